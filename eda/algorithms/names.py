@@ -1,0 +1,43 @@
+"""The algorithms' names, which `maximize`, the commands and the contract tests read."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eda.algorithms.base import Optimizer
+
+# Each entry is called as factory(n, seed=seed, **options).
+ALGORITHMS = {
+    "auto": "auto:Auto",
+    "gomea": "gomea:GOMEA",
+    "deum-l1": "deum:DEUM",
+    "deum-ce": "deum_settings:deum_ce",
+    "deum-chi2": "deum_settings:deum_chi2",
+    "deum-jemp": "deum_settings:deum_jemp",
+    "deum-lda": "deum_settings:deum_lda",
+    "deum-d": "deum_settings:deum_d",
+    "deum-chain": "deum_settings:deum_chain",
+    "is-deum": "deum_settings:is_deum",
+    "umda": "umda:UMDA",
+    "pbil": "pbil:PBIL",
+    "sga": "sga:SGA",
+    "mimic": "mimic:MIMIC",
+    "comit": "comit:COMIT",
+    "bmda": "bmda:BMDA",
+    "ecga": "ecga:ECGA",
+    "fda": "fda:FDA",
+    "boa": "boa:BOA",
+    "hboa": "hboa:HBOA",
+    "l1boa": "l1boa:L1BOA",
+}
+
+
+def make_optimizer(
+    name: str, n: int, options: Mapping[str, Any] | None = None, seed: Any = None
+) -> "Optimizer":
+    """Return a new ask/tell optimiser by its name; `options` are its constructor's arguments."""
+    if name not in ALGORITHMS:
+        raise ValueError(f"unknown algorithm {name!r}; choose from {', '.join(ALGORITHMS)}")
+    factory = resolve_name(f"eda.algorithms.{ALGORITHMS[name]}")
+    return factory(n, **{"seed": seed, **(options or {})})

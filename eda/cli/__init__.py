@@ -1,0 +1,11 @@
+"""The `eda` command."""
+
+from collections.abc import Sequence
+
+from mnlearn.support import run_commands
+
+COMMANDS = ("run", "benchmark", "reproduce")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_commands("eda", "Optimise black-box functions of bits.", COMMANDS, argv)

@@ -1,0 +1,13 @@
+from . import analysis as analysis
+from . import benchmark as benchmark
+from .data import DataWarning as DataWarning
+from .io.tables import read_table as read_table
+from .learners.chi_square import ChiSquare as ChiSquare
+from .learners.chow_liu import ChowLiu as ChowLiu
+from .learners.cross_entropy import CrossEntropy as CrossEntropy
+from .learners.elasso import ELasso as ELasso
+from .learners.interaction_screening import InteractionScreening as InteractionScreening
+from .learners.jemp import JEMP as JEMP
+from .learners.l1 import L1Neighborhood as L1Neighborhood
+from .learners.stepwise import StepwiseIsing as StepwiseIsing
+from .model import IsingModel as IsingModel

@@ -1,0 +1,11 @@
+"""The `mnlearn` command."""
+
+from collections.abc import Sequence
+
+from mnlearn.support import run_commands
+
+COMMANDS = ("fit", "sample", "stability", "compare", "benchmark")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_commands("mnlearn", "Learn Ising networks from binary data.", COMMANDS, argv)

@@ -1,0 +1,1 @@
+"""Structure learners, one method a file."""

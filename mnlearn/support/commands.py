@@ -1,0 +1,45 @@
+"""What both command-line programs do alike: dispatch, warnings, errors and exit codes."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+
+def run_commands(
+    program: str, description: str, commands: Sequence[str], argv: Sequence[str] | None
+) -> int:
+    """Run one of the modules ``<program>.cli.<command>`` and return the exit code.
+
+    Such a module has a docstring, whose first line is its help, ``add_arguments(parser)`` and
+    ``run(arguments)``. It imports heavy libraries inside ``run``, so that ``--help`` is quick.
+    `ValueError` and `OSError` mean bad input: one message and exit code 2.
+    """
+    parser = argparse.ArgumentParser(prog=program, description=description)
+    choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in commands:
+        module = import_module(f"{program}.cli.{name}")
+        text = module.__doc__ or ""
+        command = choices.add_parser(name, help=text.partition("\n")[0], description=text)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(
+            f"warning: {message}", file=sys.stderr
+        )
+        try:
+            return arguments.run(arguments) or 0
+        except (ValueError, OSError) as error:
+            print(f"{program}: error: {_describe(error)}", file=sys.stderr)
+            return 2
+        except KeyboardInterrupt:
+            print(f"{program}: interrupted", file=sys.stderr)
+            return 130
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

@@ -1,0 +1,27 @@
+"""Where joblib's work runs, and how its progress is shown."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+from tqdm import tqdm
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Send joblib's work in the block to the Dask scheduler at `address`, if one is given."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: install mnlearn's 'dask' extra") from None
+    with Client(address), joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield
+
+
+def progress(items: Iterable[Any] | None = None, *, total: int | None = None, label: str) -> Any:
+    """Return a tqdm bar that appears only on a terminal, and only once the work takes a while."""
+    return tqdm(items, total=total, desc=label, disable=None, leave=False, delay=1.0)
