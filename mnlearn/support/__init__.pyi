@@ -1,6 +1,10 @@
+from .cells import run_cells as run_cells
 from .commands import run_commands as run_commands
 from .files import staged_output as staged_output
 from .files import write_csv as write_csv
 from .jit import kernel as kernel
 from .parallel import cluster as cluster
 from .parallel import progress as progress
+from .selection import boltzmann_selection as boltzmann_selection
+from .selection import tournament_selection as tournament_selection
+from .selection import truncation_selection as truncation_selection

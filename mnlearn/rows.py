@@ -1,0 +1,59 @@
+"""New rows for an existing model: its columns, in its order and its coding."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mnlearn.coding import encode
+from mnlearn.data import BinaryData
+
+Levels = tuple[tuple[object, object], ...]
+
+
+def encode_rows(
+    X: Any, names: tuple[Hashable, ...], levels: Levels | None, sample_weight: Any = None
+) -> BinaryData:
+    """Code `X` by the first of `levels`, 0/1 and ±1 that fits the whole table.
+
+    No column is judged by its own values, since in a few rows any of them may be constant.
+    """
+    table = _aligned(X, names)
+    codings = [((0, 1),) * len(names), ((-1, 1),) * len(names)]
+    first, *others = codings if levels is None else [levels, *codings]
+    try:
+        return encode(table, sample_weight, levels=first)
+    except ValueError:
+        for coding in others:
+            with suppress(ValueError):
+                return encode(table, sample_weight, levels=coding)
+        raise
+
+
+def _aligned(X: Any, names: tuple[Hashable, ...]) -> Any:
+    if isinstance(X, pd.Series):
+        X = X.to_frame().T
+    if isinstance(X, pd.DataFrame):
+        X = _by_name(X, names)
+    elif np.ndim(X) == 1:
+        X = [X]
+    shape = np.shape(X)
+    if len(shape) != 2 or shape[1] != len(names):
+        raise ValueError(f"the model has {len(names)} variables, but the rows have shape {shape}")
+    return X
+
+
+def _by_name(table: pd.DataFrame, names: tuple[Hashable, ...]) -> pd.DataFrame:
+    """Pick the model's columns. Where either side has no names, go by position."""
+    columns = list(table.columns)
+    for key in (lambda label: label, str):  # a file turns the name 7 into "7"
+        position = {key(column): k for k, column in enumerate(columns)}
+        if all(key(name) in position for name in names):
+            return table.iloc[:, [position[key(name)] for name in names]]
+    if list(range(len(names))) in (columns, list(names)):
+        return table
+    absent = [repr(name) for name in names if str(name) not in position]
+    more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+    raise ValueError(f"the table lacks the model's columns {', '.join(absent[:5])}{more}")

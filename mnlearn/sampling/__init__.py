@@ -1,0 +1,1 @@
+"""Independent rows from an Ising model."""

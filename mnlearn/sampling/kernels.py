@@ -1,0 +1,140 @@
+"""The compiled moves: Gibbs sweeps of many chains side by side, and cluster flips.
+
+Gibbs sweeps put `LANES` chains in the innermost loops, which the compiler turns into whatever
+vector instructions the processor has. Every chain has its own xoshiro128++ generator (Blackman
+and Vigna 2021), whose 32-bit arithmetic fits those lanes too.
+"""
+
+import numpy as np
+from numpy import float32, int8, int32, uint32
+from numpy.typing import NDArray
+
+from mnlearn.support import kernel
+
+LANES = 128
+
+Spins = NDArray[int8]
+Floats = NDArray[float32]
+Indices = NDArray[int32]
+States = NDArray[uint32]
+
+
+@kernel(inline="always")
+def uniform(states: States, lane: int) -> float32:
+    """Advance one generator of `states`, (4, lanes), and return a number in (0, 1]."""
+    a, b, c, d = states[0, lane], states[1, lane], states[2, lane], states[3, lane]
+    total = uint32(a + d)
+    bits = uint32((uint32(total << 7) | uint32(total >> 25)) + a)
+    c, d = uint32(c ^ a), uint32(d ^ b)
+    states[0, lane] = a ^ d
+    states[1, lane] = b ^ c
+    states[2, lane] = c ^ uint32(b << 9)
+    states[3, lane] = uint32(d << 11) | uint32(d >> 21)
+    return (float32(int32(bits >> 1)) + float32(0.5)) * float32(2.0**-31)
+
+
+@kernel(inline="always")
+def exp2(x: float32) -> float32:
+    """Return 2**x to float32's precision for |x| <= 60, in a form that vectorises."""
+    x = x if x < float32(60) else float32(60)
+    x = x if x > float32(-60) else float32(-60)
+    biased = int32(x + float32(127.5))
+    r = x - float32(int32(biased - 127))
+    series = float32(1.5403530e-4) * r + float32(1.3400432e-3)
+    series = series * r + float32(9.6181291e-3)
+    series = series * r + float32(5.5503272e-2)
+    series = series * r + float32(2.4022651e-1)
+    series = series * r + float32(6.9314721e-1)
+    series = series * r + float32(1)
+    return series * int32(biased << 23).view(float32)
+
+
+@kernel(fastmath={"contract", "nnan", "nsz"})
+def gibbs_sweeps(
+    indptr: Indices,
+    indices: Indices,
+    couplings: Floats,
+    fields: Floats,
+    betas: Floats,
+    seeds: States,
+    chains: Spins,
+    gains: NDArray[np.float64],
+) -> None:
+    """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature.
+
+    ``gains[t, chain]`` receives the rise of the chain's log weight in sweep t.
+    """
+    count, n = chains.shape
+    spins = np.ones((n, LANES), int8)
+    states = np.empty((4, LANES), uint32)
+    local = np.empty(LANES, float32)
+    gain = np.empty(LANES, float32)
+    for lane in range(LANES):
+        for word in range(4):
+            states[word, lane] = seeds[word, lane]
+    for lane in range(count):
+        for i in range(n):
+            spins[i, lane] = chains[lane, i]
+    for t in range(len(betas)):
+        scale = float32(-2 / np.log(2)) * betas[t]
+        for lane in range(LANES):
+            gain[lane] = 0
+        for i in range(n):
+            for lane in range(LANES):
+                local[lane] = fields[i]
+            for k in range(indptr[i], indptr[i + 1]):
+                j, coupling = uint32(indices[k]), couplings[k]
+                for lane in range(LANES):
+                    local[lane] += coupling * float32(spins[j, lane])
+            for lane in range(LANES):
+                up = uniform(states, lane) * (float32(1) + exp2(scale * local[lane])) <= 1
+                spin = int8(1) if up else int8(-1)
+                gain[lane] += (float32(spin) - float32(spins[i, lane])) * local[lane]
+                spins[i, lane] = spin
+        for lane in range(LANES):
+            gains[t, lane] = gain[lane]
+    for lane in range(count):
+        for i in range(n):
+            chains[lane, i] = spins[i, lane]
+
+
+@kernel(inline="always")
+def _root(parents: Indices, i: int) -> int:
+    while parents[i] != i:
+        parents[i] = parents[parents[i]]
+        i = parents[i]
+    return i
+
+
+@kernel()
+def cluster_flips(
+    ends: Indices, bonds: Floats, fields: Floats, states: States, chains: Spins
+) -> None:
+    """Make one Swendsen-Wang move in every chain, in place.
+
+    Edge k, if satisfied, ties ``ends[k]`` with probability ``abs(bonds[k])``; ``bonds`` has the
+    couplings' signs. Every tied cluster then takes one of its two orientations, by its fields.
+    """
+    n = len(fields)
+    parents = np.empty(n, int32)
+    pull = np.empty(n, float32)
+    signs = np.empty(n, int8)
+    tied = np.empty(len(bonds) + 1, int32)
+    for spins in chains:
+        count = 0
+        for k in range(len(bonds)):
+            tied[count] = k
+            count += uniform(states, 0) <= bonds[k] * spins[ends[k, 0]] * spins[ends[k, 1]]
+        for i in range(n):
+            parents[i], pull[i] = i, 0
+        for k in tied[:count]:
+            a, b = _root(parents, ends[k, 0]), _root(parents, ends[k, 1])
+            parents[max(a, b)] = min(a, b)
+        for i in range(n):  # a parent comes before its children, so one pass finds every root
+            parents[i] = parents[parents[i]]
+            pull[parents[i]] += fields[i] * spins[i]
+        for i in range(n):
+            if parents[i] == i:
+                odds = exp2(float32(-2 / np.log(2)) * pull[i])
+                signs[i] = 1 if uniform(states, 0) * (1 + odds) <= 1 else -1
+            spins[i] *= signs[parents[i]]
