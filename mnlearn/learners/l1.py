@@ -1,0 +1,122 @@
+"""Neighbourhood selection by ℓ1-regularised logistic regression.
+
+Algorithm 2 of Malagò, Matteucci and Valentini, "Introducing ℓ1-regularized logistic regression in
+Markov networks based EDAs" (2011), after Ravikumar, Wainwright and Lafferty (2010).
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.neighborhood import RULES, check_option, join_neighborhoods
+from mnlearn.solvers.nodes import SOLVERS, Regressions, regress_in_turn, regress_together
+from mnlearn.solvers.problem import Nodewise
+from mnlearn.solvers.tuning import Tuning, cross_validated, draw_folds, fixed, lowest_ebic
+
+EBIC_GAMMA = 0.5
+
+
+class L1Neighborhood(NetworkLearner):
+    """Join each variable to those that its ℓ1-penalised logistic regression selects.
+
+    Node i minimises mean ln(1 + exp(-x_i (b + w·x))) + α‖w‖₁ on ±1 values, so w estimates 2J.
+
+    Parameters
+    ----------
+    alpha : a number; "theory" for the paper's √(ln n / m); or "ebic" or "cv" to choose one for each
+        node along a path, by the extended BIC or by five-fold cross-validation.
+    rule : "or" keeps an edge that either end selects, "and" one that both do.
+    solver : "native", or "sklearn" or "cvxpy", which are far slower and serve as references.
+    reduced : regress each variable only on later ones, keeping the weights already found.
+    n_jobs : joblib workers for the complete form. The result does not depend on it.
+    random_state : seeds the folds of "cv".
+    required, forbidden : pairs of columns that are joined and unpenalised, or never joined.
+    binarize : if given, values above it count as 1.
+
+    Attributes
+    ----------
+    coef_ : (n, n); ``coef_[i, j]`` is node i's w on node j, at the optimum for all columns as
+        given. The graph ignores rare columns and copies, so there the two can differ.
+    intercept_, alpha_ : (n,) each node's b and α.
+    """
+
+    def __init__(
+        self,
+        alpha: float | str = "theory",
+        rule: str = "or",
+        solver: str = "native",
+        reduced: bool = False,
+        n_jobs: int | None = None,
+        *,
+        random_state: int | np.random.RandomState | None = 0,
+        required: Edges = None,
+        forbidden: Edges = None,
+        binarize: float | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.rule = rule
+        self.solver = solver
+        self.reduced = reduced
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+
+    def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
+        """Algorithm 2: set λ, regress each variable on the rest, and join the non-zero weights."""
+        self._check_parameters()
+        problem = Nodewise.of(data, ~constraints.forbidden, constraints.required)
+        problem, tuning = self._penalty(problem)
+        fits = self._regress(problem, tuning)
+        self.coef_, self.intercept_, self.alpha_ = fits.coef, fits.intercept, fits.alpha
+        fits.warn_unless_converged(data.names)
+        coef = self._on_usable_columns(fits.coef, problem, tuning, constraints)
+        return join_neighborhoods(coef, self.rule) & constraints.allowed
+
+    def _check_parameters(self) -> None:
+        check_option("alpha", self.alpha, ("theory", "ebic", "cv"), number=True)
+        check_option("rule", self.rule, RULES)
+        check_option("solver", self.solver, SOLVERS)
+        if not isinstance(self.reduced, bool | np.bool_):
+            raise ValueError(f"reduced must be True or False, not {self.reduced!r}")
+
+    def _penalty(self, problem: Nodewise) -> tuple[Nodewise, Tuning]:
+        """Return how α is chosen, and the problem in the form that suits that best."""
+        if self.alpha == "theory":  # Eq. 7, with the rows in which each node is known
+            sizes = np.where(problem.sizes > 0, problem.sizes, 1)
+            return problem, partial(fixed, alphas=np.sqrt(np.log(problem.n) / sizes))
+        if self.alpha == "ebic":
+            tuning = partial(lowest_ebic, gamma=EBIC_GAMMA, covariates=problem.n - 1)
+            return problem.distinct(), tuning
+        if self.alpha == "cv":
+            seeded = self.random_state is not None
+            seed = check_random_state(self.random_state).randint(2**31) if seeded else None
+            problem = problem.distinct()
+            folds = draw_folds(problem.weights, np.random.default_rng(seed))
+            return problem, partial(cross_validated, folds=folds)
+        return problem, partial(fixed, alphas=np.full(problem.n, float(self.alpha)))
+
+    def _regress(
+        self, problem: Nodewise, tuning: Tuning, nodes: NDArray[np.intp] | None = None
+    ) -> Regressions:
+        if self.reduced:
+            return regress_in_turn(problem, tuning, SOLVERS[self.solver])
+        return regress_together(problem, tuning, SOLVERS[self.solver], self.n_jobs, nodes)
+
+    def _on_usable_columns(
+        self, coef: NDArray[np.float64], problem: Nodewise, tuning: Tuning, constraints: Constraints
+    ) -> NDArray[np.float64]:
+        """Refit the nodes that lean on a copy or a rare column, which would hide true edges."""
+        leaning = coef[:, ~constraints.usable].any(axis=1) & constraints.usable
+        if not leaning.any():
+            return coef
+        problem = replace(problem, allowed=constraints.allowed)
+        refit = self._regress(problem, tuning, np.flatnonzero(leaning)).coef
+        return refit if self.reduced else np.where(leaning[:, None], refit, coef)

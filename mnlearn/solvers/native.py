@@ -1,0 +1,83 @@
+"""The default solver: many nodes together, on small working sets.
+
+All regressions share one design matrix, so a single-precision matrix product checks the
+optimality conditions of every node on every covariate. It only nominates covariates: whatever
+comes within its rounding error of mattering is settled in double precision.
+"""
+
+import numpy as np
+
+from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, correlate, expand
+from mnlearn.solvers.newton import fit_working_sets
+from mnlearn.solvers.problem import Fits, Nodewise, read_only
+from mnlearn.support import kernel
+
+ROUNDING = 5e-6  # a bound on the error of a single-precision gradient
+NEAR = 0.9  # a covariate is worth trying once its gradient is this share of its penalty
+GROWTH = 8  # covariates that may join a small working set at once; a large one may double
+MAX_ROUNDS = 100
+CHUNK = 1024  # rows of the data that are expanded to floats at a time
+
+
+def solve_native(problem: Nodewise, fits: Fits, rows: Indices) -> None:
+    """Solve on working sets, and grow them until no other covariate could enter."""
+    columns, weights, means, gaps = map(
+        read_only, (problem.columns, problem.weights, problem.means, problem.gaps)
+    )
+    data = (columns, weights, means, gaps, problem.exponential)
+    state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
+    working = np.zeros(fits.coef.shape, bool)
+    residuals = np.empty((len(rows), len(weights)), np.float32)
+    _revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)
+    for _ in range(MAX_ROUNDS):
+        fit_working_sets(data, state, rows, working, residuals)
+        fits.gradient[rows] = _gradients(problem, residuals[: len(rows)], fits.factor[rows])
+        rows = rows[_revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)]
+        if not len(rows):
+            return
+    fits.converged[rows] = False
+
+
+def _gradients(problem: Nodewise, residuals: Singles, factor: Floats) -> Singles:
+    """Return the product of `residuals` with the covariates, at least where `factor` is finite."""
+    columns, means = read_only(problem.columns), read_only(problem.means)
+    if len(residuals) <= 3:  # too few to pay for expanding the data
+        gradients = np.empty(factor.shape, np.float32)
+        correlate(columns, means, residuals, factor, gradients)
+        return gradients
+    total = np.zeros(factor.shape)
+    values = np.empty((problem.n, min(CHUNK, residuals.shape[1])), np.float32)
+    for start in range(0, residuals.shape[1], CHUNK):
+        part = residuals[:, start : start + CHUNK]
+        expand(columns, means, start, values)
+        total += part @ values[:, : part.shape[1]].T
+    return total.astype(np.float32)
+
+
+@kernel()
+def _revise(
+    rows: Indices, factor: Floats, coef: Floats, alpha: Floats, gradient: Singles, working: Mask
+) -> Mask:
+    """Update the working sets; return which of `rows` had left out a covariate that may enter."""
+    n = coef.shape[1]
+    violated, waiting, excess = np.zeros(len(rows), np.bool_), np.empty(n, np.intp), np.empty(n)
+    for place, b in enumerate(rows):
+        support = count = 0
+        for j in range(n):
+            penalty, pull = alpha[b] * factor[b, j], abs(gradient[b, j])
+            if coef[b, j] != 0.0 or penalty == 0.0:
+                working[b, j] = True
+                support += 1
+            elif factor[b, j] == np.inf or pull < NEAR * penalty - ROUNDING:
+                working[b, j] = False
+            elif not working[b, j]:
+                waiting[count], excess[count] = j, pull - penalty
+                violated[place] |= excess[count] > -ROUNDING
+                count += 1
+        for _ in range(min(count, max(GROWTH, support))):
+            best = 0
+            for i in range(count):
+                if excess[i] > excess[best]:
+                    best = i
+            working[b, waiting[best]], excess[best] = True, -np.inf
+    return violated
