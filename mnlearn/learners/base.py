@@ -1,19 +1,41 @@
-"""What every learner shares: validation, awkward columns and the fitted attributes."""
+"""What every learner shares: validation, notices about the data, and the fitted attributes."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, Self
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from mnlearn.calibration import match_prevalences
 from mnlearn.coding import encode
 from mnlearn.data import BinaryData
-from mnlearn.learners.constraints import Constraints, Edges, edge_mask
+from mnlearn.learners import awkward
+from mnlearn.learners.constraints import Constraints, Edges, constrain
+from mnlearn.model import IsingModel
+from mnlearn.pseudolikelihood.design import Design
+from mnlearn.pseudolikelihood.refit import refit
 
 
 class NetworkLearner(BaseEstimator, ABC):
-    """A subclass's constructor stores `required`, `forbidden` and `binarize` (keyword-only)."""
+    """A scikit-learn estimator of an Ising network. A subclass says only how edges are chosen.
+
+    Parameters
+    ----------
+    required, forbidden : pairs of column names or positions that must, or must not, be edges.
+    binarize : values above this threshold count as 1; None asks for two-valued columns.
+
+    Attributes
+    ----------
+    adjacency_ : (n, n) bool.
+    names_ : the column labels.
+    graph_, couplings_, model_ : computed on first use, for which the training rows are kept.
+    """
 
     required: Edges
     forbidden: Edges
@@ -28,12 +50,92 @@ class NetworkLearner(BaseEstimator, ABC):
         return None
 
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Learn the network of the two-valued columns of `X`; a weight of 2 is the row twice."""
         data = encode(X, sample_weight, binarize=self.binarize)
-        usable = np.minimum((data.spins > 0).sum(0), (data.spins < 0).sum(0)) > 1
-        forbidden = edge_mask(self.forbidden, data.names, "forbidden")
-        allowed = np.outer(usable, usable) & ~forbidden & ~np.eye(data.n, dtype=bool)
-        required = edge_mask(self.required, data.names, "required") & allowed
-        constraints = Constraints(allowed, required, usable, {}, forbidden)
-        self.adjacency_ = self._learn(data, constraints) | required
+        rows, mass = awkward.value_counts(data)
+        rarer = np.maximum(rows, mass).min(axis=0)
+        constraints = constrain(data, rarer > 1, self.required, self.forbidden)
+        awkward.describe(data, rows, rarer, constraints.copies)
+        adjacency = self._learn(data, constraints) | constraints.required
+        awkward.describe_separable(data, adjacency)
+
+        for stale in ("graph_", "couplings_", "model_", "_refitted", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        self._data, self._copies = data, constraints.copies
+        self._learned = np.flatnonzero(adjacency)
+        self._prevalences = (mass[1] + 0.25) / (mass.sum(axis=0) + 0.5)
+        self._prevalences[rarer > 0] = mass[1, rarer > 0] / mass.sum(axis=0)[rarer > 0]
+        for i, j in [*constraints.copies.items(), *constraints.idle]:
+            adjacency[i, j] = adjacency[j, i] = True
+        self.adjacency_ = adjacency
+        self.names_ = list(data.names)
         self.n_features_in_ = data.n
+        if all(isinstance(name, str) for name in data.names):
+            self.feature_names_in_ = np.array(data.names, dtype=object)
         return self
+
+    def score(self, X: Any, y: None = None) -> float:
+        """Return the mean pseudo-log-likelihood of held-out rows under `model_`, in nats."""
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and set(X.columns) == set(self.names_):
+            X = X[self.names_]
+        elif isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            odd = sorted(set(X.columns) ^ set(self.names_), key=str)
+            raise ValueError(f"X must have the columns seen in fit; check {awkward.listed(odd)}")
+        shape = np.shape(X) if isinstance(X, list) else getattr(X, "shape", ())
+        if len(shape) == 2 and shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        rows = encode(X, binarize=self.binarize, levels=self._data.levels).to_frame()
+        unlabelled = IsingModel(self.model_.sparse_couplings, self.model_.fields)
+        return unlabelled.pseudo_log_likelihood(rows.to_numpy())
+
+    @cached_property
+    def graph_(self) -> nx.Graph:
+        """The network over the column names, isolated nodes included."""
+        check_is_fitted(self)
+        graph = nx.Graph()
+        graph.add_nodes_from(self.names_)
+        pairs = np.argwhere(np.triu(self.adjacency_))
+        graph.add_edges_from((self.names_[i], self.names_[j]) for i, j in pairs)
+        return graph
+
+    @cached_property
+    def couplings_(self) -> NDArray[np.float64]:
+        """The (n, n) couplings of `model_`, without the cost of fitting its fields."""
+        check_is_fitted(self)
+        own = self._own_couplings()
+        couplings = (self._refitted[0] if own is None else own).copy()
+        # A copy that never differed in m rows is tied as if it differed once in 2m + 2.
+        tie = np.log(2 * self._data.size + 1) / 2
+        for copy, original in self._copies.items():
+            sign = np.sign((self._data.spins[:, copy] * self._data.spins[:, original]).sum())
+            couplings[copy, original] = couplings[original, copy] = sign * tie
+        return couplings
+
+    @cached_property
+    def model_(self) -> IsingModel:
+        """The joint distribution: `couplings_`, with fields that reproduce the prevalences."""
+        start = IsingModel(
+            self.couplings_, self._refitted[1], self.names_, levels=self._data.levels
+        )
+        return match_prevalences(start, self._prevalences)
+
+    @cached_property
+    def _refitted(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        learned = np.zeros_like(self.adjacency_)
+        learned.flat[self._learned] = True
+        couplings, fields = refit(Design(self._data), learned)
+        fields[list(self._copies)] = 0.0
+        return couplings, fields
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "adjacency_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mnlearn.data import BinaryData
+from mnlearn.learners.awkward import find_copies
+
 Edges = Iterable[tuple[Hashable, Hashable]] | None
 
 
@@ -20,6 +23,7 @@ class Constraints:
     usable : (n,) False for a column that is constant, too rare, or a copy of an earlier one.
     copies : copy -> original, for columns that equal an earlier one or its opposite.
     forbidden : (n, n) symmetric; the pairs that the user ruled out.
+    idle : required edges that touch a constant or rare column, and so have no coupling.
     """
 
     allowed: NDArray[np.bool_]
@@ -27,6 +31,29 @@ class Constraints:
     usable: NDArray[np.bool_]
     copies: dict[int, int]
     forbidden: NDArray[np.bool_]
+    idle: tuple[tuple[int, int], ...] = ()
+
+
+def constrain(
+    data: BinaryData, varied: NDArray[np.bool_], required: Edges, forbidden: Edges
+) -> Constraints:
+    """Combine the user's edges with the state of the columns; `varied` ones can have edges."""
+    wanted = edge_mask(required, data.names, "required")
+    banned = edge_mask(forbidden, data.names, "forbidden")
+    if (wanted & banned).any():
+        a, b = (data.names[k] for k in np.argwhere(wanted & banned)[0])
+        raise ValueError(f"the edge between {a!r} and {b!r} is both required and forbidden")
+    copies = {
+        copy: original
+        for copy, original in find_copies(data, varied).items()
+        if not wanted[copy].any() and not banned[copy, original]  # the user's word comes first
+    }
+    usable = varied.copy()
+    usable[list(copies)] = False
+    allowed = np.outer(usable, usable) & ~banned
+    np.fill_diagonal(allowed, False)
+    idle = tuple(divmod(int(flat), data.n) for flat in np.flatnonzero(wanted & ~allowed))
+    return Constraints(allowed, wanted & allowed, usable, copies, banned, idle)
 
 
 def edge_mask(edges: Edges, names: tuple[Hashable, ...], argument: str) -> NDArray[np.bool_]:

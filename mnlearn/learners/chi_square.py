@@ -1,0 +1,40 @@
+"""Pearson's χ² test on each pair, the structure learner of DEUM-χ²."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.pairwise import PairTables, check_cut, strongest
+
+
+class ChiSquare(NetworkLearner):
+    """Join the pairs that fail a test of marginal independence.
+
+    Parameters
+    ----------
+    threshold : the χ² value to exceed; 3.84 is the 5 % level.
+    max_degree : keep an edge only if it is among this many strongest at both of its ends.
+    required, forbidden, binarize : as for every learner.
+    """
+
+    def __init__(
+        self,
+        threshold: float = 3.84,
+        max_degree: int | None = None,
+        *,
+        required: Edges = None,
+        forbidden: Edges = None,
+        binarize: float | None = None,
+    ) -> None:
+        self.threshold = threshold
+        self.max_degree = max_degree
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+
+    def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
+        check_cut("threshold", self.threshold)
+        statistic = PairTables(data).chi_square()
+        return strongest(statistic, self.threshold, self.max_degree, constraints)

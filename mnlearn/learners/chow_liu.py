@@ -1,0 +1,38 @@
+"""The most likely tree (Chow and Liu, 1968)."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.pairwise import PairTables
+
+
+class ChowLiu(NetworkLearner):
+    """Find the spanning tree of greatest mutual information.
+
+    Parameters
+    ----------
+    required : edges that the tree must hold; they may not form a cycle.
+    forbidden : pairs to leave out; the result is a forest if they cut the graph.
+    binarize : as for every learner.
+    """
+
+    def __init__(
+        self, *, required: Edges = None, forbidden: Edges = None, binarize: float | None = None
+    ) -> None:
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+
+    def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
+        # The information is below 1 nat, so costs stay positive and required edges come first.
+        cost = np.where(constraints.required, 1, 2 - PairTables(data).mutual_information())
+        tree = minimum_spanning_tree(sparse.csr_array(np.triu(cost * constraints.allowed)))
+        adjacency = (tree + tree.T).toarray() > 0
+        if (constraints.required & ~adjacency).any():
+            raise ValueError("the required edges form a cycle, which a tree cannot hold")
+        return adjacency

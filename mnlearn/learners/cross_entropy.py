@@ -1,0 +1,17 @@
+"""Mutual information of each pair, the structure learner of DEUM-CE."""
+
+from mnlearn.learners.pairwise import Floats, PairTables, SignificanceLearner
+
+
+class CrossEntropy(SignificanceLearner):
+    """Join the pairs whose mutual information stands out.
+
+    Parameters
+    ----------
+    significance : the multiple of the mean over all pairs that a pair must exceed.
+    max_degree : keep an edge only if it is among this many strongest at both of its ends.
+    required, forbidden, binarize : as for every learner.
+    """
+
+    def _dependence(self, tables: PairTables) -> Floats:
+        return tables.mutual_information()

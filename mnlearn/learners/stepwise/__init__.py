@@ -1,0 +1,33 @@
+"""Stepwise selection of edges on the pseudo-likelihood, under a prior learned from the data."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.stepwise.search import select_edges
+
+
+class StepwiseIsing(NetworkLearner):
+    """The default learner: add and drop edges until each is more probable than not.
+
+    An edge's evidence is one likelihood-ratio statistic from the regressions of both of its ends.
+    It is weighed against the density of the network and the sizes of its other couplings, so
+    there is nothing to tune. docs/learners.md gives the method in full.
+
+    Parameters
+    ----------
+    required, forbidden : pairs of column names or positions that must, or must not, be edges.
+    binarize : values above this threshold count as 1; None asks for two-valued columns.
+    """
+
+    def __init__(
+        self, *, required: Edges = None, forbidden: Edges = None, binarize: float | None = None
+    ) -> None:
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+
+    def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
+        return select_edges(data, constraints.allowed, constraints.required)

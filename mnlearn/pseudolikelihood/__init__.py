@@ -1,0 +1,1 @@
+"""Each variable given its neighbours: the tests and refits that a graph needs."""
