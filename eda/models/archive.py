@@ -1,0 +1,76 @@
+"""Every evaluated point with its value, so that none is paid for twice.
+
+A point is held as a Python integer whose bit i is variable i: it hashes, and a move is one XOR.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def to_points(X: NDArray[np.integer] | NDArray[np.bool_]) -> list[int]:
+    """Return the rows of a 0/1 matrix as integers."""
+    packed = np.packbits(X, axis=1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in packed]
+
+
+def to_bits(points: Sequence[int], n: int) -> NDArray[np.int8]:
+    """Return integers as the rows of a 0/1 matrix with `n` columns."""
+    size = (n + 7) // 8
+    packed = np.frombuffer(b"".join([p.to_bytes(size, "little") for p in points]), np.uint8)
+    return np.unpackbits(packed.reshape(-1, size), axis=1, count=n, bitorder="little").view(np.int8)
+
+
+def random_points(count: int, n: int, rng: np.random.Generator, density: float = 0.5) -> list[int]:
+    """Return points whose bits are 1 independently with probability `density`."""
+    return to_points(rng.random((count, n)) < density)
+
+
+class Archive:
+    """The known points of a function of `n` bits. One that is unknown reads as infeasible."""
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+        self.values: dict[int, float] = {}
+        self.best = 0
+        self.best_value = -np.inf
+        self._size_at_best = 0
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, point: int) -> float:
+        return self.values.get(point, -np.inf)
+
+    @property
+    def full(self) -> bool:
+        """Whether all 2ⁿ points are known."""
+        return len(self) >> self.n > 0
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the best point has stood for twice as long as it took to find, and then some."""
+        return self.full or len(self) > 3 * self._size_at_best + 100 * self.n
+
+    def record(self, point: int, value: float) -> None:
+        """Store a point's value."""
+        self.values[point] = value
+        if value > self.best_value:
+            self.best, self.best_value, self._size_at_best = point, value, len(self)
+
+    def lookup(self, points: Iterable[int]) -> NDArray[np.float64]:
+        """Return the points' values."""
+        return np.array([self[point] for point in points], dtype=np.float64)
+
+    def unknown(self, points: Iterable[int]) -> list[int]:
+        """Return those of the points that have no value, in order and once each."""
+        return [point for point in dict.fromkeys(points) if point not in self.values]
+
+    def fresh(self, rng: np.random.Generator) -> int:
+        """Return a random point, one that is unknown if any is."""
+        (point,) = random_points(1, self.n, rng)
+        stride = random_points(1, self.n, rng)[0] | 1  # odd, so the walk visits every point
+        while point in self.values and not self.full:
+            point = (point + stride) % (1 << self.n)
+        return point
