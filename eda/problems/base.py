@@ -1,0 +1,91 @@
+"""What every benchmark problem offers."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eda.checks import whole_number
+
+Ones = NDArray[np.bool_]
+
+
+class Problem(ABC):
+    """A function of `n` bits to maximise. Call it on one point, or on a 2-D batch of points.
+
+    Attributes
+    ----------
+    n, name : the number of bits, and a label for tables.
+    optimum : the greatest value, or None if it is not known. It may be assigned.
+    groups : the tuples of variables on which the function's summands depend.
+    """
+
+    def __init__(self, n: int, name: str, groups: list[tuple[int, ...]]) -> None:
+        self.n = whole_number("n", n)
+        self.name = name
+        self.groups = groups
+
+    @abstractmethod
+    def _evaluate(self, ones: Ones) -> NDArray[np.float64]:
+        """Return the value of each row of a C-contiguous (k, n) array."""
+
+    def __call__(self, x: ArrayLike) -> Any:
+        ones = np.greater(x, 0, order="C")
+        if ones.shape == (self.n,):
+            return self._evaluate(ones[None]).item()
+        if ones.ndim != 2 or ones.shape[1] != self.n:
+            raise ValueError(f"{self.name} takes {self.n} bits a point, not the shape {ones.shape}")
+        return self._evaluate(ones)
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.name}, {self.n} bits>"
+
+    @cached_property
+    def optimum(self) -> float | None:
+        """The greatest value, or None if it is not known."""
+        return None
+
+    @property
+    def target(self) -> float | None:
+        """The value at which a search may stop: the optimum, or else a bound that none exceeds."""
+        return self.optimum
+
+    @property
+    def graph(self) -> nx.Graph:
+        """The true interactions: two variables are joined if a summand depends on both."""
+        graph = nx.empty_graph(self.n)
+        for group in self.groups:
+            graph.add_edges_from(combinations(group, 2))
+        return graph
+
+    def shuffled(self, seed: Any = 0, *, complement: bool = False) -> "Problem":
+        """Return this problem with its variables in a random order.
+
+        With `complement`, a random half of the bits also swap the meanings of 0 and 1.
+        """
+        rng = np.random.default_rng(seed)
+        return _Shuffled(self, rng.permutation(self.n), (rng.random(self.n) < 0.5) & complement)
+
+
+class _Shuffled(Problem):
+    """Variable i of `original` is read from position `order[i]`, and inverted if `flipped[i]`."""
+
+    def __init__(self, original: Problem, order: NDArray[np.int64], flipped: Ones) -> None:
+        groups = [tuple(int(order[i]) for i in group) for group in original.groups]
+        super().__init__(original.n, original.name, groups)
+        self._original, self._order, self._flipped = original, order, flipped
+
+    def _evaluate(self, ones: Ones) -> NDArray[np.float64]:
+        return self._original._evaluate(ones.take(self._order, axis=1) ^ self._flipped)
+
+    @cached_property
+    def optimum(self) -> float | None:
+        return self._original.optimum
+
+    @property
+    def target(self) -> float | None:
+        return self._original.target if self.optimum is None else self.optimum
