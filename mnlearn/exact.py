@@ -24,7 +24,7 @@ def states(n: int, codes: NDArray[np.intp] | None = None) -> Floats:
     return 2.0 * (codes[:, None] >> np.arange(n)[::-1] & 1) - 1.0
 
 
-def log_weights(couplings: Floats | sparse.csr_array, fields: Floats, spins: NDArray) -> Floats:
+def log_weights(couplings: NDArray | sparse.csr_array, fields: NDArray, spins: NDArray) -> Floats:
     """Return Σ_{i<j} J_ij x_i x_j + Σ_i h_i x_i for each row."""
     return 0.5 * np.einsum("ri,ri->r", spins @ couplings, spins) + spins @ fields
 
@@ -49,6 +49,12 @@ def moments(couplings: Floats, fields: Floats) -> tuple[float, Floats, Floats]:
     across = head.T @ table @ tail
     products = np.block([[head.T * p_head @ head, across], [across.T, tail.T * p_tail @ tail]])
     return log_partition, means, products - np.outer(means, means)
+
+
+def sample(couplings: Floats, fields: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Return `count` independent states."""
+    chances = distribution(couplings, fields)[0].ravel()
+    return states(len(fields), rng.choice(len(chances), count, p=chances))
 
 
 def log_marginals(couplings: Floats, fields: Floats, spins: NDArray[np.int8]) -> Floats:

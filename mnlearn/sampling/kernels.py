@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from mnlearn.support import kernel
 
 LANES = 128
+_TO_ODDS = float32(-2 / np.log(2))  # exp(−2x) = 2^(_TO_ODDS · x)
+_ROUNDER = float32(1.5 * 2**23 + 127)  # adding it leaves round(x) + 127 in the lowest bits
 
 Spins = NDArray[int8]
 Floats = NDArray[float32]
@@ -35,18 +37,16 @@ def uniform(states: States, lane: int) -> float32:
 
 @kernel(inline="always")
 def exp2(x: float32) -> float32:
-    """Return 2**x to float32's precision for |x| <= 60, in a form that vectorises."""
-    x = x if x < float32(60) else float32(60)
-    x = x if x > float32(-60) else float32(-60)
-    biased = int32(x + float32(127.5))
-    r = x - float32(int32(biased - 127))
-    series = float32(1.5403530e-4) * r + float32(1.3400432e-3)
-    series = series * r + float32(9.6181291e-3)
-    series = series * r + float32(5.5503272e-2)
-    series = series * r + float32(2.4022651e-1)
-    series = series * r + float32(6.9314721e-1)
-    series = series * r + float32(1)
-    return series * int32(biased << 23).view(float32)
+    """Return 2**x for |x| <= 60, with a relative error under 4e-7, in a form that vectorises."""
+    x = max(min(x, float32(60)), float32(-60))
+    shifted = float32(x + _ROUNDER)
+    r = x - (shifted - _ROUNDER)
+    square = r * r
+    low = float32(6.9314697e-1) * r + float32(1.0000001)
+    middle = float32(5.5507133e-2) * r + float32(2.4022120e-1)
+    high = float32(1.3276472e-3) * r + float32(9.6755413e-3)
+    series = (high * square + middle) * square + low
+    return series * int32(shifted.view(int32) << 23).view(float32)
 
 
 @kernel(fastmath={"contract", "nnan", "nsz"})
@@ -58,41 +58,39 @@ def gibbs_sweeps(
     betas: Floats,
     seeds: States,
     chains: Spins,
-    gains: NDArray[np.float64],
 ) -> None:
-    """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature.
-
-    ``gains[t, chain]`` receives the rise of the chain's log weight in sweep t.
-    """
+    """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature."""
     count, n = chains.shape
     spins = np.ones((n, LANES), int8)
     states = np.empty((4, LANES), uint32)
     local = np.empty(LANES, float32)
-    gain = np.empty(LANES, float32)
     for lane in range(LANES):
         for word in range(4):
             states[word, lane] = seeds[word, lane]
     for lane in range(count):
         for i in range(n):
             spins[i, lane] = chains[lane, i]
-    for t in range(len(betas)):
-        scale = float32(-2 / np.log(2)) * betas[t]
-        for lane in range(LANES):
-            gain[lane] = 0
+    for beta in betas:
+        scale = _TO_ODDS * beta
         for i in range(n):
+            start, stop = indptr[i], indptr[i + 1]
             for lane in range(LANES):
                 local[lane] = fields[i]
-            for k in range(indptr[i], indptr[i + 1]):
-                j, coupling = uint32(indices[k]), couplings[k]
+            for k in range(start, stop - 1, 2):  # two neighbours a pass halve the stores
+                a, b = uint32(indices[k]), uint32(indices[k + 1])
+                J_a, J_b = couplings[k], couplings[k + 1]
                 for lane in range(LANES):
-                    local[lane] += coupling * float32(spins[j, lane])
+                    partial = local[lane] + J_a * float32(spins[a, lane])
+                    local[lane] = partial + J_b * float32(spins[b, lane])
+            if (stop - start) % 2:
+                a, J_a = uint32(indices[stop - 1]), couplings[stop - 1]
+                for lane in range(LANES):
+                    local[lane] += J_a * float32(spins[a, lane])
             for lane in range(LANES):
-                up = uniform(states, lane) * (float32(1) + exp2(scale * local[lane])) <= 1
-                spin = int8(1) if up else int8(-1)
-                gain[lane] += (float32(spin) - float32(spins[i, lane])) * local[lane]
-                spins[i, lane] = spin
-        for lane in range(LANES):
-            gains[t, lane] = gain[lane]
+                local[lane] = exp2(scale * local[lane])  # now the odds against +1
+            for lane in range(LANES):
+                u = uniform(states, lane)
+                spins[i, lane] = int8(1) if u * local[lane] + u <= float32(1) else int8(-1)
     for lane in range(count):
         for i in range(n):
             chains[lane, i] = spins[i, lane]
@@ -135,6 +133,6 @@ def cluster_flips(
             pull[parents[i]] += fields[i] * spins[i]
         for i in range(n):
             if parents[i] == i:
-                odds = exp2(float32(-2 / np.log(2)) * pull[i])
+                odds = exp2(_TO_ODDS * pull[i])
                 signs[i] = 1 if uniform(states, 0) * (1 + odds) <= 1 else -1
             spins[i] *= signs[parents[i]]
