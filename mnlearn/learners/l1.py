@@ -4,7 +4,6 @@ Algorithm 2 of Malagò, Matteucci and Valentini, "Introducing ℓ1-regularized l
 Markov networks based EDAs" (2011), after Ravikumar, Wainwright and Lafferty (2010).
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,8 +13,8 @@ from sklearn.utils import check_random_state
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
-from mnlearn.learners.neighborhood import RULES, check_option, join_neighborhoods
-from mnlearn.solvers.nodes import SOLVERS, Regressions, regress_in_turn, regress_together
+from mnlearn.learners.neighborhood import RULES, check_option, join_neighborhoods, regress_twice
+from mnlearn.solvers.nodes import SOLVERS, regress_in_turn, regress_together
 from mnlearn.solvers.problem import Nodewise
 from mnlearn.solvers.tuning import Tuning, cross_validated, draw_folds, fixed, lowest_ebic
 
@@ -74,11 +73,11 @@ class L1Neighborhood(NetworkLearner):
         self._check_parameters()
         problem = Nodewise.of(data, ~constraints.forbidden, constraints.required)
         problem, tuning = self._penalty(problem)
-        fits = self._regress(problem, tuning)
-        self.coef_, self.intercept_, self.alpha_ = fits.coef, fits.intercept, fits.alpha
-        fits.warn_unless_converged(data.names)
-        coef = self._on_usable_columns(fits.coef, problem, tuning, constraints)
-        return join_neighborhoods(coef, self.rule) & constraints.allowed
+        regress = regress_in_turn if self.reduced else partial(regress_together, n_jobs=self.n_jobs)
+        regress = partial(regress, tuning=tuning, solve=SOLVERS[self.solver])
+        given, usable = regress_twice(regress, problem, constraints, data.names)
+        self.coef_, self.intercept_, self.alpha_ = given.coef, given.intercept, given.alpha
+        return join_neighborhoods(usable.coef, self.rule) & constraints.allowed
 
     def _check_parameters(self) -> None:
         check_option("alpha", self.alpha, ("theory", "ebic", "cv"), number=True)
@@ -89,9 +88,8 @@ class L1Neighborhood(NetworkLearner):
 
     def _penalty(self, problem: Nodewise) -> tuple[Nodewise, Tuning]:
         """Return how α is chosen, and the problem in the form that suits that best."""
-        if self.alpha == "theory":  # Eq. 7, with the rows in which each node is known
-            sizes = np.where(problem.sizes > 0, problem.sizes, 1)
-            return problem, partial(fixed, alphas=np.sqrt(np.log(problem.n) / sizes))
+        if self.alpha == "theory":  # Eq. 7
+            return problem, partial(fixed, alphas=problem.per_root_size(np.log(problem.n)))
         if self.alpha == "ebic":
             tuning = partial(lowest_ebic, gamma=EBIC_GAMMA, covariates=problem.n - 1)
             return problem.distinct(), tuning
@@ -102,21 +100,3 @@ class L1Neighborhood(NetworkLearner):
             folds = draw_folds(problem.weights, np.random.default_rng(seed))
             return problem, partial(cross_validated, folds=folds)
         return problem, partial(fixed, alphas=np.full(problem.n, float(self.alpha)))
-
-    def _regress(
-        self, problem: Nodewise, tuning: Tuning, nodes: NDArray[np.intp] | None = None
-    ) -> Regressions:
-        if self.reduced:
-            return regress_in_turn(problem, tuning, SOLVERS[self.solver])
-        return regress_together(problem, tuning, SOLVERS[self.solver], self.n_jobs, nodes)
-
-    def _on_usable_columns(
-        self, coef: NDArray[np.float64], problem: Nodewise, tuning: Tuning, constraints: Constraints
-    ) -> NDArray[np.float64]:
-        """Refit the nodes that lean on a copy or a rare column, which would hide true edges."""
-        leaning = coef[:, ~constraints.usable].any(axis=1) & constraints.usable
-        if not leaning.any():
-            return coef
-        problem = replace(problem, allowed=constraints.allowed)
-        refit = self._regress(problem, tuning, np.flatnonzero(leaning)).coef
-        return refit if self.reduced else np.where(leaning[:, None], refit, coef)

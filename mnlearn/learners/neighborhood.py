@@ -1,10 +1,18 @@
 """What the learners that regress each variable on the others have in common."""
 
-from collections.abc import Collection
+import warnings
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from mnlearn.learners.awkward import listed
+from mnlearn.learners.constraints import Constraints
+from mnlearn.solvers.nodes import Regressions
+from mnlearn.solvers.problem import Nodewise
 
 RULES = {"or": np.logical_or, "and": np.logical_and}
 
@@ -13,6 +21,35 @@ def join_neighborhoods(coef: NDArray[np.float64], rule: str) -> NDArray[np.bool_
     """Join i and j if either ("or") or each ("and") has a weight on the other."""
     chosen = coef != 0
     return RULES[rule](chosen, chosen.T)
+
+
+def regress_twice(
+    regress: Callable[..., Regressions],
+    problem: Nodewise,
+    constraints: Constraints,
+    names: Sequence[Hashable],
+) -> tuple[Regressions, Regressions]:
+    """Return the regressions on all columns as given, and those on the usable ones.
+
+    A node that leans on its own copy, or on a rare column, would hide its true edges. Only such
+    nodes need the second solve.
+    """
+    given = usable = regress(problem)
+    leaning = given.coef[:, ~constraints.usable].any(axis=1) & constraints.usable
+    if leaning.any():
+        usable = regress(replace(problem, allowed=constraints.allowed), redo=(given, leaning))
+    warn_unless_converged(given.converged & usable.converged, names, "a larger alpha may help")
+    return given, usable
+
+
+def warn_unless_converged(
+    converged: NDArray[np.bool_], names: Sequence[Hashable], advice: str
+) -> None:
+    """Name the nodes whose solver gave up."""
+    if not converged.all():
+        failed = listed(names[i] for i in np.flatnonzero(~converged))
+        message = f"the regression did not converge for {failed}; {advice}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
 
 
 def check_option(

@@ -55,17 +55,15 @@ def expand(columns: Spins, means: Floats, start: int, out: Singles) -> None:
 
 @kernel(fastmath=ANY_ORDER)
 def correlate(
-    columns: Spins, means: Floats, residuals: Singles, factor: Floats, out: Singles
+    columns: Spins, means: Floats, residuals: Singles, factor: Floats, out: Floats
 ) -> None:
-    """Multiply each row of `residuals` with the columns where its `factor` is finite."""
+    """Add to `out` the products of residuals and columns, where `factor` is finite."""
     for j in range(len(columns)):
         mean = np.float32(means[j])
-        for b in range(len(residuals)):
-            total = 0.0
+        for b in range(len(out)):
             for start in range(0, columns.shape[1] if factor[b, j] < np.inf else 0, 4096):
                 spins, residual = columns[j, start : start + 4096], residuals[b, start:]
                 part = np.float32(0.0)
                 for r in range(len(spins)):
                     part += residual[r] * (mean if spins[r] == 0 else np.float32(spins[r]))
-                total += part
-            out[b, j] = total
+                out[b, j] += part

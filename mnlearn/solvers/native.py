@@ -31,27 +31,26 @@ def solve_native(problem: Nodewise, fits: Fits, rows: Indices) -> None:
     _revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)
     for _ in range(MAX_ROUNDS):
         fit_working_sets(data, state, rows, working, residuals)
-        fits.gradient[rows] = _gradients(problem, residuals[: len(rows)], fits.factor[rows])
+        update_gradients(problem, fits, rows, residuals)
         rows = rows[_revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)]
         if not len(rows):
             return
     fits.converged[rows] = False
 
 
-def _gradients(problem: Nodewise, residuals: Singles, factor: Floats) -> Singles:
-    """Return the product of `residuals` with the covariates, at least where `factor` is finite."""
+def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Singles) -> None:
+    """Store the gradients of `rows`: the first of `residuals` times the covariates."""
     columns, means = read_only(problem.columns), read_only(problem.means)
-    if len(residuals) <= 3:  # too few to pay for expanding the data
-        gradients = np.empty(factor.shape, np.float32)
-        correlate(columns, means, residuals, factor, gradients)
-        return gradients
-    total = np.zeros(factor.shape)
-    values = np.empty((problem.n, min(CHUNK, residuals.shape[1])), np.float32)
-    for start in range(0, residuals.shape[1], CHUNK):
-        part = residuals[:, start : start + CHUNK]
-        expand(columns, means, start, values)
-        total += part @ values[:, : part.shape[1]].T
-    return total.astype(np.float32)
+    total = np.zeros((len(rows), problem.n))
+    if len(rows) <= 3:  # too few to pay for expanding the data
+        correlate(columns, means, residuals, fits.factor[rows], total)
+    else:
+        values = np.empty((problem.n, min(CHUNK, residuals.shape[1])), np.float32)
+        for start in range(0, residuals.shape[1], CHUNK):
+            part = residuals[: len(rows), start : start + CHUNK]
+            expand(columns, means, start, values)
+            total += part @ values[:, : part.shape[1]].T
+    fits.gradient[rows] = total
 
 
 @kernel()

@@ -1,13 +1,11 @@
 """Run the regressions of all nodes, side by side or in turn."""
 
-import warnings
-from collections.abc import Hashable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.solvers.columns import Floats, Indices, Mask
 from mnlearn.solvers.native import solve_native
@@ -32,11 +30,6 @@ class Regressions:
     alpha: Floats
     converged: Mask
 
-    @classmethod
-    def blank(cls, n: int) -> "Regressions":
-        """Return room for the results of n nodes."""
-        return cls(np.zeros((n, n)), np.zeros(n), np.zeros(n), np.ones(n, bool))
-
     def record(self, fits: Fits) -> None:
         """Store the results of some nodes."""
         nodes = fits.nodes
@@ -44,13 +37,9 @@ class Regressions:
         self.intercept[nodes], self.coef[nodes, nodes] = self.coef[nodes, nodes], 0.0
         self.converged[nodes] = fits.converged
 
-    def warn_unless_converged(self, names: Sequence[Hashable]) -> None:
-        """Name the nodes whose solver gave up."""
-        failed = [repr(names[i]) for i in np.flatnonzero(~self.converged)]
-        if failed:
-            listed = ", ".join(failed[:10]) + (", ..." if len(failed) > 10 else "")
-            message = f"the regression did not converge for {listed}; a larger alpha may help"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+# Earlier results, and which nodes' no longer stand.
+Redo = tuple[Regressions, Mask] | None
 
 
 def regress_together(
@@ -58,15 +47,14 @@ def regress_together(
     tuning: Tuning,
     solve: Solver = solve_native,
     n_jobs: int | None = None,
-    nodes: Indices | None = None,
+    redo: Redo = None,
 ) -> Regressions:
-    """Regress each of `nodes` (by default all) on the others, in blocks that joblib spreads."""
+    """Regress each node on the others, in blocks that joblib spreads."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-    nodes = np.arange(problem.n) if nodes is None else nodes
+    results, nodes = _resume(problem, redo)
     native = solve is solve_native
     blocks = np.array_split(nodes, _block_count(problem, len(nodes)) if native else len(nodes))
-    results = Regressions.blank(problem.n)
     if len(blocks) == 1:  # small fits come by the thousand, and joblib's set-up would show
         results.record(_regress(problem, nodes, tuning, solve))
         return results
@@ -77,14 +65,24 @@ def regress_together(
     return results
 
 
-def regress_in_turn(problem: Nodewise, tuning: Tuning, solve: Solver) -> Regressions:
+def regress_in_turn(
+    problem: Nodewise, tuning: Tuning, solve: Solver, redo: Redo = None
+) -> Regressions:
     """Regress each node on the later ones, with its weights on earlier ones fixed at theirs."""
-    results = Regressions.blank(problem.n)
-    for i in progress(range(problem.n), label="regressions"):
+    results, nodes = _resume(problem, redo)
+    for i in progress(range(nodes[0], problem.n), label="regressions"):
         fits = Fits.start(problem, np.array([i]))
         fits.coef[0, :i], fits.factor[0, :i] = results.coef[:i, i], np.inf
         results.record(tuning(problem, fits, solve))
     return results
+
+
+def _resume(problem: Nodewise, redo: Redo) -> tuple[Regressions, Indices]:
+    """Return the results to fill in, and the nodes that are still to do."""
+    if redo is not None:
+        return deepcopy(redo[0]), np.flatnonzero(redo[1])
+    n = problem.n
+    return Regressions(np.zeros((n, n)), np.zeros(n), np.zeros(n), np.ones(n, bool)), np.arange(n)
 
 
 def _regress(problem: Nodewise, nodes: Indices, tuning: Tuning, solve: Solver) -> Fits:

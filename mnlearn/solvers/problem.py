@@ -64,6 +64,10 @@ class Nodewise:
         columns = self.columns.take(first, axis=1)
         return replace(self, columns=columns, weights=np.bincount(group, self.weights))
 
+    def per_root_size(self, complexity: float) -> Floats:
+        """Return √(complexity / m) for each node, where m counts the rows in which it is known."""
+        return np.sqrt(complexity / np.where(self.sizes > 0, self.sizes, 1))
+
     def loss(self, margins: Floats) -> Floats:
         """Return φ."""
         return np.exp(-margins) if self.exponential else np.logaddexp(0.0, -margins)
@@ -113,11 +117,6 @@ class Fits:
         gradient = np.zeros(factor.shape, np.float32)
         return cls(nodes, factor, coef, gradient, np.zeros(b), np.zeros(b), np.ones(b, bool))
 
-    def take(self, other: Self, rows: Indices) -> None:
-        """Adopt some rows' results from `other`."""
-        self.coef[rows], self.alpha[rows] = other.coef[rows], other.alpha[rows]
-        self.loss[rows], self.converged[rows] = other.loss[rows], other.converged[rows]
-
 
 # A solver brings the given rows of the fits to the optimum at their `alpha`.
 Solver = Callable[[Nodewise, Fits, Indices], None]
@@ -128,3 +127,9 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def row_chunks(chosen: NDArray[Any]) -> list[Indices]:
+    """Return the rows where `chosen` is not zero, in pieces small enough to expand to floats."""
+    rows = np.flatnonzero(chosen)
+    return [rows[start : start + 4096] for start in range(0, len(rows), 4096)]

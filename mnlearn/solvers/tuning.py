@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from mnlearn.solvers.columns import Floats, Indices
+from mnlearn.solvers.glmnet import GlmnetPath
 from mnlearn.solvers.native import ROUNDING, solve_native
-from mnlearn.solvers.problem import Fits, Nodewise, Solver
+from mnlearn.solvers.problem import Fits, Nodewise, Solver, row_chunks
 
 Tuning = Callable[[Nodewise, Fits, Solver], Fits]
 
@@ -27,33 +28,41 @@ def fixed(problem: Nodewise, fits: Fits, solve: Solver, *, alphas: Floats) -> Fi
 
 
 def lowest_ebic(
-    problem: Nodewise, fits: Fits, solve: Solver, *, gamma: float, covariates: int
+    problem: Nodewise,
+    fits: Fits,
+    solve: Solver,
+    *,
+    gamma: float,
+    covariates: int,
+    like_glmnet: bool = False,
 ) -> Fits:
     """Take the first minimum of -2ℓ + k ln m + 2γk ln(covariates) along glmnet's default path.
 
     A path is given up once even all the deviance that its present rate of descent promises would
-    leave it well behind its best. That saves the dense, slow end.
+    leave it well behind its best. That saves the dense, slow end. It also ends where the solver
+    fails. With `like_glmnet`, glmnet's method takes the place of `solve`.
     """
     sizes = problem.sizes[fits.nodes]
     price = np.log(np.maximum(sizes, 2)) + 2 * gamma * np.log(max(covariates, 1))
     ratio = _step_ratio(sizes, covariates, EBIC_STEPS)
     rows = _start_path(problem, fits)
-    path, best, null = _Path(problem, fits, solve), deepcopy(fits), fits.loss.copy()
-    lowest = 2 * sizes * null
+    path = _Path(problem, fits, GlmnetPath(fits) if like_glmnet else solve)
+    best, null, lowest = deepcopy(fits), fits.loss.copy(), 2 * sizes * fits.loss
     for step in range(1, EBIC_STEPS):
         if not len(rows):
             break
         before = fits.loss.copy()
         path.advance(rows, ratio)
+        rows = rows[fits.converged[rows]]
         ebic = 2 * sizes * fits.loss + price * path.support()
         better = rows[ebic[rows] < lowest[rows]]
         lowest[better] = ebic[better]
-        best.take(fits, better)
+        best.coef[better], best.alpha[better] = fits.coef[better], fits.alpha[better]
         gain = before - fits.loss
         hopeless = ebic - 2 * sizes * gain / (1 - ratio) > lowest + EBIC_MARGIN * price
         ended = (step >= 4) & ((gain < 1e-5 * null) | (fits.loss < 1e-3 * null))  # as in glmnet
         rows = rows[~(hopeless | ended)[rows]]
-    return best
+    return replace(best, converged=fits.converged)
 
 
 def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floats) -> Fits:
@@ -136,9 +145,9 @@ def _total_loss(problem: Nodewise, fits: Fits, rows: Indices, weights: Floats) -
     nodes, coef = fits.nodes[rows], fits.coef[rows]
     own = np.arange(len(rows)), nodes
     intercept, coef[own] = coef[own], 0.0
-    used, present = np.flatnonzero(coef.any(axis=0)), np.flatnonzero(weights)
+    used = np.flatnonzero(coef.any(axis=0))
     totals = np.zeros((2, len(rows)))
-    for chunk in np.array_split(present, len(present) // 2048 + 1):
+    for chunk in row_chunks(weights):
         y = problem.columns[np.ix_(nodes, chunk)]
         margins = y * (coef[:, used] @ problem.values(used, chunk) + intercept[:, None])
         totals += np.array([problem.loss(margins) * abs(y), abs(y)]) @ weights[chunk]

@@ -1,0 +1,93 @@
+"""eLasso, the method of R's IsingFit."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.neighborhood import (
+    RULES,
+    check_option,
+    join_neighborhoods,
+    warn_unless_converged,
+)
+from mnlearn.solvers.nodes import regress_together
+from mnlearn.solvers.problem import Nodewise
+from mnlearn.solvers.tuning import lowest_ebic
+
+
+class ELasso(NetworkLearner):
+    """A lasso-logistic path for each node on standardised predictors, cut at its lowest EBIC.
+
+    Parameters
+    ----------
+    gamma : the weight of EBIC's term for the number of predictors; 0 gives BIC.
+    rule : "and" keeps an edge that both ends select, "or" one that either does.
+    exact : solve every regression to its optimum. By default they are solved as glmnet solves
+        them, which reproduces IsingFit, but can fail on a rare column, with a warning.
+    n_jobs : joblib workers. The result does not depend on it.
+    required, forbidden : pairs of columns that are joined and unpenalised, or never joined.
+    binarize : if given, values above it count as 1.
+
+    Attributes
+    ----------
+    weights_ : (n, n) each edge's mean of its two directions, in the 0/1 coding.
+    thresholds_ : (n,) the regressions' intercepts, in the 0/1 coding.
+    lambdas_ : (n,) the chosen penalties, on glmnet's scale.
+
+    A column that is constant, rare or a copy is left out of the regressions: it has no weights,
+    a penalty of 0, and its smoothed log-odds for a threshold.
+    """
+
+    def __init__(
+        self,
+        gamma: float = 0.25,
+        rule: str = "and",
+        *,
+        exact: bool = False,
+        n_jobs: int | None = None,
+        required: Edges = None,
+        forbidden: Edges = None,
+        binarize: float | None = None,
+    ) -> None:
+        self.gamma = gamma
+        self.rule = rule
+        self.exact = exact
+        self.n_jobs = n_jobs
+        self.required = required
+        self.forbidden = forbidden
+        self.binarize = binarize
+
+    def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
+        check_option("gamma", self.gamma, number=True)
+        check_option("rule", self.rule, RULES)
+        problem = Nodewise.of(data, constraints.allowed, constraints.required).distinct()
+        # Standardising a predictor is the same as penalising it by its standard deviation.
+        problem = replace(problem, scale=np.sqrt(np.maximum(1 - problem.means**2, 1e-12)))
+        tuning = partial(
+            lowest_ebic,
+            gamma=self.gamma,
+            covariates=constraints.usable.sum() - 1,
+            like_glmnet=not self.exact,
+        )
+        fits = regress_together(problem, tuning, n_jobs=self.n_jobs)
+        advice = "their paths end early" + (
+            "" if self.exact else ", as in IsingFit, and may miss edges that exact=True finds"
+        )
+        warn_unless_converged(fits.converged, data.names, advice)
+        adjacency = join_neighborhoods(fits.coef, self.rule) | constraints.required
+
+        # With spins s = 2x - 1, b + w·s is (b - Σw) + 2w·x.
+        self.weights_ = np.where(adjacency, fits.coef + fits.coef.T, 0.0)
+        log_odds = 2 * np.arctanh(problem.means * problem.sizes / (problem.sizes + 1))
+        intercepts = fits.intercept - fits.coef.sum(axis=1)
+        self.thresholds_ = np.where(constraints.usable, intercepts, log_odds)
+        self.lambdas_ = fits.alpha
+        return adjacency
+
+    def _own_couplings(self) -> NDArray[np.float64]:
+        return self.weights_ / 4
