@@ -1,12 +1,14 @@
 """Ask/tell, the random generator and the best point, for every algorithm."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
+from itertools import islice
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from eda.checks import whole_number
 
 Bits = NDArray[np.int8]
 Values = NDArray[np.float64]
@@ -26,13 +28,18 @@ class Optimizer(ABC):
     nfev : the number of points told.
     converged : whether the algorithm's own stopping rule is met. Asking again carries on anyway,
         by a restart where need be.
+    noisy : whether the algorithm averages repeated evaluations; `best_value` is then a mean.
     """
 
+    noisy = False
+
     def __init__(self, n: int, *, seed: Any = None) -> None:
-        if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
-            raise ValueError(f"n must be a positive integer, not {n!r}")
-        self.n = int(n)
-        self.rng = np.random.default_rng(seed)
+        self.n = whole_number("n", n)
+        self.seed = seed
+        try:
+            self.rng = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise ValueError(f"seed must be an integer of at least 0, not {seed!r}") from None
         self.best_x: NDArray[np.int64] | None = None
         self.best_value = -np.inf
         self.nfev = 0
@@ -72,37 +79,32 @@ class Optimizer(ABC):
         Once the whole batch is handed out, asking again repeats the points that await a value.
         The array is empty only when the algorithm has no point left to try.
         """
-        if count is not None and (not isinstance(count, Integral) or count < 1):
-            raise ValueError(f"count must be a positive integer, not {count!r}")
+        if count is not None and not (type(count) is int and count > 0):
+            count = whole_number("count", count)
         handed_out = self._cursor == len(self._batch)
         if handed_out and 0 < self._waiting <= len(self._extra_values):
             self._close_batch()  # the user told other points in place of the missing ones
         if not self._waiting:
             self._open_batch(np.ascontiguousarray(self._propose(), dtype=np.int8))
-        slots = self._cursor + np.flatnonzero(np.isnan(self._values[self._cursor :]))
-        if not len(slots):
-            slots = np.flatnonzero(np.isnan(self._values))
-        slots = slots[:count]
-        if len(slots):
-            self._cursor = max(self._cursor, slots[-1] + 1)
-        return self._batch[slots].astype(np.int64)
+        return self._next_points(count).astype(np.int64)
 
     def tell(self, X: ArrayLike, values: ArrayLike) -> None:
         """Report the values of points, asked for or not. Larger is better; -inf is infeasible."""
-        points, scores = self._checked(X, values)
-        if not len(points):
+        given, scores = np.asarray(X), np.array(values, dtype=np.float64).reshape(-1)
+        if not (given.size or scores.size):
             return
+        whole = self._is_whole_batch(given)
+        points = self._batch if whole else as_bits(given, self.n)
+        if len(points) != len(scores):
+            raise ValueError(f"got {len(points)} points but {len(scores)} values")
+        if not scores[scores.argmax()] < np.inf:  # argmax finds a NaN too
+            raise ValueError("a value is NaN or +inf; tell -inf for an infeasible point")
         self.nfev += len(points)
         self._track_best(points, scores)
-        for point, score in zip(points, scores, strict=True):
-            if slots := self._slots.get(point.tobytes()):
-                self._values[slots.pop()] = score
-                self._waiting -= 1
-            else:
-                self._extra_points.append(point)
-                self._extra_values.append(score)
-        if not self._waiting:
-            self._close_batch()
+        if whole:
+            self._learn(points, scores)
+        else:
+            self._file(points, scores)
 
     def _track_best(self, X: Bits, values: Values) -> None:
         top = values.argmax()
@@ -111,33 +113,66 @@ class Optimizer(ABC):
 
     def _open_batch(self, batch: Bits) -> None:
         self._batch = batch
-        self._values = np.full(len(batch), np.nan)
         self._waiting = len(batch)
         self._cursor = 0
+        # The books below stay empty unless the batch comes back in pieces.
+        self._told: dict[int, float] = {}
         self._slots: dict[bytes, list[int]] = {}
-        for slot in reversed(range(len(batch))):
-            self._slots.setdefault(batch[slot].tobytes(), []).append(slot)
         self._extra_points: list[Bits] = []
         self._extra_values: list[float] = []
 
+    def _next_points(self, count: int | None) -> Bits:
+        size = len(self._batch)
+        if not (self._cursor or self._told):
+            self._cursor = min(count or size, size)
+            return self._batch[:count]
+        slots = self._untold(self._cursor, count) or self._untold(0, count)
+        self._cursor = max(self._cursor, slots[-1] + 1)
+        return self._batch[slots]
+
+    def _untold(self, start: int, count: int | None) -> list[int]:
+        slots = range(start, len(self._batch))
+        return list(islice((slot for slot in slots if slot not in self._told), count))
+
+    def _is_whole_batch(self, X: NDArray[Any]) -> bool:
+        """Whether `X` is exactly what a plain `ask` returned, with nothing told in between."""
+        return (
+            X.shape == self._batch.shape
+            and not self._slots
+            and not np.count_nonzero(self._batch != X)
+        )
+
+    def _file(self, X: Bits, values: Values) -> None:
+        """Match points to the slots of the batch, and learn once none is left waiting."""
+        if not self._slots:
+            for slot in reversed(range(len(self._batch))):
+                self._slots.setdefault(self._batch[slot].tobytes(), []).append(slot)
+        for point, value in zip(X, values.tolist(), strict=True):
+            if slots := self._slots.get(point.tobytes()):
+                self._told[slots.pop()] = value
+                self._waiting -= 1
+            else:
+                self._extra_points.append(point)
+                self._extra_values.append(value)
+        if not self._waiting:
+            self._close_batch()
+
     def _close_batch(self) -> None:
-        told = ~np.isnan(self._values)
-        X, values = self._batch[told], self._values[told]
-        if self._extra_points:
-            X, values = np.vstack([X, self._extra_points]), np.append(values, self._extra_values)
+        slots = sorted(self._told)
+        X = np.vstack([self._batch[slots], *self._extra_points])
+        self._learn(X, np.array([self._told[slot] for slot in slots] + self._extra_values))
+
+    def _learn(self, X: Bits, values: Values) -> None:
         self._open_batch(self._batch[:0])
         self._update(X, values)
 
-    def _checked(self, X: ArrayLike, values: ArrayLike) -> tuple[Bits, Values]:
-        points = np.atleast_2d(np.asarray(X))
-        scores = np.asarray(values, dtype=np.float64).reshape(-1)
-        if points.ndim != 2 or points.shape[1] != self.n:
-            raise ValueError(f"X must have {self.n} columns, but its shape is {points.shape}")
-        if len(points) != len(scores):
-            raise ValueError(f"got {len(points)} points but {len(scores)} values")
-        if not (scores < np.inf).all():
-            raise ValueError("a value is NaN or +inf; tell -inf for an infeasible point")
-        ones = points == 1
-        if not ((ones | (points == 0)).all() or (ones | (points == -1)).all()):
-            raise ValueError("points must be coded as 0/1 or as -1/+1")
-        return ones.astype(np.int8), scores
+
+def as_bits(X: ArrayLike, n: int) -> Bits:
+    """Return one point or several, coded as 0/1 or as -1/+1, as a (k, n) array of 0/1."""
+    points = np.atleast_2d(X)
+    if points.ndim != 2 or points.shape[1] != n:
+        raise ValueError(f"points must have {n} columns, but their shape is {points.shape}")
+    ones = points == 1
+    if not ((ones | (points == 0)).all() or (ones | (points == -1)).all()):
+        raise ValueError("points must be coded as 0/1 or as -1/+1")
+    return ones.astype(np.int8, order="C")

@@ -1,8 +1,10 @@
 """The algorithms' names, which `maximize`, the commands and the contract tests read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
+
+from eda.checks import known_keywords
 
 if TYPE_CHECKING:
     from eda.algorithms.base import Optimizer
@@ -37,7 +39,15 @@ def make_optimizer(
     name: str, n: int, options: Mapping[str, Any] | None = None, seed: Any = None
 ) -> "Optimizer":
     """Return a new ask/tell optimiser by its name; `options` are its constructor's arguments."""
+    if not isinstance(options, Mapping | None):
+        raise ValueError(f"options must be a dict, not {options!r}")
+    factory = factory_of(name)
+    known_keywords(name, factory, options or {})
+    return factory(n, **{"seed": seed, **(options or {})})
+
+
+def factory_of(name: str) -> Callable[..., "Optimizer"]:
+    """Return the class or function behind an algorithm's name."""
     if name not in ALGORITHMS:
         raise ValueError(f"unknown algorithm {name!r}; choose from {', '.join(ALGORITHMS)}")
-    factory = resolve_name(f"eda.algorithms.{ALGORITHMS[name]}")
-    return factory(n, **{"seed": seed, **(options or {})})
+    return resolve_name(f"eda.algorithms.{ALGORITHMS[name]}")

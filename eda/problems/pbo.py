@@ -23,7 +23,7 @@ class PBO(Problem):
         self._instance = whole_number("instance", instance)
         if function > 25:
             raise ValueError(f"the PBO suite has the functions 1 to 25, not {function}")
-        super().__init__(n, f"pbo{function}-{n}", [tuple(range(n))])
+        super().__init__(n, f"pbo{function}.{instance}-{n}", [tuple(range(n))])
         stated = float(self._native.optimum.y)
         unsure = (
             function in (18, 25)

@@ -24,4 +24,5 @@ def cluster(address: str | None) -> Iterator[None]:
 
 def progress(items: Iterable[Any] | None = None, *, total: int | None = None, label: str) -> Any:
     """Return a tqdm bar that appears only on a terminal, and only once the work takes a while."""
-    return tqdm(items, total=total, desc=label, disable=None, leave=False, delay=1.0)
+    # Without miniters=1, a burst of quick items would keep later slow ones from being shown.
+    return tqdm(items, total=total, desc=label, disable=None, leave=False, delay=1.0, miniters=1)

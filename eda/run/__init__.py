@@ -1,0 +1,1 @@
+"""The loop around an optimiser: evaluation, stopping, checkpoints and the result."""

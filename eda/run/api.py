@@ -1,0 +1,75 @@
+"""`maximize` and `minimize`."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
+
+from eda.algorithms.base import Optimizer
+from eda.run.result import Result
+from eda.run.session import Controls, Request, solve
+
+
+def maximize(
+    f: Callable[[Any], Any],
+    n: int,
+    algorithm: str | Optimizer = "auto",
+    options: Mapping[str, Any] | None = None,
+    budget: int | None = None,
+    target: float | None = None,
+    seed: Any = None,
+    vectorized: bool = False,
+    n_jobs: int | None = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    **controls: Unpack[Controls],
+) -> Result:
+    """Search for the `n` bits that make `f` greatest. Ctrl-C returns the best so far.
+
+    Parameters
+    ----------
+    f : gets a fresh int64 array of 0/1 and returns a number. If `vectorized`, it gets a 2-D array
+        and returns a number for each row.
+    algorithm, options : a name and its constructor's arguments, or an `Optimizer` instance.
+    budget : the most points that `f` is given.
+    target : stop once a value is at least this good.
+    seed : the same seed gives the same run.
+    n_jobs : the number of joblib workers that evaluate `f`. It does not change the result.
+    checkpoint : a file that records each evaluation. The same call resumes from it.
+
+    Other Parameters
+    ----------------
+    time_limit : start no evaluation after this many seconds.
+    stall : stop after this many evaluations in a row without a better value.
+    callback : called after each evaluation with an object that has `x`, `fun` and `nfev`, as a
+        result does. A true answer stops the run.
+    stop_on_convergence : whether the algorithm's own stopping rule counts. By default it does
+        only without `budget`, `target`, `time_limit` and `stall`.
+    x0, y0 : points to start from, and their values. Without `y0` they are evaluated first.
+    fixed : bits to hold, as ``{position: 0 or 1}``.
+    on_error : what NaN, infinity, an exception or a time-out leads to. "stop", the default,
+        raises `EvaluationError`; "infeasible" ranks the point below all others and goes on.
+    timeout : the seconds after which a call of `f` is killed. `f` then runs in another process.
+    noisy : whether `f` may give another value for the same point.
+    batch_size : the number of points that a vectorised `f` is given at once, at most.
+    objective_id : a name for `f` in the checkpoint, in place of a digest of its code and arrays.
+    progress : whether a terminal shows a progress line; it does by default.
+    """
+    arguments = f, n, algorithm, options, budget, target, seed, vectorized, n_jobs, checkpoint
+    return solve(Request("maximize", *arguments, controls))
+
+
+def minimize(
+    f: Callable[[Any], Any],
+    n: int,
+    algorithm: str | Optimizer = "auto",
+    options: Mapping[str, Any] | None = None,
+    budget: int | None = None,
+    target: float | None = None,
+    seed: Any = None,
+    vectorized: bool = False,
+    n_jobs: int | None = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    **controls: Unpack[Controls],
+) -> Result:
+    """Search for the `n` bits that make `f` least; see `maximize`."""
+    arguments = f, n, algorithm, options, budget, target, seed, vectorized, n_jobs, checkpoint
+    return solve(Request("minimize", *arguments, controls))

@@ -1,0 +1,180 @@
+"""Ask, evaluate, tell.
+
+Points are numbered in the order in which the optimiser proposes them. They may finish in any
+order, or come from a checkpoint, but they reach the stopping rules and the optimiser in that
+order. So neither the number of workers nor a resumption changes the run.
+"""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from eda.algorithms.base import Optimizer, Values
+from eda.run.evaluation import Failure, Outcome, Points, bit_string
+from eda.run.journal import Journal
+from eda.run.space import Space
+from eda.run.stopping import Tracker
+from eda.run.workers import Task, Workers
+
+logger = logging.getLogger(__name__)
+
+SMALLEST_STEP = 64
+
+
+@dataclass(slots=True)
+class Batch:
+    """The points of one `ask`, the outcomes that await their turn, and the scores taken so far."""
+
+    asked: Points
+    points: Points
+    first: int
+    outcomes: dict[int, Outcome]
+    scores: list[float] = field(default_factory=list)
+    decided: bool = False  # a finished point will end the run, so no later one need start
+
+
+@dataclass
+class Loop:
+    """One run of an optimiser. In `outcomes`, NaN stands for a failure that was let pass."""
+
+    optimizer: Optimizer
+    space: Space
+    tracker: Tracker
+    workers: Workers
+    journal: Journal | None
+    vectorized: bool
+    batch_size: int | None
+    tolerant: bool
+    nfev: int = 0
+    failures: int = 0
+    last_failure: tuple[Points, Failure] | None = None
+    _batch: Batch | None = None
+
+    def run(self, start: Points | None, scores: Values | None) -> None:
+        """Go on until a rule says stop, from the points `start`, which may have `scores`."""
+        tracker, budget = self.tracker, self.tracker.limits.budget
+        if start is not None and scores is not None:
+            self.optimizer.tell(start, scores)
+            start = None
+        if self.optimizer.best_x is not None and self.space.holds(self.optimizer.best_x):
+            self._adopt_best()
+        patience = _patience(self.optimizer.n)
+        while tracker.reason is None:
+            left = None if budget is None else budget - tracker.count
+            asked = self.optimizer.ask(left) if start is None else start[:left]
+            start = None
+            if not len(asked):
+                tracker.stop("exhausted")
+                return
+            self._evaluate(asked)
+            self.close_batch()
+            patience = max(patience, 5 * len(asked))
+            tracker.end_batch(self.optimizer.converged, patience)
+            if not (self.journal and self.journal.records):
+                tracker.check_clock()
+
+    def close_batch(self) -> None:
+        """Tell the optimiser what is known of the open batch."""
+        batch, self._batch = self._batch, None
+        if batch is None:
+            return
+        asked = batch.asked[: len(batch.scores)]
+        if self.tracker.reason in ("time", "interrupted", "error"):
+            # These ends cannot be repeated anyway, so values that came out of turn count too.
+            rows = list(range(len(batch.scores)))
+            for row, outcome in sorted(batch.outcomes.items()):
+                if row >= len(asked) and not isinstance(outcome, Failure):
+                    rows.append(row)
+                    self._score(batch, row, outcome)
+            asked = batch.asked[rows]
+        self.optimizer.tell(asked, batch.scores)
+        if self.optimizer.noisy:
+            self._adopt_best()
+
+    def _adopt_best(self) -> None:
+        """Take the optimiser's word for the best point."""
+        x, score = self.optimizer.best_x, self.optimizer.best_value
+        if x is not None and score > -math.inf:
+            self.tracker.set_best(self.space.expand(x[None])[0], score)
+
+    def _evaluate(self, asked: Points) -> None:
+        points, first = self.space.expand(asked), self.tracker.count
+        recorded = self.journal.recall(first, points) if self.journal else {}
+        batch = self._batch = Batch(asked, points, first, recorded)
+        self.nfev += len(recorded)
+        while self.tracker.reason is None and len(batch.scores) < len(points):
+            end = self._step_end(batch) if self.vectorized else len(points)
+            self._take_in_turn(batch, end)
+            for rows, outcomes in self.workers.map(self._tasks(batch, end)):
+                self._finish(batch, rows, outcomes)
+                self._take_in_turn(batch, end)
+
+    def _step_end(self, batch: Batch) -> int:
+        """Return where the next vectorised call ends: early, if the run may stop within it."""
+        done, size = len(batch.scores), len(batch.points)
+        if self.batch_size is None and not self.tracker.limits.abrupt:
+            return size
+        step = self.batch_size or max(SMALLEST_STEP, min(done, self.tracker.count // 8))
+        return min(done + step, size)
+
+    def _tasks(self, batch: Batch, end: int) -> Iterator[Task]:
+        """Yield the calls to make, each at the moment when a worker is free for it."""
+        rows = [row for row in range(len(batch.scores), end) if row not in batch.outcomes]
+        size = max(1, math.ceil(len(rows) / self.workers.capacity)) if self.vectorized else 1
+        for start in range(0, len(rows), size):
+            if not (self.vectorized and start):  # the pieces of a vectorised call go together
+                self.tracker.check_clock()
+                if self.tracker.reason or batch.decided:
+                    return
+            piece = rows[start : start + size]
+            self.nfev += len(piece)
+            yield piece, batch.points.take(piece, axis=0)
+
+    def _finish(self, batch: Batch, rows: list[int], outcomes: list[Outcome]) -> None:
+        tracker, kept = self.tracker, []
+        for row, outcome in zip(rows, outcomes, strict=True):
+            batch.outcomes[row] = outcome
+            if not isinstance(outcome, Failure):
+                batch.decided |= tracker.sign * outcome >= tracker.goal and not self.optimizer.noisy
+            elif self.tolerant and tracker.reason != "interrupted":
+                logger.info(
+                    "x = %s is infeasible: %s", bit_string(batch.points[row]), outcome.cause
+                )
+                self.last_failure = batch.points[row], outcome
+                batch.outcomes[row] = math.nan
+            else:
+                batch.decided = True
+                continue  # unrecorded, so that the resumed run tries the point again
+            if self.journal:
+                kept.append((batch.first + row, batch.points[row], outcome))
+        if self.journal:
+            self.journal.record(kept)
+
+    def _take_in_turn(self, batch: Batch, end: int) -> None:
+        """Pass on the outcomes whose turn has come. A vectorised call counts in full."""
+        row, tracker = len(batch.scores), self.tracker
+        while row < end and row in batch.outcomes and (self.vectorized or not tracker.reason):
+            outcome = batch.outcomes[row]
+            if isinstance(outcome, Failure):
+                if tracker.reason is None:
+                    self.last_failure = batch.points[row], outcome
+                    tracker.stop("error")
+                return
+            self._score(batch, row, outcome)
+            del batch.outcomes[row]
+            row += 1
+
+    def _score(self, batch: Batch, row: int, value: float) -> None:
+        score = self.tracker.sign * value
+        if math.isnan(score):
+            score = -math.inf
+            self.failures += 1
+        batch.scores.append(score)
+        # Under noise a single draw proves nothing: `_adopt_best` supplies the best point.
+        self.tracker.add(batch.points[row], -math.inf if self.optimizer.noisy else score)
+
+
+def _patience(n: int) -> int:
+    """Return the fewest evaluations without progress after which an unlimited run gives up."""
+    return min(50 * 2 ** min(n, 30), 10_000 + 50 * n * min(n, 100))

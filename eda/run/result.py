@@ -1,0 +1,107 @@
+"""What a run gives back."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from eda.algorithms.base import Optimizer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class State(NamedTuple):
+    """What a callback sees: the best point so far, its value and the number of evaluations."""
+
+    x: NDArray[np.int64] | None
+    fun: float
+    nfev: int
+
+
+@dataclass(eq=False)
+class Result:
+    """The outcome of `maximize` or `minimize`, in the objective's own sign and bit positions.
+
+    Attributes
+    ----------
+    x, fun : the best point and its value; None and the worst infinity if none was feasible.
+    nfev : the number of points that the objective was given, before a resumption included.
+    success : whether the target was reached. Without a target, whether the run ended by one of
+        its stopping rules with a feasible point.
+    message, reason : why the run ended, as a sentence and as one of "target", "budget", "time",
+        "stall", "callback", "converged", "exhausted", "interrupted" and "error".
+    failures : the number of evaluations that failed and counted as infeasible.
+    seconds : the wall-clock time of this call.
+    seed : the seed, which is drawn afresh if none was given.
+    history : the best value after each of the `nfev` evaluations.
+    graph, terms, r2 : the learned interactions; the fitted model
+        f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1); and how well it predicted new points.
+        Each is None if the algorithm has no such thing.
+    optimizer : the optimiser. It maximises, and may know only the bits that were not fixed.
+    """
+
+    x: NDArray[np.int64] | None
+    fun: float
+    nfev: int
+    success: bool
+    message: str
+    reason: str
+    failures: int
+    seconds: float
+    seed: Any
+    history: NDArray[np.float64] = field(repr=False)
+    graph: nx.Graph | None = field(repr=False)
+    terms: dict[tuple[int, ...], float] | None = field(repr=False)
+    r2: float | None
+    optimizer: Optimizer = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as strict JSON values; the history keeps only its changes."""
+        changes = [[int(i) + 1, float(self.history[i])] for i in change_points(self.history)]
+        edges = (
+            None if self.graph is None else sorted(sorted(map(int, e)) for e in self.graph.edges)
+        )
+        terms = self.terms and [[list(map(int, S)), float(c)] for S, c in self.terms.items()]
+        return {
+            "format": "eda-result",
+            "version": 1,
+            "x": None if self.x is None else self.x.tolist(),
+            "fun": _finite(self.fun),
+            "nfev": self.nfev,
+            "success": self.success,
+            "message": self.message,
+            "reason": self.reason,
+            "failures": self.failures,
+            "seconds": self.seconds,
+            "seed": int(self.seed) if isinstance(self.seed, int | np.integer) else None,
+            "history": changes,
+            "graph": edges,
+            "terms": terms or None,
+            "r2": _finite(self.r2),
+        }
+
+    def plot_convergence(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the best value against the number of evaluations."""
+        from eda.run.plots import draw_convergence
+
+        return draw_convergence(self, ax)
+
+    def plot_interactions(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw `graph`; where `terms` has a coefficient for a pair, the edge shows it."""
+        from eda.run.plots import draw_interactions
+
+        return draw_interactions(self, ax)
+
+
+def change_points(history: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Return the positions at which a history takes a new, finite value."""
+    before = np.concatenate([[np.nan], history[:-1]])
+    return np.flatnonzero((history != before) & np.isfinite(history))
+
+
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
