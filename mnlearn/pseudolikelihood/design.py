@@ -29,8 +29,10 @@ class Design:
         self.means = np.array(
             [self.weights @ column / (self.weights @ abs(column) or 1) for column in self.columns]
         )
-        self._couplings: Floats | None = None
-        self._fields: dict[int, Floats] = {}
+        # By covariate and response; the response is None for all that are not its neighbours.
+        self._expectations: dict[tuple[int, int | None], Small] = {
+            (k, None): _quantised(self.means[k]) for k in self.gaps
+        }
 
     def covariates(self, node: int, others: Sequence[int]) -> Small:
         """Return the columns `others`, (d, m) in units of 1 / `SCALE`, for `node`'s regression."""
@@ -38,7 +40,7 @@ class Design:
         Z *= SCALE
         for z, k in zip(Z, others, strict=True) if self.gaps else ():
             if k in self.gaps:
-                z[self.gaps[k]] = np.rint(SCALE * self._expected(k, node))
+                z[self.gaps[k]] = self._expected(k, node)
         return Z
 
     def table(self, node: int, others: Sequence[int]) -> tuple[Table, NDArray[np.int32]]:
@@ -47,19 +49,24 @@ class Design:
 
     def impute(self, couplings: Floats, fields: Floats) -> None:
         """Take the expectations of missing covariates from this model from now on."""
-        self._couplings = couplings
+        self._expectations.clear()
         for k, rows in self.gaps.items():
-            field = np.full(len(rows), fields[k])
-            for j in np.flatnonzero(couplings[k]):
-                spins = self.columns[j, rows]
-                field += couplings[k, j] * np.where(spins, spins, self.means[j])
-            self._fields[k] = field
+            neighbours = np.flatnonzero(couplings[k])
+            spins = self.columns[np.ix_(neighbours, rows)]
+            pulls = couplings[k, neighbours, None] * np.where(
+                spins, spins, self.means[neighbours, None]
+            )
+            field = fields[k] + pulls.sum(axis=0)
+            self._expectations[k, None] = _quantised(np.tanh(field))
+            for j, pull in zip(neighbours.tolist(), pulls, strict=True):
+                self._expectations[k, j] = _quantised(np.tanh(field - pull))
 
-    def _expected(self, k: int, response: int) -> Floats:
-        if self._couplings is None:
-            return self.means[k]
-        pull = self._couplings[k, response] * self.columns[response, self.gaps[k]]
-        return np.tanh(self._fields[k] - pull)
+    def _expected(self, k: int, response: int) -> Small:
+        return self._expectations.get((k, response), self._expectations[k, None])
+
+
+def _quantised(means: Floats) -> Small:
+    return np.rint(SCALE * means).astype(np.int8)
 
 
 def _transposed(spins: Small) -> Small:

@@ -132,11 +132,12 @@ def regress(table: Table, beta: Floats, ridge: float) -> tuple[float, Floats, fl
         for k in range(d):
             gain += gradient[k] * step[k] / 2
             longest = max(longest, abs(step[k]))
-        if gain < 1e-4:
-            break
         for k in range(d):
             step[k] /= max(1.0, longest)
             beta[k] += step[k]
+        if gain < 0.01:  # so near that the quadratic model tells the rest
+            best += gain
+            break
     return best, means, first, last
 
 
@@ -210,6 +211,9 @@ def edge_evidence(
     covariance Σ w Var(x_i | rest) Var(x_j | rest), so their information-weighted sum can be scaled
     to a standard normal. Returns its square, the coupling, and the coupling's variance.
     """
+    yi, yj = yi.copy(), yj.copy()
+    for row in range(len(weights)):  # only rows in which both ends are observed can testify
+        yi[row], yj[row] = yi[row] * abs(yj[row]), yj[row] * abs(yi[row])
     root_i, beta_i, null_i, fitted_i, means_i, places_i = _one_end(Zi, yi, weights, ridge)
     root_j, beta_j, null_j, fitted_j, means_j, places_j = _one_end(Zj, yj, weights, ridge)
     shared = 0.0

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 
 from mnlearn.pseudolikelihood.design import Design
-from mnlearn.pseudolikelihood.kernels import FIELD_RIDGE, Floats, derivatives
+from mnlearn.pseudolikelihood.kernels import FIELD_RIDGE, Floats, Table, derivatives
 
 RIDGE = 1.0  # a standard normal prior on each coupling keeps separable columns finite
 IMPUTATIONS = 3
@@ -35,11 +35,14 @@ def refit(design: Design, adjacency: NDArray[np.bool_]) -> tuple[Floats, Floats]
     return couplings, theta[:n]
 
 
-def _maximise(tables: list, slots: list[NDArray[np.intp]], ridge: Floats, theta: Floats) -> Floats:
+def _maximise(
+    tables: list[Table], slots: list[NDArray[np.intp]], ridge: Floats, theta: Floats
+) -> Floats:
     """Damped Newton steps on the sum of the nodes' log-likelihoods, less the ridge."""
     flat = np.concatenate(slots)
-    rows = np.concatenate([np.repeat(own, len(own)) for own in slots])
-    columns = np.concatenate([np.tile(own, len(own)) for own in slots])
+    diagonal = np.arange(len(theta))
+    rows = np.concatenate([diagonal, *(own.repeat(len(own)) for own in slots)])
+    columns = np.concatenate([diagonal, *(np.tile(own, len(own)) for own in slots)])
     best, step = -np.inf, np.zeros_like(theta)
     for _ in range(200):
         parts = [derivatives(t, theta[own])[:3] for t, own in zip(tables, slots, strict=True)]
@@ -52,17 +55,21 @@ def _maximise(tables: list, slots: list[NDArray[np.intp]], ridge: Floats, theta:
         best = value
         gradient = np.bincount(flat, np.concatenate(gradients)) - ridge * theta
         entries = np.concatenate([block.ravel() for block in blocks])
-        information = sparse.coo_array((entries, (rows, columns)))
-        step = _solve(information, ridge, gradient)
-        if gradient @ step < 1e-10 * abs(value) + 1e-10:
+        step = _solve(np.concatenate([ridge, entries]), rows, columns, gradient)
+        if gradient @ step < 1e-9 * (abs(value) + 1):
             return theta + step
         step /= max(1.0, abs(step).max())
         theta = theta + step
     return theta
 
 
-def _solve(information: sparse.coo_array, ridge: Floats, gradient: Floats) -> Floats:
-    if len(ridge) <= _DENSE_UP_TO:
-        return np.linalg.solve(information.toarray() + np.diag(ridge), gradient)
-    matrix = information.tocsr() + sparse.diags_array(ridge)
-    return cg(matrix, gradient, rtol=1e-4, M=sparse.diags_array(1 / matrix.diagonal()))[0]
+def _solve(
+    entries: Floats, rows: NDArray[np.intp], columns: NDArray[np.intp], vector: Floats
+) -> Floats:
+    """Solve the positive definite system whose matrix is the sum of the given entries."""
+    size = len(vector)
+    if size <= _DENSE_UP_TO:
+        dense = np.bincount(rows * size + columns, entries).reshape(size, size)
+        return np.linalg.solve(dense, vector)
+    matrix = sparse.csr_array((entries, (rows, columns)))
+    return cg(matrix, vector, rtol=1e-4, M=sparse.diags_array(1 / matrix.diagonal()))[0]

@@ -1,13 +1,15 @@
 """Rough statistics for every pair at once, which decide where exact tests are worth their cost."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.pseudolikelihood.design import Design
-from mnlearn.pseudolikelihood.kernels import regress_and_profile
+from mnlearn.pseudolikelihood.kernels import Floats, Small, regress_and_profile
 from mnlearn.pseudolikelihood.refit import RIDGE
+from mnlearn.support import kernel
 
 _NODES, _ROWS = 1024, 2048  # the blocks of the matrix products
 _CELLS = 1 << 24  # of residuals held at once
@@ -26,7 +28,6 @@ class Screen:
         self.score = np.zeros((n, n), dtype=np.float32)
         self.information = np.zeros((n, n), dtype=np.float32)
         self._fields = np.zeros(n)
-        self._weights = design.weights.astype(np.float32)
         self._covariance = np.zeros((n, n), dtype=np.float32)
         for rows, block in self._centred_blocks():
             block *= np.sqrt(design.weights[rows] / design.weights.sum(), dtype=np.float32)
@@ -58,6 +59,12 @@ class Screen:
         information = self.information[first, second] + self.information.T[first, second]
         return score / information, 2 / information
 
+    def contrary(self, first: Any, second: Any, couplings: Any) -> Any:
+        """Whether each pair shows under half the covariance that its coupling alone would give."""
+        C = self._covariance
+        implied = np.tanh(abs(couplings)) * C[first, first] * C[second, second]
+        return np.sign(couplings) * C[first, second] < implied / 2
+
     def _refit(self, node: int, others: list[int], residual: NDArray[np.float32]) -> None:
         table, places = self.design.table(node, others)
         known = self._estimates[node]
@@ -67,9 +74,7 @@ class Screen:
         )
         self._fields[node] = beta[0]
         self._estimates[node] = dict(zip(others, beta[1:].tolist(), strict=True))
-        y = self.design.columns[node]
-        np.subtract(y, means.astype(np.float32).take(places), out=residual)
-        residual *= self._weights * abs(y)
+        _residuals(self.design.columns[node], means, places, self.design.weights, residual)
 
     def _centred_blocks(self) -> Iterator[tuple[slice, NDArray[np.float32]]]:
         means = self.design.means.astype(np.float32)[:, None]
@@ -77,3 +82,11 @@ class Screen:
             rows = slice(start, start + _ROWS)
             spins = self.design.columns[:, rows]
             yield rows, spins - (means * abs(spins) if self.design.gaps else means)
+
+
+@kernel()
+def _residuals(
+    y: Small, means: Floats, places: NDArray[np.int32], weights: Floats, out: NDArray[np.float32]
+) -> None:
+    for row in range(len(y)):
+        out[row] = weights[row] * (y[row] - abs(y[row]) * means[places[row]])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.data import BinaryData
-from mnlearn.learners.stepwise.prior import EdgePrior
+from mnlearn.learners.stepwise.prior import CONTRARY_COST, MOST_SLAB_COST, edge_cost, size_cost
 from mnlearn.learners.stepwise.screen import Screen
 from mnlearn.pseudolikelihood.design import Design
 from mnlearn.pseudolikelihood.kernels import edge_evidence
@@ -17,19 +17,18 @@ Pair = tuple[int, int]
 
 _CANDIDATES = 8  # for each node in a round
 _HOPEFUL = 0.3  # the share of the threshold at which a rough statistic earns an exact test
-_CERTAIN = 50.0  # a rough statistic that needs no exact test
 _NEARLY = 0.7  # a node waits for a busy partner unless another is at least this nearly as good
 _MOST_DROPS = 2  # tests have no common objective, so this is what rules out endless cycles
 
 
 def select_edges(data: BinaryData, allowed: Mask, required: Mask) -> Mask:
-    """Search under a broad prior on the couplings, then under the one that they suggest."""
+    """Find the plain edges under a broad prior, then all under the prior that those suggest."""
     search = Search(Design(data), allowed, required)
-    search.settle(learn_slab=False)
+    search.settle(final=False)
     for _ in range(IMPUTATIONS - 1 if search.design.gaps else 0):
         search.impute()
-        search.settle(learn_slab=False)
-    search.settle(learn_slab=True)
+        search.settle(final=False)
+    search.settle(final=True)
     return search.adjacency
 
 
@@ -42,25 +41,23 @@ class Search:
         self._free = allowed & ~required
         self._neighbours = [set(np.flatnonzero(row).tolist()) for row in required]
         self._screen = Screen(design)
-        self._changed = Counter(range(design.n))  # nodes whose screen is out of date
+        self._changed = set(range(design.n))  # nodes whose screen is out of date
         self._drops: Counter[Pair] = Counter()
-        self._tests: dict[tuple[tuple[int, ...], ...], tuple[float, float, float]] = {}
+        self._tests: dict[tuple[tuple[int, ...], ...], tuple[float, float, float, bool]] = {}
 
-    def settle(self, learn_slab: bool) -> None:
-        """Move until no edge is worth adding or dropping."""
-        self._drops.clear()
-        pairs = np.count_nonzero(self._free) // 2
+    def settle(self, final: bool) -> None:
+        """Move until no edge is worth adding or dropping, trying the cheapest moves first."""
+        self._drops = Counter(set(self._drops))
         while True:
             self._screen.refresh(sorted(self._changed), self._neighbours)
             self._changed.clear()
-            first, second = np.nonzero(np.triu(self.adjacency & self._free))
-            couplings, variances = self._screen.estimates(first, second)
-            edges = list(zip(first.tolist(), second.tolist(), strict=True))
-            self._slab = dict(zip(edges, couplings.tolist(), strict=True)) if learn_slab else {}
-            self._prior = EdgePrior(pairs, len(edges), np.array(list(self._slab.values())))
-            self._grow()
+            doubtful = self._take_stock(final)
+            candidates = self._candidates()
+            self._grow([(merit, pair) for merit, pair in candidates if merit > 1])
             if not self._changed:
-                self._prune([edges[k] for k in np.flatnonzero(couplings**2 < _CERTAIN * variances)])
+                self._prune(doubtful)
+            if not self._changed and final:
+                self._grow(candidates)
             if not self._changed:
                 return
 
@@ -70,17 +67,59 @@ class Search:
         self._tests.clear()
         self._changed.update(range(self.design.n))
 
-    def _grow(self) -> None:
+    def _take_stock(self, final: bool) -> list[Pair]:
+        """Fit the prior to the present edges, and return those that are not beyond doubt."""
+        first, second = np.divmod(np.flatnonzero(self.adjacency & self._free), self.design.n)
+        first, second = first[first < second], second[first < second]
+        couplings, variances = self._screen.estimates(first, second)
+        edges = list(zip(first.tolist(), second.tolist(), strict=True))
+        contrary = self._screen.contrary(first, second, couplings)
+        self._edge_cost = edge_cost(np.count_nonzero(self._free) // 2, len(edges))
+        self._sizes = abs(couplings).astype(float) if final else np.empty(0)
+        self._places = {edge: k for k, edge in enumerate(edges)}
+        # A rough statistic errs on the low side, so one that passes the worst case needs no test.
+        worst = self._rough_threshold(variances) + contrary * CONTRARY_COST + MOST_SLAB_COST
+        return [edges[k] for k in np.flatnonzero(couplings**2 < worst * variances)]
+
+    def _rough_threshold(self, variances: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._edge_cost + np.log(1 + 1 / variances)
+
+    def _candidates(self) -> list[tuple[float, Pair]]:
+        """Return each node's most hopeful absent edges, best first.
+
+        A merit is a rough statistic as a share of a rough threshold.
+        """
+        found: dict[Pair, float] = {}
+        for start in range(0, self.design.n, 128):
+            rows = slice(start, start + 128)
+            couplings, variances = self._screen.estimates(rows, slice(None))
+            merits = couplings**2 / (variances * self._rough_threshold(variances))
+            merits *= self._free[rows] & ~self.adjacency[rows]
+            rank = max(self.design.n - _CANDIDATES, 0)
+            floor = np.maximum(np.partition(merits, rank)[:, rank, None], _HOPEFUL)
+            i, j = np.nonzero(merits >= floor)
+            ends = np.minimum(start + i, j).tolist(), np.maximum(start + i, j).tolist()
+            found.update(zip(zip(*ends, strict=True), merits[i, j].tolist(), strict=True))
+        for pair, drops in self._drops.items():
+            if drops >= _MOST_DROPS:
+                found.pop(pair, None)
+        return sorted(zip(found.values(), found, strict=True), reverse=True)
+
+    def _grow(self, candidates: list[tuple[float, Pair]]) -> None:
         """Add the best candidates: one for each node, or a few once it has many neighbours."""
-        awaited: dict[int, float] = {}
-        for statistic, (i, j) in self._candidates():
-            if any(self._changed[k] > len(self._neighbours[k]) // 6 for k in (i, j)):
-                awaited.setdefault(i, statistic)
-                awaited.setdefault(j, statistic)
-            elif statistic >= _NEARLY * max(awaited.get(i, 0), awaited.get(j, 0)):
-                certain = statistic > _CERTAIN and not self._drops[i, j]
-                if certain or self._margin(i, j) > 0:
-                    self._toggle(i, j)
+        room = [1 + len(neighbours) // 5 for neighbours in self._neighbours]
+        least = [0.0] * self.design.n
+        for merit, (i, j) in candidates:
+            if not (room[i] and room[j]):
+                least[i], least[j] = least[i] or _NEARLY * merit, least[j] or _NEARLY * merit
+                continue
+            if merit < least[i] or merit < least[j]:
+                continue
+            # An edge that looks good enough goes in untested, since pruning will test it.
+            if (merit > 1 and (i, j) not in self._drops) or self._margin(i, j) > 0:
+                self._toggle(i, j)
+                room[i] -= 1
+                room[j] -= 1
 
     def _prune(self, doubtful: list[Pair]) -> None:
         """Drop the edges that fail, weakest first; one drop may save the next edge."""
@@ -89,42 +128,24 @@ class Search:
                 self._toggle(*edge)
                 self._drops[edge] += 1
 
-    def _candidates(self) -> list[tuple[float, Pair]]:
-        """Return the absent edges whose rough statistic is hopeful, best first."""
-        found: dict[Pair, float] = {}
-        n = self.design.n
-        for start in range(0, n, 256):
-            rows = slice(start, start + 256)
-            couplings, variances = self._screen.estimates(rows, slice(None))
-            statistics = couplings**2 / variances
-            hopeful = statistics > _HOPEFUL * (self._prior.cost + np.log(1 + 1 / variances))
-            statistics *= hopeful & self._free[rows] & ~self.adjacency[rows]
-            quota = _CANDIDATES + self.adjacency[rows].sum(axis=1, keepdims=True) // 6
-            floor = np.take_along_axis(np.sort(statistics), np.maximum(n - quota, 0), axis=1)
-            for i, j in np.argwhere((statistics >= floor) & (statistics > 0)).tolist():
-                found[min(start + i, j), max(start + i, j)] = float(statistics[i, j])
-        live = ((value, pair) for pair, value in found.items() if self._drops[pair] < _MOST_DROPS)
-        return sorted(live, reverse=True)
-
     def _margin(self, i: int, j: int) -> float:
-        """Twice the log posterior odds on the edge, given the rest of the graph."""
+        """Return twice the log posterior odds on an edge, given the rest of the graph."""
         of_i = (*sorted(self._neighbours[i] - {j}), j)
         of_j = (*sorted(self._neighbours[j] - {i}), i)
         if (of_i, of_j) not in self._tests:
-            x_i, x_j = self.design.columns[i], self.design.columns[j]
-            self._tests[of_i, of_j] = edge_evidence(
-                self.design.covariates(i, of_i),
-                x_i * abs(x_j),  # only rows in which both ends are observed can testify
-                self.design.covariates(j, of_j),
-                x_j * abs(x_i),
-                self.design.weights,
-                RIDGE,
+            design = self.design
+            Zi, Zj = design.covariates(i, of_i), design.covariates(j, of_j)
+            statistic, coupling, variance = edge_evidence(
+                Zi, design.columns[i], Zj, design.columns[j], design.weights, RIDGE
             )
-        statistic, coupling, variance = self._tests[of_i, of_j]
-        return statistic - self._prior.threshold(coupling, variance, self._slab.get((i, j)))
+            contrary = bool(self._screen.contrary(i, j, coupling))
+            self._tests[of_i, of_j] = statistic, coupling, variance, contrary
+        statistic, coupling, variance, contrary = self._tests[of_i, of_j]
+        cost = size_cost(coupling, variance, self._sizes, self._places.get((i, j), -1))
+        return statistic - cost - self._edge_cost - contrary * CONTRARY_COST
 
     def _toggle(self, i: int, j: int) -> None:
         self.adjacency[i, j] = self.adjacency[j, i] = not self.adjacency[i, j]
         self._neighbours[i] ^= {j}
         self._neighbours[j] ^= {i}
-        self._changed.update((i, j))
+        self._changed |= {i, j}
