@@ -120,11 +120,11 @@ class Column:
         return counts
 
     def spelling(self, keys: Collection[Key]) -> object:
-        """Return the commonest way in which any of `keys` is written; None if none occurs."""
+        """Return how the fullest of `keys` is mostly written; None if none of them occurs."""
         found = [i for i, key in enumerate(self.keys) if key in keys and self.frequencies[i]]
         if not found:
             return None
-        best = max(found, key=self.frequencies.__getitem__)
+        best = max(found, key=lambda i: (len(str(self.keys[i])), self.frequencies[i]))
         value, key = self.values[best], self.keys[best]
         if isinstance(key, float) and not isinstance(value, bool):
             return int(key) if key.is_integer() else key

@@ -80,7 +80,7 @@ def test_each_column_may_have_its_own_coding_and_gaps(codings, seed):
 def test_case_spaces_and_synonyms_are_one_value():
     data = encode([[" Yes"], ["y"], ["NO "], ["yes"], ["yes"], ["n"], ["n"], ["?"]])
     assert data.spins[:, 0].tolist() == [1, 1, -1, 1, 1, -1, -1, 0]
-    assert data.levels == (("n", "yes"),)
+    assert data.levels == (("NO", "yes"),)
 
 
 def test_letters_that_only_look_like_synonyms_are_not_merged():
