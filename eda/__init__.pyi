@@ -19,4 +19,6 @@ from .algorithms.umda import UMDA as UMDA
 from .run.api import maximize as maximize
 from .run.api import minimize as minimize
 from .run.evaluation import EvaluationError as EvaluationError
+from .run.programs import Program as Program
+from .run.records import read_checkpoint as read_checkpoint
 from .run.result import Result as Result

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.pseudolikelihood.kernels import SCALE, regress, tabulate
+from mnlearn.support import kernel
 
 _MOST_NAMED = 30
 _GLANCE = 256  # rows that clear nearly every column of suspicion
@@ -50,37 +51,52 @@ def find_separable(data: BinaryData, adjacency: NDArray[np.bool_]) -> list[int]:
     They are the ends of an edge with an empty cell in its 2×2 table, and the columns that their
     neighbours predict without a single error.
     """
-    first, second = np.divmod(np.flatnonzero(adjacency), data.n)
-    head = np.ascontiguousarray(data.spins[:_GLANCE].T)
-    suspects = _has_empty_cell(head, first, second)
-    ends = np.unique(first[suspects])
-    whole = _has_empty_cell(
-        data.spins.T[ends], *np.searchsorted(ends, [first[suspects], second[suspects]])
-    )
-    found = set(first[suspects][whole].tolist())
-    for node, others in enumerate(np.split(second, np.searchsorted(first, range(1, data.n)))):
-        if node not in found and len(others) > 1 and _predicted(head[others], head[node]):
-            Z = np.ascontiguousarray(data.spins.T[others])
-            if _predicted(Z, np.ascontiguousarray(data.spins[:, node])):
-                found.add(node)
-    return sorted(found)
+    nodes, neighbours = np.divmod(np.flatnonzero(adjacency), data.n)
+    starts = np.searchsorted(nodes, np.arange(data.n + 1))
+    found, suspect = _glance_at_edges(data.spins, starts, neighbours)
+    for node in np.flatnonzero(suspect & ~found):
+        columns = np.append(neighbours[starts[node] : starts[node + 1]], node)
+        found[node] = all(
+            _predicted(np.ascontiguousarray(rows.T[columns]))
+            for rows in (data.spins[:_GLANCE], data.spins)
+        )
+    return np.flatnonzero(found).tolist()
 
 
-def _has_empty_cell(
-    columns: NDArray[np.int8], first: NDArray[np.intp], second: NDArray[np.intp]
-) -> NDArray[np.bool_]:
-    sides = np.packbits(columns < 0, axis=1), np.packbits(columns > 0, axis=1)
-    empty = np.zeros(len(first), dtype=bool)
-    for start in range(0, len(first), 256):
-        part = slice(start, start + 256)
-        for a in sides:
-            for b in sides:
-                empty[part] |= ~(a[first[part]] & b[second[part]]).any(axis=1)
-    return empty
+@kernel()
+def _glance_at_edges(
+    spins: NDArray[np.int8], starts: NDArray[np.intp], neighbours: NDArray[np.intp]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return the nodes with an empty cell, and those that no two rows clear of being predicted."""
+    m, n = spins.shape
+    empty, suspect = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    keys = np.empty(min(m, _GLANCE), np.int64)
+    for i in range(n):
+        for j in neighbours[starts[i] : starts[i + 1]]:
+            cells = 0
+            for row in range(m):
+                if spins[row, i] and spins[row, j]:
+                    cells |= 1 << (spins[row, i] + 1 + (spins[row, j] > 0))
+                    if cells == 15:
+                        break
+            empty[i] |= cells != 15
+        suspect[i] = starts[i + 1] - starts[i] > 1
+        for row in range(len(keys)):
+            key, whole = 0, spins[row, i] != 0
+            for j in neighbours[starts[i] : starts[i + 1]]:
+                key, whole = 3 * key + spins[row, j], whole and spins[row, j] != 0
+            keys[row] = key
+            for earlier in range(row if whole else 0):  # the same neighbours, the other value
+                if keys[earlier] == key and spins[earlier, i] == -spins[row, i]:
+                    suspect[i] = False
+            if not suspect[i]:
+                break
+    return empty, suspect
 
 
-def _predicted(Z: NDArray[np.int8], y: NDArray[np.int8]) -> bool:
-    """Whether a linear rule on Z gets y right in every row where all of them are observed."""
+def _predicted(columns: NDArray[np.int8]) -> bool:
+    """Whether a linear rule on the other columns gets the last right wherever all are observed."""
+    Z, y = columns[:-1], columns[-1]
     table, _ = tabulate(Z * np.int8(SCALE), y * Z.all(axis=0), np.ones(len(y)))
     _, total, signed = table
     if (abs(signed) < total).any() or total.sum() <= 2 * len(Z):

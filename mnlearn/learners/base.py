@@ -60,7 +60,7 @@ class NetworkLearner(BaseEstimator, ABC):
         awkward.describe_separable(data, adjacency)
 
         for stale in ("graph_", "couplings_", "model_", "_refitted", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self._data, self._copies = data, constraints.copies
         self._learned = np.flatnonzero(adjacency)
         self._prevalences = (mass[1] + 0.25) / (mass.sum(axis=0) + 0.5)
@@ -82,7 +82,7 @@ class NetworkLearner(BaseEstimator, ABC):
         elif isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             odd = sorted(set(X.columns) ^ set(self.names_), key=str)
             raise ValueError(f"X must have the columns seen in fit; check {awkward.listed(odd)}")
-        shape = np.shape(X) if isinstance(X, list) else getattr(X, "shape", ())
+        shape: tuple[int, ...] = np.shape(X) if isinstance(X, list) else getattr(X, "shape", ())
         if len(shape) == 2 and shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "

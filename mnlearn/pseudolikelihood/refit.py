@@ -47,7 +47,7 @@ def _maximise(
     for _ in range(200):
         parts = [derivatives(t, theta[own])[:3] for t, own in zip(tables, slots, strict=True)]
         values, gradients, blocks = zip(*parts, strict=True)
-        value = sum(values) - ridge @ theta**2 / 2
+        value = float(sum(values) - ridge @ theta**2 / 2)
         if value < best:
             step /= 2
             theta = theta - step
@@ -70,6 +70,6 @@ def _solve(
     size = len(vector)
     if size <= _DENSE_UP_TO:
         dense = np.bincount(rows * size + columns, entries).reshape(size, size)
-        return np.linalg.solve(dense, vector)
+        return np.linalg.solve(dense, vector).astype(float)
     matrix = sparse.csr_array((entries, (rows, columns)))
     return cg(matrix, vector, rtol=1e-4, M=sparse.diags_array(1 / matrix.diagonal()))[0]

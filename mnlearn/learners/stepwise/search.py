@@ -74,14 +74,14 @@ class Search:
         couplings, variances = self._screen.estimates(first, second)
         edges = list(zip(first.tolist(), second.tolist(), strict=True))
         contrary = self._screen.contrary(first, second, couplings)
-        self._edge_cost = edge_cost(np.count_nonzero(self._free) // 2, len(edges))
+        self._edge_cost = edge_cost(int(np.count_nonzero(self._free)) // 2, len(edges))
         self._sizes = abs(couplings).astype(float) if final else np.empty(0)
         self._places = {edge: k for k, edge in enumerate(edges)}
         # A rough statistic errs on the low side, so one that passes the worst case needs no test.
         worst = self._rough_threshold(variances) + contrary * CONTRARY_COST + MOST_SLAB_COST
         return [edges[k] for k in np.flatnonzero(couplings**2 < worst * variances)]
 
-    def _rough_threshold(self, variances: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _rough_threshold(self, variances: NDArray[np.float32]) -> NDArray[np.floating]:
         return self._edge_cost + np.log(1 + 1 / variances)
 
     def _candidates(self) -> list[tuple[float, Pair]]:
