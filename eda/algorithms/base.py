@@ -90,14 +90,14 @@ class Optimizer(ABC):
 
     def tell(self, X: ArrayLike, values: ArrayLike) -> None:
         """Report the values of points, asked for or not. Larger is better; -inf is infeasible."""
-        given, scores = np.asarray(X), np.array(values, dtype=np.float64).reshape(-1)
+        given, scores = np.asarray(X), np.array(values, dtype=np.float64).ravel()
         if not (given.size or scores.size):
             return
         whole = self._is_whole_batch(given)
         points = self._batch if whole else as_bits(given, self.n)
         if len(points) != len(scores):
             raise ValueError(f"got {len(points)} points but {len(scores)} values")
-        if not scores[scores.argmax()] < np.inf:  # argmax finds a NaN too
+        if not scores.item(scores.argmax()) < np.inf:  # argmax finds a NaN too
             raise ValueError("a value is NaN or +inf; tell -inf for an infeasible point")
         self.nfev += len(points)
         self._track_best(points, scores)
@@ -108,7 +108,7 @@ class Optimizer(ABC):
 
     def _track_best(self, X: Bits, values: Values) -> None:
         top = values.argmax()
-        if self.best_x is None or values[top] > self.best_value:
+        if self.best_x is None or values.item(top) > self.best_value:
             self.best_x, self.best_value = X[top].astype(np.int64), float(values[top])
 
     def _open_batch(self, batch: Bits) -> None:
@@ -139,7 +139,8 @@ class Optimizer(ABC):
         return (
             X.shape == self._batch.shape
             and not self._slots
-            and not np.count_nonzero(self._batch != X)
+            and X.dtype.kind == "i"
+            and X.tobytes() == self._batch.astype(X.dtype).tobytes()
         )
 
     def _file(self, X: Bits, values: Values) -> None:

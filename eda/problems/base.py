@@ -1,6 +1,7 @@
 """What every benchmark problem offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -69,6 +70,19 @@ class Problem(ABC):
         """
         rng = np.random.default_rng(seed)
         return _Shuffled(self, rng.permutation(self.n), (rng.random(self.n) < 0.5) & complement)
+
+
+class Custom(Problem):
+    """Your own function of one point as a problem, so that it can be shuffled and benchmarked."""
+
+    def __init__(
+        self, f: Callable[[Any], float], n: int, optimum: float | None = None, name: str = "custom"
+    ) -> None:
+        super().__init__(n, name, [tuple(range(whole_number("n", n)))])
+        self._f, self.optimum = f, optimum
+
+    def _evaluate(self, ones: Ones) -> NDArray[np.float64]:
+        return np.array([self._f(x) for x in ones.astype(np.int64)], dtype=np.float64)
 
 
 class _Shuffled(Problem):

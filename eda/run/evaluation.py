@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Points = NDArray[np.int64]
 
+PLAIN_NUMBERS = (float, int, np.integer)
+
 
 class EvaluationError(RuntimeError):
     """The objective failed at the point `x` for the reason `cause`; `result` is the run so far."""
@@ -88,7 +90,7 @@ class Narrowing:
 
 
 def _outcome(value: Any) -> Outcome:
-    if not isinstance(value, float | int | np.integer):
+    if not isinstance(value, PLAIN_NUMBERS):
         array = np.asarray(value)
         if array.size != 1 or array.dtype.kind not in "biufO" or not hasattr(array.item(), "real"):
             return Failure(f"it returned {reprlib.repr(value)}, which is not a real number")

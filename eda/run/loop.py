@@ -71,7 +71,7 @@ class Loop:
             self.close_batch()
             patience = max(patience, 5 * len(asked))
             tracker.end_batch(self.optimizer.converged, patience)
-            if not (self.journal and self.journal.records):
+            if not (self.journal and self.journal.records):  # a replay is never cut short
                 tracker.check_clock()
 
     def close_batch(self) -> None:
@@ -103,12 +103,29 @@ class Loop:
         recorded = self.journal.recall(first, points) if self.journal else {}
         batch = self._batch = Batch(asked, points, first, recorded)
         self.nfev += len(recorded)
+        if self.workers.local and not (self.vectorized or recorded):
+            self._evaluate_here(batch)
         while self.tracker.reason is None and len(batch.scores) < len(points):
             end = self._step_end(batch) if self.vectorized else len(points)
             self._take_in_turn(batch, end)
             for rows, outcomes in self.workers.map(self._tasks(batch, end)):
                 self._finish(batch, rows, outcomes)
                 self._take_in_turn(batch, end)
+
+    def _evaluate_here(self, batch: Batch) -> None:
+        """The usual case without the books for points out of turn, which halves its cost."""
+        tracker, evaluate, points = self.tracker, self.workers.evaluate, batch.points
+        for row in range(len(points)):
+            tracker.check_clock()
+            if tracker.reason:
+                return
+            self.nfev += 1
+            (outcome,) = outcomes = evaluate(points[row : row + 1])
+            if self.journal or isinstance(outcome, Failure):
+                self._finish(batch, [row], outcomes)
+                self._take_in_turn(batch, row + 1)
+            else:
+                self._score(batch, row, outcome)
 
     def _step_end(self, batch: Batch) -> int:
         """Return where the next vectorised call ends: early, if the run may stop within it."""

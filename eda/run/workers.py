@@ -27,14 +27,15 @@ class Workers:
     """Evaluate in this process."""
 
     capacity = 1
+    local = True
 
     def __init__(self, evaluate: Evaluate) -> None:
-        self._evaluate = evaluate
+        self.evaluate = evaluate
 
     def map(self, tasks: Iterator[Task]) -> Iterator[Finished]:
         """Yield each task's outcomes as it finishes. A task is drawn only when it can start."""
         for rows, points in tasks:
-            yield rows, self._evaluate(points)
+            yield rows, self.evaluate(points)
 
 
 @contextmanager
@@ -71,6 +72,8 @@ class Pool(Workers):
     `joblib.Parallel` queues work ahead and polls for results. Submitting to its back end instead
     lets a worker start a point only after its last one is recorded, and only if the run goes on.
     """
+
+    local = False
 
     def __init__(self, evaluate: Evaluate, parallel: joblib.Parallel) -> None:
         super().__init__(evaluate)
@@ -119,7 +122,7 @@ class Pool(Workers):
 
     def _submit(self, task: Task, with_objective: bool = False) -> None:
         if self._payload is None:
-            call = joblib.delayed(self._evaluate)(task[1])
+            call = joblib.delayed(self.evaluate)(task[1])
         else:
             payload = self._payload if with_objective else None
             call = joblib.delayed(_evaluate_remotely)(self._token, payload, os.getpid(), task[1])

@@ -1,0 +1,112 @@
+"""Compare algorithms on problems over several seeds.
+
+Example: eda benchmark --algorithms auto gomea boa:population=800 --problems trap:30,shuffle
+--seeds 10 --budget 50000 --jobs 2 --out results. With --out, the same command resumes.
+"""
+
+import argparse
+import csv
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eda.cli.arguments import PROBLEM_HELP, add_workers, count, settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eda.problems.base import Problem
+
+SHOWN = {
+    "problem": ("problem", str),
+    "algorithm": ("algorithm", str),
+    "population": ("population", "{:,}".format),
+    "runs": ("runs", str),
+    "success_rate": ("success", "{:.0%}".format),
+    "median_evaluations": ("evaluations", "{:,.0f}".format),
+    "median_best": ("best", "{:.8g}".format),
+    "median_seconds": ("seconds", "{:.2f}".format),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--algorithms", nargs="+", required=True, metavar="NAME[:KEY=VALUE,...]")
+    add(
+        "--problems",
+        nargs="+",
+        required=True,
+        metavar="PROBLEM",
+        help=f"{PROBLEM_HELP}; the files of a quoted pattern count as one problem",
+    )
+    add("--seeds", type=int, default=10, metavar="N", help="runs on each instance (default: 10)")
+    add("--budget", type=count, metavar="N", help="the most evaluations of a run")
+    add("--optima", metavar="FILE", help="a CSV table with the columns file and maximum")
+    add("--stop-on-convergence", action="store_true", default=None, help="allow no restarts")
+    add("--bisect", action="store_true", help="find the least population at which all runs succeed")
+    add("--max-population", type=count, default=65_536, metavar="N", help="where --bisect gives up")
+    add("--out", type=Path, metavar="DIR", help="write the tables and a plot here, and resume")
+    add_workers(parser, "runs")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from eda.experiments.comparison import benchmark
+    from eda.experiments.entries import instances_of
+    from eda.experiments.summary import plot_runs, summarize
+    from mnlearn.support import cluster, staged_output, write_csv
+
+    algorithms = {text: _algorithm(text) for text in arguments.algorithms}
+    problems = instances_of(arguments.problems)
+    if arguments.optima is not None:
+        _assign_optima([p for group in problems.values() for p in group], arguments.optima)
+    with cluster(arguments.scheduler):
+        runs = benchmark(
+            algorithms,
+            problems,
+            arguments.seeds,
+            budget=arguments.budget,
+            stop_on_convergence=arguments.stop_on_convergence,
+            bisect=arguments.bisect,
+            max_population=arguments.max_population,
+            n_jobs=arguments.jobs,
+            checkpoint=arguments.out and arguments.out / "checkpoint.jsonl",
+        )
+    summary = summarize(runs)
+    print(_table(summary))
+    print("Medians; those of the evaluations leave failed runs out.")
+    if arguments.out is not None:
+        with staged_output(arguments.out) as folder:
+            write_csv(runs, folder / "runs.csv")
+            write_csv(summary, folder / "summary.csv")
+            plot_runs(runs).savefig(folder / "benchmark.png", dpi=130)
+
+
+def _algorithm(text: str) -> tuple[str, dict[str, Any]]:
+    name, _, options = text.partition(":")
+    return name, settings(options.split(",") if options else ())
+
+
+def _assign_optima(problems: list["Problem"], path: str) -> None:
+    optima = {}
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        rows = csv.DictReader(file)
+        for row in rows:
+            try:
+                optima[Path(row["file"]).name] = float(row["maximum"])
+            except (KeyError, TypeError, ValueError):
+                cause = "expected the columns file and maximum, and a number in the latter"
+                raise ValueError(f"{path}, line {rows.line_num}: {cause}") from None
+    for problem in problems:
+        if problem.name in optima:
+            problem.optimum = optima[problem.name]
+
+
+def _table(summary: "pd.DataFrame") -> str:
+    shown = summary.iloc[:, :0].copy()
+    for column, (title, show) in SHOWN.items():
+        if column in summary:
+            cells = summary[column].tolist()
+            shown[title] = [
+                "-" if isinstance(c, float) and math.isnan(c) else show(c) for c in cells
+            ]
+    return shown.to_string(index=False)

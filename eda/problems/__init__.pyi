@@ -1,0 +1,17 @@
+from .base import Custom as Custom
+from .base import Problem as Problem
+from .classic import AlternatedBits as AlternatedBits
+from .classic import LeadingOnes as LeadingOnes
+from .classic import NKLandscape as NKLandscape
+from .classic import OneMax as OneMax
+from .classic import Trap as Trap
+from .hierarchical import HIFF as HIFF
+from .hierarchical import HierarchicalTrap as HierarchicalTrap
+from .names import make_problem as make_problem
+from .pbo import PBO as PBO
+from .quadratic import QUBO as QUBO
+from .quadratic import Ising as Ising
+from .quadratic import MaxCut as MaxCut
+from .quadratic import SpinGlass as SpinGlass
+from .readers import read_problem as read_problem
+from .sat import MaxSAT as MaxSAT
