@@ -1,11 +1,16 @@
 """Compiled passes over whole columns of spins."""
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from mnlearn.support import kernel
 
 Spins = NDArray[np.int8]
+Words = NDArray[np.uint64]
 Singles = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -67,3 +72,21 @@ def correlate(
                 for r in range(len(spins)):
                     part += residual[r] * (mean if spins[r] == 0 else np.float32(spins[r]))
                 out[b, j] += part
+
+
+@kernel()
+def common_ones(bits: Words, nodes: Indices) -> Singles:
+    """Count the bits that each of `nodes` shares with each row of `bits`."""
+    counts = np.empty((len(nodes), len(bits)), np.float32)
+    for j in range(len(bits)):
+        for b in range(len(nodes)):
+            node, total = nodes[b], 0
+            for word in range(bits.shape[1]):
+                total += _popcount(bits[node, word] & bits[j, word])
+            counts[b, j] = total
+    return counts
+
+
+@intrinsic
+def _popcount(typing_context: Any, word: Any) -> Any:
+    return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])

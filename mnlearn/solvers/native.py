@@ -7,7 +7,7 @@ comes within its rounding error of mattering is settled in double precision.
 
 import numpy as np
 
-from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, correlate, expand
+from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, Spins, correlate, expand
 from mnlearn.solvers.newton import fit_working_sets
 from mnlearn.solvers.problem import Fits, Nodewise, read_only
 from mnlearn.support import kernel
@@ -21,36 +21,46 @@ CHUNK = 1024  # rows of the data that are expanded to floats at a time
 
 def solve_native(problem: Nodewise, fits: Fits, rows: Indices) -> None:
     """Solve on working sets, and grow them until no other covariate could enter."""
-    columns, weights, means, gaps = map(
-        read_only, (problem.columns, problem.weights, problem.means, problem.gaps)
-    )
-    data = (columns, weights, means, gaps, problem.exponential)
-    state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
     working = np.zeros(fits.coef.shape, bool)
-    residuals = np.empty((len(rows), len(weights)), np.float32)
     _revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)
     for _ in range(MAX_ROUNDS):
-        fit_working_sets(data, state, rows, working, residuals)
-        update_gradients(problem, fits, rows, residuals)
+        solve_within(problem, fits, rows, working)
         rows = rows[_revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)]
         if not len(rows):
             return
     fits.converged[rows] = False
 
 
-def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Singles) -> None:
-    """Store the gradients of `rows`: the first of `residuals` times the covariates."""
-    columns, means = read_only(problem.columns), read_only(problem.means)
-    total = np.zeros((len(rows), problem.n))
-    if len(rows) <= 3:  # too few to pay for expanding the data
-        correlate(columns, means, residuals, fits.factor[rows], total)
-    else:
-        values = np.empty((problem.n, min(CHUNK, residuals.shape[1])), np.float32)
-        for start in range(0, residuals.shape[1], CHUNK):
-            part = residuals[: len(rows), start : start + CHUNK]
-            expand(columns, means, start, values)
-            total += part @ values[:, : part.shape[1]].T
-    fits.gradient[rows] = total
+def solve_within(
+    problem: Nodewise,
+    fits: Fits,
+    rows: Indices,
+    working: Mask,
+    glmnet: tuple[Indices, Floats] | None = None,
+) -> None:
+    """Solve `rows` on their `working` covariates, and update their gradients on all."""
+    columns, weights, means, gaps = map(
+        read_only, (problem.columns, problem.weights, problem.means, problem.gaps)
+    )
+    data = (columns, weights, means, gaps, problem.exponential)
+    state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
+    residuals = np.empty((len(rows), len(weights)), np.float32)
+    fit_working_sets(data, state, rows, working, residuals, glmnet)
+    fits.gradient[rows] = _products(columns, means, residuals, fits.factor[rows])
+
+
+def _products(columns: Spins, means: Floats, residuals: Singles, factor: Floats) -> Floats:
+    """Multiply `residuals` with the covariates, at least where `factor` is finite."""
+    total = np.zeros(factor.shape)
+    if len(residuals) <= 3:  # too few to pay for expanding the data
+        correlate(columns, means, residuals, factor, total)
+        return total
+    values = np.empty((len(columns), min(CHUNK, columns.shape[1])), np.float32)
+    for start in range(0, columns.shape[1], CHUNK):
+        part = residuals[:, start : start + CHUNK]
+        expand(columns, means, start, values)
+        total += part @ values[:, : part.shape[1]].T
+    return total
 
 
 @kernel()

@@ -2,8 +2,11 @@
 
 Rows that agree on those covariates are merged first, which leaves few. Each step's quadratic
 model is minimised exactly by an active-set method, since coordinate descent crawls on rare and
-collinear columns. The kernels share a file because they call each other.
+collinear columns. glmnet's cruder iteration is here too, for those who need its very numbers.
+The kernels share a file because they call each other.
 """
+
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +19,10 @@ Patterns = tuple[Spins, Floats, Floats, Floats]
 
 TOLERANCE = 1e-9  # on the optimality conditions of the mean loss
 MAX_STEPS = 200
-TILE = 512  # patterns whose share of the Hessian is summed in the cache
+MAX_SWEEPS = 2000
+TILE = 2**18  # multiplications in one piece of the Hessian: too few for BLAS to start threads
+
+inner = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # quicker to compile
 
 
 @kernel()
@@ -26,10 +32,12 @@ def fit_working_sets(
     rows: Indices,
     working: Mask,
     residuals: Singles,
+    glmnet: tuple[Indices, Floats] | None,
 ) -> None:
     """Solve some `rows` of the fits on their `working` covariates.
 
     `residuals` receives, for each, the mean loss's derivative by every row's linear predictor.
+    `glmnet` asks for that method, with each fit's order of entry and tolerance.
     """
     columns, weights, means, gaps, exponential = data
     nodes, factor, coef, alpha, loss, converged = fits
@@ -48,7 +56,13 @@ def fit_working_sets(
         group, first = _group_rows(columns, gaps, members[:k])
         patterns, size = _patterns(columns, weights, means, members[:k], group, first)
         slope = np.empty(len(first))
-        loss[b], converged[b] = _minimise(patterns, exponential, penalty, w, slope)
+        if glmnet is None:
+            loss[b], converged[b] = _minimise(patterns, exponential, penalty, w, slope)
+        else:
+            order = (glmnet[0][b], members)
+            loss[b], converged[b] = _reweight(
+                patterns, exponential, penalty, w, slope, order, glmnet[1][b]
+            )
         for a in range(k):
             coef[b, members[a]] = w[a]
         share = 1.0 / size
@@ -56,7 +70,7 @@ def fit_working_sets(
             residuals[place, r] = share * weights[r] * slope[group[r]]
 
 
-@kernel()
+@inner()
 def _group_rows(
     columns: Spins, gaps: Mask, members: Indices
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
@@ -85,7 +99,7 @@ def _group_rows(
     return group, first[:count]
 
 
-@kernel()
+@inner()
 def _patterns(
     columns: Spins,
     weights: Floats,
@@ -116,7 +130,7 @@ def _patterns(
     return (design, fill, response, mass), size
 
 
-@kernel()
+@inner()
 def _minimise(
     patterns: Patterns, exponential: bool, penalty: Floats, w: Floats, slope: Floats
 ) -> tuple[float, bool]:
@@ -156,7 +170,7 @@ def _minimise(
     return loss, False
 
 
-@kernel()
+@inner()
 def _penalty_change(penalty: Floats, old: Floats, new: Floats) -> float:
     change = 0.0
     for a in range(len(old)):
@@ -165,29 +179,29 @@ def _penalty_change(penalty: Floats, old: Floats, new: Floats) -> float:
     return change
 
 
-@kernel(fastmath=ANY_ORDER, inline="always")
+@inner(fastmath=ANY_ORDER, inline="always")
 def _exp(x: float) -> float:
     """exp(x), clipped to |x| ≤ 40, in arithmetic that vectorises as the library's does not."""
     x = (40.0 if x > 40.0 else -40.0 if x < -40.0 else x) * (1 / 256)
     series = 1.0
-    for order in range(9, 0, -1):
+    for order in range(7, 0, -1):
         series = 1.0 + series * x * (1 / order)
     for _ in range(8):
         series *= series
     return series
 
 
-@kernel(fastmath=ANY_ORDER, inline="always")
+@inner(fastmath=ANY_ORDER, inline="always")
 def _log1p(x: float) -> float:
     """ln(1 + x) for x in [0, 1], as the series of 2 artanh(x / (2 + x))."""
     ratio = x / (2.0 + x)
     square, series = ratio * ratio, 0.0
-    for term in range(13):
-        series = series * square + 2 / (25 - 2 * term)
+    for term in range(11):
+        series = series * square + 2 / (21 - 2 * term)
     return ratio * series
 
 
-@kernel(fastmath=ANY_ORDER)
+@inner(fastmath=ANY_ORDER)
 def _evaluate(
     patterns: Patterns,
     exponential: bool,
@@ -210,9 +224,10 @@ def _evaluate(
             loss += mass[r] * value
             slope[r], curvature[r] = -response[r] * value, value
     else:
+        for r in range(p):  # two short loops overlap better in the processor than one long one
+            curvature[r] = _exp(-abs(predictor[r]))
         for r in range(p):
-            margin = response[r] * predictor[r]
-            odds = _exp(-abs(margin))
+            margin, odds = response[r] * predictor[r], curvature[r]
             likelier = 1.0 / (1.0 + odds)
             loss += mass[r] * (_log1p(odds) + 0.5 * (abs(margin) - margin))
             slope[r] = -response[r] * likelier * (odds if margin > 0.0 else 1.0)
@@ -225,35 +240,33 @@ def _evaluate(
     return loss
 
 
-@kernel(fastmath=ANY_ORDER)
+@inner(fastmath=ANY_ORDER)
 def _fill_hessian(patterns: Patterns, curvature: Floats, hessian: Floats) -> None:
     """Compute the Hessian, with a ridge that keeps it definite and does not move the optimum."""
     design, fill, _, mass = patterns
     k, p = design.shape
-    tile, root = np.zeros((k + 3, min(p, TILE))), np.empty(TILE)
-    lower = np.zeros((k, k + 3))
-    for start in range(0, p, TILE):
-        length, weight, bend = min(TILE, p - start), mass[start:], curvature[start:]
+    width = min(p, max(64, min(256, TILE // (k * k) // 32 * 32)))
+    tile, root, product = np.empty((k, width)), np.empty(width), np.empty((k, k))
+    for start in range(0, p, width):
+        length, weight, bend = min(width, p - start), mass[start:], curvature[start:]
         for r in range(length):
             root[r] = np.sqrt(weight[r] * bend[r])
         for a in range(k):
             spins, mean = design[a, start:], fill[a]
             for r in range(length):
                 tile[a, r] = root[r] * (mean if spins[r] == 0 else spins[r])
-            for b in range(0, a + 1, 4):  # four sums at once, for fewer loads
-                row, four, out = tile[a], tile[b : b + 4], lower[a, b:]
-                s0 = s1 = s2 = s3 = 0.0
-                for r in range(length):
-                    s0, s1 = s0 + row[r] * four[0, r], s1 + row[r] * four[1, r]
-                    s2, s3 = s2 + row[r] * four[2, r], s3 + row[r] * four[3, r]
-                out[0], out[1], out[2], out[3] = out[0] + s0, out[1] + s1, out[2] + s2, out[3] + s3
+            for r in range(length, width):
+                tile[a, r] = 0.0
+        np.dot(tile, tile.T, product)
+        for a in range(k):
+            for b in range(k):
+                hessian[a, b] = product[a, b] + (hessian[a, b] if start else 0.0)
+    ridge = 1e-11 * hessian[0, 0] + 1e-18
     for a in range(k):
-        for b in range(a):
-            hessian[a, b] = hessian[b, a] = lower[a, b]
-        hessian[a, a] = lower[a, a] + 1e-11 * lower[0, 0] + 1e-18
+        hessian[a, a] += ridge
 
 
-@kernel()
+@inner()
 def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: Floats) -> Floats:
     """Return the minimum of the penalised quadratic model around `w`.
 
@@ -299,7 +312,7 @@ def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: F
     return x
 
 
-@kernel(fastmath=ANY_ORDER)
+@inner(fastmath=ANY_ORDER)
 def _append(cholesky: Floats, hessian: Floats, active: Indices) -> None:
     """Extend the lower Cholesky factor of the active Hessian by the last of `active`."""
     last = len(active) - 1
@@ -311,7 +324,7 @@ def _append(cholesky: Floats, hessian: Floats, active: Indices) -> None:
         row[i] = total / cholesky[i, i] if i < last else np.sqrt(max(total, 1e-13 * hessian[0, 0]))
 
 
-@kernel()
+@inner()
 def _remove(cholesky: Floats, active: Indices, place: int) -> None:
     """Delete one of `active`, and restore the factor's triangle by Givens rotations."""
     count = len(active) - 1
@@ -327,7 +340,7 @@ def _remove(cholesky: Floats, active: Indices, place: int) -> None:
             cholesky[i, j], cholesky[i, j + 1] = cos * left + sin * right, cos * right - sin * left
 
 
-@kernel(fastmath=ANY_ORDER)
+@inner(fastmath=ANY_ORDER)
 def _solve(cholesky: Floats, vector: Floats) -> None:
     """Solve L Lᵀ x = `vector` in place."""
     for i in range(len(vector)):
@@ -339,3 +352,78 @@ def _solve(cholesky: Floats, vector: Floats) -> None:
         value = vector[i] = vector[i] / cholesky[i, i]
         for j in range(i):
             vector[j] -= cholesky[i, j] * value
+
+
+@inner()
+def _reweight(
+    patterns: Patterns,
+    exponential: bool,
+    penalty: Floats,
+    w: Floats,
+    slope: Floats,
+    order: tuple[Indices, Indices],
+    tolerance: float,
+) -> tuple[float, bool]:
+    """`_minimise` as glmnet does it: full steps on centred covariates, until they are small."""
+    k, means, curvature = len(w), patterns[1], np.empty(len(slope))
+    gradient, hessian, before, bend = np.empty(k), np.empty((k, k)), np.empty(k), np.empty(k)
+    move = np.inf
+    for _ in range(MAX_STEPS // 2):
+        loss = _evaluate(patterns, exponential, w, slope, curvature, gradient)
+        if move < tolerance:
+            return loss, True
+        _fill_hessian(patterns, curvature, hessian)
+        if not hessian[0, 0] > 1e-9:  # a step overshot until every row seemed certain
+            break
+        for a in range(k):
+            before[a] = w[a]
+            bend[a] = hessian[a, a] + means[a] * (means[a] * hessian[0, 0] - 2 * hessian[0, a])
+        _descend(hessian, gradient, bend, means, penalty, w, order, tolerance)
+        move, shift = 0.0, w[0] - before[0]
+        for a in range(1, k):
+            move = max(move, bend[a] * (w[a] - before[a]) * (w[a] - before[a]))
+            shift += means[a] * (w[a] - before[a])
+        move = max(move, hessian[0, 0] * shift * shift)
+    return loss, False
+
+
+@inner()
+def _descend(
+    hessian: Floats,
+    gradient: Floats,
+    bend: Floats,
+    means: Floats,
+    penalty: Floats,
+    w: Floats,
+    order: tuple[Indices, Indices],
+    tolerance: float,
+) -> None:
+    """Sweep all coordinates, then those that ever entered until they settle, and so on."""
+    (rank, members), k = order, len(w)
+    entered, count, everything = np.empty(k, np.intp), 0, True
+    for a in range(1, k):
+        if rank[members[a]]:
+            entered[rank[members[a]] - 1], count = a, count + 1
+    for _ in range(MAX_SWEEPS):
+        move = 0.0
+        for turn in range(k - 1 if everything else count):
+            a = turn + 1 if everything else entered[turn]
+            pull = bend[a] * w[a] - gradient[a] + means[a] * gradient[0]
+            new = np.copysign(max(abs(pull) - penalty[a], 0.0), pull) / bend[a]
+            if new != w[a]:
+                change = new - w[a]
+                w[a], w[0] = new, w[0] - change * means[a]
+                move = max(move, bend[a] * change * change)
+                for c in range(k):
+                    gradient[c] += change * (hessian[a, c] - means[a] * hessian[0, c])
+                if not rank[members[a]]:
+                    entered[count], count = a, count + 1
+                    rank[members[a]] = count
+        shift = -gradient[0] / hessian[0, 0]
+        w[0] += shift
+        for c in range(k):
+            gradient[c] += shift * hessian[0, c]
+        settled = max(move, hessian[0, 0] * shift * shift) < tolerance
+        if settled and everything:
+            return
+        everything = settled

@@ -8,7 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.data import BinaryData
-from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, Spins, column_sums, transpose
+from mnlearn.solvers.columns import (
+    Floats,
+    Indices,
+    Mask,
+    Singles,
+    Spins,
+    Words,
+    column_sums,
+    common_ones,
+    transpose,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,7 @@ class Nodewise:
     Attributes
     ----------
     columns : (n, m) spins, one variable a row, and 0 where missing.
+    bits : their signs, 64 rows to a word, from which to guess where a solver should look first.
     weights : (m,) frequencies of the rows.
     means, sizes : (n,) the mean and the total weight of each column's known values.
     gaps : (n,) whether a column has missing values.
@@ -30,6 +41,7 @@ class Nodewise:
     """
 
     columns: Spins
+    bits: Words
     weights: Floats
     means: Floats
     sizes: Floats
@@ -46,7 +58,8 @@ class Nodewise:
         weights = np.ones(len(data.spins)) if data.weights is None else np.array(data.weights)
         sums, sizes, gaps = column_sums(columns, weights)
         means = np.divide(sums, sizes, out=np.zeros(data.n), where=sizes > 0)
-        return cls(columns, weights, means, sizes, gaps, allowed, required, np.ones(data.n))
+        bits = np.packbits(columns[:, : len(weights) // 64 * 64] > 0, axis=1).view(np.uint64)
+        return cls(columns, bits, weights, means, sizes, gaps, allowed, required, np.ones(data.n))
 
     @property
     def n(self) -> int:
@@ -67,6 +80,12 @@ class Nodewise:
     def per_root_size(self, complexity: float) -> Floats:
         """Return √(complexity / m) for each node, where m counts the rows in which it is known."""
         return np.sqrt(complexity / np.where(self.sizes > 0, self.sizes, 1))
+
+    def rough_covariances(self, nodes: Indices) -> Singles:
+        """Return the covariances of `nodes` with all columns, heedless of weights and gaps."""
+        rows = max(64 * self.bits.shape[1], 1)
+        shares = np.bitwise_count(self.bits).sum(axis=1, dtype=np.float32) / rows
+        return 4 * (common_ones(read_only(self.bits), nodes) / rows - shares[nodes, None] * shares)
 
     def loss(self, margins: Floats) -> Floats:
         """Return φ."""
@@ -93,7 +112,7 @@ class Fits:
         coefficient is held at its present value.
     coef : (b, n) the coefficients, with the intercept in the node's own place.
     alpha, loss, converged : (b,) the penalty, the mean loss without it, and the solver's verdict.
-    gradient : (b, n) the loss's last known gradient, which guides the native solver's next start.
+    gradient : (b, n) the loss's last known gradient, or a guess, to guide the native solver.
     """
 
     nodes: Indices
@@ -114,7 +133,7 @@ class Fits:
         coef = np.zeros(factor.shape)
         half_log_odds = np.arctanh(problem.means[nodes].clip(-1 + 1e-9, 1 - 1e-9))
         coef[own] = half_log_odds if problem.exponential else 2 * half_log_odds
-        gradient = np.zeros(factor.shape, np.float32)
+        gradient = problem.rough_covariances(nodes) / (-1 if problem.exponential else -2)
         return cls(nodes, factor, coef, gradient, np.zeros(b), np.zeros(b), np.ones(b, bool))
 
 
