@@ -45,11 +45,12 @@ def text_rows(
     limits.check_cells(cells * size / len(head))
 
     line = 1
-    reader = _split(_lines(io.TextIOWrapper(stream, encoding, newline=None)), sep, strict=True)
     try:
-        for row in reader:
-            yield line, row
-            line = reader.line_num + 1
+        with io.TextIOWrapper(stream, encoding, newline=None) as text:
+            reader = _split(_lines(text), sep, strict=True)
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"line {line} cannot be split; check its quotes ({error})") from None
     except UnicodeError:

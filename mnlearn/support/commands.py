@@ -1,6 +1,8 @@
 """What both command-line programs do alike: dispatch, warnings, errors and exit codes."""
 
 import argparse
+import io
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -24,14 +26,21 @@ def run_commands(
         command = choices.add_parser(name, help=text.partition("\n")[0], description=text)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     arguments = parser.parse_args(argv)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(
             f"warning: {message}", file=sys.stderr
         )
         try:
-            return arguments.run(arguments) or 0
-        except (ValueError, OSError) as error:
+            code = arguments.run(arguments) or 0
+            sys.stdout.flush()
+            return code
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        except (ValueError, OSError, MemoryError) as error:
             print(f"{program}: error: {_describe(error)}", file=sys.stderr)
             return 2
         except KeyboardInterrupt:
@@ -42,4 +51,6 @@ def run_commands(
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"not enough memory ({error})" if str(error) else "not enough memory"
     return str(error)

@@ -2,26 +2,51 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import pandas as pd
 
 
 @contextmanager
-def staged_output(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` only if the block succeeds."""
+def staged_output(folder: str | os.PathLike[str], inputs: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` only if the block succeeds.
+
+    None of the files `inputs` is ever replaced, and a failure leaves no new folder behind.
+    """
     target = Path(folder)
+    if target.exists() and not target.is_dir():
+        raise ValueError(f"cannot write to {target}: it is a file, not a folder")
+    new = [path for path in (target, *target.parents) if not path.exists()]
     target.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target, prefix=".staging-") as scratch:
-        yield Path(scratch)
-        files = sorted(Path(scratch).iterdir())
-        for file in files:
-            if (target / file.name).is_dir():
-                raise ValueError(f"cannot write {target / file.name}: it is a folder")
-        for file in files:
-            file.replace(target / file.name)
+    try:
+        with tempfile.TemporaryDirectory(dir=target, prefix=".staging-") as scratch:
+            yield Path(scratch)
+            _move_in(sorted(Path(scratch).iterdir()), target, inputs)
+    except BaseException:
+        with suppress(OSError):
+            for path in new:
+                path.rmdir()
+        raise
+
+
+def optional_output(
+    folder: str | None, inputs: Iterable[str]
+) -> AbstractContextManager[Path | None]:
+    """Return `staged_output`, or a context that yields None if there is no `folder`."""
+    return nullcontext() if folder is None else staged_output(folder, inputs)
+
+
+def _move_in(files: list[Path], target: Path, inputs: Iterable[str]) -> None:
+    kept = {Path(path).resolve() for path in inputs}
+    for path in (target / file.name for file in files):
+        if path.is_dir():
+            raise ValueError(f"cannot write {path}: it is a folder")
+        if path.resolve() in kept:
+            raise ValueError(f"cannot write {path}: it is the input; choose another folder")
+    for file in files:
+        file.replace(target / file.name)
 
 
 def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:

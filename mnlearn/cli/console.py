@@ -1,0 +1,88 @@
+"""What `fit`, `stability` and `compare` tell the user besides their results."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mnlearn.data import BinaryData
+
+
+@contextmanager
+def collected_notices() -> Iterator[list[str]]:
+    """Gather the block's warnings, each once, and print them if it succeeds."""
+    notices: list[str] = []
+
+    def keep(message: object, *_: object, **__: object) -> None:
+        if str(message) not in notices:
+            notices.append(str(message))
+
+    with warnings.catch_warnings(), _word_on_compiling():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = keep
+        yield notices
+    for notice in notices:
+        print(f"warning: {notice}", file=sys.stderr)
+
+
+@contextmanager
+def _word_on_compiling() -> Iterator[None]:
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        pending = True
+
+        def on_start(self, event: object) -> None:
+            if self.pending:
+                self.pending = False
+                print("Compiling for this machine; later runs start at once.", file=sys.stderr)
+
+        def on_end(self, event: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+def describe_table(path: str, data: "BinaryData") -> str:
+    """Return a table's size, and which value of each column became 1."""
+    import numpy as np
+
+    from mnlearn.levels import listing
+
+    size = f"{path}: {len(data.spins):,} rows, {data.n:,} variables"
+    if data.weights is not None:
+        size += f", total weight {data.size:,.6g}"
+    if gaps := 1 - np.count_nonzero(data.spins) / data.spins.size:
+        size += f", {gaps:.1%} of cells missing"
+    groups: dict[str, list[object]] = {}
+    for name, (low, high) in zip(data.names, data.levels or (), strict=True):
+        sides = [f"{level!r} as {bit}" for level, bit in ((high, 1), (low, 0)) if level is not None]
+        groups.setdefault(", ".join(sides) or "no value", []).append(name)
+    ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
+    lines = [size]
+    for position, (coding, names) in enumerate(ranked[:20]):
+        most = "every column" if len(ranked) == 1 else f"{len(names):,} columns"
+        unique = position == 0 and (len(ranked) == 1 or len(names) > max(5, len(ranked[1][1])))
+        lines.append(f"  coded {coding} in {most if unique else listing(names, 12)}")
+    if len(ranked) > 20:
+        lines.append(f"  and {len(ranked) - 20:,} more codings, which report.html lists")
+    return "\n".join(lines)
+
+
+def as_text(table: "pd.DataFrame", most: int = 10) -> str:
+    """Return the first rows of a table, indented, with names on the left and three decimals."""
+    from mnlearn.report.drawing import printable
+
+    columns = []
+    for heading, cells in table.head(most).items():
+        numeric = cells.dtype.kind == "f"
+        texts = [str(heading), *(f"{cell:.3f}" if numeric else printable(cell) for cell in cells)]
+        width = max(map(len, texts))
+        columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
+    lines = ["  " + "  ".join(row) for row in zip(*columns, strict=True)]
+    return "\n".join(lines + [f"  ... and {len(table) - most:,} more"] * (len(table) > most))

@@ -1,0 +1,74 @@
+"""The options with which `fit`, `stability` and `compare` read a table."""
+
+import argparse
+import warnings
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mnlearn.data import BinaryData
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that mirror the arguments of `read_table`."""
+    add = parser.add_argument_group("reading the table").add_argument
+    names: dict[str, Any] = {"action": "append", "metavar": "NAMES"}
+    add("--columns", **names, help="use only these columns: names or patterns, as in 'age,q*'")
+    add("--drop", **names, help="leave out these columns")
+    add(
+        "--binarize",
+        action="append",
+        metavar="RULE",
+        help="COLUMN=2 makes values above 2 a 1; COLUMN=often,always makes these labels a 1; "
+        "a bare number is the threshold of every numeric column but those of 0/1 or ±1",
+    )
+    add("--missing", action="append", metavar="CODES", help="more missing codes, as in 9,refused")
+    add("--blank", metavar="VALUE", help="what an empty cell stands for (default: missing)")
+    add("--weights", metavar="COLUMN", help="row weights; a weight of 2 counts the row twice")
+    add("--transpose", action="store_true", help="the variables are in the rows")
+    add("--header", default="auto", metavar="LINE", help="the line with the names, or 'none'")
+    add("--sep", help="the separator: one character, 'tab' or 'space' (default: detected)")
+    add("--encoding", help="the text's encoding (default: UTF-8, UTF-16 or Windows-1252)")
+    add("--sheet", help="the sheet of a workbook (default: the first)")
+
+
+def read_data(path: str, arguments: argparse.Namespace, also: str | None = None) -> "BinaryData":
+    """Read a table as the options say, and warn of its notices. `also` is one more to pick."""
+    from mnlearn.data import DataWarning
+    from mnlearn.io.options import TableOptions
+    from mnlearn.io.tables import load_table
+
+    header = arguments.header
+    options = TableOptions(
+        columns=[*arguments.columns, also] if arguments.columns and also else arguments.columns,
+        drop=arguments.drop,
+        binarize=dict(map(_rule, arguments.binarize or ())),
+        missing=[code for codes in arguments.missing or () for code in codes.split(",")],
+        blank=arguments.blank,
+        transpose=arguments.transpose,
+        header=int(header) if header.isdecimal() else None if header == "none" else header,
+        sep=arguments.sep,
+        encoding=arguments.encoding,
+        sheet=arguments.sheet,
+        weights=arguments.weights,
+    )
+    data, notices = load_table(path, options)
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    if data.n < 2 or len(data.spins) < 2:
+        raise ValueError(
+            f"{path}: a network needs at least 2 rows and 2 binary columns, but there are "
+            f"{len(data.spins)} and {data.n}"
+        )
+    return data
+
+
+def _rule(text: str) -> tuple[str | None, float | list[str]]:
+    column, _, rule = text.rpartition("=")
+    try:
+        return column or None, float(rule)
+    except ValueError:
+        if not column:
+            raise ValueError(
+                f"--binarize takes a number, COLUMN=NUMBER or COLUMN=LABELS, not {text!r}"
+            ) from None
+        return column, [rule, *rule.split(",")]

@@ -1,0 +1,26 @@
+"""The table of a network's edges."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+def pair_table(pairs: NDArray[np.intp], names: Sequence[Hashable]) -> pd.DataFrame:
+    """Return the source and target of each flat position in an (n, n) matrix."""
+    first, second = np.divmod(pairs, len(names))
+    return pd.DataFrame({"source": [names[i] for i in first], "target": [names[j] for j in second]})
+
+
+def edge_positions(couplings: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Return the flat positions of the edges in the upper triangle."""
+    first, second = np.nonzero(couplings)
+    return (first * len(couplings) + second)[first < second]
+
+
+def edge_table(couplings: NDArray[np.float64], names: Sequence[Hashable]) -> pd.DataFrame:
+    """Return the edges as source, target and coupling, strongest first."""
+    pairs = edge_positions(couplings)
+    pairs = pairs[np.argsort(-abs(couplings.flat[pairs]), kind="stable")]
+    return pair_table(pairs, names).assign(coupling=couplings.flat[pairs])

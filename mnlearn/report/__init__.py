@@ -1,0 +1,1 @@
+"""Pictures of a network and of its stability, and the HTML report."""

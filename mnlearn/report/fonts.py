@@ -1,0 +1,54 @@
+"""Users' names as matplotlib text: taken literally, and in a font that has their letters."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.font_manager import FontProperties
+
+from mnlearn.data import DataWarning
+from mnlearn.report.drawing import INK, printable
+
+_DEFAULT = "DejaVu Sans"
+
+
+@contextmanager
+def plain_text(names: Iterable[object]) -> Iterator[list[str]]:
+    """Set matplotlib up to draw `names`, and yield them as text.
+
+    A name with letters that no installed font has is replaced by its number, with one warning.
+    """
+    texts = [printable(name) for name in names]
+    families, lacking = _fonts_for(set("".join(texts)))
+    labels = [f"#{k + 1}" if lacking & set(text) else text for k, text in enumerate(texts)]
+    if labels != texts:
+        example = next(text for text in texts if lacking & set(text))
+        warnings.warn(
+            f"no installed font can draw names such as {example!r}, so PNG files show their "
+            "numbers instead; the report and the tables have the names",
+            DataWarning,
+            stacklevel=3,
+        )
+    style = {"font.family": families, "text.parse_math": False, "text.usetex": False}
+    with matplotlib.rc_context({**style, "text.color": INK}):  # type: ignore[dict-item]
+        yield labels
+
+
+def _fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:
+    """Return font families that between them have the characters, and the characters left over."""
+    installed = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
+    families: list[str] = []
+    for family in [_DEFAULT, *sorted(installed - {"Last Resort High-Efficiency"})]:
+        if not characters and families:
+            break
+        try:
+            font = font_manager.get_font(font_manager.findfont(FontProperties([family])))
+        except (OSError, RuntimeError):
+            continue
+        drawn = {character for character in characters if font.get_char_index(ord(character))}
+        if drawn or not families:
+            families.append(family)
+            characters = characters - drawn
+    return families, characters
