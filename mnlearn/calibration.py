@@ -5,7 +5,6 @@ the error in the model's means, and its Hessian is their covariance. Newton's me
 from enumeration where a connected component is small, and from Markov chains where it is large.
 """
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ Floats = NDArray[np.float64]
 
 RAREST = 1e-6  # stands for a prevalence of 0, which no finite field gives
 TOLERANCE = 0.03  # in a prevalence, where it is estimated by sampling
-_AVERAGED_ROWS = 20_000  # behind the final fields, which leaves errors of about 0.004
-_WORK = 20.0  # at most, for each phase on one component; see `Chains.cost`
+_ROUNDS = 32  # of Newton steps, whose mean leaves errors of about 0.005
+_WORK = 20.0  # at most, for each phase of the sampled fit; see `Chains.cost`
 
 
 def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) -> IsingModel:
@@ -41,13 +40,18 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
     target = 2 * np.clip(np.nan_to_num(shares, nan=0.5), RAREST, 1 - RAREST) - 1
     fields = np.arctanh(target)  # exact for isolated nodes
     rng = np.random.default_rng(seed)
-    for nodes in exact.components(model.sparse_couplings):
-        if len(nodes) > 1:
-            couplings = model.sparse_couplings[nodes][:, nodes]
-            if len(nodes) <= exact.LIMIT:
-                fields[nodes] = _exact_fields(couplings.toarray(), target[nodes])
-            else:
-                fields[nodes] = _sampled_fields(couplings, target[nodes], rng)
+    limit = exact.LIMIT if model.n <= 4 * exact.LIMIT else 18  # many full tables would be slow
+    parts = [nodes for nodes in exact.components(model.sparse_couplings) if len(nodes) > 1]
+    sampled = sum(len(nodes) for nodes in parts if len(nodes) > limit)
+    for nodes in parts:
+        couplings = model.sparse_couplings[nodes][:, nodes]
+        if len(nodes) <= limit:
+            fields[nodes] = _exact_fields(couplings.toarray(), target[nodes])
+        else:
+            chains = Chains(couplings, fields[nodes], rng)
+            count = int(np.clip(2**21 // sampled, 512, 2048))
+            _check(_fit_by_chains(chains, target[nodes], count, _WORK * len(nodes) / sampled))
+            fields[nodes] = chains.fields
     return IsingModel(model.sparse_couplings, fields, model.names, levels=model.levels)
 
 
@@ -74,64 +78,62 @@ def _exact_fields(couplings: Floats, target: Floats) -> Floats:
     return fields
 
 
-def _sampled_fields(
-    couplings: sparse.csr_array, target: Floats, rng: np.random.Generator
-) -> Floats:
-    chains = Chains(couplings, np.arctanh(target), rng)
-    spins = _switch_on_couplings(chains, target)
-    rounds = _AVERAGED_ROWS // len(spins) + 6
-    affordable = int(_WORK / (rounds * len(spins) * chains.cost))
-    sweeps = run_pilot(chains, longest=min(512, max(2 * ROUND, affordable))).sweeps
-    if sweeps is None:
-        _check(_refine_by_annealing(chains, target))
-    else:
-        _check(_refine_by_averaging(chains, target, spins, rounds, sweeps))
-    return chains.fields
+def _fit_by_chains(chains: Chains, target: Floats, count: int, work: float) -> Floats:
+    """Fit `chains.fields` with `count` chains, and return the error that may be left."""
+    spins = _switch_on_couplings(chains, target, count, work)[:: max(1, count // 1024)].copy()
+    affordable = int(2 * work / (_ROUNDS * len(spins) * chains.cost))
+    memory = run_pilot(chains, longest=min(512, max(4 * ROUND, affordable))).sweeps
+    if memory is None:
+        return _refine_by_annealing(chains, target, work)
+    return _refine_by_averaging(chains, target, spins, max(ROUND, memory // 2))
 
 
-def _switch_on_couplings(chains: Chains, target: Floats) -> Spins:
+def _switch_on_couplings(chains: Chains, target: Floats, count: int, work: float) -> Spins:
     """Raise the couplings from zero, moving the fields so that the means stay on target.
 
     A direct search would rarely see more than one mode of a cold model at a time. Along this
     path every mode keeps its share of the chains, by resampling once they can no longer mix.
     """
-    count = int(np.clip(2**21 // chains.n, 512, 2048))
     fields = np.arctanh(target)
     spins = np.where(2 * chains.rng.random((count, chains.n)) < 1 + target, 1, -1).astype(np.int8)
     mean_field = chains.couplings @ target
-    betas = chains.schedule(min(96, 4 + int(16 * chains.coldness)))
-    for previous, beta in pairwise([0.0, *betas]):
+    budget = np.clip(2 * work / (count * ROUND * chains.cost), 32, 256)  # in stages
+    beta = 0.0
+    while beta < 1:
         centred = (spins - target).astype(np.float32)
-        tilt = (beta - previous) * exact.log_weights(chains.couplings, np.zeros(chains.n), centred)
-        error = target - spins.mean(axis=0) - (tilt - tilt.mean()) @ centred / count
-        step = _newton_step(spins, error)
-        fields += step - (beta - previous) * mean_field
-        log_weights = tilt + centred @ step
-        if log_weights.std() < 2:  # on thousands of spins, too few chains would survive
-            spins = spins[resample(special.softmax(log_weights), count, chains.rng)]
+        energy = exact.log_weights(chains.couplings, np.zeros(chains.n, np.float32), centred)
+        slope = _solve(spins, (energy - energy.mean()) @ centred / count)
+        unexplained = energy - centred @ slope  # what no change of the fields can make up for
+        stride = chains.coldness * (beta + 1 / np.expm1(chains.coldness))  # of the whole path
+        smooth = min(stride / 12, 0.4 / (unexplained.std() + 1e-9))
+        rise = min(1 - beta, max(smooth, stride / budget))
+        correction = _newton_step(spins, target - spins.mean(axis=0))
+        fields += correction - rise * (slope + mean_field)
+        beta += rise
+        weights = special.softmax(rise * unexplained + centred @ correction)
+        if count * (weights @ weights) < 4:  # on thousands of spins, too few chains would survive
+            spins = spins[resample(weights, count, chains.rng)]
         chains.fields = fields / beta
         chains.run(spins, np.full(ROUND // 2, beta))
     return spins
 
 
-def _refine_by_averaging(
-    chains: Chains, target: Floats, spins: Spins, rounds: int, sweeps: int
-) -> Floats:
+def _refine_by_averaging(chains: Chains, target: Floats, spins: Spins, sweeps: int) -> Floats:
     """Alternate mixing with Newton steps, keep the mean of the fields, and return the error."""
     history, errors = [], []
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         chains.run(spins, np.ones(sweeps))
         errors.append(target - _means(chains, spins))
-        chains.fields = chains.fields + _newton_step(spins, errors[-1])
+        chains.fields = chains.fields + 0.7 * _newton_step(spins, errors[-1])
         history.append(chains.fields)
-    chains.fields = np.mean(history[rounds // 4 :], axis=0)
-    return np.mean(errors[rounds // 4 :], axis=0)
+    chains.fields = np.mean(history[_ROUNDS // 5 :], axis=0)
+    return np.mean(errors[_ROUNDS // 5 :], axis=0)
 
 
-def _refine_by_annealing(chains: Chains, target: Floats) -> Floats:
+def _refine_by_annealing(chains: Chains, target: Floats, work: float) -> Floats:
     """Take Newton steps on fresh annealed populations, and return the error that may be left."""
     stages, rounds = 128, 4
-    size = int(np.clip(_WORK / (rounds * stages * STAGE_COST * chains.cost), 256, 16384))
+    size = int(np.clip(work / (rounds * stages * STAGE_COST * chains.cost), 256, 16384))
     for _ in range(rounds):
         population = anneal(chains, size, stages)
         error = target - _means(chains, population.spins)
@@ -151,16 +153,28 @@ def _means(chains: Chains, spins: Spins) -> Floats:
 
 
 def _newton_step(spins: Spins, error: Floats) -> Floats:
-    """Solve covariance · step = error, shrinking the covariance by as much as it is uncertain."""
+    """Return the change of the fields that would remove `error`, cut to a length that is safe.
+
+    The covariance knows nothing of a mode that no chain is in, and a long step could land there.
+    """
+    step = _solve(spins, error)
+    safe = 1 + len(error) / 200
+    return step * safe / max(safe, step @ error)
+
+
+def _solve(spins: Spins, right: Floats) -> Floats:
+    """Solve covariance · x = right, shrinking the covariance by as much as it is uncertain."""
     count, n = spins.shape
     centred = spins - spins.mean(axis=0, dtype=np.float32)
     variances = np.einsum("ci,ci->i", centred, centred) / count
-    ridge = (0.01 + n / count) * variances + 8 / count + np.abs(error) / 2
-    covariance = LinearOperator(
-        (n, n), lambda v: centred.T @ (centred @ v.astype(np.float32)) / count + ridge * v
-    )
+    ridge = min(0.01 + n / count, 2) * variances + 16 / count
+
+    def multiply(x: Floats) -> Floats:
+        return centred.T @ (centred @ x.astype(np.float32)) / count + ridge * x
+
+    covariance = LinearOperator((n, n), multiply, dtype=float)
     jacobi = sparse.diags_array(1 / (variances + ridge))
-    return cg(covariance, error, rtol=0.01, maxiter=25, M=jacobi)[0]
+    return cg(covariance, right.astype(float), rtol=0.003, maxiter=25, M=jacobi)[0]
 
 
 def _check(error: Floats) -> None:

@@ -1,35 +1,29 @@
 """New rows for an existing model: its columns, in its order and its coding."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mnlearn.coding import encode
-from mnlearn.data import BinaryData
-
-Levels = tuple[tuple[object, object], ...]
+from mnlearn.data import BinaryData, Levels
 
 
 def encode_rows(
-    X: Any, names: tuple[Hashable, ...], levels: Levels | None, sample_weight: Any = None
+    X: Any,
+    names: tuple[Hashable, ...],
+    levels: tuple[Levels, ...] | None,
+    sample_weight: Any = None,
 ) -> BinaryData:
-    """Code `X` by the first of `levels`, 0/1 and ±1 that fits the whole table.
+    """Code `X` by `levels`, or else as 0/1 or ±1.
 
     No column is judged by its own values, since in a few rows any of them may be constant.
     """
-    table = _aligned(X, names)
-    codings = [((0, 1),) * len(names), ((-1, 1),) * len(names)]
-    first, *others = codings if levels is None else [levels, *codings]
-    try:
-        return encode(table, sample_weight, levels=first)
-    except ValueError:
-        for coding in others:
-            with suppress(ValueError):
-                return encode(table, sample_weight, levels=coding)
-        raise
+    if isinstance(X, BinaryData):
+        X, sample_weight = X.to_frame(), X.weights if sample_weight is None else sample_weight
+        levels = None
+    return encode(_aligned(X, names), sample_weight, levels=levels or ((0, 1),) * len(names))
 
 
 def _aligned(X: Any, names: tuple[Hashable, ...]) -> Any:

@@ -14,13 +14,17 @@ _UPDATES_A_CALL = 2**21  # for each chain; Ctrl-C is heard between calls
 
 
 class Chains:
-    """The moves that leave exp(β · log weight) unchanged. They work in place on (m, n) spins."""
+    """The moves that leave exp(β · log weight) unchanged. They work in place on (m, n) spins.
+
+    `blocks` marks groups of spins that every sweep also tries to turn over as a whole.
+    """
 
     def __init__(self, couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator):
         self.couplings = couplings.astype(np.float32)
         self.fields = fields
         self.rng = rng
         self.n = len(fields)
+        self.blocks = np.zeros((0, self.n), dtype=bool)
         upper = sparse.triu(self.couplings, format="coo")
         self.ends = np.column_stack(upper.coords).astype(np.int32)
         self._strengths = upper.data
@@ -62,10 +66,10 @@ class Chains:
         fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
         stride = max(1, _UPDATES_A_CALL // self.n)
         for first in range(0, len(spins), LANES):
-            block = spins[first : first + LANES]
+            batch = spins[first : first + LANES]
             for start in range(0, len(betas), stride):
                 part = schedule[start : start + stride]
-                gibbs_sweeps(*self._graph, fields, part, self._seeds(LANES), block)
+                gibbs_sweeps(self._graph, fields, self.blocks, part, self._seeds(LANES), batch)
 
     def flip_clusters(self, spins: Spins, beta: float) -> None:
         """Make one Swendsen-Wang move, which turns over whole groups of tightly coupled spins."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mnlearn.support import kernel
 
 LANES = 128
+_FUSED = {"contract", "nnan", "nsz"}  # not "reassoc", which would undo the rounding in `exp2`
 _TO_ODDS = float32(-2 / np.log(2))  # exp(−2x) = 2^(_TO_ODDS · x)
 _ROUNDER = float32(1.5 * 2**23 + 127)  # adding it leaves round(x) + 127 in the lowest bits
 
@@ -19,6 +20,8 @@ Spins = NDArray[int8]
 Floats = NDArray[float32]
 Indices = NDArray[int32]
 States = NDArray[uint32]
+Masks = NDArray[np.bool_]
+Graph = tuple[Indices, Indices, Floats]  # the couplings as CSR: indptr, indices, data
 
 
 @kernel(inline="always")
@@ -49,20 +52,51 @@ def exp2(x: float32) -> float32:
     return series * int32(shifted.view(int32) << 23).view(float32)
 
 
-@kernel(fastmath={"contract", "nnan", "nsz"})
-def gibbs_sweeps(
-    indptr: Indices,
-    indices: Indices,
-    couplings: Floats,
-    fields: Floats,
-    betas: Floats,
-    seeds: States,
-    chains: Spins,
+@kernel(inline="always")
+def _spin(odds_against: float32, u: float32) -> int8:
+    """Return +1 for a share 1 / (1 + odds_against) of the uniform numbers u, and else −1."""
+    return int8(1) if u * odds_against + u <= float32(1) else int8(-1)
+
+
+@kernel(fastmath=_FUSED)
+def _orient_block(
+    graph: Graph, fields: Floats, inside: Masks, beta: float32, states: States, spins: Spins
 ) -> None:
-    """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature."""
+    """Keep or turn over the spins marked `inside`, by their conditional distribution as one."""
+    indptr, indices, couplings = graph
+    pull = np.zeros(LANES, float32)
+    signs = np.empty(LANES, int8)
+    for i in range(len(fields)):
+        if inside[i]:
+            field = fields[i]
+            for lane in range(LANES):
+                pull[lane] += field * float32(spins[i, lane])
+            for k in range(indptr[i], indptr[i + 1]):
+                j, coupling = uint32(indices[k]), couplings[k]
+                if not inside[j]:
+                    for lane in range(LANES):
+                        pull[lane] += coupling * float32(int8(spins[i, lane] * spins[j, lane]))
+    for lane in range(LANES):
+        signs[lane] = _spin(exp2(_TO_ODDS * beta * pull[lane]), uniform(states, lane))
+    for i in range(len(fields)):
+        if inside[i]:
+            for lane in range(LANES):
+                spins[i, lane] *= signs[lane]
+
+
+@kernel(fastmath=_FUSED)
+def gibbs_sweeps(
+    graph: Graph, fields: Floats, blocks: Masks, betas: Floats, seeds: States, chains: Spins
+) -> None:
+    """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature.
+
+    A sweep draws each spin given the others, and then the orientation of each row of `blocks`.
+    The loops stand in one function because passing arrays to helpers costs a third of the speed.
+    """
+    indptr, indices, couplings = graph
     count, n = chains.shape
     spins = np.ones((n, LANES), int8)
-    states = np.empty((4, LANES), uint32)
+    states = np.empty((4, LANES), uint32)  # a shape known to the compiler lets it vectorise
     local = np.empty(LANES, float32)
     for lane in range(LANES):
         for word in range(4):
@@ -87,10 +121,11 @@ def gibbs_sweeps(
                 for lane in range(LANES):
                     local[lane] += J_a * float32(spins[a, lane])
             for lane in range(LANES):
-                local[lane] = exp2(scale * local[lane])  # now the odds against +1
+                local[lane] = exp2(scale * local[lane])
             for lane in range(LANES):
-                u = uniform(states, lane)
-                spins[i, lane] = int8(1) if u * local[lane] + u <= float32(1) else int8(-1)
+                spins[i, lane] = _spin(local[lane], uniform(states, lane))
+        for inside in blocks:
+            _orient_block(graph, fields, inside, beta, states, spins)
     for lane in range(count):
         for i in range(n):
             chains[lane, i] = spins[i, lane]
@@ -133,6 +168,5 @@ def cluster_flips(
             pull[parents[i]] += fields[i] * spins[i]
         for i in range(n):
             if parents[i] == i:
-                odds = exp2(_TO_ODDS * pull[i])
-                signs[i] = 1 if uniform(states, 0) * (1 + odds) <= 1 else -1
+                signs[i] = _spin(exp2(_TO_ODDS * pull[i]), uniform(states, 0))
             spins[i] *= signs[parents[i]]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from mnlearn.sampling.chains import ROUND, Chains
 from mnlearn.sampling.kernels import Spins
@@ -12,6 +13,8 @@ Features = NDArray[np.float32]
 
 _WORK = 6.0  # at most, for the whole pilot; see `Chains.cost`
 _WATCHED_EDGES = 4096
+_BLOCKS, _CANDIDATE_BLOCKS = 6, 48
+_CLUSTERED = 2048  # spins, at most: clustering takes memory for every pair
 _VARIANCE_FLOOR = 0.1  # keeps the chance repeats of a rare value from passing for memory
 
 
@@ -23,7 +26,10 @@ class Pilot(NamedTuple):
 
 
 def run_pilot(chains: Chains, longest: int) -> Pilot:
-    """Double the lag until chains from far-apart starts show neither memory nor drift over it."""
+    """Double the lag until chains from far-apart starts show neither memory nor drift over it.
+
+    Chains that are slow to forget are given `blocks` to turn over, which they keep afterwards.
+    """
     spins = _dispersed(chains, 512 if chains.n <= 1024 else 256)
     longest = min(longest, max(2 * ROUND, int(_WORK / (2 * len(spins) * chains.cost))))
     lag = ROUND
@@ -34,6 +40,8 @@ def run_pilot(chains: Chains, longest: int) -> Pilot:
         after = features(chains, spins)
         if _unrelated(before, after):
             return Pilot(lag, spins)
+        if lag == 2 * ROUND and chains.n <= _CLUSTERED:
+            chains.blocks = _find_blocks(chains, spins)
         before, lag = after, 2 * lag
     return Pilot(None, spins)
 
@@ -57,6 +65,24 @@ def _dispersed(chains: Chains, count: int) -> Spins:
     for k, state in enumerate([1, -1, aligned, -aligned]):
         spins[k::8] = state
     return spins
+
+
+def _find_blocks(chains: Chains, spins: Spins) -> NDArray[np.bool_]:
+    """Return large groups that move together, such as parties, and have a fair chance to flip."""
+    from scipy.cluster.hierarchy import linkage
+
+    centred = spins - spins.mean(axis=0, dtype=np.float32)
+    centred /= np.sqrt(len(spins) * variances(centred))
+    likeness = np.abs(centred.T @ centred)[np.triu_indices(chains.n, 1)]
+    groups = list(np.eye(chains.n, dtype=bool))
+    for first, second in linkage(np.sqrt(1 - likeness), "ward")[:, :2].astype(int):
+        groups.append(groups[first] | groups[second])
+    candidates = np.array(sorted(groups[chains.n :], key=np.count_nonzero)[-_CANDIDATE_BLOCKS:])
+    now = chains.log_weights(spins)
+    flipped = [chains.log_weights(np.where(block, -spins, spins)) for block in candidates]
+    chances = special.expit(flipped - now).mean(axis=1)
+    best = np.argsort(-candidates.sum(axis=1) * chances**0.25, kind="stable")
+    return candidates[best[chances[best] > 1e-3][:_BLOCKS]]
 
 
 def _unrelated(before: Features, after: Features) -> bool:

@@ -1,0 +1,6 @@
+"""How well learners recover known networks, over families, sample sizes and seeds."""
+
+import lazy_loader
+
+# The public names stand in __init__.pyi. Each loads on first use, which keeps start-up short.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

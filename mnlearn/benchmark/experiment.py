@@ -1,0 +1,104 @@
+"""Learners × families × sampling schemes × sample sizes × seeds."""
+
+import os
+import uuid
+from collections.abc import Iterable
+from functools import partial
+from importlib.metadata import version
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from mnlearn.benchmark.entries import fingerprint, labelled, listed, new_learner, new_model
+from mnlearn.benchmark.schemes import PAPER_TEMPERATURE, Scheme
+from mnlearn.benchmark.trial import run_trial
+from mnlearn.graphs import Strength, make_model
+from mnlearn.sampling.draw import warn_unmixed
+from mnlearn.support import run_cells
+
+KEYS = ("family", "sampling", "rows", "seed", "learner")
+
+
+def run(
+    learners: Any = ("stepwise", "elasso", "l1"),
+    families: Any = "torus",
+    sizes: int | Iterable[int] = (250, 500, 1000, 2000),
+    seeds: int | Iterable[int] = 10,
+    *,
+    n: int = 64,
+    coupling: Strength = 0.5,
+    signs: str = "mixed",
+    field: Strength = 0.0,
+    degree: int | None = None,
+    sampling: str | Iterable[str] = "gibbs",
+    temperature: float = PAPER_TEMPERATURE,
+    n_jobs: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Fit every learner to samples of known models, and return a table with one row a fit.
+
+    All learners get the same rows, and a seed gives the same model at every size.
+
+    Parameters
+    ----------
+    learners : a list, or a dict by label, of method names, estimators, or their classes. After
+        ``fit(X)`` an estimator has `adjacency_`, `graph_`, `couplings_` or `model_`.
+    families : a list, or a dict by label, of family names, `IsingModel`s, or functions that
+        return one when called with ``seed=``.
+    sizes : the numbers of rows.
+    seeds : the number of repetitions, or their seeds.
+    n, coupling, signs, field, degree : the settings of `make_model` for the named families.
+    sampling : "gibbs" for rows of the model, or "truncation", "boltzmann" or "tournament" for a
+        selected tenth of a random population ("truncation:0.05" for another share); or a list.
+    temperature : that of Boltzmann selection.
+    n_jobs : joblib's number of workers, on which only the times depend.
+    checkpoint : a file that records each finished fit. A later call repeats none of them.
+    """
+    named = partial(make_model, n=n, coupling=coupling, signs=signs, field=field, degree=degree)
+    learners = labelled(learners, "learner")
+    families = {
+        label: partial(named, family) if isinstance(family, str) else family
+        for label, family in labelled(families, "family").items()
+    }
+    schemes = list(dict.fromkeys(listed(sampling)))
+    sizes = _whole_numbers(listed(sizes), "sizes", least=2)
+    repetitions = range(int(seeds)) if isinstance(seeds, Integral) else listed(seeds)
+    seeds = _whole_numbers(repetitions, "seeds", least=0)
+    for scheme in schemes or [""]:  # mistakes should show before the long part
+        Scheme.parse(scheme)
+    learner_ids = {label: fingerprint(new_learner(each, 0)) for label, each in learners.items()}
+    family_ids = {
+        label: fingerprint([each, new_model(each, 0)]) for label, each in families.items()
+    }
+
+    cells = [
+        dict(zip(KEYS, key, strict=True))
+        for key in product(families, schemes, sizes, seeds, learners)
+    ]
+    for cell in cells:
+        cell["made_of"] = [learner_ids[cell["learner"]], family_ids[cell["family"]], temperature]
+    trial = partial(
+        run_trial,
+        learners=learners,
+        families=families,
+        temperature=temperature,
+        experiment=uuid.uuid4().hex,
+    )
+    settings = {"experiment": "recovery", "mnlearn": version("mnlearn")}
+    scores = run_cells(trial, cells, settings=settings, checkpoint=checkpoint, n_jobs=n_jobs)
+    results = pd.DataFrame(cells, columns=list(KEYS)).join(pd.DataFrame(scores))
+    if unmixed := results["family"][~results["mixed"]].unique().tolist():
+        warn_unmixed(
+            f"chains disagree on samples of {', '.join(unmixed)}, which may not follow their "
+            "model; the column `mixed` marks them"
+        )
+    return results
+
+
+def _whole_numbers(values: Iterable[Any], what: str, least: int) -> list[int]:
+    numbers = list(values)
+    if not numbers or any(not isinstance(k, Integral) or int(k) < least for k in numbers):
+        raise ValueError(f"{what} must be one or more whole numbers of at least {least}")
+    return list(dict.fromkeys(map(int, numbers)))

@@ -1,0 +1,62 @@
+"""Where a benchmark's rows come from: the model itself, or selection in a random population."""
+
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mnlearn import exact
+from mnlearn.model import IsingModel
+from mnlearn.support import boltzmann_selection, tournament_selection, truncation_selection
+
+SELECTIONS = ("truncation", "boltzmann", "tournament")
+PAPER_TEMPERATURE = 1 / 0.225
+_BLOCK = 2**20  # cells of a population scored at once
+
+
+class Scheme(NamedTuple):
+    """A way to get rows, and the share of its population that a selection keeps."""
+
+    kind: str
+    share: float
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read "gibbs", or a selection's name with an optional share, as in "truncation:0.05"."""
+        if text == "gibbs":
+            return cls(text, 1.0)
+        kind, colon, share = str(text).partition(":")
+        if kind not in SELECTIONS:
+            choices = ", ".join(f"{name}[:SHARE]" for name in SELECTIONS)
+            raise ValueError(f"unknown sampling {text!r}; choose from gibbs, {choices}")
+        try:
+            value = float(share) if colon else 0.1
+        except ValueError:
+            value = np.nan
+        if not 0 < value <= 1:
+            raise ValueError(f"the share in {text!r} must be a number above 0 and at most 1")
+        return cls(kind, value)
+
+    def population(self, rows: int) -> int:
+        """Return the number of points that are generated to give `rows`."""
+        return round(rows / self.share)
+
+    def draw(
+        self, model: IsingModel, rows: int, temperature: float, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        """Return rows of 0/1. A selection's fitness is the model's log weight."""
+        if self.kind == "gibbs":
+            return model.sample(rows, seed=rng)
+        bits = rng.integers(2, size=(self.population(rows), model.n), dtype=np.int8)
+        fitness = [
+            exact.log_weights(model.sparse_couplings, model.fields, 2.0 * block - 1)
+            for block in np.array_split(bits, 1 + bits.size // _BLOCK)
+        ]
+        rules: dict[str, Any] = {
+            "truncation": truncation_selection,
+            "boltzmann": partial(boltzmann_selection, temperature=temperature),
+            "tournament": tournament_selection,
+        }
+        chosen = rules[self.kind](np.concatenate(fitness), rows, rng)
+        return bits[rng.permutation(chosen)].astype(np.int64)

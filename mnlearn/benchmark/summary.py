@@ -1,0 +1,93 @@
+"""The means of a benchmark, as a table and as plots with error bands."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mnlearn.benchmark.entries import listed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+SCORES = {"f1": "F1", "precision": "precision", "recall": "recall", "exact": "exact recovery"}
+METRICS = {**SCORES, "coupling_error": "coupling error", "seconds": "seconds"}
+BANDS = "Lines are means over the seeds, and bands their 95 % confidence intervals."
+
+
+def summarize(results: pd.DataFrame) -> pd.DataFrame:
+    """Return each metric's mean over the seeds, and its standard error as ``<metric>_se``."""
+    groups = results.astype({"exact": float}).groupby(
+        ["family", "sampling", "rows", "learner"], sort=False
+    )
+    means, errors = groups[list(METRICS)].mean(), groups[list(METRICS)].sem().add_suffix("_se")
+    return pd.concat([groups.size().rename("seeds"), means, errors], axis=1).reset_index()
+
+
+def plot(results: pd.DataFrame, metrics: str | Iterable[str] = tuple(METRICS)) -> "Figure":
+    """Draw the metrics against the sample size: a row for each family, a line for each learner."""
+    from matplotlib.figure import Figure
+
+    shown = listed(metrics)
+    if not shown or not set(shown) <= set(METRICS):
+        raise ValueError(f"metrics must be among {', '.join(METRICS)}, not {metrics!r}")
+    shown = [metric for metric in shown if results[metric].notna().any()] or shown
+    cases = results.groupby(["family", "sampling"], sort=False)
+    learners = results["learner"].unique().tolist()
+    size = (max(6.5, 2.7 * len(shown)), 2.3 * len(cases) + 0.9)
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(len(cases), len(shown), squeeze=False)
+    lines = {}
+    for ((family, sampling), case), axes in zip(cases, grid, strict=True):
+        for ax, metric in zip(axes, shown, strict=True):
+            for learner, table in case.groupby("learner", sort=False):
+                style = _style(learners.index(learner))
+                lines[learner] = draw_curve(ax, table, "rows", metric, **style)
+            _label_axes(ax, metric, sorted(case["rows"].unique()))
+        title = family if sampling == "gibbs" else f"{family}\n{sampling}"
+        axes[0].set_ylabel(title, fontweight="bold", parse_math=False)
+    legend = figure.legend(
+        lines.values(), lines, loc="outside upper center", ncols=int(size[0] / 2), frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    figure.supxlabel(BANDS, size=9)
+    return figure
+
+
+def draw_curve(ax: "Axes", table: pd.DataFrame, x: str, metric: str, **style: Any) -> Any:
+    """Draw the mean of `metric` at each `x`, with its confidence interval, and return the line."""
+    groups = table[metric].astype(float).groupby(table[x])
+    mean = groups.mean()
+    margin = (groups.sem() * special.stdtrit(groups.count() - 1, 0.975)).fillna(0)
+    top = 1 if metric in SCORES else np.inf
+    floor = groups.min() if metric == "seconds" else 0  # its axis is logarithmic
+    low, high = (mean - margin).clip(lower=floor), (mean + margin).clip(upper=top)
+    (line,) = ax.plot(mean.index, mean, **style)
+    if len(mean) > 1:
+        ax.fill_between(mean.index, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    else:
+        ax.vlines(mean.index, low, high, color=line.get_color(), alpha=0.4, linewidth=4)
+    ax.grid(True, alpha=0.3)
+    return line
+
+
+def _style(index: int) -> dict[str, Any]:
+    return {"color": f"C{index}", "marker": "osD^vP<>X"[index % 9], "markersize": 4}
+
+
+def _label_axes(ax: "Axes", metric: str, sizes: list[int]) -> None:
+    ticks = sizes[:: 1 + len(sizes) // 6]
+    ax.set_xscale("log")
+    ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    ax.set_xticks([], minor=True)
+    ax.set(title=METRICS[metric], xlabel="rows")
+    if metric == "seconds":
+        ax.set_yscale("log")
+    elif metric in SCORES:
+        ax.set_ylim(max(-0.03, min(ax.get_ylim()[0], 0.8)), 1.02)
+    else:
+        ax.set_ylim(bottom=0)

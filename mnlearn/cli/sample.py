@@ -1,0 +1,70 @@
+"""Draw independent rows of 0/1 from a model.
+
+Example: mnlearn sample out/model.json --rows 1000 --seed 0 --out rows.csv
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from mnlearn.support.arguments import count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, help="a model.json, as `mnlearn fit` writes it")
+    add("-n", "--rows", type=count, default=1000, metavar="M", help="how many (default: 1000)")
+    add("--sweeps", type=count, metavar="N", help="Gibbs sweeps a row (default: enough to mix)")
+    add("--seed", type=int, metavar="N", help="the same seed gives the same rows")
+    add("--out", type=Path, metavar="FILE", help="a CSV file (default: standard output)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from mnlearn.model import IsingModel
+    from mnlearn.support import staged_output
+
+    out = arguments.out
+    if arguments.seed is not None and arguments.seed < 0:
+        raise ValueError("--seed must not be negative")
+    if out is not None and (out.is_dir() or out.resolve() == arguments.model.resolve()):
+        raise ValueError(f"--out must name a CSV file, but {out} is a folder or the model itself")
+    model = IsingModel.load(arguments.model)
+    rows = model.sample(arguments.rows, arguments.sweeps, arguments.seed)
+    numbered = model.names == tuple(range(model.n))  # a header of 0, 1 would be read as a row
+    names = [f"x{k + 1}" for k in range(model.n)] if numbered else list(map(str, model.names))
+    if out is None:
+        _print_rows(names, rows)
+        return
+    with staged_output(out.parent) as folder:
+        _write_rows(names, rows, folder / out.name)
+    print(f"Wrote {len(rows):,} rows of {model.n:,} variables to {out}")
+
+
+def _write_rows(names: list[str], rows: Any, path: Path) -> None:
+    """Lay the digits out as bytes, which is far quicker than formatting each cell."""
+    import numpy as np
+    import pandas as pd
+
+    from mnlearn.support import write_csv
+
+    write_csv(pd.DataFrame(columns=names), path)
+    text = np.full((len(rows), 2 * len(names)), ord(","), dtype=np.uint8)
+    text[:, ::2] = rows.astype(np.uint8) + ord("0")
+    text[:, -1] = ord("\n")
+    with path.open("ab") as file:
+        file.write(text.tobytes())
+
+
+def _print_rows(names: list[str], rows: Any) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        _write_rows(names, rows, path := Path(folder, "rows.csv"))
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                shutil.copyfileobj(file, sys.stdout)
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader, such as `head`, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
