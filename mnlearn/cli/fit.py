@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mnlearn.cli.console import as_text, collected_notices, describe_table
-from mnlearn.cli.learner_options import add_learner_options, build_learner
+from mnlearn.cli.learner_options import add_learner_options, build_learner, workers
 from mnlearn.cli.table_options import add_table_options, read_data
 
 if TYPE_CHECKING:
@@ -27,13 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["graphml", "uai"],
         help="also write DIR/model.graphml or DIR/model.uai",
     )
-    add_learner_options(parser, jobs=None)
+    add_learner_options(parser)
     add_table_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from mnlearn.edges import edge_table
-    from mnlearn.support import cluster
     from mnlearn.support.files import optional_output
 
     if arguments.export and arguments.out is None:
@@ -44,9 +43,9 @@ def run(arguments: argparse.Namespace) -> None:
     ):
         data = read_data(arguments.file, arguments)
         learner = build_learner(arguments)
-        if "n_jobs" in learner.get_params():
-            learner.set_params(n_jobs=arguments.jobs)
-        with cluster(arguments.scheduler):
+        with workers(arguments, default=None) as n_jobs:
+            if "n_jobs" in learner.get_params():
+                learner.set_params(n_jobs=n_jobs)
             learner.fit(data)
         edges = edge_table(learner.couplings_, data.names)
         if folder is not None:

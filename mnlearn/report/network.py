@@ -39,7 +39,7 @@ def _draw_edges(axes: Axes, drawing: Drawing) -> None:
             colors=[POSITIVE if coupling > 0 else NEGATIVE for coupling in couplings],
             linewidths=[drawing.stroke(coupling) for coupling in couplings],
             linestyles=["solid" if coupling > 0 else _DASHED for coupling in couplings],
-            alpha=0.8,
+            alpha=np.array([drawing.opacity(coupling) for coupling in couplings]),
             zorder=1,
         )
         axes.add_collection(lines, autolim=False)
@@ -75,7 +75,7 @@ def _draw_legend(axes: Axes, drawing: Drawing) -> None:
             linestyle="solid" if step > 0 else _DASHED,
             linewidth=drawing.stroke(step),
             solid_capstyle="butt",
-            alpha=0.8,
+            alpha=drawing.opacity(step),
             label=f"{step:+.2f}".replace("-", "−"),
         )
         for step in steps
