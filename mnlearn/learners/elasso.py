@@ -17,7 +17,7 @@ from mnlearn.learners.neighborhood import (
 )
 from mnlearn.solvers.nodes import regress_together
 from mnlearn.solvers.problem import Nodewise
-from mnlearn.solvers.tuning import lowest_ebic
+from mnlearn.solvers.tuning import isingfit_ebic
 
 
 class ELasso(NetworkLearner):
@@ -69,10 +69,10 @@ class ELasso(NetworkLearner):
         # Standardising a predictor is the same as penalising it by its standard deviation.
         problem = replace(problem, scale=np.sqrt(np.maximum(1 - problem.means**2, 1e-12)))
         tuning = partial(
-            lowest_ebic,
+            isingfit_ebic,
             gamma=self.gamma,
             covariates=constraints.usable.sum() - 1,
-            like_glmnet=not self.exact,
+            exact=self.exact,
         )
         fits = regress_together(problem, tuning, n_jobs=self.n_jobs)
         advice = "their paths end early" + (

@@ -16,9 +16,9 @@ from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.neighborhood import RULES, check_option, join_neighborhoods, regress_twice
 from mnlearn.solvers.nodes import SOLVERS, regress_in_turn, regress_together
 from mnlearn.solvers.problem import Nodewise
-from mnlearn.solvers.tuning import Tuning, cross_validated, draw_folds, fixed, lowest_ebic
+from mnlearn.solvers.tuning import Tuning, cross_validated, draw_folds, fixed, refitted_ebic
 
-EBIC_GAMMA = 0.5
+EBIC_GAMMA = 1.0  # strict, since the "or" rule gives each false edge two chances
 
 
 class L1Neighborhood(NetworkLearner):
@@ -91,8 +91,7 @@ class L1Neighborhood(NetworkLearner):
         if self.alpha == "theory":  # Eq. 7
             return problem, partial(fixed, alphas=problem.per_root_size(np.log(problem.n)))
         if self.alpha == "ebic":
-            tuning = partial(lowest_ebic, gamma=EBIC_GAMMA, covariates=problem.n - 1)
-            return problem.distinct(), tuning
+            return problem.distinct(), partial(refitted_ebic, gamma=EBIC_GAMMA)
         if self.alpha == "cv":
             seeded = self.random_state is not None
             seed = check_random_state(self.random_state).randint(2**31) if seeded else None

@@ -8,7 +8,7 @@ path, and the undamped steps can circle for ever on a rare response; an exact so
 import numpy as np
 
 from mnlearn.solvers.columns import Floats, Indices, Mask
-from mnlearn.solvers.native import solve_within
+from mnlearn.solvers.native import solve_within, update_gradients
 from mnlearn.solvers.problem import Fits, Nodewise
 
 TOLERANCE = 1e-7  # on a coordinate's curvature times its squared move, over the null loss
@@ -23,21 +23,22 @@ class GlmnetPath:
     def __init__(self, fits: Fits) -> None:
         self.coef, self.alpha = fits.coef.copy(), fits.alpha.copy()
         self.tolerance = TOLERANCE * fits.loss
-        self.strong = fits.factor == 0
         self.rank = np.zeros(fits.coef.shape, np.intp)  # the order of entry, from 1
 
     def __call__(self, problem: Nodewise, fits: Fits, rows: Indices) -> None:
         fits.coef[:] = self.coef  # where the iteration stops depends on where it starts
-        self.strong = (fits.factor == 0) | (self.rank > 0)
-        self._admit(fits, rows, 2 * fits.alpha - self.alpha)  # the sequential strong rule
+        strong = (fits.factor == 0) | (self.rank > 0)
+        _admit(strong, fits, rows, 2 * fits.alpha - self.alpha)  # the sequential strong rule
         while len(rows):
-            solve_within(problem, fits, rows, self.strong, (self.rank, self.tolerance))
-            rows = rows[self._admit(fits, rows, fits.alpha) & fits.converged[rows]]
+            residuals = solve_within(problem, fits, rows, strong, (self.rank, self.tolerance))
+            update_gradients(problem, fits, rows, residuals)
+            rows = rows[_admit(strong, fits, rows, fits.alpha) & fits.converged[rows]]
         self.coef[:], self.alpha[:] = fits.coef, fits.alpha
 
-    def _admit(self, fits: Fits, rows: Indices, level: Floats) -> Mask:
-        """Add the covariates whose gradient passes `level`; return which rows gained any."""
-        passing = abs(fits.gradient[rows]) > level[rows, None] * fits.factor[rows]
-        passing &= ~self.strong[rows]
-        self.strong[rows] |= passing
-        return passing.any(axis=1)
+
+def _admit(strong: Mask, fits: Fits, rows: Indices, level: Floats) -> Mask:
+    """Add the covariates whose gradient passes `level`; return which rows gained any."""
+    passing = abs(fits.gradient[rows]) > level[rows, None] * fits.factor[rows]
+    passing &= ~strong[rows]
+    strong[rows] |= passing
+    return passing.any(axis=1)

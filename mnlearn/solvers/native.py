@@ -7,7 +7,7 @@ comes within its rounding error of mattering is settled in double precision.
 
 import numpy as np
 
-from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, Spins, correlate, expand
+from mnlearn.solvers.columns import Floats, Indices, Mask, Singles, correlate, expand
 from mnlearn.solvers.newton import fit_working_sets
 from mnlearn.solvers.problem import Fits, Nodewise, read_only
 from mnlearn.support import kernel
@@ -17,6 +17,7 @@ NEAR = 0.9  # a covariate is worth trying once its gradient is this share of its
 GROWTH = 8  # covariates that may join a small working set at once; a large one may double
 MAX_ROUNDS = 100
 CHUNK = 1024  # rows of the data that are expanded to floats at a time
+_NOT_GLMNET = (np.empty((0, 0), np.intp), np.empty(0))
 
 
 def solve_native(problem: Nodewise, fits: Fits, rows: Indices) -> None:
@@ -24,7 +25,7 @@ def solve_native(problem: Nodewise, fits: Fits, rows: Indices) -> None:
     working = np.zeros(fits.coef.shape, bool)
     _revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)
     for _ in range(MAX_ROUNDS):
-        solve_within(problem, fits, rows, working)
+        update_gradients(problem, fits, rows, solve_within(problem, fits, rows, working))
         rows = rows[_revise(rows, fits.factor, fits.coef, fits.alpha, fits.gradient, working)]
         if not len(rows):
             return
@@ -36,9 +37,9 @@ def solve_within(
     fits: Fits,
     rows: Indices,
     working: Mask,
-    glmnet: tuple[Indices, Floats] | None = None,
-) -> None:
-    """Solve `rows` on their `working` covariates, and update their gradients on all."""
+    glmnet: tuple[Indices, Floats] = _NOT_GLMNET,
+) -> Singles:
+    """Solve `rows` on their `working` covariates, and return their residuals."""
     columns, weights, means, gaps = map(
         read_only, (problem.columns, problem.weights, problem.means, problem.gaps)
     )
@@ -46,21 +47,22 @@ def solve_within(
     state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
     residuals = np.empty((len(rows), len(weights)), np.float32)
     fit_working_sets(data, state, rows, working, residuals, glmnet)
-    fits.gradient[rows] = _products(columns, means, residuals, fits.factor[rows])
+    return residuals
 
 
-def _products(columns: Spins, means: Floats, residuals: Singles, factor: Floats) -> Floats:
-    """Multiply `residuals` with the covariates, at least where `factor` is finite."""
-    total = np.zeros(factor.shape)
-    if len(residuals) <= 3:  # too few to pay for expanding the data
-        correlate(columns, means, residuals, factor, total)
-        return total
-    values = np.empty((len(columns), min(CHUNK, columns.shape[1])), np.float32)
-    for start in range(0, columns.shape[1], CHUNK):
-        part = residuals[:, start : start + CHUNK]
-        expand(columns, means, start, values)
-        total += part @ values[:, : part.shape[1]].T
-    return total
+def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Singles) -> None:
+    """Multiply the residuals of `rows` with every covariate that they may use."""
+    columns, means = read_only(problem.columns), read_only(problem.means)
+    total = np.zeros((len(rows), problem.n))
+    if len(rows) <= 3:  # too few to pay for expanding the data
+        correlate(columns, means, residuals, fits.factor[rows], total)
+    else:
+        values = np.empty((problem.n, min(CHUNK, columns.shape[1])), np.float32)
+        for start in range(0, columns.shape[1], CHUNK):
+            part = residuals[:, start : start + CHUNK]
+            expand(columns, means, start, values)
+            total += part @ values[:, : part.shape[1]].T
+    fits.gradient[rows] = total
 
 
 @kernel()

@@ -32,12 +32,12 @@ def fit_working_sets(
     rows: Indices,
     working: Mask,
     residuals: Singles,
-    glmnet: tuple[Indices, Floats] | None,
+    glmnet: tuple[Indices, Floats],
 ) -> None:
     """Solve some `rows` of the fits on their `working` covariates.
 
     `residuals` receives, for each, the mean loss's derivative by every row's linear predictor.
-    `glmnet` asks for that method, with each fit's order of entry and tolerance.
+    Unless empty, `glmnet` asks for that method, with each fit's order of entry and tolerance.
     """
     columns, weights, means, gaps, exponential = data
     nodes, factor, coef, alpha, loss, converged = fits
@@ -56,7 +56,7 @@ def fit_working_sets(
         group, first = _group_rows(columns, gaps, members[:k])
         patterns, size = _patterns(columns, weights, means, members[:k], group, first)
         slope = np.empty(len(first))
-        if glmnet is None:
+        if not len(glmnet[1]):
             loss[b], converged[b] = _minimise(patterns, exponential, penalty, w, slope)
         else:
             order = (glmnet[0][b], members)
@@ -130,7 +130,7 @@ def _patterns(
     return (design, fill, response, mass), size
 
 
-@inner()
+@inner(inline="always")
 def _minimise(
     patterns: Patterns, exponential: bool, penalty: Floats, w: Floats, slope: Floats
 ) -> tuple[float, bool]:
@@ -285,7 +285,7 @@ def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: F
         for i in range(count):
             move[i] = -slope[active[i]] - penalty[active[i]] * sign[active[i]]
         _solve(cholesky, move[:count])
-        step, leaving = 1.0, -1
+        step, leaving = 1.0, np.intp(-1)
         for i in range(count):
             a = active[i]
             if penalty[a] > 0.0 and sign[a] * (x[a] + step * move[i]) < 0.0:
@@ -354,7 +354,7 @@ def _solve(cholesky: Floats, vector: Floats) -> None:
             vector[j] -= cholesky[i, j] * value
 
 
-@inner()
+@inner(inline="always")
 def _reweight(
     patterns: Patterns,
     exponential: bool,

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnlearn.solvers.columns import Floats, Indices
+from mnlearn.solvers.columns import Floats, Indices, Mask
 from mnlearn.solvers.glmnet import GlmnetPath
-from mnlearn.solvers.native import ROUNDING, solve_native
+from mnlearn.solvers.native import ROUNDING, solve_native, solve_within
 from mnlearn.solvers.problem import Fits, Nodewise, Solver, row_chunks
 
 Tuning = Callable[[Nodewise, Fits, Solver], Fits]
@@ -27,26 +27,55 @@ def fixed(problem: Nodewise, fits: Fits, solve: Solver, *, alphas: Floats) -> Fi
     return fits
 
 
-def lowest_ebic(
+def refitted_ebic(problem: Nodewise, fits: Fits, solve: Solver, *, gamma: float) -> Fits:
+    """Score each support on the path by the EBIC of its unpenalised refit, and take the best.
+
+    Scoring the shrunken weights instead would reward every false edge that eases the shrinkage.
+    """
+    sizes = problem.sizes[fits.nodes]
+    price = _edge_price(sizes, gamma, problem.n - 1)
+    ratio = _step_ratio(sizes, problem.n - 1, EBIC_STEPS)
+    rows = _start_path(problem, fits)
+    path, best, lowest = _Path(problem, fits, solve), deepcopy(fits), 2 * sizes * fits.loss
+    refits = replace(deepcopy(fits), alpha=np.zeros(len(sizes)))
+    for _ in range(1, EBIC_STEPS):
+        if not len(rows):
+            break
+        before = path.support()
+        path.advance(rows, ratio)
+        support = path.support()
+        changed = np.flatnonzero((support != before).any(axis=1))
+        refits.coef[changed] = fits.coef[changed]
+        solve_within(problem, refits, changed, (fits.coef != 0) | (fits.factor == 0))
+        ebic = 2 * sizes * refits.loss + price * support.sum(axis=1)
+        better = rows[ebic[rows] <= lowest[rows]]  # of equal supports, the least shrunken
+        lowest[better] = ebic[better]
+        best.coef[better], best.alpha[better] = fits.coef[better], fits.alpha[better]
+        hopeful = fits.converged & (ebic < lowest + EBIC_MARGIN * price)
+        rows = rows[hopeful[rows]]
+    return replace(best, converged=fits.converged)
+
+
+def isingfit_ebic(
     problem: Nodewise,
     fits: Fits,
     solve: Solver,
     *,
     gamma: float,
     covariates: int,
-    like_glmnet: bool = False,
+    exact: bool,
 ) -> Fits:
-    """Take the first minimum of -2ℓ + k ln m + 2γk ln(covariates) along glmnet's default path.
+    """Take the first minimum of EBIC, at the penalised weights, along glmnet's default path.
 
     A path is given up once even all the deviance that its present rate of descent promises would
     leave it well behind its best. That saves the dense, slow end. It also ends where the solver
-    fails. With `like_glmnet`, glmnet's method takes the place of `solve`.
+    fails. Unless `exact`, glmnet's method takes the place of `solve`.
     """
     sizes = problem.sizes[fits.nodes]
-    price = np.log(np.maximum(sizes, 2)) + 2 * gamma * np.log(max(covariates, 1))
+    price = _edge_price(sizes, gamma, covariates)
     ratio = _step_ratio(sizes, covariates, EBIC_STEPS)
     rows = _start_path(problem, fits)
-    path = _Path(problem, fits, GlmnetPath(fits) if like_glmnet else solve)
+    path = _Path(problem, fits, solve if exact else GlmnetPath(fits))
     best, null, lowest = deepcopy(fits), fits.loss.copy(), 2 * sizes * fits.loss
     for step in range(1, EBIC_STEPS):
         if not len(rows):
@@ -54,7 +83,7 @@ def lowest_ebic(
         before = fits.loss.copy()
         path.advance(rows, ratio)
         rows = rows[fits.converged[rows]]
-        ebic = 2 * sizes * fits.loss + price * path.support()
+        ebic = 2 * sizes * fits.loss + price * path.support().sum(axis=1)
         better = rows[ebic[rows] < lowest[rows]]
         lowest[better] = ebic[better]
         best.coef[better], best.alpha[better] = fits.coef[better], fits.alpha[better]
@@ -122,8 +151,8 @@ class _Path:
         self.fits.alpha[rows] *= ratio[rows]
         self.solve(self.problem, self.fits, rows)
 
-    def support(self) -> Indices:
-        return ((self.fits.coef != 0) & self.penalised).sum(axis=1)
+    def support(self) -> Mask:
+        return (self.fits.coef != 0) & self.penalised
 
 
 def _start_path(problem: Nodewise, fits: Fits) -> Indices:
@@ -133,6 +162,11 @@ def _start_path(problem: Nodewise, fits: Fits) -> Indices:
     pull = abs(fits.gradient) * (fits.factor > 0) * np.isfinite(fits.factor)
     fits.alpha[:] = (pull / np.where(pull > 0, fits.factor, 1)).max(axis=1)
     return np.flatnonzero(pull.max(axis=1) > ROUNDING / 10)
+
+
+def _edge_price(sizes: Floats, gamma: float, covariates: int) -> Floats:
+    """EBIC is -2ℓ plus this for each edge."""
+    return np.log(np.maximum(sizes, 2)) + 2 * gamma * np.log(max(covariates, 1))
 
 
 def _step_ratio(sizes: Floats, covariates: int, steps: int) -> Floats:
