@@ -159,7 +159,7 @@ def _newton_step(spins: Spins, error: Floats) -> Floats:
     """
     step = _solve(spins, error)
     safe = 1 + len(error) / 200
-    return step * safe / max(safe, step @ error)
+    return step * safe / max(safe, float(step @ error))
 
 
 def _solve(spins: Spins, right: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Learners × families × sampling schemes × sample sizes × seeds."""
 
+import math
 import os
 import uuid
 from collections.abc import Iterable
@@ -68,6 +69,8 @@ def run(
     seeds = _whole_numbers(repetitions, "seeds", least=0)
     for scheme in schemes or [""]:  # mistakes should show before the long part
         Scheme.parse(scheme)
+    if not 0 < temperature < math.inf:
+        raise ValueError(f"temperature must be positive and finite, not {temperature!r}")
     learner_ids = {label: fingerprint(new_learner(each, 0)) for label, each in learners.items()}
     family_ids = {
         label: fingerprint([each, new_model(each, 0)]) for label, each in families.items()

@@ -5,6 +5,7 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from mnlearn.benchmark.experiment import run
@@ -103,5 +104,5 @@ def _panels(count: int, title: str) -> tuple["Figure", list["Axes"]]:
 
 def _mark_beta(ax: "Axes") -> None:
     ax.set(xlabel="β", xlim=(0, max(SIZES.values())), xticks=range(0, max(SIZES.values()) + 1, 4))
-    top = ax.secondary_xaxis("top", (lambda b: b * ROWS_PER_BETA, lambda m: m / ROWS_PER_BETA))
-    top.set_xlabel("rows, m = 10βd ln n")
+    scale = (partial(np.multiply, ROWS_PER_BETA), partial(np.multiply, 1 / ROWS_PER_BETA))
+    ax.secondary_xaxis("top", scale).set_xlabel("rows, m = 10βd ln n")

@@ -30,8 +30,8 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out
     if arguments.seed is not None and arguments.seed < 0:
         raise ValueError("--seed must not be negative")
-    if out is not None and (out.is_dir() or out.resolve() == arguments.model.resolve()):
-        raise ValueError(f"--out must name a CSV file, but {out} is a folder or the model itself")
+    if out is not None and out.exists() and (not out.is_file() or out.samefile(arguments.model)):
+        raise ValueError(f"--out must name a CSV file, and {out} is something else")
     model = IsingModel.load(arguments.model)
     rows = model.sample(arguments.rows, arguments.sweeps, arguments.seed)
     numbered = model.names == tuple(range(model.n))  # a header of 0, 1 would be read as a row

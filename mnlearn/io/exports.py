@@ -21,7 +21,9 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
     """Write `content`, so that `path` holds either all of it or what it held before."""
-    target = Path(path)
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {path}: it is not an ordinary file")
     with staged_output(target.parent) as scratch:
         (scratch / target.name).write_bytes(content)
 

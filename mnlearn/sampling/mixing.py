@@ -61,8 +61,8 @@ def variances(centred: Features) -> Features:
 def _dispersed(chains: Chains, count: int) -> Spins:
     """Start at random, and in the ordered states that a random start could take ages to find."""
     spins = chains.random(count)
-    aligned = np.where(chains.fields > 0, 1, -1)
-    for k, state in enumerate([1, -1, aligned, -aligned]):
+    up, aligned = np.ones(chains.n, int), np.where(chains.fields > 0, 1, -1)
+    for k, state in enumerate([up, -up, aligned, -aligned]):
         spins[k::8] = state
     return spins
 

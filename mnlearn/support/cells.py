@@ -40,8 +40,9 @@ def run_cells(
     else decides the results: a record made under other settings is refused.
     """
     keys = [_dump(cell) for cell in cells]
+    done: dict[str, Any] = {}
     with ExitStack() as stack:
-        file, done = None, {}
+        file = None
         if checkpoint is not None:
             file, done = stack.enter_context(_open_record(Path(checkpoint), settings))
         waiting = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in done}
