@@ -7,17 +7,19 @@ Example: eda benchmark --algorithms auto gomea boa:population=800 --problems tra
 import argparse
 import csv
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eda.cli.arguments import PROBLEM_HELP, add_workers, count, settings
+from eda.cli.arguments import PROBLEM_HELP
+from mnlearn.support.arguments import add_workers, count, settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from eda.problems.base import Problem
 
-SHOWN = {
+SHOWN: dict[str, tuple[str, Callable[[Any], str]]] = {
     "problem": ("problem", str),
     "algorithm": ("algorithm", str),
     "population": ("population", "{:,}".format),

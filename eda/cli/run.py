@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.algorithms.names import ALGORITHMS
-from eda.cli.arguments import PROBLEM_HELP, add_workers, count, settings
+from eda.cli.arguments import PROBLEM_HELP
+from mnlearn.support.arguments import add_workers, count, settings
 
 if TYPE_CHECKING:
     from eda.run.result import Result
@@ -118,8 +119,8 @@ def _search(arguments: argparse.Namespace) -> "Result":
 
 def _objective(arguments: argparse.Namespace) -> tuple[Any, int, float | None]:
     from eda.problems.names import make_problem
-    from eda.run.imported import Imported
     from eda.run.programs import Program
+    from mnlearn.support import Imported
 
     sources = arguments.problem, arguments.function, arguments.program
     if sum(source is not None for source in sources) != 1:
@@ -132,7 +133,10 @@ def _objective(arguments: argparse.Namespace) -> tuple[Any, int, float | None]:
     if arguments.bits is None:
         raise ValueError("give the number of bits with -n")
     if arguments.function is not None:
-        return Imported(arguments.function), arguments.bits, None
+        function = Imported(arguments.function)
+        if not callable(function.target):
+            raise ValueError(f"{arguments.function} is not a function")
+        return function, arguments.bits, None
     return Program(arguments.program, shell=arguments.shell), arguments.bits, None
 
 

@@ -61,7 +61,7 @@ def _draw_rates(ax: "Axes", table: pd.DataFrame) -> None:
     rates = summarize(table)["success_rate"]
     bars = ax.barh(range(len(rates)), rates, height=0.6, color=[f"C{i}" for i in rates.index])
     ax.bar_label(bars, fmt="{:.0%}", padding=3, fontsize=9)
-    ax.set(xlim=(0, 1.25), xticks=(0, 0.5, 1), xlabel="success rate")
+    ax.set(xlim=(0, 1.35), xticks=(0, 0.5, 1), xlabel="success rate")
 
 
 def _draw_runs(

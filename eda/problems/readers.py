@@ -86,8 +86,8 @@ def _read_qubo(lines: list[Line]) -> list[Problem]:
     """OR-Library's files open with their number of instances; Biq Mac's do not, and minimise."""
     if len(lines[0].fields) > 1:
         return [_qubo(lines[0], lines[1:], sign=-1)]
-    problems, start = [], 1
-    count = lines[0].integer(0, "the number of instances", 1)
+    problems: list[Problem] = []
+    start, count = 1, lines[0].integer(0, "the number of instances", 1)
     for left in reversed(range(count)):
         if start >= len(lines):
             raise lines[-1].error(f"the file ends after {len(problems)} of {count} instances")
@@ -119,7 +119,7 @@ def _read_cnf(lines: list[Line]) -> list[Problem]:
     n = head.integer(2, "the number of variables", 1)
     clauses: list[list[int]] = []
     openings: list[Line] = []
-    clause = None
+    clause: list[int] | None = None
     for line in takewhile(lambda line: line.fields[0] != "%", lines[1:]):
         for column in range(len(line.fields)):
             if clause is None:

@@ -61,7 +61,7 @@ def _traits(thing: Any, depth: int) -> Iterator[str]:
     elif _is_data(thing):
         with suppress(Exception):  # an array of objects that cannot be pickled
             yield joblib.hash(thing)
-    elif callable(thing) and depth:
+    elif callable(thing) and depth and not isinstance(thing, type):
         yield from _own_traits(thing)
         for part in _parts(thing):
             yield from _traits(part, depth - 1)
@@ -112,7 +112,7 @@ def _parts(function: Any) -> Iterator[Any]:
         yield from (function.func, *function.args, *function.keywords.values())
     elif isinstance(function, MethodType):
         yield from (function.__func__, *getattr(function.__self__, "__dict__", {}).values())
-    elif not isinstance(function, type):
+    else:
         if not isinstance(function, Problem):
             yield type(function).__call__
         attributes = getattr(function, "__dict__", {})

@@ -106,7 +106,7 @@ class Loop:
         if self.workers.local and not (self.vectorized or recorded):
             self._evaluate_here(batch)
         while self.tracker.reason is None and len(batch.scores) < len(points):
-            end = self._step_end(batch) if self.vectorized else len(points)
+            end = self._step_end(batch)
             self._take_in_turn(batch, end)
             for rows, outcomes in self.workers.map(self._tasks(batch, end)):
                 self._finish(batch, rows, outcomes)
@@ -128,12 +128,14 @@ class Loop:
                 self._score(batch, row, outcome)
 
     def _step_end(self, batch: Batch) -> int:
-        """Return where the next vectorised call ends: early, if the run may stop within it."""
-        done, size = len(batch.scores), len(batch.points)
-        if self.batch_size is None and not self.tracker.limits.abrupt:
-            return size
-        step = self.batch_size or max(SMALLEST_STEP, min(done, self.tracker.count // 8))
-        return min(done + step, size)
+        """Return how far into the batch to commit: not far, if the run may stop on the way."""
+        tracker, done, end = self.tracker, len(batch.scores), len(batch.points)
+        if tracker.limits.stall is not None:
+            end = min(end, tracker.improved_at + tracker.limits.stall - batch.first)
+        if self.vectorized and (self.batch_size or tracker.limits.abrupt):
+            step = self.batch_size or max(SMALLEST_STEP, min(done, tracker.count // 8))
+            end = min(end, done + step)
+        return end
 
     def _tasks(self, batch: Batch, end: int) -> Iterator[Task]:
         """Yield the calls to make, each at the moment when a worker is free for it."""

@@ -47,7 +47,7 @@ class Limits:
     @property
     def abrupt(self) -> bool:
         """Whether a rule may end the run at an evaluation that is not known beforehand."""
-        rules = self.target, self.time_limit, self.stall, self.callback
+        rules = self.target, self.time_limit, self.callback
         return any(rule is not None for rule in rules)
 
 

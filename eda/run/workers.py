@@ -15,6 +15,7 @@ from numbers import Integral
 from typing import Any
 
 import joblib
+import numpy as np
 from joblib.parallel import BatchedCalls, SequentialBackend
 
 from eda.run.evaluation import Evaluate, Failure, Outcome, Points
@@ -125,7 +126,9 @@ class Pool(Workers):
             call = joblib.delayed(self.evaluate)(task[1])
         else:
             payload = self._payload if with_objective else None
-            call = joblib.delayed(_evaluate_remotely)(self._token, payload, os.getpid(), task[1])
+            # As bytes, since Dask would park an array on one worker, and lose it if that one dies.
+            points = pickle.dumps(task[1].astype(np.int8))
+            call = joblib.delayed(_evaluate_remotely)(self._token, payload, os.getpid(), points)
         key = object()
         calls = BatchedCalls([call], self._backend.get_nested_backend())
         try:
@@ -174,7 +177,7 @@ _loaded = threading.local()
 
 
 def _evaluate_remotely(
-    token: str, payload: bytes | None, client: int, points: Points
+    token: str, payload: bytes | None, client: int, points: bytes
 ) -> list[Outcome] | None:
     """Evaluate on a worker, which keeps the objective; None asks the client to send it."""
     if getattr(_loaded, "token", None) != token:
@@ -183,7 +186,7 @@ def _evaluate_remotely(
         _loaded.evaluate, _loaded.token = unpack(payload), token
         if os.getppid() == client:
             exit_with_parent()
-    return _loaded.evaluate(points)
+    return _loaded.evaluate(pickle.loads(points))
 
 
 def unpack(payload: bytes) -> Evaluate:

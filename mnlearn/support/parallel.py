@@ -1,11 +1,14 @@
 """Where joblib's work runs, and how its progress is shown."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
 import joblib
 from tqdm import tqdm
+
+CONNECT_SECONDS = 15
 
 
 @contextmanager
@@ -18,8 +21,15 @@ def cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise ValueError("a scheduler needs Dask: install mnlearn's 'dask' extra") from None
-    with Client(address), joblib.parallel_config(backend="dask", n_jobs=-1):
-        yield
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
+        try:
+            yield
+        except CancelledError as error:
+            raise ConnectionError(f"the Dask cluster at {address} went away mid-run") from error
 
 
 def progress(items: Iterable[Any] | None = None, *, total: int | None = None, label: str) -> Any:

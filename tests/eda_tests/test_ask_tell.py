@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import eda
+from tests.eda_tests.runs import Mutator, N, weighted
+
+
+def whole_batches(optimizer, count):
+    batches = []
+    for _ in range(count):
+        batches.append(X := optimizer.ask())
+        optimizer.tell(X, weighted(X))
+    return batches
+
+
+@pytest.mark.parametrize("name", ["test", "pbil", "gomea", "auto"])
+@given(seed=st.integers(0, 99), shuffler=st.randoms(use_true_random=True))
+def test_order_and_size_of_pieces_do_not_change_the_run(name, seed, shuffler):
+    plain, pieced = (
+        Mutator(seed=seed) if name == "test" else eda.make_optimizer(name, N, seed=seed)
+        for _ in range(2)
+    )
+    for batch in whole_batches(plain, 3):
+        asked, waiting = [], []
+        while len(asked) < len(batch) or waiting:
+            if len(asked) < len(batch) and (not waiting or shuffler.random() < 0.5):
+                piece = pieced.ask(shuffler.randint(1, len(batch))).tolist()
+                asked, waiting = asked + piece, waiting + piece
+            else:
+                shuffler.shuffle(waiting)
+                cut = shuffler.randint(1, len(waiting))
+                X, waiting = np.array(waiting[:cut]), waiting[cut:]
+                pieced.tell(X, weighted(X))
+        assert asked == batch.tolist()
+    assert (pieced.nfev, pieced.best_value) == (plain.nfev, plain.best_value)
+    assert np.array_equal(pieced.ask(), plain.ask())
+
+
+@given(st.lists(st.tuples(st.sampled_from(["ask", "tell", "foreign"]), st.integers(1, 12))))
+def test_any_sequence_of_calls_keeps_the_count_and_the_best_and_loses_no_value(calls):
+    optimizer, rng = Mutator(seed=0), np.random.default_rng(0)
+    waiting, told = [], []
+    for call, size in calls:
+        if call == "ask":
+            X = optimizer.ask(size)
+            assert 1 <= len(X) <= size
+            waiting += X.tolist()
+            continue
+        X = rng.integers(2, size=(size, N)).tolist()
+        if call == "tell":
+            X, waiting = waiting[-size:], waiting[:-size]
+        told += (values := [weighted(x) for x in X])
+        optimizer.tell(X, values)
+    assert optimizer.nfev == len(told)
+    assert optimizer.best_value == max(told, default=-np.inf)
+    X = np.vstack([optimizer.ask(), optimizer.ask()])
+    optimizer.tell(X, weighted(X))
+    learned = [value for _, values in optimizer.lessons for value in values]
+    assert sorted(learned) == sorted([*told, *weighted(X)])
+
+
+def test_asking_again_repeats_only_the_points_that_await_a_value():
+    optimizer = Mutator(seed=1)
+    X = optimizer.ask()
+    optimizer.tell(X[:5], weighted(X[:5]))
+    assert np.array_equal(optimizer.ask(), X[5:])
+
+
+def test_points_changed_after_asking_are_learned_as_changed():
+    optimizer = Mutator(seed=1)
+    X = optimizer.ask()
+    X[:] = 1
+    optimizer.tell(X, weighted(X))
+    optimizer.ask()
+    assert optimizer.lessons == [(X.tolist(), weighted(X).tolist())]
+
+
+def test_spins_and_a_single_point_are_understood():
+    optimizer = Mutator(3)
+    optimizer.tell([-1, 1, 1], 2.0)
+    assert optimizer.best_x.tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("X", "values", "message"),
+    [
+        ([[0, 1]], [1], "3 columns"),
+        ([[0, 1, 2]], [1], "0/1"),
+        ([[0, 1, 1]], [1, 2], "1 points but 2 values"),
+        ([[0, 1, 1], [1, 1, 1]], [5, np.nan], "NaN"),
+        ([[0, 1, 1]], [np.inf], "inf"),
+    ],
+)
+def test_a_bad_report_is_refused_and_changes_nothing(X, values, message):
+    optimizer = Mutator(3)
+    with pytest.raises(ValueError, match=message):
+        optimizer.tell(X, values)
+    assert (optimizer.nfev, optimizer.best_x) == (0, None)
