@@ -1,0 +1,130 @@
+"""The loop that the classic algorithms share: select, fit, sample, replace, and restart."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from eda.algorithms.base import Bits, Optimizer, Values
+from eda.algorithms.options import share
+from eda.checks import whole_number
+from eda.selection import Selection, replace_worst
+
+_MOST_DOUBLINGS = 6  # or a flat function would fill the memory with ever larger populations
+
+
+class Generational(Optimizer):
+    """An algorithm that evolves a population; a subclass says how it fits and samples.
+
+    It has converged when the whole population has one value, or when neither its best nor its
+    median has risen for some generations. Asked again, it restarts from a random population,
+    twice as large unless the size was given. Points that nobody asked for count as offspring.
+
+    Parameters
+    ----------
+    n : the number of bits.
+    population : the number of points in a generation; by default it grows with n.
+    selected : the fraction of them that the model is fitted to.
+    selection : "truncation", "tournament" or "boltzmann".
+    elitism : the fraction of the best that pass into the next generation without evaluation.
+    seed : anything that `numpy.random.default_rng` takes.
+
+    Attributes
+    ----------
+    generation : how many generations have been evaluated, in all starts together.
+    restarts : how often the algorithm has started afresh.
+    """
+
+    _patience = 10  # generations without a rise
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        population: int | None = None,
+        selected: float = 0.5,
+        selection: str = "truncation",
+        elitism: float = 0.5,
+        seed: Any = None,
+    ) -> None:
+        super().__init__(n, seed=seed)
+        self._size = None if population is None else whole_number("population", population, least=2)
+        self._select = Selection(selected, selection)
+        self._elitism = share("elitism", elitism, zero=True, one=False)
+        self.generation = 0
+        self.restarts = 0
+        self._start()
+
+    @abstractmethod
+    def _default_population(self) -> float:
+        """Return the size of the first population where the user gave none."""
+
+    @abstractmethod
+    def _fit(self, X: Bits, values: Values) -> None:
+        """Fit the model to the selected points, all of which are feasible."""
+
+    @abstractmethod
+    def _sample(self, count: int) -> Bits:
+        """Draw `count` points from the model, or fewer to be called again for the rest."""
+
+    @property
+    def population(self) -> int:
+        """The present size of the population."""
+        growth = 2 ** min(self.restarts, _MOST_DOUBLINGS)
+        return self._size or growth * round(self._default_population())
+
+    def _start(self) -> None:
+        """Forget the population; a subclass whose model has a memory forgets that too."""
+        self._members = np.empty((0, self.n), dtype=np.int8)
+        self._fitness = np.empty(0)
+        self._offspring: list[tuple[Bits, Values]] = []
+        self._born = 0
+        self._fitted = False
+        self._records = np.full(2, -np.inf)
+        self._stalled = 0
+        self.converged = False
+
+    def _restart_if_converged(self) -> None:
+        if self.converged:
+            self.restarts += 1
+            self._start()
+
+    def _lacking(self) -> int:
+        """Return how many more points the next generation needs."""
+        elite = int(self._elitism * self.population) if self._fitted else 0
+        return self.population - elite - self._born
+
+    def _propose(self) -> Bits:
+        self._restart_if_converged()
+        if self._fitted:
+            return self._sample(self._lacking())
+        return self.rng.integers(2, size=(max(1, self._lacking()), self.n), dtype=np.int8)
+
+    def _update(self, X: Bits, values: Values) -> None:
+        self._restart_if_converged()
+        self._offspring.append((X, values))
+        self._born += len(X)
+        if self._lacking() <= 0:
+            self._next_generation()
+
+    def _next_generation(self) -> None:
+        X, values = (np.concatenate(parts) for parts in zip(*self._offspring, strict=True))
+        self._offspring, self._born = [], 0
+        self._members, self._fitness = self._replace(X, values) if self._fitted else (X, values)
+        self.generation += 1
+        self.converged = self._has_converged()
+        if not self.converged:
+            chosen = self._select(self._fitness, self.rng)
+            self._fit(self._members[chosen], self._fitness[chosen])
+            self._fitted = True
+
+    def _replace(self, X: Bits, values: Values) -> tuple[Bits, Values]:
+        """Return the next population, given the offspring."""
+        return replace_worst(self._members, self._fitness, X, values, self.rng)
+
+    def _has_converged(self) -> bool:
+        ranked = np.sort(self._fitness)
+        marks = ranked[[len(ranked) // 2, -1]]
+        self._stalled = 0 if (marks > self._records).any() else self._stalled + 1
+        self._records = np.maximum(self._records, marks)
+        return bool(ranked[0] == ranked[-1]) or self._stalled >= self._patience

@@ -1,0 +1,1 @@
+"""What the algorithms fit and sample."""
