@@ -1,0 +1,25 @@
+"""The bivariate marginal distribution algorithm.
+
+Pelikan and Mühlenbein (1999), "The bivariate marginal distribution algorithm".
+"""
+
+from eda.algorithms.base import Bits
+from eda.algorithms.factorised import Factorised
+from eda.models.bayesian_network import Parents
+from eda.models.pairwise import chi_square, spanning_forest
+
+_DEPENDENT = 3.84  # χ² at the 5 % level
+
+
+class BMDA(Factorised):
+    """Model the selected points by a forest of the pairs that Pearson's test finds dependent.
+
+    `population` (by default 40 + 15 n), `selected`, `selection` and `elitism` are those of every
+    generational algorithm.
+    """
+
+    def _default_population(self) -> float:
+        return 40 + 15 * self.n
+
+    def _parents(self, X: Bits) -> Parents:
+        return spanning_forest(chi_square(X), _DEPENDENT, self.rng)

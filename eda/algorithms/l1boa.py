@@ -1,0 +1,57 @@
+"""BOA with candidate parents from ℓ1-regularised logistic regression.
+
+Yang, Xu, Cai and Jia (2010), "Effective structure learning for EDA via L1-regularized Bayesian
+networks".
+"""
+
+from typing import Any
+
+import mnlearn
+from eda.algorithms.base import Bits
+from eda.algorithms.boa import BOA
+from eda.checks import real_number
+from eda.models.network_search import Mask
+from eda.models.structures import learn_adjacency
+
+
+class L1BOA(BOA):
+    """Let each bit take parents only from its ℓ1 neighbourhood among the selected points.
+
+    Parameters
+    ----------
+    alpha : the penalty, as in `mnlearn.L1Neighborhood`. The default, "ebic", takes for each bit
+        the penalty of least description length.
+    n, population, selected, selection, elitism, max_parents, score, seed : as in `BOA`. The
+        search is the native greedy one.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        population: int | None = None,
+        selected: float = 0.5,
+        selection: str = "truncation",
+        elitism: float = 0.5,
+        max_parents: int | None = None,
+        score: str = "bic",
+        alpha: float | str = "ebic",
+        seed: Any = None,
+    ) -> None:
+        super().__init__(
+            n,
+            population=population,
+            selected=selected,
+            selection=selection,
+            elitism=elitism,
+            max_parents=max_parents,
+            score=score,
+            engine="native",
+            seed=seed,
+        )
+        if alpha not in ("ebic", "theory", "cv"):
+            real_number("alpha", alpha, positive=True)
+        self._learner = mnlearn.L1Neighborhood(alpha=alpha)
+
+    def _candidates(self, X: Bits) -> Mask:
+        return learn_adjacency(self._learner, X, self.rng)

@@ -1,0 +1,42 @@
+"""The univariate marginal distribution algorithm.
+
+Mühlenbein and Paaß (1996), "From recombination of genes to the estimation of distributions I".
+"""
+
+from typing import Any
+
+import numpy as np
+
+from eda.algorithms.base import Bits, Values
+from eda.algorithms.univariate import Univariate
+
+
+class UMDA(Univariate):
+    """Draw each bit with its frequency among the selected, held within 1/n of 0 and of 1.
+
+    `population` (by default 20 + 4 √n ln n), `selected`, `selection` and `elitism` are those of
+    every generational algorithm.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        population: int | None = None,
+        selected: float = 0.3,
+        selection: str = "truncation",
+        elitism: float = 0.0,
+        seed: Any = None,
+    ) -> None:
+        super().__init__(
+            n,
+            population=population,
+            selected=selected,
+            selection=selection,
+            elitism=elitism,
+            seed=seed,
+        )
+
+    def _fit(self, X: Bits, values: Values) -> None:
+        margin = 1 / max(self.n, 4)
+        self.probabilities = np.clip(X.mean(axis=0), margin, 1 - margin)
