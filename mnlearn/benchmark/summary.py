@@ -1,5 +1,6 @@
 """The means of a benchmark, as a table and as plots with error bands."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -37,9 +38,15 @@ def plot(results: pd.DataFrame, metrics: str | Iterable[str] = tuple(METRICS)) -
     shown = [metric for metric in shown if results[metric].notna().any()] or shown
     cases = results.groupby(["family", "sampling"], sort=False)
     learners = results["learner"].unique().tolist()
-    size = (max(6.5, 2.7 * len(shown)), 2.3 * len(cases) + 0.9)
-    figure = Figure(figsize=size, layout="constrained")
-    grid = figure.subplots(len(cases), len(shown), squeeze=False)
+    width = max(6.5, 0.5 + 2.7 * len(shown))
+    columns = max(1, int(width / (0.9 + 0.09 * max(map(len, learners)))))  # of the legend
+    top = 0.5 + 0.25 * math.ceil(len(learners) / columns)
+    height = top + 2.5 * len(cases)
+    # Margins in inches; matplotlib's own layout would take seconds on so many panels.
+    margins = {"left": 1 / width, "right": 1 - 0.3 / width, "wspace": 0.3, "hspace": 0.55}
+    margins |= {"bottom": 0.8 / height, "top": 1 - top / height}
+    figure = Figure(figsize=(width, height))
+    grid = figure.subplots(len(cases), len(shown), squeeze=False, gridspec_kw=margins)
     lines = {}
     for ((family, sampling), case), axes in zip(cases, grid, strict=True):
         for ax, metric in zip(axes, shown, strict=True):
@@ -49,12 +56,10 @@ def plot(results: pd.DataFrame, metrics: str | Iterable[str] = tuple(METRICS)) -
             _label_axes(ax, metric, sorted(case["rows"].unique()))
         title = family if sampling == "gibbs" else f"{family}\n{sampling}"
         axes[0].set_ylabel(title, fontweight="bold", parse_math=False)
-    legend = figure.legend(
-        lines.values(), lines, loc="outside upper center", ncols=int(size[0] / 2), frameon=False
-    )
+    legend = figure.legend(lines.values(), lines, loc="upper center", ncols=columns, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    figure.supxlabel(BANDS, size=9)
+    figure.supxlabel(BANDS, y=0.1 / height, size=9)
     return figure
 
 
@@ -83,11 +88,13 @@ def _label_axes(ax: "Axes", metric: str, sizes: list[int]) -> None:
     ticks = sizes[:: 1 + len(sizes) // 6]
     ax.set_xscale("log")
     ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
-    ax.set_xticks([], minor=True)
     ax.set(title=METRICS[metric], xlabel="rows")
     if metric == "seconds":
+        low, high = ax.dataLim.intervaly
         ax.set_yscale("log")
+        ax.set_ylim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high) + 1e-9))
     elif metric in SCORES:
         ax.set_ylim(max(-0.03, min(ax.get_ylim()[0], 0.8)), 1.02)
     else:
         ax.set_ylim(bottom=0)
+    ax.minorticks_off()

@@ -5,7 +5,11 @@ vector instructions the processor has. Every chain has its own xoshiro128++ gene
 and Vigna 2021), whose 32-bit arithmetic fits those lanes too.
 """
 
+from typing import Any
+
+import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy import float32, int8, int32, uint32
 from numpy.typing import NDArray
 
@@ -22,6 +26,21 @@ Indices = NDArray[int32]
 States = NDArray[uint32]
 Masks = NDArray[np.bool_]
 Graph = tuple[Indices, Indices, Floats]  # the couplings as CSR: indptr, indices, data
+
+
+@intrinsic
+def _prefer_wide_vectors(typing_context: Any) -> Any:
+    """Let the calling kernel use 512-bit vectors, which LLVM avoids even where they exist.
+
+    That nearly doubles the sweeps' speed with AVX-512. Other processors ignore the hint.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if isinstance(attributes := builder.function.attributes, set):
+            set.add(attributes, '"prefer-vector-width"="512"')  # llvmlite has no name for it
+        return context.get_dummy_value()
+
+    return numba.void(), emit
 
 
 @kernel(inline="always")
@@ -63,6 +82,7 @@ def _orient_block(
     graph: Graph, fields: Floats, inside: Masks, beta: float32, states: States, spins: Spins
 ) -> None:
     """Keep or turn over the spins marked `inside`, by their conditional distribution as one."""
+    _prefer_wide_vectors()
     indptr, indices, couplings = graph
     pull = np.zeros(LANES, float32)
     signs = np.empty(LANES, int8)
@@ -93,6 +113,7 @@ def gibbs_sweeps(
     A sweep draws each spin given the others, and then the orientation of each row of `blocks`.
     The loops stand in one function because passing arrays to helpers costs a third of the speed.
     """
+    _prefer_wide_vectors()
     indptr, indices, couplings = graph
     count, n = chains.shape
     spins = np.ones((n, LANES), int8)
