@@ -3,12 +3,12 @@
 Goldman and Punch (2014), "Parameter-less population pyramid".
 """
 
-from numbers import Integral
 from typing import Any
 
 import networkx as nx
 
 from eda.algorithms.base import Bits, Optimizer, Values
+from eda.checks import whole_number
 from eda.models.archive import Archive, to_bits, to_points
 from eda.models.pyramid import Pyramid
 
@@ -29,10 +29,10 @@ class GOMEA(Optimizer):
 
     def __init__(self, n: int, *, parallel: int = 1, seed: Any = None) -> None:
         super().__init__(n, seed=seed)
-        if isinstance(parallel, bool) or not isinstance(parallel, Integral) or parallel < 1:
-            raise ValueError(f"parallel must be a positive integer, not {parallel!r}")
         self._archive = Archive(self.n)
-        self._pyramid = Pyramid(self._archive, self.rng, parallel=int(parallel))
+        self._pyramid = Pyramid(
+            self._archive, self.rng, parallel=whole_number("parallel", parallel)
+        )
         self._proposed: list[int] = []
 
     @property

@@ -58,6 +58,8 @@ class Archive:
         self.values[point] = value
         if value > self.best_value:
             self.best, self.best_value, self._size_at_best = point, value, len(self)
+        elif value == -np.inf and point == self.best:  # told again, and now infeasible
+            self.best, self.best_value = max(self.values.items(), key=lambda item: item[1])
 
     def lookup(self, points: Iterable[int]) -> NDArray[np.float64]:
         """Return the points' values."""

@@ -46,9 +46,8 @@ class Pyramid:
 
     def offer(self, point: int) -> None:
         """Start a solution from an evaluated point: at once if it is the best known, else next."""
-        if self.archive[point] > -np.inf:
-            place = 0 if point == self.archive.best else self.parallel
-            self._solutions.insert(place, Solution(point))
+        place = 0 if point == self.archive.best else self.parallel
+        self._solutions.insert(place, Solution(point))
 
     def propose(self) -> list[int]:
         """Return unknown points to evaluate before the next call; none if all are known."""
@@ -70,11 +69,8 @@ class Pyramid:
     def _advance(self, solution: Solution) -> list[int]:
         """Carry a solution on until it needs unknown points, or none once it has finished."""
         while self.archive[solution.point] == -np.inf:
-            if self.archive.best_value == -np.inf and self._redraw(solution):
-                return [solution.point]
-            if self.archive.best_value == -np.inf:
-                return []
-            if self._retreat(solution):
+            solution.point = self._repaired(solution.point)
+            if solution.point not in self.archive.values:
                 return [solution.point]
         while True:
             self._accept(solution)
@@ -84,16 +80,16 @@ class Pyramid:
             if not solution.moves and not self._next_pass(solution):
                 return []
 
-    def _redraw(self, solution: Solution) -> bool:
-        """Try any share of ones, since a limit on their number is the commonest constraint."""
-        (solution.point,) = random_points(1, self.archive.n, self.rng, self.rng.random())
-        return solution.point not in self.archive.values
+    def _repaired(self, point: int) -> int:
+        """Return what to try in place of an infeasible point: a step towards the best one.
 
-    def _retreat(self, solution: Solution) -> bool:
-        """Move an infeasible point a third of the way to the best one; say if that is unknown."""
+        Until any is feasible, try every share of ones: their number is what is most often limited.
+        """
+        if self.archive.best_value == -np.inf:
+            (point,) = random_points(1, self.archive.n, self.rng, self.rng.random())
+            return point if point not in self.archive.values else self.archive.fresh(self.rng)
         (mask,) = random_points(1, self.archive.n, self.rng, 1 / 3)
-        solution.point ^= (solution.point ^ self.archive.best) & mask
-        return solution.point not in self.archive.values
+        return point ^ (point ^ self.archive.best) & mask
 
     def _accept(self, solution: Solution) -> None:
         """Make the best of the evaluated moves, if it gains or, in mixing, loses nothing."""
