@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+import reprlib
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -39,6 +40,9 @@ OPPOSITES: list[tuple[set[Key], set[Key]]] = [
     ({"нет"}, {"да"}),
 ]
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 60
 
 
 def key_of(value: object) -> Key | None:
@@ -48,6 +52,7 @@ def key_of(value: object) -> Key | None:
     if isinstance(value, str):
         text = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
         text = text.strip("'\" \u200b\ufeff").replace("−", "-")
+        text = _ACCOUNTING.sub(r"-\1\2", text)
         if _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
         return None if text in MISSING else text
@@ -135,7 +140,7 @@ class Column:
         row = int(np.array([key in keys for key in self.keys])[self.codes].argmax())
         key = self.keys[self.codes[row]]
         assert key is not None
-        return f"{self.place(row)} holds {self.spelling({key})!r}"
+        return f"{self.place(row)} holds {_SHORT.repr(self.spelling({key}))}"
 
     def spins(self, high: Collection[Key]) -> NDArray[np.int8]:
         """Return +1 for the keys in `high`, -1 for the others and 0 where the value is missing."""
@@ -161,10 +166,14 @@ def strays(column: Column) -> set[Key]:
 
 def describe_excess(column: Column) -> str:
     """Say why a column is not binary, with its levels and the first cell that does not fit."""
-    keys = sorted(column.counts, key=_rank)
-    shown = ", ".join(repr(column.spelling({key})) for key in keys[:8])
-    levels = f"{len(keys):,} levels ({shown}{', ...' if len(keys) > 8 else ''})"
-    return f"column {column.name!r} is not binary: it has {levels}; {column.first(strays(column))}"
+    odd = strays(column)
+    usual = set(column.counts) - odd
+    sides = [side & usual for side in opposites_of(usual) or [{key} for key in usual]]
+    groups = [side for side in sides if side] + [{key} for key in odd]
+    groups.sort(key=lambda group: min(map(_rank, group)))
+    shown = ", ".join(_SHORT.repr(column.spelling(group)) for group in groups[:8])
+    levels = f"{len(groups):,} levels ({shown}{', ...' if len(groups) > 8 else ''})"
+    return f"column {column.name!r} is not binary: it has {levels}; {column.first(odd)}"
 
 
 def choose_levels(columns: Sequence[Column]) -> list[Levels]:

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", help="the folder for the results")
     add("--permutations", type=int, default=1000, metavar="N", help="(default: 1000)")
     add("--seed", type=int, default=0, help="(default: 0)")
-    add_learner_options(parser)
+    add_learner_options(parser, "permutations (default: -1)")
     add_table_options(parser)
 
 

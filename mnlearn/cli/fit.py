@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["graphml", "uai"],
         help="also write DIR/model.graphml or DIR/model.uai",
     )
-    add_learner_options(parser)
+    add_learner_options(parser, "nodewise fits (l1, elasso, rise)")
     add_table_options(parser)
 
 

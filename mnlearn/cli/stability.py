@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--level", type=float, default=0.95, help="the intervals' coverage (default: 0.95)")
     add("--seed", type=int, default=0, help="(default: 0)")
-    add_learner_options(parser)
+    add_learner_options(parser, "resamples (default: -1)")
     add_table_options(parser)
 
 

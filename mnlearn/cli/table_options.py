@@ -28,7 +28,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--header", default="auto", metavar="LINE", help="the line with the names, or 'none'")
     add("--sep", help="the separator: one character, 'tab' or 'space' (default: detected)")
     add("--encoding", help="the text's encoding (default: UTF-8, UTF-16 or Windows-1252)")
-    add("--sheet", help="the sheet of a workbook (default: the first)")
+    add("--sheet", help="the sheet of a workbook (default: the first with a table)")
 
 
 def read_data(path: str, arguments: argparse.Namespace, also: str | None = None) -> "BinaryData":

@@ -15,9 +15,11 @@ from mnlearn.data import Levels
 from mnlearn.io.options import TableOptions, as_list, find_columns
 from mnlearn.levels import Column, describe_excess, key_of, listing, strays
 
+Coded = tuple[NDArray[np.int8], Levels]  # a column's spins, and what they stand for
+
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|index|row|nr|no|case|subject|participant|respondent)([\W_]|$))"
-    r"|[a-z]I[Dd]$|^Unnamed: \d+$|^#?$"
+    r"(?i:(^|[\W_])(id|uuid|nr|no|index|row|case|subject|participant|respondent)\W*$|^id[\W_])"
+    r"|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -36,42 +38,46 @@ def apply_codes(column: Column, options: TableOptions) -> Column:
     return replace(column, values=[recode(value) for value in column.values])
 
 
-def is_identifier(column: Column, header: Hashable, first: bool) -> bool:
-    """Tell whether the column labels the rows: serial numbers, codes, names or time stamps."""
+def is_identifier(column: Column, header: Hashable, expected: bool) -> bool:
+    """Tell whether the column labels the rows: serial numbers, codes, names or time stamps.
+
+    `expected` is for the first column, where less evidence will do.
+    """
     different, rows = len(column.counts), len(column.codes)
     if different <= 2 or (different < rows and different <= 10):
         return False
-    if _ID_NAME.search(str(header)) and (header != "" or (first and different == rows)):
+    numbers = [key for key in column.counts if isinstance(key, float)]
+    if not all(number.is_integer() for number in numbers):
+        return False
+    if _ID_NAME.search(str(header)):
         return True
-    if all(isinstance(key, float) for key in column.counts):
-        whole = all(isinstance(key, float) and key.is_integer() for key in column.counts)
-        return whole and different == rows and rows > 10 and (first or rows > 100)
-    return different >= 0.9 * rows and (first or rows > 10)
+    if different < 0.9 * rows:
+        return False
+    if len(numbers) < different / 2:
+        return expected or rows > 10
+    serial = numbers == sorted(numbers) or max(numbers) - min(numbers) < rows
+    return (serial or expected) if rows > 10 else (serial and header == "")
 
 
-def rules_for(binarize: Any, names: Sequence[Hashable]) -> dict[int, Any]:
-    """Return the rule of each column that a `binarize` mapping names."""
-    if isinstance(binarize, Mapping):
-        return {
-            j: rule
-            for wanted, rule in binarize.items()
-            if wanted is not None
-            for j in find_columns(wanted, names, "binarise")
-        }
-    if binarize is not None and not isinstance(binarize, Real):
+def binarize_rules(binarize: Any, names: Sequence[Hashable]) -> tuple[dict[int, Any], Any]:
+    """Return the rules for single columns, by position, and the threshold for the rest, if any."""
+    if binarize is None or isinstance(binarize, Real):
+        return {}, binarize
+    if not isinstance(binarize, Mapping):
         raise ValueError(f"binarize must be a number or a dict of columns, not {binarize!r}")
-    return {}
+    rules = {
+        j: rule for key, rule in binarize.items() for j in find_columns(key, names, "binarise")
+    }
+    return rules, binarize.get(None)
 
 
-def general_rule(binarize: Any, column: Column) -> Any:
-    """Return the threshold for the whole table, unless the column is text, 0/1 or ±1."""
+def is_measurement(column: Column) -> bool:
+    """Tell whether a threshold for the whole table applies: not to text, 0/1 or ±1."""
     keys = set(column.counts)
-    if keys <= {0.0, 1.0} or keys == {-1.0, 1.0} or all(isinstance(key, str) for key in keys):
-        return None
-    return binarize.get(None) if isinstance(binarize, Mapping) else binarize
+    return not (keys <= {0.0, 1.0} or keys == {-1.0, 1.0} or all(isinstance(k, str) for k in keys))
 
 
-def split(column: Column, rule: Any) -> tuple[NDArray[np.int8], Levels]:
+def split(column: Column, rule: Any) -> Coded:
     """Code the values above a threshold, or the values listed, as +1; and name the two sides."""
     if isinstance(rule, Real):
         if not math.isfinite(rule):

@@ -140,7 +140,7 @@ def _from_parquet(stream: IO[bytes], transpose: bool) -> Source:
 
 
 def _sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list[Row]:
-    """Return the rows of the chosen sheet of a workbook, or of the first that has any."""
+    """Return the rows of the chosen sheet of a workbook, or of the first that is no cover page."""
     from openpyxl import load_workbook
 
     with warnings.catch_warnings():
@@ -150,11 +150,13 @@ def _sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> lis
             titles = [page.title for page in book.worksheets]
             if sheet is not None and sheet not in titles:
                 raise ValueError(f"there is no sheet {sheet!r}, only {listing(titles)}")
-            pages = ((title, _cells(book[title])) for title in ([sheet] if sheet else titles))
-            title, rows = next((page for page in pages if any(map(any, page[1]))), ("", []))
+            pages = {title: _cells(book[title]) for title in ([sheet] if sheet else titles)}
         except (KeyError, OSError, SyntaxError):
             raise ValueError("this is no readable xlsx workbook; unpack a zip file first") from None
-    if sheet is None and len(titles) > 1:
+    sizes = {title: sum(sum(map(bool, row)) for row in rows) for title, rows in pages.items()}
+    title = next(title for title, size in sizes.items() if size >= max(sizes.values()) / 10)
+    rows = pages[title]
+    if sum(map(bool, sizes.values())) > 1:
         notices.append(f"read sheet {title!r} of {listing(titles)}; choose another with --sheet")
     width = max(map(len, rows), default=0)
     return [(line, cells + [""] * (width - len(cells))) for line, cells in enumerate(rows, start=1)]

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from mnlearn.coding import check_unique, encode
 from mnlearn.data import BinaryData, DataWarning, Levels
 from mnlearn.io import limits, recoding
 from mnlearn.io.options import TableOptions, find_columns
+from mnlearn.io.recoding import Coded
 from mnlearn.io.sources import Source, open_source
 from mnlearn.levels import Column, choose_levels, high_keys, is_binary, listing
 
@@ -96,38 +97,46 @@ def _assemble(source: Source, options: TableOptions, notices: list[str]) -> Bina
     if len(weighing) > 1:
         raise ValueError(f"{options.weights!r} matches more than one column of weights")
     chosen = _choose(names, options, weighing)
-    rules = recoding.rules_for(options.binarize, names)
+    rules, threshold = recoding.binarize_rules(options.binarize, names)
     weights, identifiers = None, []
     plain: list[Column] = []
-    coded: dict[Hashable, tuple[Any, Levels]] = {}
+    coded: dict[Hashable, Coded] = {}
     for j, column in zip(chosen + weighing, source.load(chosen + weighing), strict=True):
-        column = replace(column, name=names[j])
+        header, column = source.names[j], replace(column, name=names[j])
         if j in weighing:
             weights = recoding.read_weights(column)
             continue
-        if source.names[j] == "" and any(source.names) and not column.counts:
-            continue  # the trace of a separator at the end of each line
+        edge = any(source.names) or j == len(names) - 1
+        if header == "" and edge and all(value == "" for value in column.values):
+            continue  # a margin, or the trace of a separator at the end of each line
         column = recoding.apply_codes(column, options)
-        if j not in rules and recoding.is_identifier(column, source.names[j], first=j == 0):
-            identifiers.append(names[j] if source.names[j] else f"number {j + 1}")
-        elif (rule := rules.get(j, recoding.general_rule(options.binarize, column))) is not None:
-            coded[names[j]] = recoding.split(column, rule)
+        if j in rules:
+            coded[column.name] = recoding.split(column, rules[j])
+        elif recoding.is_identifier(column, header, expected=j == 0 and threshold is None):
+            identifiers.append(j + 1 if header == "" else header)
+        elif threshold is not None and recoding.is_measurement(column):
+            coded[column.name] = recoding.split(column, threshold)
         else:
             plain.append(column)
     if identifiers:
         notices.append(f"left out as row labels: column {listing(identifiers)}")
-    if faulty := [column for column in plain if not is_binary(column)]:
-        raise ValueError(recoding.explain_not_binary(faulty))
-    if options.blank is None:
-        _check_for_ticks(plain, bool(coded))
-    for levels in choose_levels(plain):
-        column = plain.pop(0)
-        coded[column.name] = column.spins(high_keys(column, levels) or ()), levels
+    if options.blank is None and not coded:
+        _check_for_ticks(plain)
+    coded.update(_two_valued(plain))
     kept = tuple(names[j] for j in chosen if names[j] in coded)
     if not kept:
         raise ValueError("no binary column is left")
-    spins = np.column_stack([coded[name][0] for name in kept])
-    return encode(BinaryData(spins, kept, None, tuple(coded[name][1] for name in kept)), weights)
+    spins, levels = zip(*(coded[name] for name in kept), strict=True)
+    return encode(BinaryData(np.column_stack(spins), kept, None, levels), weights)
+
+
+def _two_valued(columns: list[Column]) -> Iterator[tuple[Hashable, Coded]]:
+    """Code the columns, emptying the list on the way to free their memory."""
+    if faulty := [column for column in columns if not is_binary(column)]:
+        raise ValueError(recoding.explain_not_binary(faulty))
+    for levels in choose_levels(columns):
+        column = columns.pop(0)
+        yield column.name, (column.spins(high_keys(column, levels) or ()), levels)
 
 
 def _complete(headers: Sequence[Hashable]) -> list[Hashable]:
@@ -154,11 +163,11 @@ def _choose(names: list[Hashable], options: TableOptions, weighing: list[int]) -
     return chosen
 
 
-def _check_for_ticks(columns: list[Column], others: bool) -> None:
+def _check_for_ticks(columns: list[Column]) -> None:
     """Refuse a table in which only ticks and gaps occur: its gaps probably mean "absent"."""
     gaps = any(column.counts.total() < len(column.codes) for column in columns)
     ticked = [column for column in columns if column.counts]
-    if gaps and ticked and not others and all(len(column.counts) == 1 for column in ticked):
+    if gaps and ticked and all(len(column.counts) == 1 for column in ticked):
         raise ValueError(
             f"no column has two values: in {ticked[0].name!r}, {ticked[0].first(ticked[0].counts)} "
             "and no cell holds anything else; if an empty cell means absent, use --blank 0"

@@ -44,7 +44,7 @@ def _fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:
         if not characters and families:
             break
         try:
-            font = font_manager.get_font(font_manager.findfont(FontProperties([family])))
+            font = font_manager.get_font(font_manager.findfont(FontProperties(family=[family])))
         except (OSError, RuntimeError):
             continue
         drawn = {character for character in characters if font.get_char_index(ord(character))}

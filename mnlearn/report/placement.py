@@ -90,7 +90,7 @@ def _untangle(centres: Floats, sizes: Floats, edges: NDArray[np.intp]) -> Floats
             own = (edges == node).any(axis=1)
             neighbours = edges[own].sum(axis=1) - node
             others = np.arange(len(centres)) != node
-            spots = centres[node] + np.vstack([(0, 0), rng.normal(0, 0.6 * step, (23, 2))])
+            spots = centres[node] + np.vstack([(0, 0), rng.laplace(0, 0.6 * step, (31, 2))])
             starts, ends = centres[edges[~own].T]
             behind_it = _hidden(starts, ends, spots[:, None], halves[node]).sum(axis=1)
             behind = _hidden(spots[:, None, None], centres[neighbours, None], centres, halves)
@@ -101,7 +101,7 @@ def _untangle(centres: Floats, sizes: Floats, edges: NDArray[np.intp]) -> Floats
                 + behind.sum(axis=(1, 2))
                 + 1000 * (clearance[:, others] < 0).any(axis=1)
                 + (1 - clearance[:, neighbours] / 24).clip(0).sum(axis=1) * 2
-                + 0.15 * ((spots - home[node]) ** 2).sum(axis=1) / step**2
+                + 0.1 * ((spots - home[node]) ** 2).sum(axis=1) / step**2
             )
             centres[node] = spots[cost.argmin()]
     return centres

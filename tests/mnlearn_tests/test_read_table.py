@@ -112,6 +112,9 @@ SAME_TABLE = {
     "aligned": CLEAN.to_string(),
     "spaces and tabs": TEXT.replace(",", " \t  ").replace("\t", "", 700),
     "spaces and decimal commas": CLEAN.astype(float).to_csv(sep=" ", decimal=",", index=False),
+    "accountants' minus": CLEAN.replace(0, "(1)").to_csv(index=False),
+    "an index with a gap": CLEAN.rename(index={7: None}).to_csv(),
+    "shuffled numbers as ids": CLEAN.set_axis(np.arange(400) * 37 % 1009).to_csv(index_label="key"),
     "padded": TEXT.replace(",", " , "),
     "quoted": CLEAN.to_csv(index=False, quoting=1),
     "trailing separators": TEXT.replace("\n", ",\n"),
@@ -200,6 +203,11 @@ def test_columns_are_binarised_by_threshold_or_label():
     assert table.attrs["coding"]["pet"] == ("dog or fox", "cat")
 
 
+def test_a_threshold_for_the_whole_table_takes_no_counts_for_row_labels():
+    counts = np.random.default_rng(0).integers(0, 10_000, (30, 3))
+    assert np.array_equal(mnlearn.read_table(counts, binarize=5000), counts > 5000)
+
+
 def test_missing_codes_can_be_named():
     table = read("a,b\n-9,refused\n0,1\n1,0\n-9.0,1\n", missing=[-9, "Refused"])
     assert table.isna().sum().tolist() == [2, 1]
@@ -231,6 +239,7 @@ def test_the_header_and_the_sheet_can_be_named():
 
     def write(file):
         with pd.ExcelWriter(file) as book:
+            pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="cover")
             (1 - CLEAN).to_excel(book, sheet_name="before", index=False)
             CLEAN.to_excel(book, sheet_name="after", index=False)
 
@@ -250,6 +259,8 @@ BAD = {
     "typo without a header": ("0,11\n" + "0,1\n1,0\n" * 9, {}, "line 1.*11"),
     "typo below a title": ("Title\n\n" + TEXT + "0,0,7,0,0\n", {}, "line 404 holds 7"),
     "measurements": (CLEAN.assign(bmi=np.arange(400) / 7).to_csv(), {}, "'bmi'.*400 levels"),
+    "typo among synonyms": ("a,b\n" + "y,0\nno,1\nyes,1\n" * 9 + "yse,0\nn,1\n", {}, "3 levels"),
+    "a count": (CLEAN.assign(no_of_visits=np.arange(400) % 30).to_csv(), {}, "30 levels"),
     "short row": (TEXT + "0,1\n", {}, "line 402 has 2 fields"),
     "long row": (HEADER + "\n" + BODY[:50] + "0,1,1,1,1,1\n" + BODY, {}, "line 7 has 6 fields"),
     "short header": ("a,b,c,d\n" + BODY, {}, "header on line 1 has 4 fields"),
