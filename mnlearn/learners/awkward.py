@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.pseudolikelihood.kernels import SCALE, regress, tabulate
+from mnlearn.pseudolikelihood.design import Design
+from mnlearn.pseudolikelihood.kernels import derivatives, regress, tabulate
 from mnlearn.support import kernel
 
 _MOST_NAMED = 30
@@ -57,8 +58,7 @@ def find_separable(data: BinaryData, adjacency: NDArray[np.bool_]) -> list[int]:
     for node in np.flatnonzero(suspect & ~found):
         columns = np.append(neighbours[starts[node] : starts[node + 1]], node)
         found[node] = all(
-            _predicted(np.ascontiguousarray(rows.T[columns]))
-            for rows in (data.spins[:_GLANCE], data.spins)
+            _predicted(rows.take(columns, axis=1)) for rows in (data.spins[:_GLANCE], data.spins)
         )
     return np.flatnonzero(found).tolist()
 
@@ -94,15 +94,18 @@ def _glance_at_edges(
     return empty, suspect
 
 
-def _predicted(columns: NDArray[np.int8]) -> bool:
+def _predicted(spins: NDArray[np.int8]) -> bool:
     """Whether a linear rule on the other columns gets the last right wherever all are observed."""
-    Z, y = columns[:-1], columns[-1]
-    table, _ = tabulate(Z * np.int8(SCALE), y * Z.all(axis=0), np.ones(len(y)))
-    _, total, signed = table
-    if (abs(signed) < total).any() or total.sum() <= 2 * len(Z):
+    spins, d = spins[spins.all(axis=1)], spins.shape[1] - 1
+    if len(spins) <= 2 * d:  # so few rows can nearly always be separated
         return False
-    means = regress(table, np.zeros(len(Z) + 1), 1e-3)[1]
-    return bool((means * signed > 0)[total > 0].all())
+    table, _ = tabulate(Design(BinaryData(spins, ())).rows, d, np.arange(d), d)
+    at_minus, at_plus = table[1].T
+    if (at_minus * at_plus).any():
+        return False
+    beta = np.zeros(d + 1)
+    regress(table, beta, 1e-3)
+    return bool((derivatives(table, beta)[3] * (at_plus - at_minus) > 0).all())
 
 
 def describe(

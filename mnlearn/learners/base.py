@@ -59,7 +59,7 @@ class NetworkLearner(BaseEstimator, ABC):
         adjacency = self._learn(data, constraints) | constraints.required
         awkward.describe_separable(data, adjacency)
 
-        for stale in ("graph_", "couplings_", "model_", "_refitted", "feature_names_in_"):
+        for stale in ("graph_", "couplings_", "model_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         self._data, self._copies = data, constraints.copies
         self._learned = np.flatnonzero(adjacency)
@@ -107,7 +107,7 @@ class NetworkLearner(BaseEstimator, ABC):
         """The (n, n) couplings of `model_`, without the cost of fitting its fields."""
         check_is_fitted(self)
         own = self._own_couplings()
-        couplings = (self._refitted[0] if own is None else own).copy()
+        couplings = self._refit() if own is None else own.copy()
         # A copy that never differed in m rows is tied as if it differed once in 2m + 2.
         tie = np.log(2 * self._data.size + 1) / 2
         for copy, original in self._copies.items():
@@ -118,18 +118,13 @@ class NetworkLearner(BaseEstimator, ABC):
     @cached_property
     def model_(self) -> IsingModel:
         """The joint distribution: `couplings_`, with fields that reproduce the prevalences."""
-        start = IsingModel(
-            self.couplings_, self._refitted[1], self.names_, levels=self._data.levels
-        )
+        start = IsingModel(self.couplings_, names=self.names_, levels=self._data.levels)
         return match_prevalences(start, self._prevalences)
 
-    @cached_property
-    def _refitted(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _refit(self) -> NDArray[np.float64]:
         learned = np.zeros_like(self.adjacency_)
         learned.flat[self._learned] = True
-        couplings, fields = refit(Design(self._data), learned)
-        fields[list(self._copies)] = 0.0
-        return couplings, fields
+        return refit(Design(self._data), learned)[0]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "adjacency_")

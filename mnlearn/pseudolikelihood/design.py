@@ -1,76 +1,45 @@
 """The data as each variable's regression sees it, missing values included."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from mnlearn.data import BinaryData
-from mnlearn.pseudolikelihood.kernels import SCALE, Floats, Small, Table, tabulate
+from mnlearn.pseudolikelihood.kernels import FIELD_SCALE, Floats, Rows
 
 
 class Design:
-    """Responses and covariates, column by column.
+    """Spins column by column, and what to put in place of the missing ones.
 
     A variable's regression uses every row in which that variable is observed. A missing
     covariate is replaced by its expectation: at first its column's mean, and after `impute` its
-    mean given its own observed neighbours, leaving out the response so that nothing leaks back.
+    mean given its own neighbours. For that, each missing cell keeps the field that acts on it.
+    The kernels take the response's pull out of that field, so that nothing leaks back.
     """
 
     def __init__(self, data: BinaryData) -> None:
-        self.n = data.n
-        self.columns = _transposed(data.spins)
-        self.weights = np.ones(len(data.spins)) if data.weights is None else data.weights
-        self.gaps = {
-            k: np.flatnonzero(column == 0).astype(np.int32)
-            for k, column in enumerate(self.columns)
-            if not column.all()
-        }
-        self.means = np.array(
-            [self.weights @ column / (self.weights @ abs(column) or 1) for column in self.columns]
-        )
-        # By covariate and response; the response is None for all that are not its neighbours.
-        self._expectations: dict[tuple[int, int | None], Small] = {
-            (k, None): _quantised(self.means[k]) for k in self.gaps
-        }
+        self.n, m = data.n, len(data.spins)
+        self.weights = np.ones(m) if data.weights is None else np.array(data.weights)
+        self.columns = np.empty((self.n, m), dtype=np.int8)
+        sums, seen = np.zeros(self.n), np.zeros(self.n)
+        for start in range(0, m, 512):  # in strips, which stay in the cache
+            strip, weights = data.spins[start : start + 512], self.weights[start : start + 512]
+            self.columns[:, start : start + 512] = strip.T
+            sums += weights @ strip
+            seen += weights @ abs(strip)
+        self.means = sums / np.where(seen, seen, 1)
+        self.complete = bool(data.spins.all())
+        self._gap_fields = np.zeros((0, 0) if self.complete else (self.n, m), dtype=np.int8)
+        self.impute(np.zeros((len(self._gap_fields),) * 2), np.arctanh(0.999999 * self.means))
 
-    def covariates(self, node: int, others: Sequence[int]) -> Small:
-        """Return the columns `others`, (d, m) in units of 1 / `SCALE`, for `node`'s regression."""
-        Z = self.columns.take(others, axis=0)
-        Z *= SCALE
-        for z, k in zip(Z, others, strict=True) if self.gaps else ():
-            if k in self.gaps:
-                z[self.gaps[k]] = self._expected(k, node)
-        return Z
-
-    def table(self, node: int, others: Sequence[int]) -> tuple[Table, NDArray[np.int32]]:
-        """Return `node`'s regression on `others` as a table, and each row's place in it."""
-        return tabulate(self.covariates(node, others), self.columns[node], self.weights)
+    @property
+    def rows(self) -> Rows:
+        """All of it, in the form that the kernels take."""
+        return self.columns, self.weights, self._gap_fields, self._couplings
 
     def impute(self, couplings: Floats, fields: Floats) -> None:
         """Take the expectations of missing covariates from this model from now on."""
-        self._expectations.clear()
-        for k, rows in self.gaps.items():
-            neighbours = np.flatnonzero(couplings[k])
-            spins = self.columns[np.ix_(neighbours, rows)]
-            pulls = couplings[k, neighbours, None] * np.where(
-                spins, spins, self.means[neighbours, None]
-            )
-            field = fields[k] + pulls.sum(axis=0)
-            self._expectations[k, None] = _quantised(np.tanh(field))
-            for j, pull in zip(neighbours.tolist(), pulls, strict=True):
-                self._expectations[k, j] = _quantised(np.tanh(field - pull))
-
-    def _expected(self, k: int, response: int) -> Small:
-        return self._expectations.get((k, response), self._expectations[k, None])
-
-
-def _quantised(means: Floats) -> Small:
-    return np.rint(SCALE * means).astype(np.int8)
-
-
-def _transposed(spins: Small) -> Small:
-    columns = np.empty(spins.shape[::-1], dtype=np.int8)
-    for start in range(0, len(spins), 256):  # in strips, which stay in the cache
-        columns[:, start : start + 256] = spins[start : start + 256].T
-    return columns
+        self._couplings = couplings
+        for k, gap_fields in enumerate(self._gap_fields):
+            gaps, neighbours = np.flatnonzero(self.columns[k] == 0), np.flatnonzero(couplings[k])
+            spins = self.columns[np.ix_(neighbours, gaps)]
+            pull = couplings[k, neighbours] @ np.where(spins, spins, self.means[neighbours, None])
+            gap_fields[gaps] = np.clip(np.rint(FIELD_SCALE * (fields[k] + pull)), -127, 127)

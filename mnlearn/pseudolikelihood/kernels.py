@@ -1,7 +1,8 @@
-"""Small logistic regressions, p(y | z) ∝ exp(y β·z), on rows collapsed to distinct patterns.
+"""Each node's logistic regression, p(y | z) ∝ exp(y β·z), on rows collapsed to patterns.
 
-A *table* is ``(patterns, total, signed)``: int8 covariates in units of 1 / `SCALE` whose first
-column is the intercept, and for each pattern the sums of w and of w·y over its rows.
+`Rows` is ``(columns, weights, gap_fields, couplings)``; see `Design`. A `Table` is ``(patterns,
+sums)``: int8 covariates in units of 1 / `SCALE`, the first being the intercept, and each pattern's
+weight at y = -1 and at y = +1. The kernels call one another, so they share this file.
 """
 
 import numpy as np
@@ -11,49 +12,66 @@ from mnlearn.support import kernel
 
 Floats = NDArray[np.float64]
 Small = NDArray[np.int8]
-Table = tuple[Small, Floats, Floats]
+Square = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Places = NDArray[np.int32]
+Nodes = NDArray[np.int64]
+Rows = tuple[Small, Floats, Small, Floats]
+Table = tuple[Small, Floats]
 
 SCALE = 8  # a spin is ±SCALE, which leaves room in between for the expectation of a missing one
+FIELD_SCALE = 16  # of `gap_fields`
+RIDGE = 1.0  # a standard normal prior on each coupling keeps separable columns finite
 FIELD_RIDGE = 1e-3  # keeps an intercept finite where a response is constant
+_STRIP = 1024  # rows, which stay in the cache
 
 
 @kernel()
-def tabulate(Z: Small, y: Small, weights: Floats) -> tuple[Table, NDArray[np.int32]]:
-    """Collapse the covariates Z (d, m) into a table, and give each row's place in it.
+def tabulate(rows: Rows, node: int, others: Nodes, witness: int) -> tuple[Table, Places]:
+    """Return the table of `node` on `others`, and each row's place in it.
 
-    Rows where y is 0 count for nothing.
+    Only rows in which both `node` and `witness` are observed carry weight.
     """
-    d, m = Z.shape
-    keys = np.zeros(m, np.uint64)
-    for k in range(d):
-        for row in range(m):
-            keys[row] = (keys[row] + np.uint64(Z[k, row] + 64)) * np.uint64(0x9E3779B97F4A7C15)
+    columns, weights, gap_fields, couplings = rows
+    d, m = len(others), len(weights)
     bits = 6
-    while 1 << bits < 2 * m and bits < 5 * d + 1:  # a covariate takes under 2⁵ values
+    while 1 << bits < 2 * m and bits < (5 if gap_fields.size else 1) * d + 4:
         bits += 1
+    most = min(m, 1 << bits)
     slots = np.zeros(1 << bits, np.int32)  # open addressing: 1 + a pattern's number, or 0
-    first = np.empty(m, np.int32)
-    places = np.empty(m, np.int32)
-    count = 0
-    for row in range(m):
-        slot = np.int64(keys[row] >> np.uint64(64 - bits))
-        while slots[slot] and keys[first[slots[slot] - 1]] != keys[row]:
-            slot = (slot + 1) & ((1 << bits) - 1)
-        if not slots[slot]:
-            first[count] = row
-            count += 1
-            slots[slot] = count
-        places[row] = slots[slot] - 1
-    patterns = np.empty((count, d + 1), np.int8)
-    for p in range(count):
-        patterns[p, 0] = SCALE
+    patterns, sums = np.empty((most, d + 1), np.int8), np.empty((most, 2))
+    known, places, count = np.empty(most, np.uint64), np.empty(m, np.int32), 0
+    Z, keys = np.empty((d, _STRIP), np.int8), np.empty(_STRIP, np.uint64)
+    for start in range(0, m, _STRIP):
+        y, seen = columns[node, start : start + _STRIP], columns[witness, start : start + _STRIP]
+        for row in range(len(y)):
+            keys[row] = 0
         for k in range(d):
-            patterns[p, k + 1] = Z[k, first[p]]
-    total, signed = np.zeros(count), np.zeros(count)
-    for row in range(m):
-        total[places[row]] += weights[row] * abs(y[row])
-        signed[places[row]] += weights[row] * y[row]
-    return (patterns, total, signed), places
+            x, z = columns[others[k], start : start + _STRIP], Z[k]
+            for row in range(len(y)):
+                z[row] = SCALE * x[row]
+            for row in range(len(y) if gap_fields.size else 0):
+                if not x[row]:
+                    field = gap_fields[others[k], start + row] / FIELD_SCALE
+                    odds = np.exp(2 * (field - couplings[node, others[k]] * y[row]))
+                    z[row] = np.rint(SCALE * (odds - 1) / (odds + 1))
+            for row in range(len(y)):
+                keys[row] = keys[row] * np.uint64(33) + np.uint64(z[row] + SCALE)
+        strip_weights, strip_places = weights[start:], places[start:]
+        for row in range(len(y)):
+            slot = keys[row] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)
+            while slots[slot] and known[np.uint32(slots[slot] - 1)] != keys[row]:
+                slot = (slot + np.uint64(1)) & np.uint64((1 << bits) - 1)
+            if not slots[slot]:
+                known[count], patterns[count, 0] = keys[row], SCALE
+                sums[count, 0] = sums[count, 1] = 0.0
+                for k in range(d):
+                    patterns[count, k + 1] = Z[k, row]
+                count += 1
+                slots[slot] = count
+            strip_places[row] = place = np.uint32(slots[slot] - 1)
+            sums[place, np.uint32(y[row] > 0)] += strip_weights[row] * (y[row] & seen[row] & 1)
+    return (patterns[:count], sums[:count]), places
 
 
 @kernel(fastmath=True)
@@ -62,20 +80,20 @@ def derivatives(table: Table, beta: Floats) -> tuple[float, Floats, Floats, Floa
 
     Only the first ``len(beta)`` columns take part.
     """
-    patterns, total, signed = table
+    patterns, sums = table
     d = len(beta)
     value, gradient, information = 0.0, np.zeros(d), np.zeros((d, d))
-    means, z = np.empty(len(total)), np.empty(d)
-    for p in range(len(total)):
-        field = 0.0
+    means, z = np.empty(len(sums)), np.empty(d)
+    for p in range(len(sums)):
+        total, signed, field = sums[p, 1] + sums[p, 0], sums[p, 1] - sums[p, 0], 0.0
         for k in range(d):
             z[k] = patterns[p, k] / SCALE
             field += beta[k] * z[k]
         odds = np.exp(-2 * abs(field))
         means[p] = np.copysign((1 - odds) / (1 + odds), field)
-        value += signed[p] * field - total[p] * (abs(field) + np.log(1 + odds))
-        residual = signed[p] - total[p] * means[p]
-        variance = total[p] * 4 * odds / (1 + odds) ** 2
+        value += signed * field - total * (abs(field) + np.log(1 + odds))
+        residual = signed - total * means[p]
+        variance = total * 4 * odds / (1 + odds) ** 2
         for k in range(d):
             gradient[k] += residual * z[k]
             for j in range(k + 1):
@@ -86,34 +104,35 @@ def derivatives(table: Table, beta: Floats) -> tuple[float, Floats, Floats, Floa
     return value, gradient, information, means
 
 
-@kernel()
-def _eliminate(matrix: Floats, vector: Floats) -> None:
-    """Solve a positive definite system in place; the last pivot stays in ``matrix[-1, -1]``."""
-    d = len(vector)
+@kernel(fastmath=True)
+def _sweep(matrix: Floats) -> None:
+    """Turn a positive definite matrix into minus its inverse, by the sweep operator."""
+    d = len(matrix)
+    row = np.empty(d)
     for k in range(d):
-        for i in range(k + 1, d):
-            factor = matrix[k, i] / matrix[k, k]
-            vector[i] -= factor * vector[k]
-            for j in range(i, d):
-                matrix[i, j] -= factor * matrix[k, j]
-    for k in range(d - 1, -1, -1):
-        for j in range(k + 1, d):
-            vector[k] -= matrix[k, j] * vector[j]
-        vector[k] /= matrix[k, k]
+        inverse = 1 / matrix[k, k]
+        for j in range(d):
+            row[j] = matrix[k, j]
+        for i in range(d):
+            for j in range(d):
+                matrix[i, j] -= row[i] * inverse * row[j]
+        for i in range(d):
+            matrix[i, k] = matrix[k, i] = row[i] * inverse
+        matrix[k, k] = -inverse
 
 
 @kernel()
-def regress(table: Table, beta: Floats, ridge: float) -> tuple[float, Floats, float, float]:
+def regress(table: Table, beta: Floats, ridge: float) -> tuple[float, float, float]:
     """Maximise log-likelihood - ridge·|β|²/2 by damped Newton steps, updating `beta` in place.
 
-    Returns the maximum, E[y] for each pattern, and the information on the last coefficient,
-    with the others profiled out, at the start and at the end.
+    Returns the maximum, and the information on the last coefficient, with the others profiled
+    out, at the start and at the end.
     """
     d = len(beta)
     best, step = -np.inf, np.zeros(d)
     first = last = 0.0
     for iteration in range(100):
-        value, gradient, information, means = derivatives(table, beta)
+        value, gradient, information, _ = derivatives(table, beta)
         for k in range(d):
             penalty = ridge if k else FIELD_RIDGE
             value -= penalty * beta[k] ** 2 / 2
@@ -124,12 +143,14 @@ def regress(table: Table, beta: Floats, ridge: float) -> tuple[float, Floats, fl
                 step[k] /= 2
                 beta[k] -= step[k]
             continue
-        best, step = value, gradient.copy()
-        _eliminate(information, step)
-        last = information[d - 1, d - 1]
+        _sweep(information)
+        best, last = value, -1 / information[d - 1, d - 1]
         first = first if iteration else last
         gain = longest = 0.0
         for k in range(d):
+            step[k] = 0.0
+            for j in range(d):
+                step[k] -= information[k, j] * gradient[j]
             gain += gradient[k] * step[k] / 2
             longest = max(longest, abs(step[k]))
         for k in range(d):
@@ -138,89 +159,111 @@ def regress(table: Table, beta: Floats, ridge: float) -> tuple[float, Floats, fl
         if gain < 0.01:  # so near that the quadratic model tells the rest
             best += gain
             break
-    return best, means, first, last
+    return best, first, last
 
 
-@kernel(fastmath=True)
-def regress_and_profile(
-    table: Table,
-    beta: Floats,
-    ridge: float,
-    covariance: NDArray[np.float32],
-    others: NDArray[np.int64],
-) -> tuple[Floats, Floats]:
-    """Fit a node on `others`; return E[y] for each pattern and the information on all n couplings.
+@kernel()
+def _start(adjacency: Mask, fitted: Square, node: int, last: int) -> tuple[Nodes, Floats]:
+    """Return the neighbours, with `last` at the end unless it is the node, and their old fit."""
+    others, beta, d = np.empty(len(fitted), np.int64), np.zeros(len(fitted) + 1), 0
+    beta[0] = fitted[node, node]
+    for j in range(len(fitted)):
+        if adjacency[node, j] and j != last:
+            others[d], beta[d + 1] = j, fitted[node, j]
+            d += 1
+    others[d] = last
+    d += last != node
+    return others[:d], beta[: d + 1]
 
-    For `others` the information is exact. For the rest it is a rough one, from the variance that
-    `others` leave unexplained as if all rows weighed the same, which costs no pass over the rows.
+
+@kernel()
+def regress_nodes(
+    rows: Rows,
+    adjacency: Mask,
+    nodes: Nodes,
+    fitted: Square,
+    information: Square,
+    residuals: Square,
+) -> Floats:
+    """Regress `nodes` on their neighbours, and return Σ w Var(y) for each.
+
+    Row i of `fitted` gets node i's couplings, with its field on the diagonal; row i of
+    `information`, the information on each of them; and `residuals`, a row of w (y - E[y]) a node.
     """
-    regress(table, beta, ridge)
-    _, _, information, means = derivatives(table, beta)
-    d, n = len(others), len(covariance)
-    factor, left = np.empty((d, n)), np.empty(n)  # rows of a Cholesky factor of the covariance
-    for j in range(n):
-        left[j] = covariance[j, j]
-    for k in range(d):
-        for j in range(n):
-            factor[k, j] = covariance[others[k], j]
-        for earlier in range(k):
-            overlap = factor[earlier, others[k]]
-            for j in range(n):
-                factor[k, j] -= overlap * factor[earlier, j]
-        norm = np.sqrt(max(left[others[k]], 0.0) + 1e-4)
-        for j in range(n):
-            factor[k, j] /= norm
-            left[j] -= factor[k, j] ** 2
-    for j in range(n):
-        left[j] = information[0, 0] * max(left[j], 0.0) + ridge
-
-    for k in range(d + 1):
-        information[k, k] += ridge if k else FIELD_RIDGE
-    for k in range(d + 1):  # the sweep operator, which ends at minus the inverse
-        pivot, row = information[k, k], information[k].copy()
-        for i in range(d + 1):
-            for j in range(d + 1):
-                information[i, j] -= row[i] * row[j] / pivot
-        for i in range(d + 1):
-            information[i, k] = information[k, i] = row[i] / pivot
-        information[k, k] = -1 / pivot
-    for k in range(d):
-        left[others[k]] = -1 / information[k + 1, k + 1]
-    return means, left
+    columns, weights = rows[0], rows[1]
+    spreads = np.empty(len(nodes))
+    for position, node in enumerate(nodes):
+        others, beta = _start(adjacency, fitted, node, node)
+        table, places = tabulate(rows, node, others, node)
+        regress(table, beta, RIDGE)
+        _, _, matrix, means = derivatives(table, beta)
+        spreads[position] = matrix[0, 0]
+        for k in range(len(beta)):
+            matrix[k, k] += RIDGE if k else FIELD_RIDGE
+        _sweep(matrix)
+        for j in range(len(fitted)):
+            fitted[node, j] = beta[0] if j == node else 0.0
+        for k, j in enumerate(others):
+            fitted[node, j], information[node, j] = beta[k + 1], -1 / matrix[k + 1, k + 1]
+        y, out = columns[node], residuals[position]
+        for row in range(len(y)):
+            out[row] = weights[row] * (y[row] - abs(y[row]) * means[np.uint32(places[row])])
+    return spreads
 
 
 @kernel()
 def _one_end(
-    Z: Small, y: Small, weights: Floats, ridge: float
-) -> tuple[float, float, float, float, Floats, NDArray[np.int32]]:
-    table, places = tabulate(Z, y, weights)
-    beta = np.zeros(len(Z) + 1)
-    without, means, _, _ = regress(table, beta[:-1], ridge)
-    within, _, before, after = regress(table, beta, ridge)
+    rows: Rows, adjacency: Mask, fitted: Square, node: int, other: int
+) -> tuple[float, float, float, float, Floats, Places]:
+    others, beta = _start(adjacency, fitted, node, other)
+    table, places = tabulate(rows, node, others, other)
+    without = regress(table, beta[:-1], RIDGE)[0]
+    means = derivatives(table, beta[:-1])[3]
+    within, before, after = regress(table, beta, RIDGE)
     root = np.copysign(np.sqrt(2 * max(within - without, 0.0)), beta[-1])
     return root, beta[-1], before, after, means, places
 
 
 @kernel()
 def edge_evidence(
-    Zi: Small, yi: Small, Zj: Small, yj: Small, weights: Floats, ridge: float
+    rows: Rows, adjacency: Mask, fitted: Square, i: int, j: int
 ) -> tuple[float, float, float]:
-    """Test the last covariate of two regressions that share one coupling.
+    """Test an edge, present or not, given the others, on the rows that observe both of its ends.
 
     Each end gives the signed root of its likelihood ratio. Without the edge the two scores have
     covariance Σ w Var(x_i | rest) Var(x_j | rest), so their information-weighted sum can be scaled
-    to a standard normal. Returns its square, the coupling, and the coupling's variance.
+    to a standard normal. Returns its square, the coupling, and the coupling's variance. `fitted`
+    only starts the iterations.
     """
-    yi, yj = yi.copy(), yj.copy()
-    for row in range(len(weights)):  # only rows in which both ends are observed can testify
-        yi[row], yj[row] = yi[row] * abs(yj[row]), yj[row] * abs(yi[row])
-    root_i, beta_i, null_i, fitted_i, means_i, places_i = _one_end(Zi, yi, weights, ridge)
-    root_j, beta_j, null_j, fitted_j, means_j, places_j = _one_end(Zj, yj, weights, ridge)
-    shared = 0.0
+    root_i, beta_i, null_i, full_i, means_i, places_i = _one_end(rows, adjacency, fitted, i, j)
+    root_j, beta_j, null_j, full_j, means_j, places_j = _one_end(rows, adjacency, fitted, j, i)
+    x_i, x_j, weights, shared = rows[0][i], rows[0][j], rows[1], 0.0
     for row in range(len(weights)):
-        both = (1 - means_i[places_i[row]] ** 2) * (1 - means_j[places_j[row]] ** 2)
-        shared += weights[row] * abs(yi[row]) * both
+        mean_i, mean_j = means_i[np.uint32(places_i[row])], means_j[np.uint32(places_j[row])]
+        shared += weights[row] * (x_i[row] & x_j[row] & 1) * (1 - mean_i**2) * (1 - mean_j**2)
     variance = null_i + null_j + 2 * min(shared, np.sqrt(null_i * null_j))
     statistic = (root_i * np.sqrt(null_i) + root_j * np.sqrt(null_j)) ** 2 / variance
-    coupling = (beta_i * fitted_i + beta_j * fitted_j) / (fitted_i + fitted_j)
-    return statistic, coupling, variance / (null_i + null_j) / (fitted_i + fitted_j)
+    coupling = (beta_i * full_i + beta_j * full_j) / (full_i + full_j)
+    return statistic, coupling, variance / (null_i + null_j) / (full_i + full_j)
+
+
+@kernel()
+def joint_derivatives(
+    rows: Rows, starts: Nodes, members: Nodes, betas: Floats, gradients: Floats, blocks: Floats
+) -> float:
+    """Return the sum of all nodes' log-likelihoods; lay their derivatives end to end.
+
+    ``members[starts[i]:starts[i + 1]]`` is node i and then its neighbours; `betas` runs alike.
+    """
+    total, entry = 0.0, 0
+    for node in range(len(starts) - 1):
+        first, end = starts[node], starts[node + 1]
+        table, _ = tabulate(rows, node, members[first + 1 : end], node)
+        value, gradient, information, _ = derivatives(table, betas[first:end])
+        total += value
+        for k in range(end - first):
+            gradients[first + k] = gradient[k]
+            for j in range(end - first):
+                blocks[entry] = information[k, j]
+                entry += 1
+    return total

@@ -7,27 +7,31 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from mnlearn.coding import encode
+from mnlearn.data import BinaryData
 from mnlearn.graphs import make_model
 from mnlearn.learners.awkward import find_separable
 from mnlearn.pseudolikelihood import kernels, refit
 from mnlearn.pseudolikelihood.design import Design
 
 
-@given(st.integers(0, 70), st.integers(1, 300), st.integers(0, 99))
+@given(st.integers(0, 70), st.integers(1, 1500), st.integers(0, 99))
 def test_a_table_loses_no_row(d, m, seed):
     rng = np.random.default_rng(seed)
-    Z = rng.choice(np.array([-8, 8, 8, 3], dtype=np.int8), (d, m))
-    y, weights = rng.integers(-1, 2, m, dtype=np.int8), rng.random(m)
-    (patterns, total, signed), places = kernels.tabulate(Z, y, weights)
-    assert (patterns[places, 1:] == Z.T).all()
+    spins = rng.choice(np.array([-1, 1, 0], dtype=np.int8), (m, d + 1), p=[0.1, 0.85, 0.05])
+    data = BinaryData(spins, (), rng.random(m))
+    design = Design(data)
+    (patterns, sums), places = kernels.tabulate(design.rows, d, np.arange(d), d)
+    Z, y = spins[:, :d], spins[:, d]
+    expected = np.where(Z, Z, design.means[:d])
+    np.testing.assert_allclose(patterns[places, 1:] / kernels.SCALE, expected, atol=0.1)
     assert len(np.unique(patterns, axis=0)) == len(patterns)
-    np.testing.assert_allclose(total, np.bincount(places, weights * abs(y)))
-    np.testing.assert_allclose(signed, np.bincount(places, weights * y), atol=1e-12)
+    for side, spin in enumerate((-1, 1)):
+        np.testing.assert_allclose(sums[:, side], np.bincount(places, data.weights * (y == spin)))
 
 
 def test_one_regression_agrees_with_scikit_learn():
     X = 2 * make_model("star", 6, field=0.2, shuffle=False, seed=0).sample(2000, seed=0) - 1
-    table, _ = Design(encode(X)).table(0, range(1, 6))
+    table, _ = kernels.tabulate(Design(encode(X)).rows, 0, np.arange(1, 6), 0)
     beta = np.zeros(6)
     kernels.regress(table, beta, 1.0)
     peer = LogisticRegression(C=4, tol=1e-10).fit(X[:, 1:], X[:, 0])  # its w is 2β
@@ -43,7 +47,7 @@ def test_refit_agrees_with_cvxpy(monkeypatch, dense_up_to):
 
     J, h = cp.Variable((6, 6), symmetric=True), cp.Variable((1, 6))
     loss = cp.sum(cp.logistic(-2 * cp.multiply(S, S @ J + np.ones((120, 1)) @ h)))
-    ridge = (refit.RIDGE * cp.sum_squares(J) + kernels.FIELD_RIDGE * cp.sum_squares(h)) / 2
+    ridge = (kernels.RIDGE * cp.sum_squares(J) + kernels.FIELD_RIDGE * cp.sum_squares(h)) / 2
     cp.Problem(cp.Minimize(loss + ridge), [J[~adjacency] == 0]).solve()
     np.testing.assert_allclose(couplings, J.value, atol=1e-3)
     np.testing.assert_allclose(fields, h.value[0], atol=1e-3)
@@ -60,16 +64,9 @@ def test_refit_is_not_misled_by_missing_cells():
 def test_the_statistic_of_an_absent_edge_is_chi_square():
     model = make_model("torus", 64, coupling=0.6, seed=0)
     design = Design(encode(model.sample(1000, sweeps=100, seed=0)))
-    neighbours = [np.flatnonzero(row).tolist() for row in model.couplings]
+    start = np.zeros((64, 64), dtype=np.float32)
     statistics = [
-        kernels.edge_evidence(
-            design.covariates(i, [*neighbours[i], j]),
-            design.columns[i],
-            design.covariates(j, [*neighbours[j], i]),
-            design.columns[j],
-            design.weights,
-            refit.RIDGE,
-        )[0]
+        kernels.edge_evidence(design.rows, model.couplings != 0, start, i, j)[0]
         for i, j in np.argwhere(np.triu(model.couplings == 0, 1))
     ]
     assert stats.kstest(statistics, stats.chi2(1).cdf).statistic < 0.04

@@ -1,18 +1,17 @@
 """Rough statistics for every pair at once, which decide where exact tests are worth their cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.pseudolikelihood.design import Design
-from mnlearn.pseudolikelihood.kernels import Floats, Small, regress_and_profile
-from mnlearn.pseudolikelihood.refit import RIDGE
+from mnlearn.pseudolikelihood.kernels import RIDGE, Floats, Mask, Nodes, Square, regress_nodes
 from mnlearn.support import kernel
 
 _NODES, _ROWS = 1024, 2048  # the blocks of the matrix products
-_CELLS = 1 << 24  # of residuals held at once
+_CELLS = 1 << 25  # of residuals held at once
 
 
 class Screen:
@@ -20,6 +19,7 @@ class Screen:
 
     Row i of `score` and `information` belongs to node i's regression. For a neighbour they hold
     the Wald form, coefficient × information, so a pair's estimate is always their ratio.
+    `fitted` holds the coefficients themselves, with the fields on its diagonal.
     """
 
     def __init__(self, design: Design) -> None:
@@ -27,29 +27,28 @@ class Screen:
         n = design.n
         self.score = np.zeros((n, n), dtype=np.float32)
         self.information = np.zeros((n, n), dtype=np.float32)
-        self._fields = np.zeros(n)
+        self.fitted = np.zeros((n, n), dtype=np.float32)
         self._covariance = np.zeros((n, n), dtype=np.float32)
         for rows, block in self._centred_blocks():
             block *= np.sqrt(design.weights[rows] / design.weights.sum(), dtype=np.float32)
             self._covariance += block @ block.T
-        self._estimates: list[dict[int, float]] = [{} for _ in range(n)]
+        m = len(design.weights)
+        self._residuals = np.empty((max(1, min(n, _NODES, _CELLS // m)), m), dtype=np.float32)
 
-    def refresh(self, nodes: Sequence[int], neighbours: list[set[int]]) -> None:
+    def refresh(self, nodes: Nodes, adjacency: Mask) -> None:
         """Refit `nodes`; one matrix product then gives all of their scores."""
-        m = len(self.design.weights)
-        step = max(1, min(_NODES, _CELLS // m))
-        for start in range(0, len(nodes), step):
-            batch = list(nodes[start : start + step])
-            residuals = np.empty((len(batch), m), dtype=np.float32)
-            for residual, node in zip(residuals, batch, strict=True):
-                self._refit(node, sorted(neighbours[node]), residual)
+        for start in range(0, len(nodes), len(self._residuals)):
+            batch = nodes[start : start + len(self._residuals)]
+            residuals = self._residuals[: len(batch)]
+            spreads = regress_nodes(
+                self.design.rows, adjacency, batch, self.fitted, self.information, residuals
+            )
+            _rough_information(self._covariance, adjacency, batch, spreads, self.information)
             scores = np.zeros((len(batch), self.design.n), dtype=np.float32)
             for rows, block in self._centred_blocks():
                 scores += residuals[:, rows] @ block.T
-            self.score[batch] = scores
-            for node in batch:
-                for j, estimate in self._estimates[node].items():
-                    self.score[node, j] = estimate * self.information[node, j]
+            wald = self.fitted[batch] * self.information[batch]
+            self.score[batch] = np.where(adjacency[batch], wald, scores)
 
     def estimates(
         self, first: NDArray[np.intp] | slice, second: NDArray[np.intp] | slice
@@ -65,28 +64,44 @@ class Screen:
         implied = np.tanh(abs(couplings)) * C[first, first] * C[second, second]
         return np.sign(couplings) * C[first, second] < implied / 2
 
-    def _refit(self, node: int, others: list[int], residual: NDArray[np.float32]) -> None:
-        table, places = self.design.table(node, others)
-        known = self._estimates[node]
-        beta = np.array([self._fields[node], *(known.get(j, 0.0) for j in others)])
-        means, self.information[node] = regress_and_profile(
-            table, beta, RIDGE, self._covariance, np.array(others, dtype=np.int64)
-        )
-        self._fields[node] = beta[0]
-        self._estimates[node] = dict(zip(others, beta[1:].tolist(), strict=True))
-        _residuals(self.design.columns[node], means, places, self.design.weights, residual)
-
     def _centred_blocks(self) -> Iterator[tuple[slice, NDArray[np.float32]]]:
         means = self.design.means.astype(np.float32)[:, None]
         for start in range(0, len(self.design.weights), _ROWS):
             rows = slice(start, start + _ROWS)
             spins = self.design.columns[:, rows]
-            yield rows, spins - (means * abs(spins) if self.design.gaps else means)
+            yield rows, spins - (means if self.design.complete else means * abs(spins))
 
 
-@kernel()
-def _residuals(
-    y: Small, means: Floats, places: NDArray[np.int32], weights: Floats, out: NDArray[np.float32]
+@kernel(fastmath=True)
+def _rough_information(
+    covariance: Square, adjacency: Mask, nodes: Nodes, spreads: Floats, information: Square
 ) -> None:
-    for row in range(len(y)):
-        out[row] = weights[row] * (y[row] - abs(y[row]) * means[places[row]])
+    """Fill in the information on absent edges without a pass over the rows.
+
+    It is the variance that a node's neighbours leave unexplained in the other column, as if all
+    rows weighed the same in the node's regression.
+    """
+    n = len(covariance)
+    left = np.empty(n)
+    for position, node in enumerate(nodes):
+        degree = 0
+        for j in range(n):
+            left[j] = covariance[j, j]
+            degree += adjacency[node, j]
+        factor, k = np.empty((degree, n)), 0  # rows of a Cholesky factor of the covariance
+        for other in range(n):
+            if adjacency[node, other]:
+                for j in range(n):
+                    factor[k, j] = covariance[other, j]
+                for earlier in range(k):
+                    overlap = factor[earlier, other]
+                    for j in range(n):
+                        factor[k, j] -= overlap * factor[earlier, j]
+                norm = np.sqrt(max(left[other], 0.0) + 1e-4)
+                for j in range(n):
+                    factor[k, j] /= norm
+                    left[j] -= factor[k, j] ** 2
+                k += 1
+        for j in range(n):
+            if not adjacency[node, j]:
+                information[node, j] = spreads[position] * max(left[j], 0.0) + RIDGE

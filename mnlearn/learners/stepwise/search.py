@@ -9,10 +9,9 @@ from mnlearn.data import BinaryData
 from mnlearn.learners.stepwise.prior import CONTRARY_COST, MOST_SLAB_COST, edge_cost, size_cost
 from mnlearn.learners.stepwise.screen import Screen
 from mnlearn.pseudolikelihood.design import Design
-from mnlearn.pseudolikelihood.kernels import edge_evidence
-from mnlearn.pseudolikelihood.refit import IMPUTATIONS, RIDGE, refit
+from mnlearn.pseudolikelihood.kernels import Mask, edge_evidence
+from mnlearn.pseudolikelihood.refit import IMPUTATIONS, refit
 
-Mask = NDArray[np.bool_]
 Pair = tuple[int, int]
 
 _CANDIDATES = 8  # for each node in a round
@@ -25,7 +24,7 @@ def select_edges(data: BinaryData, allowed: Mask, required: Mask) -> Mask:
     """Find the plain edges under a broad prior, then all under the prior that those suggest."""
     search = Search(Design(data), allowed, required)
     search.settle(final=False)
-    for _ in range(IMPUTATIONS - 1 if search.design.gaps else 0):
+    for _ in range(0 if search.design.complete else IMPUTATIONS - 1):
         search.impute()
         search.settle(final=False)
     search.settle(final=True)
@@ -39,17 +38,17 @@ class Search:
         self.design = design
         self.adjacency = required.copy()
         self._free = allowed & ~required
-        self._neighbours = [set(np.flatnonzero(row).tolist()) for row in required]
+        self._neighbours = [sum(1 << j for j in np.flatnonzero(row).tolist()) for row in required]
         self._screen = Screen(design)
         self._changed = set(range(design.n))  # nodes whose screen is out of date
         self._drops: Counter[Pair] = Counter()
-        self._tests: dict[tuple[tuple[int, ...], ...], tuple[float, float, float, bool]] = {}
+        self._tests: dict[tuple[int, ...], tuple[float, float, float, bool]] = {}
 
     def settle(self, final: bool) -> None:
         """Move until no edge is worth adding or dropping, trying the cheapest moves first."""
         self._drops = Counter(set(self._drops))
         while True:
-            self._screen.refresh(sorted(self._changed), self._neighbours)
+            self._screen.refresh(np.array(sorted(self._changed), dtype=np.int64), self.adjacency)
             self._changed.clear()
             doubtful = self._take_stock(final)
             candidates = self._candidates()
@@ -107,7 +106,7 @@ class Search:
 
     def _grow(self, candidates: list[tuple[float, Pair]]) -> None:
         """Add the best candidates: one for each node, or a few once it has many neighbours."""
-        room = [1 + len(neighbours) // 5 for neighbours in self._neighbours]
+        room = [1 + neighbours.bit_count() // 5 for neighbours in self._neighbours]
         least = [0.0] * self.design.n
         for merit, (i, j) in candidates:
             if not (room[i] and room[j]):
@@ -130,22 +129,19 @@ class Search:
 
     def _margin(self, i: int, j: int) -> float:
         """Return twice the log posterior odds on an edge, given the rest of the graph."""
-        of_i = (*sorted(self._neighbours[i] - {j}), j)
-        of_j = (*sorted(self._neighbours[j] - {i}), i)
-        if (of_i, of_j) not in self._tests:
-            design = self.design
-            Zi, Zj = design.covariates(i, of_i), design.covariates(j, of_j)
+        key = i, j, self._neighbours[i] | 1 << j, self._neighbours[j] | 1 << i
+        if key not in self._tests:
             statistic, coupling, variance = edge_evidence(
-                Zi, design.columns[i], Zj, design.columns[j], design.weights, RIDGE
+                self.design.rows, self.adjacency, self._screen.fitted, i, j
             )
             contrary = bool(self._screen.contrary(i, j, coupling))
-            self._tests[of_i, of_j] = statistic, coupling, variance, contrary
-        statistic, coupling, variance, contrary = self._tests[of_i, of_j]
+            self._tests[key] = statistic, coupling, variance, contrary
+        statistic, coupling, variance, contrary = self._tests[key]
         cost = size_cost(coupling, variance, self._sizes, self._places.get((i, j), -1))
         return statistic - cost - self._edge_cost - contrary * CONTRARY_COST
 
     def _toggle(self, i: int, j: int) -> None:
         self.adjacency[i, j] = self.adjacency[j, i] = not self.adjacency[i, j]
-        self._neighbours[i] ^= {j}
-        self._neighbours[j] ^= {i}
+        self._neighbours[i] ^= 1 << j
+        self._neighbours[j] ^= 1 << i
         self._changed |= {i, j}
