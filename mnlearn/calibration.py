@@ -41,10 +41,9 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
     fields = np.arctanh(target)  # exact for isolated nodes
     rng = np.random.default_rng(seed)
     limit = exact.LIMIT if model.n <= 4 * exact.LIMIT else 18  # many full tables would be slow
-    parts = [nodes for nodes in exact.components(model.sparse_couplings) if len(nodes) > 1]
-    sampled = sum(len(nodes) for nodes in parts if len(nodes) > limit)
-    for nodes in parts:
-        couplings = model.sparse_couplings[nodes][:, nodes]
+    parts = [(nodes, J) for nodes, J in exact.components(model.sparse_couplings) if J.nnz]
+    sampled = sum(len(nodes) for nodes, _ in parts if len(nodes) > limit)
+    for nodes, couplings in parts:
         if len(nodes) <= limit:
             fields[nodes] = _exact_fields(couplings.toarray(), target[nodes])
         else:
@@ -80,12 +79,15 @@ def _exact_fields(couplings: Floats, target: Floats) -> Floats:
 
 def _fit_by_chains(chains: Chains, target: Floats, count: int, work: float) -> Floats:
     """Fit `chains.fields` with `count` chains, and return the error that may be left."""
-    spins = _switch_on_couplings(chains, target, count, work)[:: max(1, count // 1024)].copy()
-    affordable = int(2 * work / (_ROUNDS * len(spins) * chains.cost))
+    spins = _switch_on_couplings(chains, target, count, work)
+    fewer = spins[:: max(1, count // 1024)].copy()  # for chains that are slow to forget
+    affordable = int(2 * work / (_ROUNDS * len(fewer) * chains.cost))
     memory = run_pilot(chains, longest=min(512, max(4 * ROUND, affordable))).sweeps
     if memory is None:
         return _refine_by_annealing(chains, target, work)
-    return _refine_by_averaging(chains, target, spins, max(ROUND, memory // 2))
+    if memory <= 2 * ROUND:
+        return _refine_by_averaging(chains, target, spins, ROUND)
+    return _refine_by_averaging(chains, target, fewer, memory // 2)
 
 
 def _switch_on_couplings(chains: Chains, target: Floats, count: int, work: float) -> Spins:

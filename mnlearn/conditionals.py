@@ -25,12 +25,14 @@ _TINY = np.finfo(float).tiny
 
 
 class Gap(NamedTuple):
-    """Cells that some rows lack, the states that they may take, and (rows, states) chances."""
+    """Cells that some rows lack, and the distribution of their states in each of those rows."""
 
     rows: NDArray[np.intp]
     nodes: NDArray[np.intp]
-    states: Floats
-    chances: Floats
+    states: Floats  # (states, nodes)
+    chances: Floats  # (rows, states)
+    border: NDArray[np.intp]  # the observed neighbours
+    links: Floats  # (nodes, border) couplings
 
 
 def blocks(spins: Spins) -> list[Spins]:
@@ -46,10 +48,8 @@ def log_odds(couplings: sparse.csr_array, fields: Floats, spins: Spins) -> Float
         up, down = gap.chances @ (gap.states > 0), gap.chances @ (gap.states < 0)
         result[np.ix_(gap.rows, gap.nodes)] = np.log(up + _TINY) - np.log(down + _TINY)
         # Turning an observed neighbour over multiplies the gap's total weight by `ratio`.
-        links = couplings[gap.nodes]
-        border = np.setdiff1d(links.indices, gap.nodes)
-        push = np.exp(np.clip(2 * gap.states @ links[:, border].toarray(), -700, 700))
-        cells = np.ix_(gap.rows, border)
+        push = np.exp(np.clip(2 * gap.states @ gap.links, -700, 700))
+        cells = np.ix_(gap.rows, gap.border)
         ratio = np.where(spins[cells] > 0, gap.chances @ (1 / push), gap.chances @ push)
         result[cells] -= spins[cells] * np.log(ratio)
     return result
@@ -72,19 +72,33 @@ def _gaps(
 ) -> Iterator[Gap]:
     for members, sharing in _rows_by_gap(couplings, spins).items():
         nodes, rows = np.array(members), np.array(sharing)
-        inner = couplings[nodes][:, nodes]
+        inner, border, links = _surroundings(couplings, members)
         if len(nodes) <= ENUMERATED:
             states = exact.states(len(nodes))
-            pairs = exact.log_weights(inner.toarray(), np.zeros(len(nodes)), states)
+            pairs = exact.log_weights(inner, np.zeros(len(nodes)), states)
             for part in np.array_split(rows, 1 + len(rows) * len(states) // _CELLS):
                 chances = special.softmax(pull[np.ix_(part, nodes)] @ states.T + pairs, axis=1)
-                yield Gap(part, nodes, states, chances)
+                yield Gap(part, nodes, states, chances, border, links)
         else:
             pulls, group = np.unique(pull[np.ix_(rows, nodes)], axis=0, return_inverse=True)
             for k, fields in enumerate(pulls):
                 part = rows[group.ravel() == k]
-                states = draw(inner, fields, _DRAWS, rng).astype(float)
-                yield Gap(part, nodes, states, np.broadcast_to(1 / _DRAWS, (len(part), _DRAWS)))
+                states = draw(sparse.csr_array(inner), fields, _DRAWS, rng).astype(float)
+                chances = np.broadcast_to(1 / _DRAWS, (len(part), _DRAWS))
+                yield Gap(part, nodes, states, chances, border, links)
+
+
+def _surroundings(
+    couplings: sparse.csr_array, members: tuple[int, ...]
+) -> tuple[Floats, NDArray[np.intp], Floats]:
+    """Return a gap's own couplings, its observed neighbours, and its couplings to those."""
+    dense = np.zeros((len(members), couplings.shape[1]))
+    for row, node in zip(dense, members, strict=True):
+        entries = slice(couplings.indptr[node], couplings.indptr[node + 1])
+        row[couplings.indices[entries]] = couplings.data[entries]
+    outside = dense.any(axis=0)
+    outside[list(members)] = False
+    return dense[:, members], np.flatnonzero(outside), dense[:, outside]
 
 
 def _rows_by_gap(couplings: sparse.csr_array, spins: Spins) -> dict[tuple[int, ...], list[int]]:

@@ -1,6 +1,7 @@
 """Exact sums over every state of a few spins, one connected component at a time."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,19 @@ LIMIT = 24  # spins in one component; its table then takes 134 MB
 Floats = NDArray[np.float64]
 
 
-def components(couplings: sparse.csr_array) -> Iterator[NDArray[np.intp]]:
-    """Yield the nodes of each connected component, in rising order."""
+def components(couplings: sparse.csr_array) -> Iterator[tuple[NDArray[np.intp], sparse.csr_array]]:
+    """Yield the nodes of each connected component, in rising order, and their couplings."""
     _, labels = connected_components(couplings, directed=False)
-    yield from np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    order = np.argsort(labels, kind="stable")
+    blocks = couplings[order][:, order]
+    for start, stop in pairwise([0, *np.cumsum(np.bincount(labels))]):
+        first, last = blocks.indptr[[start, stop]]  # scipy's own slicing is many times slower
+        arrays = (
+            blocks.data[first:last],
+            blocks.indices[first:last] - start,
+            blocks.indptr[start : stop + 1] - first,
+        )
+        yield order[start:stop], sparse.csr_array(arrays, shape=(stop - start,) * 2)
 
 
 def states(n: int, codes: NDArray[np.intp] | None = None) -> Floats:

@@ -92,16 +92,15 @@ class IsingModel:
         Raises `ValueError` if more than 24 variables are connected to one another.
         """
         parts = list(exact.components(self.sparse_couplings))
-        if (largest := max(map(len, parts))) > exact.LIMIT:
+        if (largest := max(len(nodes) for nodes, _ in parts)) > exact.LIMIT:
             raise ValueError(
                 f"the exact likelihood is limited to {exact.LIMIT} connected variables, and this "
                 f"model has {largest}; use pseudo_log_likelihood"
             )
         data = encode_rows(X, self.names, self.levels, sample_weight)
         total = np.zeros(len(data.spins))
-        for nodes in parts:
-            couplings = self.sparse_couplings[nodes][:, nodes].toarray()
-            total += exact.log_marginals(couplings, self.fields[nodes], data.spins[:, nodes])
+        for nodes, part in parts:
+            total += exact.log_marginals(part.toarray(), self.fields[nodes], data.spins[:, nodes])
         return float(np.average(total, weights=data.weights))
 
     def pseudo_log_likelihood(self, X: Any, sample_weight: ArrayLike | None = None) -> float:

@@ -34,8 +34,7 @@ def draw(
         chains.sweep(spins, np.ones(sweeps))
         return spins
     spins = np.empty((count, len(fields)), dtype=np.int8)
-    for nodes in exact.components(couplings) if count else ():
-        part = couplings[nodes][:, nodes]
+    for nodes, part in exact.components(couplings) if count else ():
         if len(nodes) <= ENUMERATED:
             spins[:, nodes] = exact.sample(part.toarray(), fields[nodes], count, rng)
         else:
