@@ -61,7 +61,7 @@ def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Si
         for start in range(0, columns.shape[1], CHUNK):
             part = residuals[:, start : start + CHUNK]
             expand(columns, means, start, values)
-            total += part @ values[:, : part.shape[1]].T
+            total += (values[:, : part.shape[1]] @ part.T).T  # the faster order for few nodes
     fits.gradient[rows] = total
 
 

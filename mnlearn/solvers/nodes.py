@@ -92,10 +92,10 @@ def _regress(problem: Nodewise, nodes: Indices, tuning: Tuning, solve: Solver) -
 def _block_count(problem: Nodewise, nodes: int) -> int:
     """Split by the data's shape alone, so that no rounding depends on the number of workers.
 
-    A block should be wide for the matrix product's sake, but its residuals must fit in 64 MB,
+    A block should be wide for the matrix product's sake, but its residuals must fit in 128 MB,
     and work that is worth sharing should make an even number of blocks.
     """
     cells = nodes * len(problem.weights)
     if cells < 2**17 and nodes <= 256:
         return 1
-    return min(nodes, 2 * int(np.ceil(max(nodes / 512, cells / 2**25))))
+    return min(nodes, 2 * int(np.ceil(max(nodes / 512, cells / 2**26))))

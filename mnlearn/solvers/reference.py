@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import expit
@@ -10,10 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 from mnlearn.solvers.columns import Floats, Indices
 from mnlearn.solvers.problem import Fits, Nodewise
 
-# (covariates led by ones, response, weights, offset, penalties, exponential) -> (w, converged)
-Regression = Callable[[Floats, Floats, Floats, Floats, Floats, bool], tuple[Floats, bool]]
+# (covariates led by ones, response, weights, offset, penalties, exponential) -> w
+Regression = Callable[[Floats, Floats, Floats, Floats, Floats, bool], Floats]
 
 ZERO = 1e-6  # neither solver returns exact zeros throughout
+TOLERANCE = 1e-4  # on the optimality conditions
 
 
 def solve_cvxpy(problem: Nodewise, fits: Fits, rows: Indices) -> None:
@@ -41,35 +43,39 @@ def _solve_each(regress: Regression, problem: Nodewise, fits: Fits, rows: Indice
         centre = weights @ values  # centring spares the solvers the collinearity of rare columns
         X = np.column_stack([np.ones(len(y)), values - centre])
         penalty = fits.alpha[b] * fits.factor[b, np.r_[node, others]]
-        w, fits.converged[b] = regress(X, y, weights, offset, penalty, problem.exponential)
+        w = regress(X, y, weights, offset, penalty, problem.exponential)
         w[(abs(w) < ZERO) & (penalty > 0)] = 0.0
         coef[node], coef[others] = w[0] - centre @ w[1:], w[1:]
-        fits.loss[b] = weights @ problem.loss(y * (X @ w + offset))
+        margins = y * (X @ w + offset)
+        slopes = np.exp(-margins) if problem.exponential else expit(-margins)
+        fits.loss[b] = weights @ problem.loss(margins)
+        fits.converged[b] = _is_optimal(w, -(weights * y * slopes) @ X, penalty)
+
+
+def _is_optimal(w: Floats, gradient: Floats, penalty: Floats) -> bool:
+    """Judge by the optimality conditions, since the solvers' own verdicts err in both ways."""
+    excess = np.where(w == 0, abs(gradient) - penalty, abs(gradient + penalty * np.sign(w)))
+    return bool(excess.max() < TOLERANCE)
 
 
 def _interior_point(
     X: Floats, y: Floats, weights: Floats, offset: Floats, penalty: Floats, exponential: bool
-) -> tuple[Floats, bool]:
+) -> Floats:
     import cvxpy as cp
 
     w = cp.Variable(X.shape[1])
     errors = -cp.multiply(y, X @ w + offset)
     loss = weights @ (cp.exp(errors) if exponential else cp.logistic(errors))
     program = cp.Problem(cp.Minimize(len(y) * (loss + penalty @ cp.abs(w))))
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), suppress(cp.SolverError):
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        try:
-            program.solve(cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-10)
-        except cp.SolverError:
-            return np.zeros(X.shape[1]), False
-    if w.value is None:
-        return np.zeros(X.shape[1]), False
-    return np.array(w.value), program.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
+        program.solve(cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-10)
+    return np.zeros(X.shape[1]) if w.value is None else np.array(w.value)
 
 
 def _liblinear(
     X: Floats, y: Floats, weights: Floats, offset: Floats, penalty: Floats, exponential: bool
-) -> tuple[Floats, bool]:
+) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
     # liblinear has one penalty for all, so a column that should have less is stretched.
@@ -86,10 +92,9 @@ def _liblinear(
         solver="liblinear",
         fit_intercept=False,
         tol=1e-8 / stretch.max(),
-        max_iter=200,
         random_state=0,
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(X, y, sample_weight=weights)
-    return model.coef_[0, :k] * stretch, model.n_iter_[0] < model.max_iter
+    return model.coef_[0, :k] * stretch

@@ -1,0 +1,39 @@
+"""Data for the nodewise learners' tests, and the optimality conditions in plain numpy."""
+
+import numpy as np
+from scipy.special import expit
+
+
+def correlated(m, n, seed=0, strength=1.0, skew=0.5):
+    """Rows of 0/1 whose columns all depend on two hidden factors."""
+    rng = np.random.default_rng(seed)
+    hidden = strength * rng.normal(size=(m, 2)) @ rng.normal(size=(2, n))
+    return (hidden + skew * rng.normal(size=n) + rng.logistic(size=(m, n)) > 0).astype(float)
+
+
+def chain(m, n, seed=0, flip=0.25):
+    """Rows of a Markov chain of bits, and its adjacency."""
+    rng = np.random.default_rng(seed)
+    flips = rng.random((m, n)) < np.r_[0.5, np.full(n - 1, flip)]
+    return (flips.cumsum(axis=1) % 2).astype(float), abs(np.subtract.outer(*[range(n)] * 2)) == 1
+
+
+def violations(fit, X, weights=None, factor=None, exponential=False):
+    """How far each coefficient is from its optimality condition; intercepts are on the diagonal.
+
+    `factor` is each coefficient's penalty in units of alpha.
+    """
+    m, n = X.shape
+    spins, known = np.nan_to_num(2 * X - 1), ~np.isnan(X)
+    mass = known * (np.ones(m) if weights is None else weights)[:, None]
+    mass /= np.maximum(mass.sum(axis=0), 1e-300)
+    filled = np.where(known, spins, (mass * spins).sum(axis=0))
+    margins = spins * (filled @ fit.coef_.T + fit.intercept_)
+    slopes = -mass * spins * (np.exp(-margins) if exponential else expit(-margins))
+    gradient = slopes.T @ filled
+    penalty = fit.alpha_[:, None] * (np.ones((n, n)) if factor is None else factor)
+    excess = np.where(
+        fit.coef_ == 0, abs(gradient) - penalty, abs(gradient + penalty * np.sign(fit.coef_))
+    )
+    np.fill_diagonal(excess, abs(slopes.sum(axis=0)))
+    return excess
