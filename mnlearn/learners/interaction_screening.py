@@ -71,10 +71,10 @@ class InteractionScreening(NetworkLearner):
         )
         given, usable = regress_twice(regress, problem, constraints, data.names)
         self.coef_, self.intercept_, self.alpha_ = given.coef, given.intercept, given.alpha
-        if self.threshold != "auto":
+        if not isinstance(self.threshold, str):
             return (abs(usable.coef + usable.coef.T) / 2 > self.threshold) & constraints.allowed
         scores = np.zeros((data.n, data.n))
-        for node in np.flatnonzero(constraints.usable & usable.coef.any(axis=1)):
+        for node in np.flatnonzero(constraints.usable & usable.coef.any(axis=1)).tolist():
             scores[node, usable.coef[node] != 0] = _z_scores(problem, usable, node)
         rate = min(0.2, 3 / np.sqrt(data.size))
         return _discoveries(abs(scores + scores.T) / 2, constraints.allowed.sum() // 2, rate)

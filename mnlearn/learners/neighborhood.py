@@ -47,7 +47,7 @@ def warn_unless_converged(
 ) -> None:
     """Name the nodes whose solver gave up."""
     if not converged.all():
-        failed = listed(names[i] for i in np.flatnonzero(~converged))
+        failed = listed(names[i] for i in np.flatnonzero(~converged).tolist())
         message = f"the regression did not converge for {failed}; {advice}"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
 

@@ -87,6 +87,8 @@ def common_ones(bits: Words, nodes: Indices) -> Singles:
     return counts
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
+def _count_bits(typing_context: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+_popcount: Any = intrinsic(_count_bits)

@@ -41,4 +41,4 @@ def _admit(strong: Mask, fits: Fits, rows: Indices, level: Floats) -> Mask:
     passing = abs(fits.gradient[rows]) > level[rows, None] * fits.factor[rows]
     passing &= ~strong[rows]
     strong[rows] |= passing
-    return passing.any(axis=1)
+    return np.asarray(passing.any(axis=1))

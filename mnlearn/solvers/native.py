@@ -40,9 +40,8 @@ def solve_within(
     glmnet: tuple[Indices, Floats] = _NOT_GLMNET,
 ) -> Singles:
     """Solve `rows` on their `working` covariates, and return their residuals."""
-    columns, weights, means, gaps = map(
-        read_only, (problem.columns, problem.weights, problem.means, problem.gaps)
-    )
+    columns, gaps = read_only(problem.columns), read_only(problem.gaps)
+    weights, means = read_only(problem.weights), read_only(problem.means)
     data = (columns, weights, means, gaps, problem.exponential)
     state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
     residuals = np.empty((len(rows), len(weights)), np.float32)

@@ -20,6 +20,7 @@ Patterns = tuple[Spins, Floats, Floats, Floats]
 TOLERANCE = 1e-9  # on the optimality conditions of the mean loss
 MAX_STEPS = 200
 MAX_SWEEPS = 2000
+LONGEST_MOVE = 8.0  # of a weight in one step; where the loss is flat, Newton's would be vast
 TILE = 2**18  # multiplications in one piece of the Hessian: too few for BLAS to start threads
 
 inner = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # quicker to compile
@@ -84,7 +85,7 @@ def _group_rows(
             spins, base = columns[members[a]], np.uint32(3 if gaps[members[a]] else 2)
             for r in range(m):
                 group[r] = group[r] * base + np.uint32(spins[r] > 0) + np.uint32(spins[r] == 0) * 2
-            codes, a = codes * base, a + 1
+            codes, a = codes * int(base), a + 1
         label, count = np.zeros(codes, np.uint32), 0
         for r in range(m):
             if label[group[r]] == 0:
@@ -140,12 +141,7 @@ def _minimise(
     loss = _evaluate(patterns, exponential, w, slope, curvature, gradient)
     last_error = 0.0
     for _ in range(MAX_STEPS):
-        error = 0.0
-        for a in range(k):
-            if w[a] == 0.0:
-                error = max(error, abs(gradient[a]) - penalty[a])
-            elif penalty[a] < np.inf:
-                error = max(error, abs(gradient[a] + np.copysign(penalty[a], w[a])))
+        error = _violation(gradient, penalty, w)
         if error <= TOLERANCE:
             return loss, True
         if error > min(1e-5, 0.01 * last_error):  # otherwise the last one is good enough
@@ -155,8 +151,8 @@ def _minimise(
         step, promise = 1.0, _penalty_change(penalty, w, target)
         for a in range(k):
             promise += gradient[a] * (target[a] - w[a])
-            step = min(step, 8.0 / abs(target[a] - w[a]))
-        for _ in range(40):
+            step = min(step, LONGEST_MOVE / abs(target[a] - w[a]))
+        for _ in range(40):  # Armijo's backtracking, with slack for rounding
             for a in range(k):
                 trial[a] = w[a] + step * (target[a] - w[a])
             new_loss = _evaluate(patterns, exponential, trial, slope, curvature, gradient)
@@ -168,6 +164,18 @@ def _minimise(
         for a in range(k):
             w[a] = trial[a]
     return loss, False
+
+
+@inner()
+def _violation(gradient: Floats, penalty: Floats, w: Floats) -> float:
+    """Return how far `w` is from meeting the optimality conditions."""
+    error = 0.0
+    for a in range(len(w)):
+        if w[a] == 0.0:
+            error = max(error, abs(gradient[a]) - penalty[a])
+        elif penalty[a] < np.inf:
+            error = max(error, abs(gradient[a] + np.copysign(penalty[a], w[a])))
+    return error
 
 
 @inner()
@@ -285,7 +293,7 @@ def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: F
         for i in range(count):
             move[i] = -slope[active[i]] - penalty[active[i]] * sign[active[i]]
         _solve(cholesky, move[:count])
-        step, leaving = 1.0, np.intp(-1)
+        step, leaving = 1.0, count
         for i in range(count):
             a = active[i]
             if penalty[a] > 0.0 and sign[a] * (x[a] + step * move[i]) < 0.0:
@@ -295,7 +303,7 @@ def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: F
             x[active[i]] += change
             for a in range(k):
                 slope[a] += change * row[a]
-        if leaving >= 0:
+        if leaving < count:
             x[active[leaving]] = sign[active[leaving]] = 0.0
             _remove(cholesky, active[:count], leaving)
             count -= 1

@@ -75,7 +75,8 @@ class Nodewise:
             keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
         )
         columns = self.columns.take(first, axis=1)
-        return replace(self, columns=columns, weights=np.bincount(group, self.weights))
+        weights = np.bincount(group, self.weights).astype(float)
+        return replace(self, columns=columns, weights=weights)
 
     def per_root_size(self, complexity: float) -> Floats:
         """Return √(complexity / m) for each node, where m counts the rows in which it is known."""
@@ -133,7 +134,8 @@ class Fits:
         coef = np.zeros(factor.shape)
         half_log_odds = np.arctanh(problem.means[nodes].clip(-1 + 1e-9, 1 - 1e-9))
         coef[own] = half_log_odds if problem.exponential else 2 * half_log_odds
-        gradient = problem.rough_covariances(nodes) / (-1 if problem.exponential else -2)
+        gradient = problem.rough_covariances(nodes)
+        gradient *= -1.0 if problem.exponential else -0.5
         return cls(nodes, factor, coef, gradient, np.zeros(b), np.zeros(b), np.ones(b, bool))
 
 

@@ -57,13 +57,7 @@ def refitted_ebic(problem: Nodewise, fits: Fits, solve: Solver, *, gamma: float)
 
 
 def isingfit_ebic(
-    problem: Nodewise,
-    fits: Fits,
-    solve: Solver,
-    *,
-    gamma: float,
-    covariates: int,
-    exact: bool,
+    problem: Nodewise, fits: Fits, solve: Solver, *, gamma: float, covariates: int, exact: bool
 ) -> Fits:
     """Take the first minimum of EBIC, at the penalised weights, along glmnet's default path.
 
@@ -101,12 +95,8 @@ def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floa
     """
     ratio = _step_ratio(problem.sizes[fits.nodes], problem.n - 1, CV_STEPS)
     rows = _start_path(problem, fits)
-    paths = [
-        _Path(
-            replace(problem, weights=np.maximum(problem.weights - held, 0)), deepcopy(fits), solve
-        )
-        for held in folds
-    ]
+    training = (replace(problem, weights=np.maximum(problem.weights - held, 0)) for held in folds)
+    paths = [_Path(part, deepcopy(fits), solve) for part in training]
     losses = np.full((CV_STEPS, len(fits.nodes)), np.inf)
     errors = np.zeros(losses.shape)
     for step in range(CV_STEPS):
@@ -128,9 +118,8 @@ def draw_folds(weights: Floats, generator: np.random.Generator) -> Floats:
     """Deal rows to the folds at random; a row of weight 3 is dealt as three rows would be."""
     whole = np.floor(weights)
     folds = generator.multinomial(whole.astype(np.int64), [1 / CV_FOLDS] * CV_FOLDS).T.astype(float)
-    folds[generator.integers(CV_FOLDS, size=len(weights)), np.arange(len(weights))] += (
-        weights - whole
-    )
+    last = generator.integers(CV_FOLDS, size=len(weights))
+    folds[last, np.arange(len(weights))] += weights - whole
     return folds
 
 
