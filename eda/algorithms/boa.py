@@ -29,7 +29,7 @@ class BOA(Factorised):
     Parameters
     ----------
     n : the number of bits.
-    population : by default 40 + 20 n ln n.
+    population : by default 40 + 30 n ln n.
     selected, selection, elitism : as in every generational algorithm.
     max_parents : the most parents of a bit; by default 5, and 1 for a branching.
     score : "bic" (also called "mdl"), "k2", "bdeu" or "aic".
@@ -72,7 +72,7 @@ class BOA(Factorised):
         self._rules = Rules(choice("score", score, SCORES), limit, required, required)
 
     def _default_population(self) -> float:
-        return 40 + 20 * self.n * np.log(self.n)
+        return 40 + 30 * self.n * np.log(self.n)
 
     def _candidates(self, X: Bits) -> Mask:
         """Return the edges that the search may add: all that join two bits which still vary."""

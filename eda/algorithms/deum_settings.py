@@ -10,7 +10,7 @@ import networkx as nx
 
 import mnlearn
 from eda.algorithms.deum import DEUM
-from eda.checks import whole_number
+from eda.checks import real_number, whole_number
 
 # These rules pass a fixed share of all pairs, so without a limit the model would grow as n².
 _MAX_DEGREE = 8
@@ -29,6 +29,13 @@ def _setting(structure: Callable[..., Any]) -> Callable[..., DEUM]:
     signature = inspect.Signature([*own.values(), *shared], return_annotation=DEUM)
     factory.__dict__["__signature__"] = signature
     return factory
+
+
+def _checked(max_degree: int | None, **levels: float) -> dict[str, Any]:
+    """Check a learner's arguments now; it would do so only after a whole population is spent."""
+    limit = None if max_degree is None else whole_number("max_degree", max_degree)
+    checked = {name: real_number(name, level, positive=True) for name, level in levels.items()}
+    return {**checked, "max_degree": limit}
 
 
 @_setting
@@ -60,19 +67,19 @@ def is_deum(n: int, *, rows: int | None = None) -> nx.Graph:
 @_setting
 def deum_ce(n: int, *, significance: float = 1.5, max_degree: int | None = _MAX_DEGREE) -> Any:
     """DEUM-CE, which joins pairs of high mutual information (Shakya et al. 2009)."""
-    return mnlearn.CrossEntropy(significance=significance, max_degree=max_degree)
+    return mnlearn.CrossEntropy(**_checked(max_degree, significance=significance))
 
 
 @_setting
 def deum_jemp(n: int, *, significance: float = 1.5, max_degree: int | None = _MAX_DEGREE) -> Any:
     """DEUM with the JEMP criterion (Shakya et al. 2009), as `mnlearn.JEMP` reads it."""
-    return mnlearn.JEMP(significance=significance, max_degree=max_degree)
+    return mnlearn.JEMP(**_checked(max_degree, significance=significance))
 
 
 @_setting
 def deum_chi2(n: int, *, threshold: float = 3.84, max_degree: int | None = _MAX_DEGREE) -> Any:
     """DEUM-χ², which joins pairs that fail Pearson's test (Brownlee et al. 2010)."""
-    return mnlearn.ChiSquare(threshold=threshold, max_degree=max_degree)
+    return mnlearn.ChiSquare(**_checked(max_degree, threshold=threshold))
 
 
 @_setting

@@ -16,8 +16,9 @@ from eda.models.marginal_products import least_description_groups
 class ECGA(Factorised):
     """Split the bits into independent groups by minimum description length, and draw each whole.
 
-    `population` (by default 40 + 15 n ln n), `selected`, `selection` and `elitism` are those of
-    every generational algorithm. The method needs strong selection.
+    `population` (by default 40 + 20 n ln n), `selected`, `selection` and `elitism` are those of
+    every generational algorithm. As in Harik's tournaments, copies of the selected fill a mating
+    pool as large as the population.
     """
 
     def __init__(
@@ -25,9 +26,9 @@ class ECGA(Factorised):
         n: int,
         *,
         population: int | None = None,
-        selected: float = 0.2,
+        selected: float = 0.125,
         selection: str = "truncation",
-        elitism: float = 0.2,
+        elitism: float = 0.25,
         seed: Any = None,
     ) -> None:
         super().__init__(
@@ -40,7 +41,7 @@ class ECGA(Factorised):
         )
 
     def _default_population(self) -> float:
-        return 40 + 15 * self.n * np.log(self.n)
+        return 40 + 20 * self.n * np.log(self.n)
 
     def _parents(self, X: Bits) -> Parents:
-        return chain_rule(least_description_groups(X), self.n)
+        return chain_rule(least_description_groups(X, len(self._members)), self.n)

@@ -25,7 +25,7 @@ class HBOA(Generational):
     Parameters
     ----------
     n : the number of bits.
-    population : by default 40 + 20 n ln n.
+    population : by default 40 + 30 n ln n.
     selected, selection : as in every generational algorithm.
     window : by default n, or a twentieth of the population if that is less.
     seed : anything that `numpy.random.default_rng` takes.
@@ -53,7 +53,7 @@ class HBOA(Generational):
         return None if self._model is None else skeleton(self._model.parents)
 
     def _default_population(self) -> float:
-        return 40 + 20 * self.n * np.log(self.n)
+        return 40 + 30 * self.n * np.log(self.n)
 
     def _fit(self, X: Bits, values: Values) -> None:
         self._model = grow_trees(X)

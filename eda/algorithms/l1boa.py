@@ -19,8 +19,9 @@ class L1BOA(BOA):
 
     Parameters
     ----------
-    alpha : the penalty, as in `mnlearn.L1Neighborhood`. The default, "ebic", takes for each bit
-        the penalty of least description length.
+    alpha : the penalty of `mnlearn.L1Neighborhood`, or its rule for one, such as "ebic". The
+        default, 1 / √m for m selected points, is lenient: the search can refuse a false
+        candidate, but cannot make up for a missing one.
     n, population, selected, selection, elitism, max_parents, score, seed : as in `BOA`. The
         search is the native greedy one.
     """
@@ -35,7 +36,7 @@ class L1BOA(BOA):
         elitism: float = 0.5,
         max_parents: int | None = None,
         score: str = "bic",
-        alpha: float | str = "ebic",
+        alpha: float | str | None = None,
         seed: Any = None,
     ) -> None:
         super().__init__(
@@ -49,9 +50,10 @@ class L1BOA(BOA):
             engine="native",
             seed=seed,
         )
-        if alpha not in ("ebic", "theory", "cv"):
+        if alpha not in (None, "ebic", "theory", "cv"):
             real_number("alpha", alpha, positive=True)
-        self._learner = mnlearn.L1Neighborhood(alpha=alpha)
+        self._alpha = alpha
 
     def _candidates(self, X: Bits) -> Mask:
-        return learn_adjacency(self._learner, X, self.rng)
+        learner = mnlearn.L1Neighborhood(alpha=self._alpha or len(X) ** -0.5)
+        return learn_adjacency(learner, X, self.rng)

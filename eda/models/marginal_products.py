@@ -8,9 +8,12 @@ from eda.models.counting import MOST_PARENTS, Counts, configurations
 from eda.models.pairwise import joint_entropy
 
 
-def least_description_groups(X: Bits) -> list[list[int]]:
-    """From single bits, merge the two groups that shorten the description most, while any do."""
-    m, n = X.shape
+def least_description_groups(X: Bits, m: int) -> list[list[int]]:
+    """From single bits, merge the two groups that shorten the description most, while any do.
+
+    What is described is a mating pool of `m` rows, which the rows of X fill in equal shares.
+    """
+    n = X.shape[1]
     groups = {i: [i] for i in range(n)}
     codes = np.array(X.T, dtype=np.int64, order="C")
     joint = joint_entropy(X)

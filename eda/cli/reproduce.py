@@ -1,0 +1,45 @@
+"""Redraw Figures 3 and 4 of the DEUM-ℓ1 paper.
+
+Every algorithm runs with the settings of the captions. The same command resumes an interrupted
+run, and one with more runs adds to it.
+"""
+
+import argparse
+from pathlib import Path
+
+from mnlearn.support.arguments import add_workers
+
+PAPER_RUNS, QUICK_RUNS = 30, 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--figure", type=int, choices=(3, 4), help="only n = 64 (3) or n = 100 (4)")
+    size = parser.add_mutually_exclusive_group().add_argument
+    size("--runs", type=int, metavar="N", help=f"of each algorithm (default: {PAPER_RUNS})")
+    size("--quick", dest="runs", action="store_const", const=QUICK_RUNS, help=f"{QUICK_RUNS} runs")
+    add("--out", type=Path, default=Path("reproduction"), metavar="DIR", help="for the results")
+    add_workers(parser, "runs")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from eda.checks import whole_number
+    from eda.experiments.paper import SIZES, averages, reproduce
+    from eda.experiments.paper_plots import plot_figure
+    from mnlearn.support import cluster, staged_output, write_csv
+
+    figures = [arguments.figure] if arguments.figure else list(SIZES)
+    count = PAPER_RUNS if arguments.runs is None else whole_number("--runs", arguments.runs)
+    with cluster(arguments.scheduler):
+        runs = reproduce(
+            figures, count, n_jobs=arguments.jobs, checkpoint=arguments.out / "checkpoint.jsonl"
+        )
+    table = averages(runs)
+    formats = {"evaluations": "{:,.0f}".format, "seconds": "{:.2f}".format}
+    print(table.to_string(index=False, formatters=formats).replace("ℓ", "l"))  # for any terminal
+    with staged_output(arguments.out) as folder:
+        write_csv(runs, folder / "runs.csv")
+        write_csv(table, folder / "summary.csv")
+        for figure, rows in table.groupby("figure"):
+            plot_figure(rows).savefig(folder / f"figure{figure}.png", dpi=100)
+    print(f"Evaluations and seconds are means over all runs. The figures are in {arguments.out}.")
