@@ -70,9 +70,7 @@ def _add_stopping(parser: argparse.ArgumentParser) -> None:
     add("--target", type=float, metavar="VALUE", help="by default a problem's known optimum")
     add("--time-limit", type=float, metavar="SECONDS", help="start no evaluation after this")
     add("--stall", type=count, metavar="N", help="the most evaluations without a better value")
-    add(
-        "--stop-on-convergence", action="store_true", default=None, help="whatever the other limits"
-    )
+    add("--stop-on-convergence", action="store_true", default=None, help="allow no restarts")
 
 
 def run(arguments: argparse.Namespace) -> int:

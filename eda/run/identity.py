@@ -28,9 +28,8 @@ def fingerprint(objective: Any) -> str:
     Loose numbers, lists and dicts are left out: they are where counters and caches live, which
     differ each time that the very same objective is passed.
     """
-    return (
-        PREFIX + hashlib.sha256("\0".join(_traits(objective, MAX_DEPTH)).encode()).hexdigest()[:16]
-    )
+    traits = "\0".join(_traits(objective, MAX_DEPTH, {}))
+    return PREFIX + hashlib.sha256(traits.encode(errors="replace")).hexdigest()[:16]
 
 
 def confirm_objective(journal: Journal, identity: str, workers: Workers, noisy: bool) -> None:
@@ -55,7 +54,10 @@ def confirm_objective(journal: Journal, identity: str, workers: Workers, noisy: 
     journal.amend({"objective": identity})
 
 
-def _traits(thing: Any, depth: int) -> Iterator[str]:
+def _traits(thing: Any, depth: int, seen: dict[int, Any]) -> Iterator[str]:
+    if id(thing) in seen:
+        return
+    seen[id(thing)] = thing  # kept alive, so that no other object gets its id
     if isinstance(thing, Program):
         yield repr(thing)
     elif _is_data(thing):
@@ -64,12 +66,12 @@ def _traits(thing: Any, depth: int) -> Iterator[str]:
     elif callable(thing) and depth and not isinstance(thing, type):
         yield from _own_traits(thing)
         for part in _parts(thing):
-            yield from _traits(part, depth - 1)
+            yield from _traits(part, depth - 1, seen)
 
 
 def _is_data(thing: Any) -> bool:
-    library = type(thing).__module__.partition(".")[0]
-    return isinstance(thing, np.ndarray) or (library in ("pandas", "scipy") and not callable(thing))
+    is_table = str(type(thing).__module__).startswith(("pandas", "scipy.sparse"))
+    return isinstance(thing, np.ndarray) or is_table
 
 
 def _own_traits(function: Any) -> Iterator[str]:
@@ -106,7 +108,7 @@ def _parts(function: Any) -> Iterator[Any]:
             library_code = (
                 isinstance(value, FunctionType) and value.__module__ != function.__module__
             )
-            if value is not function and not library_code:
+            if not library_code:
                 yield value
     elif isinstance(function, partial):
         yield from (function.func, *function.args, *function.keywords.values())

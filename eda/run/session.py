@@ -3,8 +3,8 @@
 import copy
 import os
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, TypedDict
@@ -103,7 +103,7 @@ def solve(request: Request) -> Result:
         start, scores = earlier_points(
             controls.get("x0"), controls.get("y0"), loop.space, request.sign
         )
-        with interruptible(lambda: tracker.stop("interrupted")):
+        with _result_attached(loop), interruptible(lambda: tracker.stop("interrupted")):
             if loop.journal:
                 _claim(loop, loop.journal, request)
             loop.run(start, scores)
@@ -116,6 +116,18 @@ def solve(request: Request) -> Result:
             error.add_note(f"In the process that evaluated it:\n{failure.trace}")
         raise error from failure.error
     return result
+
+
+@contextmanager
+def _result_attached(loop: Loop) -> Iterator[None]:
+    """Give an `OSError`, such as a full disk's, the run so far with what it could not record."""
+    try:
+        yield
+    except OSError as error:
+        loop.tracker.stop("error")
+        loop.close_batch()
+        error.result = _result(loop)  # type: ignore[attr-defined]
+        raise
 
 
 def _prepare(request: Request, stack: ExitStack) -> Loop:

@@ -134,7 +134,7 @@ class Tracker:
             "converged": "The algorithm converged.",
             "exhausted": "The algorithm has no point left to try.",
             "interrupted": "The run was interrupted.",
-            "error": "The objective failed.",
+            "error": "An error ended the run.",
         }[str(self.reason)]
 
     def _call_back(self, callback: Callable[[State], Any]) -> None:

@@ -180,6 +180,7 @@ def test_a_full_disk_leaves_whole_records(path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (caught.value.errno, caught.value.filename) == (errno.EFBIG, str(path))
+    assert caught.value.result.nfev == len(eda.read_checkpoint(path)[1]) + 1
     assert path.read_bytes().endswith(b"\n")
     assert essence(run(path=path)) == essence(run())
 

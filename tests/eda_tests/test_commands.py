@@ -77,7 +77,7 @@ def test_both_commands_give_the_same_results_on_a_cluster(scheduler, capsys):
     function = "--function", "users_model.py:score", "-n", "9", "--budget", "6"
     there, here = run_json(capsys, *function, "--scheduler", scheduler), run_json(capsys, *function)
     assert there | {"seconds": 0} == here | {"seconds": 0}
-    command = ["benchmark", "--algorithms", "gomea", "--problems", "leading-ones:6", "--seeds", "2"]
+    command = ["benchmark", "--algorithms", "pbil", "--problems", "leading-ones:6", "--seeds", "2"]
     tables = []
     for where in ["--scheduler", scheduler], []:
         assert main([*command, *where]) == 0

@@ -1,5 +1,6 @@
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,10 +30,10 @@ def test_each_row_is_the_run_that_maximize_gives():
 
 
 def test_workers_change_only_the_times():
-    alone, shared = (
-        benchmark([(Mutator, {"population": 5})], Custom(np.sum, N, N), 4, budget=50, n_jobs=n_jobs)
-        for n_jobs in (1, 2)
-    )
+    arguments = [(Mutator, {"population": 5})], Custom(np.sum, N, N), 4
+    alone = benchmark(*arguments, budget=50)
+    with joblib.parallel_config(backend="threading"):
+        shared = benchmark(*arguments, budget=50, n_jobs=2)
     pd.testing.assert_frame_equal(alone.drop(columns="seconds"), shared.drop(columns="seconds"))
 
 
