@@ -194,8 +194,8 @@ def choose_levels(columns: Sequence[Column]) -> list[Levels]:
 
 def high_keys(column: Column, levels: Levels) -> set[Key] | None:
     """Return the column's keys that are high under `levels`; None if it has other values."""
-    low, high = ({key} - {None} for key in map(key_of, levels))
-    keys: set[Any] = set(column.counts)
+    low, high = (set() if key is None else {key} for key in map(key_of, levels))
+    keys = set(column.counts)
     pair = opposites_of(keys | low | high)
     if pair and low <= pair[0] and high <= pair[1]:
         return keys & pair[1]

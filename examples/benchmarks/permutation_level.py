@@ -34,7 +34,7 @@ def trial(second, seed, permutations):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--permutations", type=int, default=19)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()

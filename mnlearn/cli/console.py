@@ -60,9 +60,11 @@ def describe_table(path: str, data: "BinaryData") -> str:
     if gaps := 1 - np.count_nonzero(data.spins) / data.spins.size:
         size += f", {gaps:.1%} of cells missing"
     groups: dict[str, list[object]] = {}
+    spellings: dict[str, str] = {}
     for name, (low, high) in zip(data.names, data.levels or (), strict=True):
         sides = [f"{level!r} as {bit}" for level, bit in ((high, 1), (low, 0)) if level is not None]
-        groups.setdefault(", ".join(sides) or "no value", []).append(name)
+        coding = ", ".join(sides) or "no value"
+        groups.setdefault(spellings.setdefault(coding.casefold(), coding), []).append(name)
     ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
     lines = [size]
     for position, (coding, names) in enumerate(ranked[:20]):

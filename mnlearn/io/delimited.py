@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
@@ -82,7 +82,7 @@ def _lines(text: IO[str]) -> Iterator[str]:
         yield line.removeprefix("\ufeff").removesuffix("\x1a")  # byte-order and DOS end marks
 
 
-def _split(lines: Iterable[str], sep: str, strict: bool) -> "csv._reader":
+def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:
     if sep == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=strict)

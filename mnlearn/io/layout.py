@@ -98,7 +98,7 @@ class Layout:
             return not like and any(isinstance(self._key(cell), str) for cell in cells)
         label = self._key(cells[0])
         totals = isinstance(label, str) and label.startswith(("total", "sum", "mean", "average"))
-        return unlike > like and (totals or not like) and unlike > 1
+        return totals and unlike > like
 
     def _find_header(self, head: list[Row], header: int | str | None) -> tuple[Row | None, int]:
         """Return the header, if there is one, and the position in `head` of the first data row."""
@@ -207,7 +207,7 @@ def _is_title(cells: list[str], width: int) -> bool:
 
 def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     """Tell whether `key` belongs among a column's other values; None if they cannot say."""
-    numbers = Counter({other: count for other, count in counts.items() if isinstance(other, float)})
+    numbers = Counter[Key]({k: count for k, count in counts.items() if isinstance(k, float)})
     numeric = numbers.total() > counts.total() / 2
     if numeric and isinstance(key, str):
         return False
@@ -215,7 +215,7 @@ def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     usual = dict(counts.most_common(2))
     if not usual:
         return None
-    if key in usual or opposites_of([*usual, key]):
+    if key in usual or counts[key] > 1 or opposites_of([*usual, key]):
         return True
     if sum(usual.values()) < 0.8 * counts.total():
         return True if numeric else None

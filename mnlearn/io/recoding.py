@@ -38,10 +38,11 @@ def apply_codes(column: Column, options: TableOptions) -> Column:
     return replace(column, values=[recode(value) for value in column.values])
 
 
-def is_identifier(column: Column, header: Hashable, expected: bool) -> bool:
+def is_identifier(column: Column, header: Hashable, first: bool, counted: bool) -> bool:
     """Tell whether the column labels the rows: serial numbers, codes, names or time stamps.
 
-    `expected` is for the first column, where less evidence will do.
+    Less evidence will do for the `first` column, unless the table is `counted`: full of numbers
+    that the user wants binarised.
     """
     different, rows = len(column.counts), len(column.codes)
     if different <= 2 or (different < rows and different <= 10):
@@ -54,9 +55,11 @@ def is_identifier(column: Column, header: Hashable, expected: bool) -> bool:
     if different < 0.9 * rows:
         return False
     if len(numbers) < different / 2:
-        return expected or rows > 10
+        return first or rows > 10
     serial = numbers == sorted(numbers) or max(numbers) - min(numbers) < rows
-    return (serial or expected) if rows > 10 else (serial and header == "")
+    if rows <= 10:
+        return serial and first and header == "" and not counted
+    return serial or (first and not counted)
 
 
 def binarize_rules(binarize: Any, names: Sequence[Hashable]) -> tuple[dict[int, Any], Any]:

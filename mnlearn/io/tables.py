@@ -112,7 +112,7 @@ def _assemble(source: Source, options: TableOptions, notices: list[str]) -> Bina
         column = recoding.apply_codes(column, options)
         if j in rules:
             coded[column.name] = recoding.split(column, rules[j])
-        elif recoding.is_identifier(column, header, expected=j == 0 and threshold is None):
+        elif recoding.is_identifier(column, header, first=j == 0, counted=threshold is not None):
             identifiers.append(j + 1 if header == "" else header)
         elif threshold is not None and recoding.is_measurement(column):
             coded[column.name] = recoding.split(column, threshold)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mnlearn.report.placement import Floats, place
+from mnlearn.report.placement import Floats, curves, place, route
 
 POSITIVE, NEGATIVE, INK = "#2166ac", "#d6482f", "#1f2933"
 FONT_SIZE = 10.0  # all lengths are in points
@@ -17,6 +17,7 @@ LINE_HEIGHT = 1.15 * FONT_SIZE
 MOST_LABELLED = 250  # a larger network is drawn as dots, with names on its strongest nodes
 MOST_EDGES = 12_000
 _HUBS = 15
+_DOT, _MARGIN, _WIDEST = 4.0, 14.0, 1100.0
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,14 @@ class Drawing:
 
     `labels` holds each node's lines of text (none for a dot), `centres` and `sizes` its box, and
     `edges` (i, j, coupling) for the edges drawn, strongest last, of `edge_count` in all.
+    `paths` holds their control points, as `route` gives them.
     """
 
     labels: list[list[str]]
     centres: Floats
     sizes: Floats
     edges: list[tuple[int, int, float]]
+    paths: Floats
     edge_count: int
     extent: tuple[float, float]
 
@@ -41,7 +44,7 @@ class Drawing:
 
     def stroke(self, coupling: float) -> float:
         """Return the width of an edge's line."""
-        widest = 6.0 if len(self.labels) <= MOST_LABELLED else 2.0
+        widest = 6.0 if len(self.labels) <= MOST_LABELLED else 1.2
         return widest * (0.1 + 0.9 * abs(coupling) / self.strongest)
 
     def opacity(self, coupling: float) -> float:
@@ -57,25 +60,35 @@ class Drawing:
                 f"The strongest {len(self.edges):,} of {self.edge_count:,} edges are drawn."
             )
         if len(self.labels) > MOST_LABELLED:
-            notes.append(f"The {_HUBS} strongest of {len(self.labels):,} nodes are named.")
+            notes.append(f"Of {len(self.labels):,} nodes, only the strongest are named.")
         return " ".join(notes)
 
 
 def plan(couplings: sparse.csr_array, names: Sequence[str]) -> Drawing:
     """Lay out a network so that strongly coupled nodes are close and no two labels overlap."""
-    labelled = len(names) <= MOST_LABELLED
     weights = abs(couplings)
-    named = set(np.argsort(-weights.sum(axis=1))[: len(names) if labelled else _HUBS].tolist())
-    labels = [wrap(name) if k in named else [] for k, name in enumerate(names)]
+    labels = [wrap(name) for name in names]
     sizes = np.array([_box(lines) for lines in labels])
-    centres = place(weights, sizes if labelled else np.full_like(sizes, 5.0), labelled)
-    centres -= (centres - sizes / 2).min(axis=0) - 14
-    width, height = (centres + sizes / 2).max(axis=0) + 14
+    if len(names) <= MOST_LABELLED:
+        centres = place(weights, sizes, labelled=True)
+    else:
+        centres = place(weights, np.full_like(sizes, _DOT), labelled=False)
+        centres *= min(1.0, _WIDEST / np.ptp(centres, axis=0).max())
+        hubs = _hubs(weights.sum(axis=1), centres, sizes)
+        labels = [lines if k in hubs else [] for k, lines in enumerate(labels)]
+        sizes[[not lines for lines in labels]] = _DOT
 
     upper = sparse.triu(couplings, format="coo")
     drawn = np.argsort(abs(upper.data), kind="stable")[-MOST_EDGES:]
     edges = [(int(upper.row[e]), int(upper.col[e]), float(upper.data[e])) for e in drawn]
-    return Drawing(labels, centres, sizes, edges, upper.nnz, (width, height))
+    paths = route(centres, sizes, np.column_stack([upper.row, upper.col])[drawn])
+
+    inked = np.vstack([centres - sizes / 2, centres + sizes / 2, curves(paths).reshape(-1, 2)])
+    corner = inked.min(axis=0) - _MARGIN
+    width, height = inked.max(axis=0) + _MARGIN - corner
+    return Drawing(
+        labels, centres - corner, sizes, edges, paths - corner, upper.nnz, (width, height)
+    )
 
 
 def printable(name: object) -> str:
@@ -100,9 +113,16 @@ def text_width(text: str) -> float:
     return sum(map(_width, text))
 
 
+def _hubs(strengths: Floats, centres: Floats, sizes: Floats) -> list[int]:
+    """Return the strongest nodes whose labels do not cover one another."""
+    hubs: list[int] = []
+    for k in np.argsort(-strengths, kind="stable")[:_HUBS].tolist():
+        if (abs(centres[hubs] - centres[k]) > (sizes[hubs] + sizes[k]) / 2).any(axis=1).all():
+            hubs.append(k)
+    return hubs
+
+
 def _box(lines: list[str]) -> tuple[float, float]:
-    if not lines:
-        return 4.0, 4.0
     return max(max(map(text_width, lines)) * FONT_SIZE + 12, 22.0), len(lines) * LINE_HEIGHT + 9
 
 

@@ -12,6 +12,7 @@ from matplotlib.patches import FancyBboxPatch
 from mnlearn.model import IsingModel
 from mnlearn.report.drawing import FONT_SIZE, INK, NEGATIVE, POSITIVE, Drawing, wrap
 from mnlearn.report.fonts import plain_text
+from mnlearn.report.placement import curves
 
 _FOOT = 46.0  # points below the network, for the legend
 _DASHED = (0, (2.4, 1.1))
@@ -28,14 +29,15 @@ def save_network(model: IsingModel, drawing: Drawing, path: str | os.PathLike[st
         _draw_edges(axes, drawing)
         _draw_nodes(axes, drawing, names)
         _draw_legend(axes, drawing)
-        figure.savefig(path, dpi=min(150, 72 * 4000 / max(width, height)))
+        dpi = min(150, 72 * 4000 / max(width, height))
+        figure.savefig(path, dpi=dpi, pil_kwargs={"compress_level": 3})
 
 
 def _draw_edges(axes: Axes, drawing: Drawing) -> None:
     couplings = [coupling for _, _, coupling in drawing.edges]
     if couplings:
         lines = LineCollection(
-            [drawing.centres[[i, j]] for i, j, _ in drawing.edges],
+            list(curves(drawing.paths)),
             colors=[POSITIVE if coupling > 0 else NEGATIVE for coupling in couplings],
             linewidths=[drawing.stroke(coupling) for coupling in couplings],
             linestyles=["solid" if coupling > 0 else _DASHED for coupling in couplings],
@@ -47,7 +49,8 @@ def _draw_edges(axes: Axes, drawing: Drawing) -> None:
 
 def _draw_nodes(axes: Axes, drawing: Drawing, names: list[str]) -> None:
     boxed = np.array([bool(lines) for lines in drawing.labels])
-    axes.scatter(*drawing.centres[~boxed].T, s=9, color=INK, linewidths=0, zorder=2)
+    dots = drawing.centres[~boxed]
+    axes.scatter(dots[:, 0], dots[:, 1], s=5, color=INK, linewidths=0, zorder=2)
     for k in np.flatnonzero(boxed):
         (x, y), (width, height) = drawing.centres[k], drawing.sizes[k]
         box = FancyBboxPatch(

@@ -50,7 +50,7 @@ def save_report(
         negative=sum(coupling < 0 for _, _, coupling in edges),
         variables=_variables(model, data),
         drawing=drawing,
-        heat=_heat_map(model.sparse_couplings, names),
+        heat=_heat_map(model.sparse_couplings, names, drawing),
         notices=notices,
         method={**method, "Versions": f"{versions}, Python {platform.python_version()}"},
         style=style,
@@ -79,9 +79,10 @@ def _variables(model: IsingModel, data: BinaryData) -> list[dict[str, Any]]:
     return variables
 
 
-def _heat_map(couplings: sparse.csr_array, names: list[str]) -> dict[str, Any]:
-    """Return the map's geometry, with the nodes in an order that keeps neighbours close."""
-    order = csgraph.reverse_cuthill_mckee(sparse.csr_matrix(couplings), symmetric_mode=True)[::-1]
+def _heat_map(couplings: sparse.csr_array, names: list[str], drawing: Drawing) -> dict[str, Any]:
+    """Return the map's geometry, with each component's nodes in the picture's order."""
+    _, component = csgraph.connected_components(couplings, directed=False)
+    order = np.lexsort((drawing.centres[:, 0], component, -np.bincount(component)[component]))
     named = len(names) <= _MOST_AXIS_NAMES
     cell = min(30.0, max(760 / len(names), 9.0 if named else 0.0))
     font = min(11.0, 0.85 * cell)

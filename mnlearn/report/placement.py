@@ -1,4 +1,4 @@
-"""Positions for the nodes of a network, each a box of a given size."""
+"""Positions for the nodes of a network, each a box of a given size, and paths for its edges."""
 
 import networkx as nx
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.sparse import csgraph
 Floats = NDArray[np.float64]
 
 _MOST_STRESSED = 500  # nodes; a larger component keeps its quick first embedding
-_MOST_UNTANGLED = 400  # edges
+_MOST_BENT = 600  # edges; a denser tangle is no clearer for it
+_BENDS = np.linspace(-1.2, 1.2, 25).round(1)  # of an edge's length
 
 
 def place(weights: sparse.csr_array, sizes: Floats, labelled: bool) -> Floats:
@@ -19,15 +20,37 @@ def place(weights: sparse.csr_array, sizes: Floats, labelled: bool) -> Floats:
     parts.sort(key=len, reverse=True)
     centres = np.zeros((len(sizes), 2))
     for nodes in (nodes for nodes in parts if len(nodes) > 1):
-        joined = weights[nodes][:, nodes]
-        points = _embed(joined, sizes[nodes])
-        if labelled:
-            points = _spread(points, sizes[nodes] + 16)
-        if labelled and joined.nnz <= 2 * _MOST_UNTANGLED:
-            points = _untangle(points, sizes[nodes], np.argwhere(np.triu(joined.toarray())))
-        centres[nodes] = points
+        points = _embed(weights[nodes][:, nodes], sizes[nodes])
+        centres[nodes] = _spread(points, sizes[nodes] + 26) if labelled else points
     _pack(centres, sizes, parts, gap=22.0 if labelled else 6.0)
     return centres
+
+
+def route(centres: Floats, sizes: Floats, ends: NDArray[np.intp]) -> Floats:
+    """Return three control points for each edge, a quadratic Bézier curve.
+
+    An edge bends as little as will keep it from passing behind a box, where it would seem to end.
+    """
+    starts, stops = centres[ends[:, 0]], centres[ends[:, 1]]
+    controls = np.stack([starts, (starts + stops) / 2, stops], axis=1)
+    if len(ends) > _MOST_BENT:
+        return controls
+    for control, pair in zip(controls, ends, strict=True):
+        dx, dy = control[2] - control[0]
+        trials = np.tile(control, (len(_BENDS), 1, 1))
+        trials[:, 1] += np.outer(_BENDS, (-dy, dx))
+        near = (abs(centres - control[1]) < np.hypot(dx, dy) / 2 + sizes).all(axis=1)
+        near[pair] = False
+        gaps = abs(curves(trials)[:, :, None] - centres[near]) - sizes[near] / 2
+        hidden = (1 - gaps.max(axis=3).min(axis=1) / 6).clip(0, 1.5).sum(axis=1)
+        control[:] = trials[(hidden + (0.7 + len(ends) / 300) * abs(_BENDS)).argmin()]
+    return controls
+
+
+def curves(controls: Floats) -> Floats:
+    """Return points along each quadratic Bézier curve."""
+    t = np.linspace(0, 1, 33)
+    return np.stack([(1 - t) ** 2, 2 * t * (1 - t), t**2], axis=1) @ controls
 
 
 def _embed(weights: sparse.csr_array, sizes: Floats) -> Floats:
@@ -45,11 +68,23 @@ def _embed(weights: sparse.csr_array, sizes: Floats) -> Floats:
     first, second = weights.nonzero()
     edge = np.median(np.hypot(*(points[first] - points[second]).T))
     cell = np.sqrt((sizes + 8).prod(axis=1).mean())
-    points *= 1.7 * cell / edge
+    points *= 2.0 * cell / edge
+    length, thickness = np.ptp(points, axis=0) + (0, 2 * cell)
+    if length > 8 * thickness:
+        return _coil(points, thickness + cell / 2)
     # A tangle needs more room than its edges' lengths ask for.
     side = np.clip(np.sqrt(weights.nnz / n), 1.0, 2.4) * cell * np.sqrt(n)
     wanted = np.array([1.2, 0.85]) * side
-    return points * max(1.0, (wanted / np.ptp(points, axis=0).clip(1e-9)).min())
+    points *= max(1.0, (wanted / np.ptp(points, axis=0).clip(1e-9)).min())
+    return points * ((sizes[:, 0].sum() / sizes[:, 1].sum()) ** 0.35, 1)  # wide labels, wide page
+
+
+def _coil(points: Floats, pitch: float) -> Floats:
+    """Wind a long, thin layout into a spiral, since a chain in one line would not fit a page."""
+    along = points[:, 0] - points[:, 0].min() + pitch
+    angle = np.sqrt(4 * np.pi * along / pitch)
+    radius = pitch * angle / (2 * np.pi) + points[:, 1]
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
 def _pivot_scaling(lengths: sparse.csr_array) -> Floats:
@@ -78,42 +113,6 @@ def _spread(centres: Floats, sizes: Floats) -> Floats:
         centres = centres + 0.4 * (apart * push[..., None]).sum(axis=1)
         centres *= 1.01 if step > 40 else 1.0
     return centres
-
-
-def _untangle(centres: Floats, sizes: Floats, edges: NDArray[np.intp]) -> Floats:
-    """Nudge nodes so that few edges pass behind a box, where they would seem to end."""
-    rng = np.random.default_rng(0)
-    home, centres, halves = centres, centres.copy(), sizes / 2 + 6
-    step = np.sqrt(sizes.prod(axis=1).mean())
-    for _ in range(min(10, 2 + 200 // len(sizes))):
-        for node in range(len(centres)):
-            own = (edges == node).any(axis=1)
-            neighbours = edges[own].sum(axis=1) - node
-            others = np.arange(len(centres)) != node
-            spots = centres[node] + np.vstack([(0, 0), rng.laplace(0, 0.6 * step, (31, 2))])
-            starts, ends = centres[edges[~own].T]
-            behind_it = _hidden(starts, ends, spots[:, None], halves[node]).sum(axis=1)
-            behind = _hidden(spots[:, None, None], centres[neighbours, None], centres, halves)
-            behind *= others & (np.arange(len(centres)) != neighbours[:, None])
-            clearance = (abs(spots[:, None] - centres) - halves - halves[node]).max(axis=2)
-            cost = (
-                behind_it
-                + behind.sum(axis=(1, 2))
-                + 1000 * (clearance[:, others] < 0).any(axis=1)
-                + (1 - clearance[:, neighbours] / 24).clip(0).sum(axis=1) * 2
-                + 0.1 * ((spots - home[node]) ** 2).sum(axis=1) / step**2
-            )
-            centres[node] = spots[cost.argmin()]
-    return centres
-
-
-def _hidden(starts: Floats, ends: Floats, centres: Floats, halves: Floats) -> Floats:
-    """Score how far segments run into boxes: 0 for a miss, and from 1 to 2 for a hit."""
-    along, to_box = (ends - starts) / halves, (centres - starts) / halves
-    (ax, ay), (bx, by) = np.moveaxis(along, -1, 0), np.moveaxis(to_box, -1, 0)
-    nearest = np.clip((ax * bx + ay * by) / (ax * ax + ay * ay + 1e-9), 0, 1)
-    distance = np.maximum(abs(bx - nearest * ax), abs(by - nearest * ay))
-    return (distance < 1) * (2 - distance)
 
 
 def _pack(centres: Floats, sizes: Floats, parts: list[NDArray[np.intp]], gap: float) -> None:

@@ -261,6 +261,8 @@ BAD = {
     "measurements": (CLEAN.assign(bmi=np.arange(400) / 7).to_csv(), {}, "'bmi'.*400 levels"),
     "typo among synonyms": ("a,b\n" + "y,0\nno,1\nyes,1\n" * 9 + "yse,0\nn,1\n", {}, "3 levels"),
     "a count": (CLEAN.assign(no_of_visits=np.arange(400) % 30).to_csv(), {}, "30 levels"),
+    "a last row of codes": (TEXT + "9,9,9,9,9\n", {}, "line 402 holds 9"),
+    "a first row of codes": (HEADER + "\n9,9,9,9,9\n" + BODY, {}, "line 2 holds 9"),
     "short row": (TEXT + "0,1\n", {}, "line 402 has 2 fields"),
     "long row": (HEADER + "\n" + BODY[:50] + "0,1,1,1,1,1\n" + BODY, {}, "line 7 has 6 fields"),
     "short header": ("a,b,c,d\n" + BODY, {}, "header on line 1 has 4 fields"),

@@ -14,6 +14,7 @@ from mnlearn.coding import encode
 from mnlearn.report import drawing
 from mnlearn.report.network import save_network
 from mnlearn.report.page import save_report
+from mnlearn.report.placement import curves, route
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "</script><b>", "$x_$", "a & b", "{{ 7*7 }}", "睡眠"]
 
@@ -43,11 +44,23 @@ def test_labels_never_overlap_and_stay_on_the_page(n, density, length):
         assert (high[i] < low[j]).any() or (high[j] < low[i]).any()
 
 
+def test_an_edge_bends_around_a_box_in_its_way_and_is_otherwise_straight():
+    centres, sizes = np.array([[0.0, 0], [100, 0], [200, 0]]), np.full((3, 2), 40.0)
+    short, long = curves(route(centres, sizes, np.array([[0, 1], [0, 2]])))
+    assert not short[:, 1].any()
+    assert (abs(long - centres[1]) > 20).any(axis=1).all()
+
+
+def test_a_long_chain_fits_a_page():
+    assert max(plan(model_on(nx.path_graph(60))).extent) < 1100
+
+
 def test_a_large_network_names_its_hubs_and_keeps_its_strongest_edges(monkeypatch):
     monkeypatch.setattr(drawing, "MOST_EDGES", 500)
     model = model_on(nx.grid_2d_graph(25, 25))
     drawn = plan(model)
-    assert sum(map(bool, drawn.labels)) == 15
+    assert drawn.labels[abs(model.couplings).sum(axis=1).argmax()]
+    assert sum(map(bool, drawn.labels)) <= 15
     assert abs(drawn.edges[0][2]) == sorted(abs(edge[2]) for edge in model.edges())[-500]
     assert "500 of 1,200 edges" in drawn.omissions
 
@@ -106,7 +119,7 @@ def open_report(browser, tmp_path):
 def test_the_report_shows_every_node_and_edge_legibly(open_report, side):
     model = model_on(nx.grid_2d_graph(side, side))
     page, edges = open_report(model), len(model.edges())
-    assert page.locator("#network line").count() == edges
+    assert page.locator(".edge").count() == edges
     assert page.locator("#heat-map rect:not(.frame)").count() == 2 * edges
     assert page.locator("#edges tbody tr").count() == edges
     assert "numpy" in page.inner_text("#method")
@@ -135,7 +148,7 @@ def test_choosing_searching_and_sorting_work(open_report):
     shown = page.locator("#edges tbody tr:visible")
     page.click("[data-node='1']")
     assert shown.count() == 2
-    assert page.locator("#network line.faded").count() == 2
+    assert page.locator(".edge.faded").count() == 2
     page.press("[data-node='1']", "Enter")
     page.click("#edges th >> text=Coupling")
     cells = page.locator("#edges td:nth-child(3)").all_inner_texts()

@@ -6,7 +6,7 @@ let chosen = null;
 
 function refresh() {
   const touches = (edge) => chosen === null || ends(edge).includes(chosen);
-  const lines = all("#network line");
+  const lines = all(".edge");
   const near = new Set([chosen, ...lines.filter(touches).flatMap(ends)]);
   for (const line of lines) line.classList.toggle("faded", !touches(line));
   for (const node of all(".node")) {
