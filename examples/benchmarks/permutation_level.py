@@ -4,12 +4,13 @@ The test is exact for any number of permutations; 19 is the fewest that can reac
 """
 
 import argparse
+import warnings
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from mnlearn import IsingModel, analysis
+from mnlearn import DataWarning, IsingModel, analysis
 
 CHAIN = 0.4 * (np.eye(6, k=1) + np.eye(6, k=-1))
 CHANGED = CHAIN.copy()
@@ -21,11 +22,12 @@ SECOND_GROUP = {
 }
 
 
-def trial(second, seed, permutations):
+def trial(second, seed, **options):
     """Return which tests reject for groups of 300 and 150 rows."""
     rng = np.random.default_rng(seed)
     groups = IsingModel(CHAIN).sample(300, seed=rng), second.sample(150, seed=rng)
-    result = analysis.compare(*groups, permutations=permutations, seed=rng)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        result = analysis.compare(*groups, seed=rng, **options)
     found = result.edges[result.edges["p_adjusted"] <= 0.05]
     changed = (CHAIN - second.couplings)[found["source"].tolist(), found["target"].tolist()] != 0
     overall = result.overall["p_value"] <= 0.05
@@ -37,13 +39,14 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--permutations", type=int, default=19)
     parser.add_argument("--jobs", type=int, default=-1)
-    arguments = parser.parse_args()
+    parser.add_argument("--adjust-prevalence", action="store_true")
+    options = vars(parser.parse_args())
+    count, jobs = options.pop("trials"), options.pop("jobs")
     rates = {}
     for label, model in SECOND_GROUP.items():
-        trials = joblib.Parallel(arguments.jobs)(
-            joblib.delayed(trial)(model, seed, arguments.permutations)
-            for seed in range(arguments.trials)
+        trials = joblib.Parallel(jobs)(
+            joblib.delayed(trial)(model, seed, **options) for seed in range(count)
         )
         rates[label] = pd.DataFrame(trials).mean()
     print(pd.DataFrame(rates).T.round(3).to_string())
-    print(f"standard error at 0.05: {np.sqrt(0.05 * 0.95 / arguments.trials):.3f}")
+    print(f"standard error at 0.05: {np.sqrt(0.05 * 0.95 / count):.3f}")

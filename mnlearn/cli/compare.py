@@ -22,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--by", metavar="COLUMN", help="the two-valued column that gives each row's group")
     add("--out", metavar="DIR", help="the folder for the results")
     add("--permutations", type=int, default=1000, metavar="N", help="(default: 1000)")
+    add(
+        "--adjust-prevalence",
+        action="store_true",
+        help="test the couplings alone, where the groups differ in how common the items are",
+    )
     add("--seed", type=int, default=0, help="(default: 0)")
     add_learner_options(parser, "permutations (default: -1)")
     add_table_options(parser)
@@ -45,6 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
                 groups[1],
                 build_learner(arguments),
                 permutations=arguments.permutations,
+                adjust_prevalence=arguments.adjust_prevalence,
                 seed=arguments.seed,
                 n_jobs=n_jobs,
             )

@@ -69,7 +69,7 @@ def _embed(weights: sparse.csr_array, sizes: Floats) -> Floats:
     edge = np.median(np.hypot(*(points[first] - points[second]).T))
     cell = np.sqrt((sizes + 8).prod(axis=1).mean())
     points *= 2.0 * cell / edge
-    length, thickness = np.ptp(points, axis=0) + (0, 2 * cell)
+    length, thickness = np.ptp(points[:, 0]), np.ptp(points[:, 1]) + 2 * cell
     if length > 8 * thickness:
         return _coil(points, thickness + cell / 2)
     # A tangle needs more room than its edges' lengths ask for.
