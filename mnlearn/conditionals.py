@@ -96,7 +96,7 @@ def _surroundings(
     for row, node in zip(dense, members, strict=True):
         entries = slice(couplings.indptr[node], couplings.indptr[node + 1])
         row[couplings.indices[entries]] = couplings.data[entries]
-    outside = dense.any(axis=0)
+    outside = np.count_nonzero(dense, axis=0) > 0
     outside[list(members)] = False
     return dense[:, members], np.flatnonzero(outside), dense[:, outside]
 

@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     with cluster(arguments.scheduler):
         results = paper.run_paper(**options) if arguments.paper else benchmark.run(**options)
     summary = benchmark.summarize(results)
-    print(_table(summary))
+    print(_f1_by_beta(results) if arguments.paper else _table(summary))
     print(f"Means over {results['seed'].nunique()} seed(s).")
     if warned := (results["warnings"] != "").sum():
         print(f"{warned} of {len(results)} fits gave warnings; --out keeps them in results.csv.")
@@ -125,3 +125,8 @@ def _table(summary: "pd.DataFrame") -> str:
     if (shown["sampling"] == "gibbs").all():
         shown = shown.drop(columns="sampling")
     return shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-")
+
+
+def _f1_by_beta(results: "pd.DataFrame") -> str:
+    table = results.pivot_table("f1", ["family", "sampling", "learner"], "beta", sort=False)
+    return table.rename_axis(columns="F1 at beta").to_string(float_format="{:.3f}".format)

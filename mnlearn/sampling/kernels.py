@@ -28,8 +28,7 @@ Masks = NDArray[np.bool_]
 Graph = tuple[Indices, Indices, Floats]  # the couplings as CSR: indptr, indices, data
 
 
-@intrinsic
-def _prefer_wide_vectors(typing_context: Any) -> Any:
+def _wide_vector_hint(typing_context: Any) -> Any:
     """Let the calling kernel use 512-bit vectors, which LLVM avoids even where they exist.
 
     That nearly doubles the sweeps' speed with AVX-512. Other processors ignore the hint.
@@ -41,6 +40,9 @@ def _prefer_wide_vectors(typing_context: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(), emit
+
+
+_prefer_wide_vectors: Any = intrinsic(_wide_vector_hint)
 
 
 @kernel(inline="always")
