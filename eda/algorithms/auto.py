@@ -156,7 +156,8 @@ class Auto(Optimizer):
         best, good = self._surrogate.best, [self._archive.best, *self._optima]
         confirmed = best is not None and best.confirmed_by(good, self._archive.lookup(good))
         self._confirmations = self._confirmations + 1 if confirmed else 0
-        self._pace.judge(learning=best is not None and not best.complete)
+        learning = best is not None and not best.complete
+        self._pace.judge(learning=learning, plateau=best.scale.plateau if best else 1.0)
         turn = self._pace.turn(self._mixed)
         if self._optima:
             self._pyramid.offer(max(self._optima, key=self._archive.__getitem__))

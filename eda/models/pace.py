@@ -36,7 +36,8 @@ class Pace:
         if not self._sizes[-1]:
             return self.n + 56
         growth = 2 * GROWTH if self.doubts > 1 else GROWTH
-        return max(int(growth * self._sizes[-1]), self.n // 2, 16)
+        least = self.n if self._unexplained[-1] > 0.93 else self.n // 2  # no haste to refit nothing
+        return max(int(growth * self._sizes[-1]), least, 16)
 
     @property
     def probe_size(self) -> int:
@@ -60,12 +61,20 @@ class Pace:
             self._probe_size, self._next_probe = 0, (3 if sparse else 1.7) * size
         self._unexplained[-1], self._sparse, self._probed = unexplained, sparse, True
 
-    def judge(self, *, learning: bool) -> None:
-        """End a stage. The model is not `learning` if it is absent, or complete."""
-        size, unexplained = self._sizes[-1], self._unexplained[-1]
-        early = self._sparse and unexplained > 0.1 and size < 100 * self.n
-        promising = learning and size < self.largest_sample and (early or self._fell(0.5))
-        self.doubts = self.doubts // 2 if promising else self.doubts + 1
+    def judge(self, *, learning: bool, plateau: float) -> None:
+        """End a stage. The model is not `learning` if it is absent, or complete.
+
+        `plateau` is the share of the sample that has the commonest value. Where that is large, f
+        is no sum of many terms, and uniform points show little of what lies higher up.
+        """
+        size = self._sizes[-1]
+        early = min(self._unexplained) > 0.1 and size < 100 * self.n
+        if not learning or size >= self.largest_sample or plateau > 0.3:
+            self.doubts += 1
+        elif early and self._sparse:
+            self.doubts //= 2
+        elif not self._fell(0.5):
+            self.doubts += 1
 
     def turn(self, mixed: int) -> float:
         """Return the evaluations that mixing gets now, when it has had `mixed` so far."""

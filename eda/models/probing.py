@@ -25,7 +25,7 @@ class Probe:
 
     Attributes
     ----------
-    sparse : whether most groups left the pivots' effects as they were.
+    sparse : whether a good share of the groups left the pivots' effects as they were.
     """
 
     def __init__(
@@ -73,7 +73,9 @@ class Probe:
     def _flip_members(self) -> list[int]:
         changes = [self._changes(i, self._groups, self._values) for i in self._suspects]
         sizes = np.concatenate([[0.0], *changes])
-        self.sparse = bool(np.median(sizes) < 0.3 * np.sqrt(np.mean(sizes**2)) + 2 * self._noise)
+        # Were the changes all drawn from one normal law, this quantile would be 0.39 of their size.
+        small = np.quantile(sizes, 0.3)
+        self.sparse = bool(small < 0.15 * np.sqrt(np.mean(sizes**2)) + self._noise)
         if self.sparse:
             for pivot, suspects in self._suspects.items():
                 for k in self._telling(pivot, self._groups):

@@ -11,7 +11,6 @@ from eda.models.archive import Archive, random_points
 from eda.models.walsh import Design, Terms, Vector, WalshModel, as_terms, stack_terms, trim_terms
 from eda.models.walsh_fit import WalshFit
 
-EXACT = 1e-9  # an unexplained share of the variance that counts as none
 LEAST_HELD_OUT = 24
 FAR = 0.02  # from normal: the mean squared difference between the two scales
 MOST_HINTS = 100_000
@@ -21,16 +20,25 @@ class Scale:
     """Maps values of f to a mean of 0 and a variance of 1, as they are or by their ranks.
 
     Ranks undo any monotone distortion of a sum of many terms, since such a sum is near normal.
+
+    Attributes
+    ----------
+    plateau : the share of the values that equal the commonest one.
+    rounding : an error on this scale that counts as none.
     """
 
     def __init__(self, values: Vector, *, ranked: bool) -> None:
         self.ranked = ranked
         self._levels, counts = np.unique(values, return_counts=True)
+        self.plateau = float(counts.max() / len(values))
         self._scores = ndtri((counts.cumsum() - counts / 2) / len(values))
         self._exponent = np.frexp(np.abs(values).max())[1]  # keeps squares from overflowing
         self._mean, self._spread = 0.0, 1.0
         raw = self(values)
         self._mean, self._spread = raw.mean(), raw.std() if len(counts) > 1 else 0.5
+        # A huge penalty makes all else look like rounding, but the gaps between values show it.
+        gap = np.median(np.diff(self(self._levels))) if len(counts) > 1 else 1.0
+        self.rounding = float(np.clip(gap / 30, 1e-10, 3e-5))
 
     def __call__(self, values: Vector) -> Vector:
         with np.errstate(over="ignore"):
@@ -45,10 +53,10 @@ class Scale:
         return float(np.ptp(self(middle + np.array([-deviation, deviation]))) / 2)
 
     def restore(self, model: WalshModel) -> WalshModel:
-        """Return a model of unranked standard values in the units of f, to ten digits or so."""
+        """Return a model of unranked standard values in the units of f, without the digits of rounding."""
         unit = float(np.ldexp(self._spread, self._exponent))
         digits = 9 - int(np.log10(self._spread) + self._exponent * np.log10(2))
-        weights = np.array([round(unit * weight, digits) for weight in model.weights.tolist()])
+        weights = np.array([float(f"{weight:.9g}") for weight in unit * model.weights])
         constant = float(unit * model.constant + np.ldexp(self._mean, self._exponent))
         return WalshModel(model.n, model.terms, weights, round(constant, digits) + 0.0)
 
@@ -65,12 +73,12 @@ class Explanation:
     @property
     def complete(self) -> bool:
         """Whether nothing but noise is left to explain."""
-        return self.unexplained < EXACT + 2 * self.noise**2
+        return self.unexplained < self.scale.rounding**2 + 2 * self.noise**2
 
     def confirmed_by(self, points: list[int], values: Vector) -> bool:
         """Whether the model is complete, and right about these values too."""
         errors = np.abs(self.model(points) - self.scale(values))
-        return self.complete and bool(errors.max() < 1e-4 + 5 * self.noise)
+        return self.complete and bool(errors.max() < 10 * self.scale.rounding + 5 * self.noise)
 
 
 class Surrogate:

@@ -17,9 +17,9 @@ from eda.models.walsh_candidates import Candidates
 
 ROUNDING = 1e-22  # the least mean squared error, for values of variance 1
 DAMPING = 0.8
-LEAST_STEPS = 12
+LEAST_STEPS = 10
 MOST_ROUNDS = 12
-TERMS_PER_POINT = 6  # the size of the working set
+TERMS_PER_POINT = 4  # the size of the working set
 BINS = 12  # to each factor of e in a squared estimate
 
 
@@ -101,15 +101,16 @@ class WalshFit:
             residual = self._iterate(design, values, residual, prior)
             if self.error > 0.95 * before or self.error == ROUNDING:
                 break
-        believed = (self._chance > 0.5) & (np.abs(self._weights) > 1e-9)
+        believed = (self._chance > 0.5) & (np.abs(self._weights) > 1e-10)
         terms, weights = trim_terms(self._terms[believed], self.n), self._weights[believed]
-        return WalshModel(self.n, terms, weights, np.mean(values - design.combine(terms, weights)))
+        constant = float(np.mean(values - design.combine(terms, weights)))
+        return WalshModel(self.n, terms, weights, constant)
 
     def _residual(self, design: Design, values: Vector) -> Vector:
         """Return the errors as if each point had been left out of the fit."""
         residual = values - design.combine(self._terms, self._weights) + self._echo
         residual -= residual.mean()
-        self.error = max(np.mean(residual**2), ROUNDING)
+        self.error = max(float(np.mean(residual**2)), ROUNDING)
         return residual
 
     def _select(self, candidates: Candidates, design: Design, residual: Vector) -> Prior:
@@ -124,7 +125,7 @@ class WalshFit:
         kept = np.flatnonzero((evidence >= ranked[0]) | (chance > 0.5))
         self._terms = trim_terms(candidates.terms[kept], self.n)
         self._weights, self._chance = weights[kept], chance[kept]
-        floor = min(expit(ranked[2 * size // 3]), 0.5) if len(evidence) > size else 0.0
+        floor = min(expit(ranked[3 * size // 5]), 0.5) if len(evidence) > size else 0.0
         return Prior(prior.log_odds[kept], prior.variance[kept], floor)
 
     def _iterate(self, design: Design, values: Vector, residual: Vector, prior: Prior) -> Vector:

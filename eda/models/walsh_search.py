@@ -17,7 +17,6 @@ Spins = NDArray[np.int8]
 
 RUNS = 16
 FIRST_SWEEPS = 32
-TIE = 1e-7  # models have weights of the order of 1
 
 
 def search(
@@ -36,17 +35,19 @@ def search(
         best = landscape.cross(best, landscape.merge(runs))
         values = np.array([landscape.products(spins).sum() for spins in [best, *runs]])
         sweeps *= 4
-        if sweeps > most_sweeps or np.mean(values >= values[0] - TIE) > 0.5:
+        if sweeps > most_sweeps or np.mean(values >= values[0] - landscape.tie) > 0.5:
             ranked = np.array([best, *runs])[np.argsort(-values, kind="stable")]
             return list(dict.fromkeys(to_points(ranked > 0)))
 
 
 class Landscape:
-    """A model arranged for local search on spins."""
+    """A model arranged for local search on spins. A gain below `tie` is taken for rounding."""
 
     def __init__(self, model: WalshModel, rng: np.random.Generator) -> None:
         self.model = model
         self.rng = rng
+        sizes = np.abs(model.weights)
+        self.tie = max(1e-4 * sizes.min(initial=1.0), 1e-11 * sizes.max(initial=1.0))
         rows, places = np.nonzero(model.terms < model.n)
         self._incidence = sparse.csr_array(  # variables × terms
             (np.ones(len(rows)), (model.terms[rows, places], rows)),
@@ -75,7 +76,7 @@ class Landscape:
         gains = -2 * (self._incidence @ products)
         state = (spins, gains, products, self.model.terms, self._starts, self._members)
         offsets = self.rng.integers(2**14, size=len(temperatures))
-        _anneal(*state, temperatures, self._hurdles, offsets)
+        _anneal(*state, temperatures, self._hurdles, offsets, self.tie)
         return spins
 
     def climb(self, spins: Spins) -> Spins:
@@ -96,14 +97,14 @@ class Landscape:
         for donor in (other, -other):
             changes = self.products(donor) - self.products(spins)
             part, gains = _parts(self.model.terms, spins != donor, changes)
-            spins = np.where(gains[part] > TIE, donor, spins)
+            spins = np.where(gains[part] > self.tie, donor, spins)
         return self.climb(spins)
 
     def _temperature_range(self) -> tuple[float, float]:
         """Start where strong flips are still common, and end where weak ones have frozen."""
         hot = np.quantile(np.sqrt(self._incidence @ self.model.weights**2), 0.9)
         losses = 2 * (self._incidence @ self.products(self.climb(self.random())))
-        losses = losses[losses > TIE]
+        losses = losses[losses > self.tie]
         cold = np.quantile(losses, 0.25) / 16 if len(losses) else 1.0
         return max(hot, 4 * cold), cold
 
@@ -119,6 +120,7 @@ def _anneal(
     temperatures: Vector,
     hurdles: Vector,
     offsets: NDArray[np.int64],
+    tie: float,
 ) -> None:
     """Metropolis sweeps, then greedy ones until nothing moves; the first three arrays change.
 
@@ -130,7 +132,7 @@ def _anneal(
         temperature = temperatures[sweep] if cooling else 0.0
         draws = hurdles[offsets[sweep] if cooling else 0 :]
         for i in range(n):
-            if gains[i] > TIE - temperature * draws[i]:
+            if gains[i] > tie - temperature * draws[i]:
                 spins[i], moved = -spins[i], True
                 for k in range(starts[i], starts[i + 1]):
                     t = members[k]
