@@ -33,13 +33,13 @@ def rows():
 
 
 def options():
-    X, truth = torus(400, 5000)
+    X, truth = torus(100, 5000)
     learners = [L1Neighborhood(alpha) for alpha in ("theory", "ebic", "cv")]
     learners += [L1Neighborhood(reduced=True), ELasso(), InteractionScreening()]
     for learner in learners:
         seconds = best_time(partial(learner.fit, X), repeats=2)
         print(
-            f"400 x 5000, {learner}: {seconds:.2f} s, F1 {f1_score(learner.adjacency_, truth):.3f}"
+            f"100 x 5000, {learner}: {seconds:.2f} s, F1 {f1_score(learner.adjacency_, truth):.3f}"
         )
 
 

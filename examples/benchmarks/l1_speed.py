@@ -40,7 +40,8 @@ def against_loops(n, m):
 def against_product(n, m):
     X, truth = torus(n, m)
     fit = L1Neighborhood().fit(X)
-    ours, product = best_time(lambda: fit.fit(X), repeats=5), product_time(n, m, repeats=5)
+    in_turn = [(best_time(lambda: fit.fit(X), 1), product_time(n, m, 1)) for _ in range(7)]
+    ours, product = np.min(in_turn, axis=0)
     print(f"{n} x {m}: native {ours:.2f} s, one product {product:.2f} s, {ours / product:.1f}x;")
     print(f"  F1 {f1_score(fit.adjacency_, truth):.3f}")
 

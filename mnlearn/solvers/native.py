@@ -16,7 +16,7 @@ ROUNDING = 5e-6  # a bound on the error of a single-precision gradient
 NEAR = 0.9  # a covariate is worth trying once its gradient is this share of its penalty
 GROWTH = 8  # covariates that may join a small working set at once; a large one may double
 MAX_ROUNDS = 100
-CHUNK = 1024  # rows of the data that are expanded to floats at a time
+CHUNK = 2048  # rows of the data that are expanded to floats at a time
 _NOT_GLMNET = (np.empty((0, 0), np.intp), np.empty(0))
 
 
@@ -52,16 +52,18 @@ def solve_within(
 def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Singles) -> None:
     """Multiply the residuals of `rows` with every covariate that they may use."""
     columns, means = read_only(problem.columns), read_only(problem.means)
-    total = np.zeros((len(rows), problem.n))
     if len(rows) <= 3:  # too few to pay for expanding the data
+        total = np.zeros((len(rows), problem.n))
         correlate(columns, means, residuals, fits.factor[rows], total)
-    else:
-        values = np.empty((problem.n, min(CHUNK, columns.shape[1])), np.float32)
-        for start in range(0, columns.shape[1], CHUNK):
-            part = residuals[:, start : start + CHUNK]
-            expand(columns, means, start, values)
-            total += (values[:, : part.shape[1]] @ part.T).T  # the faster order for few nodes
-    fits.gradient[rows] = total
+        fits.gradient[rows] = total
+        return
+    total = np.zeros((problem.n, len(rows)))  # BLAS is faster this way round
+    values = np.empty((problem.n, min(CHUNK, columns.shape[1])), np.float32)
+    for start in range(0, columns.shape[1], CHUNK):
+        part = residuals[:, start : start + CHUNK]
+        expand(columns, means, start, values)
+        total += values[:, : part.shape[1]] @ part.T
+    fits.gradient[rows] = total.T
 
 
 @kernel()

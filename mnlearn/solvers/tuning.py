@@ -18,6 +18,7 @@ EBIC_MARGIN = 4  # edges' worth of EBIC by which a path must be behind to be giv
 CV_STEPS = 40
 CV_FOLDS = 5
 CV_PATIENCE = 4  # steps without a better held-out loss before a path is given up
+CV_DENSE = 12  # with more weights than this, steps are dear: give up once the loss levels off
 
 
 def fixed(problem: Nodewise, fits: Fits, solve: Solver, *, alphas: Floats) -> Fits:
@@ -106,7 +107,9 @@ def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floa
             path.advance(rows, ratio if step else np.ones_like(ratio))
         scores = [_total_loss(problem, p.fits, rows, h) for p, h in zip(paths, folds, strict=True)]
         losses[step, rows], errors[step, rows] = _mean_and_error(*np.swapaxes(scores, 0, 1))
-        rows = rows[step - losses[:, rows].argmin(axis=0) < CV_PATIENCE]
+        stale = step - losses[:, rows].argmin(axis=0) >= CV_PATIENCE
+        level = losses[step - 1, rows] - losses[step, rows] < errors[step, rows] / 10
+        rows = rows[~(stale | (level & (paths[0].support()[rows].sum(axis=1) > CV_DENSE)))]
     bound = np.take_along_axis(losses + errors, losses.argmin(axis=0)[None], axis=0)
     chosen = (losses <= bound).argmax(axis=0)
     fits.alpha[:] *= ratio**chosen
