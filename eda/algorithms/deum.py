@@ -141,7 +141,7 @@ class DEUM(Generational):
         return FitnessModel.fit(X, values, np.argwhere(np.triu(structure)), self._transform)
 
     def _count_terms(self, structure: Adjacency) -> int:
-        return 1 + self.n + np.count_nonzero(structure) // 2
+        return 1 + self.n + int(structure.sum()) // 2
 
     def _default_population(self) -> float:
         if self._learner is None:
