@@ -24,6 +24,8 @@ Floats = NDArray[np.float64]
 
 RAREST = 1e-6  # stands for a prevalence of 0, which no finite field gives
 TOLERANCE = 0.03  # in a prevalence, where it is estimated by sampling
+_GROSS = 0.12  # an error at which the couplings give way, by each of these factors in turn:
+_SCALES = (1.0, 0.7, 0.5, 0.3)
 _ROUNDS = 32  # of Newton steps, whose mean leaves errors of about 0.005
 _WORK = 20.0  # at most, for each phase of the sampled fit; see `Chains.cost`
 
@@ -32,13 +34,15 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
     """Return `model` with the fields under which each variable is 1 with the given probability.
 
     A prevalence of NaN (a column without a value) counts as one half. A `ConvergenceWarning`
-    says when a large, cold model could not be matched within bounded work.
+    says when a large, cold model could not be matched within bounded work, or only with weaker
+    couplings.
     """
     shares = np.asarray(prevalences, dtype=float)
     if shares.shape != (model.n,) or (shares < 0).any() or (shares > 1 + 1e-9).any():
         raise ValueError(f"prevalences must be {model.n} numbers from 0 to 1")
     target = 2 * np.clip(np.nan_to_num(shares, nan=0.5), RAREST, 1 - RAREST) - 1
     fields = np.arctanh(target)  # exact for isolated nodes
+    scales = np.ones(model.n)
     rng = np.random.default_rng(seed)
     limit = exact.LIMIT if model.n <= 4 * exact.LIMIT else 18  # many full tables would be slow
     parts = [(nodes, J) for nodes, J in exact.components(model.sparse_couplings) if J.nnz]
@@ -47,11 +51,35 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
         if len(nodes) <= limit:
             fields[nodes] = _exact_fields(couplings.toarray(), target[nodes])
         else:
-            chains = Chains(couplings, fields[nodes], rng)
+            share = len(nodes) / sampled
             count = int(np.clip(2**21 // sampled, 512, 2048))
-            _check(_fit_by_chains(chains, target[nodes], count, _WORK * len(nodes) / sampled))
-            fields[nodes] = chains.fields
-    return IsingModel(model.sparse_couplings, fields, model.names, levels=model.levels)
+            fields[nodes], scales[nodes] = _sampled_fields(
+                couplings, target[nodes], count, share, rng
+            )
+    scaled = sparse.diags_array(scales) @ model.sparse_couplings
+    return IsingModel(scaled, fields, model.names, levels=model.levels)
+
+
+def _sampled_fields(
+    couplings: sparse.csr_array, target: Floats, count: int, share: float, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """Return the fields of a large part, and the factor on the couplings that they go with.
+
+    An overfitted network can hide a mode, far from all data, that takes over the model. Weaker
+    couplings are then a better description of the data than fields that miss grossly.
+    """
+    for scale in _SCALES:
+        chains = Chains(scale * couplings, np.arctanh(target), rng)
+        error = _fit_by_chains(chains, target, count, _WORK * share)
+        if np.abs(error).max() / 2 < _GROSS:
+            break
+    if scale < 1:
+        warn_unmixed(
+            f"the couplings of a part with {len(target)} variables are too strong for any fields "
+            f"to reproduce its prevalences, so the model has them multiplied by {scale}"
+        )
+    _check(error)
+    return chains.fields, scale
 
 
 def _exact_fields(couplings: Floats, target: Floats) -> Floats:

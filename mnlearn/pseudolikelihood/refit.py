@@ -16,6 +16,9 @@ from mnlearn.pseudolikelihood.kernels import (
 )
 
 IMPUTATIONS = 3
+# Where both ends of an edge have more neighbours than this, its prior narrows in proportion.
+# Otherwise a dense graph overfits into a model so cold that no sampler can explore it.
+_CROWDED = 8
 _DENSE_UP_TO = 300  # parameters
 
 
@@ -31,7 +34,9 @@ def refit(design: Design, adjacency: NDArray[np.bool_]) -> tuple[Floats, Floats]
     slots = np.concatenate([nodes, edges, edges])[order]
     starts = np.searchsorted(owners[order], np.arange(n + 1))
     # Each edge stands in two conditionals, so its prior is counted twice as well.
-    ridge = np.concatenate([np.full(n, FIELD_RIDGE), np.full(len(edges), 2 * RIDGE)])
+    degrees = np.diff(starts) - 1
+    crowding = np.maximum(np.minimum(degrees[first], degrees[second]) / _CROWDED, 1)
+    ridge = np.concatenate([np.full(n, FIELD_RIDGE), 2 * RIDGE * crowding**2])
     theta = np.zeros(len(ridge))
     for _ in range(1 if design.complete else IMPUTATIONS):
         theta = _maximise(design.rows, starts, members, slots, ridge, theta)

@@ -54,8 +54,21 @@ def test_annealing_matches_where_chains_cannot_mix(monkeypatch):
 def test_a_fit_that_cannot_be_trusted_gives_a_warning(monkeypatch):
     monkeypatch.setattr(calibration, "run_pilot", lambda chains, longest: Pilot(None, None))
     monkeypatch.setattr(calibration, "_WORK", 0.0)
+    monkeypatch.setattr(calibration, "_SCALES", (1.0,))
     with pytest.warns(ConvergenceWarning, match="prevalences may be off"):
         match_prevalences(make_model("torus", 36, coupling=6.0, seed=0), np.full(36, 0.4))
+
+
+def test_couplings_give_way_in_a_part_that_misses_grossly(monkeypatch):
+    def miss_while_strong(chains, target, count, work):
+        return np.full(chains.n, float(abs(chains.couplings).max() > 0.6))
+
+    monkeypatch.setattr(calibration, "_fit_by_chains", miss_while_strong)
+    couplings = np.eye(32, k=1)
+    couplings[29, 30] = 0  # the last two variables are a small part of their own
+    with pytest.warns(ConvergenceWarning, match="multiplied by 0.5"):
+        model = match_prevalences(IsingModel(couplings + couplings.T), np.full(32, 0.4))
+    assert [value for _, _, value in model.edges()] == [0.5] * 29 + [1.0]
 
 
 def test_the_same_call_gives_the_same_fields():
