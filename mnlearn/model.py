@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Self
 
 import networkx as nx
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
 from mnlearn import conditionals, exact
+from mnlearn.checks import check_count
 from mnlearn.io import exports, model_file
 from mnlearn.rows import encode_rows
 from mnlearn.sampling.draw import draw
@@ -80,9 +80,9 @@ class IsingModel:
         default the method and its length are chosen so that the rows follow the model, even a
         cold or multimodal one, with a `ConvergenceWarning` where that cannot be confirmed.
         """
-        _check_count(m, "the number of rows", least=0)
+        check_count(m, "the number of rows", least=0)
         if sweeps is not None:
-            _check_count(sweeps, "sweeps", least=1)
+            check_count(sweeps, "sweeps", least=1)
         spins = draw(self.sparse_couplings, self.fields, m, np.random.default_rng(seed), sweeps)
         return (spins > 0).astype(np.int64)
 
@@ -239,11 +239,6 @@ def _checked_levels(levels: Iterable[Any], n: int) -> tuple[tuple[object, object
     if len(pairs) != n or any(len(pair) != 2 for pair in pairs):
         raise ValueError(f"levels must be {n} pairs, one for each variable")
     return tuple((low, high) for low, high in pairs)
-
-
-def _check_count(value: Any, what: str, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{what} must be a whole number of at least {least}, not {value!r}")
 
 
 def _numbers(values: Any, what: str) -> Floats:

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mnlearn.checks import check_option
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
-from mnlearn.learners.pairwise import PairTables, check_cut, strongest
+from mnlearn.learners.pairwise import PairTables, strongest
 
 
 class ChiSquare(NetworkLearner):
@@ -35,6 +36,6 @@ class ChiSquare(NetworkLearner):
         self.binarize = binarize
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
-        check_cut("threshold", self.threshold)
+        check_option("threshold", self.threshold, number=True)
         statistic = PairTables(data).chi_square()
         return strongest(statistic, self.threshold, self.max_degree, constraints)

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from mnlearn.checks import check_option
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.neighborhood import (
     RULES,
-    check_option,
     join_neighborhoods,
     warn_unless_converged,
 )

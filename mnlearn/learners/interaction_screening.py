@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from mnlearn.checks import check_option
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
-from mnlearn.learners.neighborhood import check_option, regress_twice
+from mnlearn.learners.neighborhood import regress_twice
 from mnlearn.solvers.nodes import Regressions, regress_together
 from mnlearn.solvers.problem import Nodewise, row_chunks
 from mnlearn.solvers.tuning import fixed

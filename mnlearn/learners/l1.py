@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from mnlearn.checks import check_option
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
-from mnlearn.learners.neighborhood import RULES, check_option, join_neighborhoods, regress_twice
+from mnlearn.learners.neighborhood import RULES, join_neighborhoods, regress_twice
 from mnlearn.solvers.nodes import SOLVERS, regress_in_turn, regress_together
 from mnlearn.solvers.problem import Nodewise
 from mnlearn.solvers.tuning import Tuning, cross_validated, draw_folds, fixed, refitted_ebic

@@ -1,9 +1,8 @@
 """What the learners that regress each variable on the others have in common."""
 
 import warnings
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,16 +49,3 @@ def warn_unless_converged(
         failed = listed(names[i] for i in np.flatnonzero(~converged).tolist())
         message = f"the regression did not converge for {failed}; {advice}"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-
-
-def check_option(
-    name: str, value: object, words: Collection[str] = (), *, number: bool = False
-) -> None:
-    """Refuse a `value` that is neither one of `words` nor, if allowed, a number from 0 up."""
-    if isinstance(value, str) and value in words:
-        return
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if number and is_number and 0 <= value < np.inf:  # type: ignore[operator]
-        return
-    choices = [*(["a finite number that is not negative"] if number else []), *map(repr, words)]
-    raise ValueError(f"{name} must be {' or '.join(choices)}, not {value!r}")

@@ -1,12 +1,12 @@
 """What the learners that look at one pair of columns at a time have in common."""
 
 from abc import abstractmethod
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
+from mnlearn.checks import check_count, check_option
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges
@@ -76,17 +76,11 @@ class SignificanceLearner(NetworkLearner):
     def _dependence(self, tables: PairTables) -> Floats: ...
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> NDArray[np.bool_]:
-        check_cut("significance", self.significance)
+        check_option("significance", self.significance, number=True)
         dependence = self._dependence(PairTables(data))
         pairs = np.triu(np.outer(constraints.usable, constraints.usable), 1)
         mean = dependence[pairs].mean() if pairs.any() else 0.0
         return strongest(dependence, self.significance * mean, self.max_degree, constraints)
-
-
-def check_cut(name: str, value: object) -> None:
-    """Refuse a threshold that is not a finite number of at least zero."""
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise ValueError(f"{name} must be a number of at least 0, not {value!r}")
 
 
 def strongest(
@@ -96,8 +90,7 @@ def strongest(
     chosen = (dependence > cut) & constraints.allowed | constraints.required
     if max_degree is None:
         return chosen
-    if not isinstance(max_degree, Integral) or max_degree < 0:
-        raise ValueError(f"max_degree must be None or an integer of at least 0, not {max_degree!r}")
+    check_count(max_degree, "max_degree", least=0)
     strength = np.where(constraints.required, np.inf, dependence * chosen)
     weakest = np.argsort(-strength, axis=1, kind="stable")[:, max_degree:]
     np.put_along_axis(chosen, weakest, False, axis=1)
