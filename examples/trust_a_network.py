@@ -15,5 +15,7 @@ edges = analysis.bootstrap(votes, resamples=RESAMPLES).edges
 print(edges.query("inclusion >= 0.9").round(2).to_string(index=False))
 
 party = votes.pop("party")
-comparison = analysis.compare(votes[party == 0], votes[party == 1], permutations=RESAMPLES)
+comparison = analysis.compare(
+    votes[party == 0], votes[party == 1], permutations=RESAMPLES, adjust_prevalence=True
+)
 print(comparison.overall.round(2))
