@@ -1,16 +1,17 @@
 import csv
-import os
-import subprocess
-import sys
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import networkx as nx
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 
 import mnlearn
 from mnlearn.cli import main
+from mnlearn.cli.console import collected_notices
 from mnlearn.report import page
 
 MESSY = Path(__file__).parent / "data" / "messy"
@@ -151,14 +152,16 @@ def test_bad_input_gets_one_plain_message(run, monkeypatch, command, message):
     assert message in error
 
 
-def test_the_program_runs_in_a_terminal_that_has_only_ascii():
-    done = subprocess.run(
-        [sys.executable, "-m", "mnlearn", "fit", MESSY / "clean.csv"],
-        env={**os.environ, "PYTHONIOENCODING": "ascii"},
-        capture_output=True,
-        check=True,
-    )
-    assert rb"app\xe9tit" in done.stdout
+def test_the_summary_prints_in_a_terminal_that_has_only_ascii():
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "ascii")) as terminal:
+        assert main(["fit", str(MESSY / "clean.csv")]) == 0
+    assert rb"app\xe9tit" in terminal.buffer.getvalue()
+
+
+def test_compiling_is_announced_once(capsys):
+    with collected_notices():
+        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+    assert capsys.readouterr().err.count("Compiling") == 1
 
 
 def test_stability_writes_its_tables_and_plots_from_a_cluster(run, scheduler, tmp_path):
