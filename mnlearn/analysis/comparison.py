@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.analysis import groups
-from mnlearn.analysis.resampling import Cases, Floats, check_count, fit_couplings, prepare, repeat
+from mnlearn.analysis.resampling import Cases, Floats, fit_couplings, prepare, repeat
+from mnlearn.checks import check_count
 from mnlearn.edges import edge_positions, pair_table
 
 _TIE = 1e-9  # statistics this close count as equal, whatever the rounding

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import joblib
@@ -104,12 +103,6 @@ def _foreign_couplings(learner: Any, data: BinaryData) -> Floats:
     if hasattr(learner, "adjacency_"):
         return refit(Design(data), np.asarray(learner.adjacency_, dtype=bool))[0]
     raise ValueError(f"a fitted {type(learner).__name__} has neither couplings_ nor adjacency_")
-
-
-def check_count(value: Any, name: str) -> None:
-    """Refuse anything but a whole number from 1 up."""
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
 
 
 def repeat(

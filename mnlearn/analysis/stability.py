@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from mnlearn.analysis.nodes import MEASURES, node_measures
-from mnlearn.analysis.resampling import Cases, Floats, check_count, fit_couplings, prepare, repeat
+from mnlearn.analysis.resampling import Cases, Floats, fit_couplings, prepare, repeat
+from mnlearn.checks import check_count
 from mnlearn.edges import edge_positions, pair_table
 
 DROPPED = np.linspace(0.05, 0.75, 10)  # shares of the cases

@@ -83,21 +83,36 @@ def derivatives(table: Table, beta: Floats) -> tuple[float, Floats, Floats, Floa
     patterns, sums = table
     d = len(beta)
     value, gradient, information = 0.0, np.zeros(d), np.zeros((d, d))
-    means, z = np.empty(len(sums)), np.empty(d)
-    for p in range(len(sums)):
-        total, signed, field = sums[p, 1] + sums[p, 0], sums[p, 1] - sums[p, 0], 0.0
+    means, width = np.empty(len(sums)), min(len(sums), _STRIP // 8)
+    Z, fields = np.empty((d, width)), np.empty(width)
+    residuals, variances = np.empty(width), np.empty(width)
+    for start in range(0, len(sums), width):  # the loops over a strip's patterns are vectorised
+        count = min(width, len(sums) - start)
+        strip, strip_sums, strip_means = patterns[start:], sums[start:], means[start:]
+        for p in range(count):
+            fields[p] = 0.0
         for k in range(d):
-            z[k] = patterns[p, k] / SCALE
-            field += beta[k] * z[k]
-        odds = np.exp(-2 * abs(field))
-        means[p] = np.copysign((1 - odds) / (1 + odds), field)
-        value += signed * field - total * (abs(field) + np.log(1 + odds))
-        residual = signed - total * means[p]
-        variance = total * 4 * odds / (1 + odds) ** 2
+            for p in range(count):
+                Z[k, p] = strip[p, k] / SCALE
+            for p in range(count):
+                fields[p] += beta[k] * Z[k, p]
+        for p in range(count):
+            total, signed = strip_sums[p, 1] + strip_sums[p, 0], strip_sums[p, 1] - strip_sums[p, 0]
+            odds = np.exp(-2 * abs(fields[p]))
+            strip_means[p] = np.copysign((1 - odds) / (1 + odds), fields[p])
+            value += signed * fields[p] - total * (abs(fields[p]) + np.log(1 + odds))
+            residuals[p] = signed - total * strip_means[p]
+            variances[p] = total * 4 * odds / (1 + odds) ** 2
         for k in range(d):
-            gradient[k] += residual * z[k]
+            slope = 0.0
+            for p in range(count):
+                slope += residuals[p] * Z[k, p]
+            gradient[k] += slope
             for j in range(k + 1):
-                information[k, j] += variance * z[k] * z[j]
+                curvature = 0.0
+                for p in range(count):
+                    curvature += variances[p] * Z[k, p] * Z[j, p]
+                information[k, j] += curvature
     for k in range(d):
         for j in range(k):
             information[j, k] = information[k, j]

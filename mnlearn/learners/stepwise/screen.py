@@ -58,6 +58,11 @@ class Screen:
         information = self.information[first, second] + self.information.T[first, second]
         return score / information, 2 / information
 
+    def statistic(self, i: int, j: int) -> float:
+        """Return one pair's squared estimate over its variance."""
+        score = self.score.item(i, j) + self.score.item(j, i)
+        return score**2 / (self.information.item(i, j) + self.information.item(j, i)) / 2
+
     def contrary(self, first: Any, second: Any, couplings: Any) -> Any:
         """Whether each pair shows under half the covariance that its coupling alone would give."""
         C = self._covariance

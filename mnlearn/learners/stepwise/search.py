@@ -1,6 +1,7 @@
 """The stepwise search: grow while an edge is worth adding, prune, and repeat."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,17 @@ _CANDIDATES = 8  # for each node in a round
 _HOPEFUL = 0.3  # the share of the threshold at which a rough statistic earns an exact test
 _NEARLY = 0.7  # a node waits for a busy partner unless another is at least this nearly as good
 _MOST_DROPS = 2  # tests have no common objective, so this is what rules out endless cycles
+
+
+class Test(NamedTuple):
+    """An exact test of a pair, with the neighbourhoods and the rough statistic of its time."""
+
+    statistic: float
+    coupling: float
+    variance: float
+    contrary: bool
+    neighbours: tuple[int, int]
+    rough: float
 
 
 def select_edges(data: BinaryData, allowed: Mask, required: Mask) -> Mask:
@@ -38,11 +50,12 @@ class Search:
         self.design = design
         self.adjacency = required.copy()
         self._free = allowed & ~required
+        # Bit j of entry i is set if i and j are joined.
         self._neighbours = [sum(1 << j for j in np.flatnonzero(row).tolist()) for row in required]
         self._screen = Screen(design)
         self._changed = set(range(design.n))  # nodes whose screen is out of date
         self._drops: Counter[Pair] = Counter()
-        self._tests: dict[tuple[int, ...], tuple[float, float, float, bool]] = {}
+        self._tests: dict[Pair, Test] = {}
 
     def settle(self, final: bool) -> None:
         """Move until no edge is worth adding or dropping, trying the cheapest moves first."""
@@ -115,30 +128,43 @@ class Search:
             if merit < least[i] or merit < least[j]:
                 continue
             # An edge that looks good enough goes in untested, since pruning will test it.
-            if (merit > 1 and (i, j) not in self._drops) or self._margin(i, j) > 0:
+            untested = merit > 1 and (i, j) not in self._drops
+            if untested or (self._outlook(i, j) > 0 and self._margin(i, j) > 0):
                 self._toggle(i, j)
                 room[i] -= 1
                 room[j] -= 1
 
     def _prune(self, doubtful: list[Pair]) -> None:
         """Drop the edges that fail, weakest first; one drop may save the next edge."""
-        for margin, edge in sorted((self._margin(*edge), edge) for edge in doubtful):
+        for margin, edge in sorted((self._outlook(*edge), edge) for edge in doubtful):
             if margin < 0 and self._margin(*edge) < 0:
                 self._toggle(*edge)
                 self._drops[edge] += 1
 
+    def _outlook(self, i: int, j: int) -> float:
+        """Return the margin of an earlier test if too little has moved to overturn it."""
+        if test := self._tests.get((i, j)):
+            margin = self._weigh(i, j, test)
+            if abs(margin) > 0.5 + 2 * abs(self._screen.statistic(i, j) - test.rough):
+                return margin
+        return self._margin(i, j)
+
     def _margin(self, i: int, j: int) -> float:
         """Return twice the log posterior odds on an edge, given the rest of the graph."""
-        key = i, j, self._neighbours[i] | 1 << j, self._neighbours[j] | 1 << i
-        if key not in self._tests:
+        neighbours = self._neighbours[i] | 1 << j, self._neighbours[j] | 1 << i
+        test, screen = self._tests.get((i, j)), self._screen
+        if test is None or test.neighbours != neighbours:
             statistic, coupling, variance = edge_evidence(
-                self.design.rows, self.adjacency, self._screen.fitted, i, j
+                self.design.rows, self.adjacency, screen.fitted, i, j
             )
-            contrary = bool(self._screen.contrary(i, j, coupling))
-            self._tests[key] = statistic, coupling, variance, contrary
-        statistic, coupling, variance, contrary = self._tests[key]
-        cost = size_cost(coupling, variance, self._sizes, self._places.get((i, j), -1))
-        return statistic - cost - self._edge_cost - contrary * CONTRARY_COST
+            contrary = bool(screen.contrary(i, j, coupling))
+            test = Test(statistic, coupling, variance, contrary, neighbours, screen.statistic(i, j))
+            self._tests[i, j] = test
+        return self._weigh(i, j, test)
+
+    def _weigh(self, i: int, j: int, test: Test) -> float:
+        cost = size_cost(test.coupling, test.variance, self._sizes, self._places.get((i, j), -1))
+        return test.statistic - cost - self._edge_cost - test.contrary * CONTRARY_COST
 
     def _toggle(self, i: int, j: int) -> None:
         self.adjacency[i, j] = self.adjacency[j, i] = not self.adjacency[i, j]
