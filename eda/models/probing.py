@@ -71,16 +71,22 @@ class Probe:
         return self._squares(dict.fromkeys(self._suspects, self._groups))
 
     def _flip_members(self) -> list[int]:
-        changes = [self._changes(i, self._groups, self._values) for i in self._suspects]
-        sizes = np.concatenate([[0.0], *changes])
-        # Were the changes all drawn from one normal law, this quantile would be 0.39 of their size.
-        small = np.quantile(sizes, 0.3)
-        self.sparse = bool(small < 0.15 * np.sqrt(np.mean(sizes**2)) + self._noise)
+        self.sparse = self._is_sparse()
         if self.sparse:
             for pivot, suspects in self._suspects.items():
                 for k in self._telling(pivot, self._groups):
                     suspects += [j for j in self._groups[k] if j != pivot]
         return self._squares({i: [[j] for j in js] for i, js in self._suspects.items()})
+
+    def _is_sparse(self) -> bool:
+        """Judge on the explanation's scale and on f's own, since ranks can blur a plain sum."""
+        scaled, plain = (
+            np.concatenate([[0.0], *(self._changes(i, self._groups, read) for i in self._suspects)])
+            for read in (self._values, self._plain)
+        )
+        # Were the changes all drawn from one normal law, this quantile would be 0.39 of their size.
+        small = np.quantile(scaled, 0.3) < 0.15 * np.sqrt(np.mean(scaled**2)) + self._noise
+        return bool(small or np.quantile(plain, 0.3) <= 1e-9 * plain.max())
 
     def _telling(self, pivot: int, groups: list[list[int]]) -> list[int]:
         """Return the groups, strongest first, that move the part of its effect left unexplained."""
@@ -106,6 +112,10 @@ class Probe:
 
     def _points(self, groups: list[list[int]]) -> list[int]:
         return [self._base ^ sum(1 << i for i in group) for group in groups]
+
+    def _plain(self, points: list[int]) -> Vector:
+        values = self.archive.lookup(points)
+        return np.where(values > -np.inf, values / 4, np.nan)  # four of them must not overflow
 
     def _values(self, points: list[int]) -> Vector:
         values = self.archive.lookup(points)

@@ -53,7 +53,7 @@ class Scale:
         return float(np.ptp(self(middle + np.array([-deviation, deviation]))) / 2)
 
     def restore(self, model: WalshModel) -> WalshModel:
-        """Return a model of unranked standard values in the units of f, without the digits of rounding."""
+        """Return a model of unranked standard values in the units of f, tidily rounded."""
         unit = float(np.ldexp(self._spread, self._exponent))
         digits = 9 - int(np.log10(self._spread) + self._exponent * np.log10(2))
         weights = np.array([float(f"{weight:.9g}") for weight in unit * model.weights])

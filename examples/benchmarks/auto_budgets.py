@@ -55,7 +55,7 @@ def main():
     parts = {"small": small, "instances": instances}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--budget", type=int, default=30_000, help="for each instance")
+    parser.add_argument("--budget", type=int, default=20_000, help="for each instance")
     parser.add_argument("--seed", type=int, default=100)
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

@@ -118,7 +118,7 @@ def test_earlier_random_points_replace_its_own_sample():
 
 
 def test_a_pickle_from_any_step_carries_on_alike():
-    terms = {(0, 3, 5, 8, 11, 13): 1.0, (1, 2, 4, 7, 9): 1.0}  # needs probes
+    terms = {(0, 3, 5, 8, 11, 13): 1.0, (1, 2, 4, 7, 9): 1.5, (6,): 0.2}  # needs probes
     optimizer, copy = eda.Auto(14, seed=0), eda.Auto(14, seed=0)
     while not optimizer.converged:
         copy = pickle.loads(pickle.dumps(copy))
