@@ -140,7 +140,8 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
     seed = choose_seed(algorithm, request.options, request.seed, journal.header if journal else {})
     noisy = controls.get("noisy", False)
     optimizer = build_optimizer(algorithm, request.options, space, seed, noisy)
-    workers = stack.enter_context(open_workers(_evaluator(request, stack), request.n_jobs))
+    evaluate = _evaluator(request, stack)
+    workers = stack.enter_context(open_workers(evaluate, request.n_jobs, ahead=journal is None))
     bar = None
     if controls.get("progress", True):
         bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))

@@ -23,6 +23,8 @@ from eda.run.evaluation import Evaluate, Failure, Outcome, Points
 Task = tuple[list[int], Points]
 Finished = tuple[list[int], list[Outcome]]
 
+BRIEF = 0.2  # seconds between replies, below which the hand-over of a call is worth hiding
+
 
 class Workers:
     """Evaluate in this process."""
@@ -40,8 +42,8 @@ class Workers:
 
 
 @contextmanager
-def open_workers(evaluate: Evaluate, n_jobs: int | None) -> Iterator[Workers]:
-    """Yield the workers for `n_jobs`, which has joblib's meaning."""
+def open_workers(evaluate: Evaluate, n_jobs: int | None, ahead: bool) -> Iterator[Workers]:
+    """Yield the workers for `n_jobs`, which has joblib's meaning. For `ahead`, see `Pool`."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a positive integer, or -1 for all cores, not {n_jobs!r}")
     with ExitStack() as stack:
@@ -50,7 +52,7 @@ def open_workers(evaluate: Evaluate, n_jobs: int | None) -> Iterator[Workers]:
             parallel = stack.enter_context(joblib.Parallel(n_jobs))
             if not isinstance(parallel._backend, SequentialBackend):
                 try:
-                    workers = Pool(evaluate, parallel)
+                    workers = Pool(evaluate, parallel, ahead)
                 except pickle.PicklingError as error:
                     warnings.warn(f"{error}; it runs in this process alone", stacklevel=5)
                 else:
@@ -72,28 +74,35 @@ class Pool(Workers):
 
     `joblib.Parallel` queues work ahead and polls for results. Submitting to its back end instead
     lets a worker start a point only after its last one is recorded, and only if the run goes on.
+    With `ahead`, while calls are brief, one more waits for the first process to fall free. It thus
+    begins before that process's last value is known, and is under way like any other.
     """
 
     local = False
 
-    def __init__(self, evaluate: Evaluate, parallel: joblib.Parallel) -> None:
+    def __init__(self, evaluate: Evaluate, parallel: joblib.Parallel, ahead: bool) -> None:
         super().__init__(evaluate)
         self._backend = backend = parallel._backend
         self._payload = None if getattr(backend, "uses_threads", False) else pack(evaluate)
         self._token = uuid.uuid4().hex
         # A cluster may still be growing, so a number that the user gave is taken as it is.
         self.capacity = max(parallel.n_jobs, 0) or backend.effective_n_jobs(parallel.n_jobs)
+        self._ahead = ahead and self._payload is not None
+        self._waited = BRIEF  # the longest recent wait for a reply
         self._running: dict[object, tuple[Task, Any]] = {}
         self._replies: queue.SimpleQueue[tuple[object, Any]] = queue.SimpleQueue()
         backend.start_call()
 
     def map(self, tasks: Iterator[Task]) -> Iterator[Finished]:
         while True:
-            while len(self._running) < self.capacity and (task := next(tasks, None)):
+            spare = self._ahead and self._waited < BRIEF
+            while len(self._running) < self.capacity + spare and (task := next(tasks, None)):
                 self._submit(task)
             if not self._running:
                 return
+            started = time.monotonic()
             task, outcomes = self._wait()
+            self._waited = max(time.monotonic() - started, 0.9 * self._waited)
             if outcomes is None:
                 yield from self._recover(task)
             else:
