@@ -39,9 +39,14 @@ def build_learner(arguments: argparse.Namespace) -> Any:
 @contextmanager
 def workers(arguments: argparse.Namespace, default: int | None) -> Iterator[int | None]:
     """Connect to the cluster, if one is named, and yield the `n_jobs` to use."""
+    import joblib
+
     from mnlearn.support import cluster
+    from mnlearn.support.startup import start_quickly
 
     if arguments.jobs == 0:
         raise ValueError("--jobs must be a positive number, or -1 for one worker a core")
-    with cluster(arguments.scheduler):
+    # Resamples go to processes by default; nodewise fits keep their preference for threads.
+    local = {"backend": "loky", "initializer": start_quickly} if default else {}
+    with joblib.parallel_config(**local), cluster(arguments.scheduler):
         yield arguments.jobs or default

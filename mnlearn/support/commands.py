@@ -1,14 +1,14 @@
 """What both command-line programs do alike: dispatch, warnings, errors and exit codes."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+
+from mnlearn.support.startup import start_quickly
 
 
 def run_commands(
@@ -32,10 +32,7 @@ def run_commands(
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     arguments = parser.parse_args(argv)
     if argv is None:  # the process is ours
-        # Libraries make many lasting objects as they load; searching these for garbage, then
-        # and at exit, would take a fifth of a short command's time.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        start_quickly()
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(
             f"warning: {message}", file=sys.stderr
