@@ -8,6 +8,7 @@ import dataclasses
 import io
 import json
 import pickle
+import shlex
 import shutil
 import subprocess
 import sys
@@ -28,13 +29,13 @@ from sklearn.pipeline import Pipeline
 import mnlearn
 from mnlearn import analysis
 
-STUDY = (
+STUDY = shlex.split(
     "study votes.csv --by party --adjust-prevalence --resamples 40 --subsets 40 --permutations 20 "
     "--group-resamples 10 --formats svg --jobs 1 --out"
-).split()
-BENCHMARK = (
+)
+BENCHMARK = shlex.split(
     "benchmark --methods chow-liu bayes l1:alpha=ebic --families chain --sizes 100 --n 8 --jobs 1"
-).split()
+)
 
 
 def plain(value):
