@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 Bits = NDArray[np.int8]  # 0/1, as optimisers keep points
 Points = NDArray[np.int64]  # 0/1, as objectives get them: wide enough for users' arithmetic

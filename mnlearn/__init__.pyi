@@ -16,5 +16,6 @@ from .model import IsingModel as IsingModel
 from .report.drawing import network_layout as network_layout
 from .report.network import plot_network as plot_network
 from .report.results import plot_analysis as plot_analysis
+from .stored import load_pickle as load_pickle
 
 __version__: str

@@ -18,9 +18,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eda.algorithms.names import make_optimizer
 from eda.types import Values
-from mnlearn._shared.checks import share, whole_number
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.types import Mask
+from mnlearn.common.checks import share, whole_number
+from mnlearn.common.parallel import progress
+from mnlearn.common.types import Mask
 
 
 class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):

@@ -18,7 +18,7 @@ from eda.space.history import History
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.types import Bits, Values
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 ROOMY = "Auto", "GOMEA", "UMDA", "PBIL", "SGA"  # recommended, in this order, past a limit on n
 IDLE_BATCHES = 10  # in a row without a new point, after which the space supplies one

@@ -14,7 +14,7 @@ from eda.models.bayesian_network import Parents, chain_rule
 from eda.models.counting import MOST_PARENTS, configurations
 from eda.models.pairwise import pair_tables
 from eda.types import Bits, Values
-from mnlearn._shared.types import Counts
+from mnlearn.common.types import Counts
 
 
 class ECGA(Factorised):

@@ -8,7 +8,7 @@ import numpy as np
 from eda.algorithms.base import Optimizer
 from eda.algorithms.selection import Selection, replace_worst
 from eda.types import Bits, Values
-from mnlearn._shared.checks import share, whole_number
+from mnlearn.common.checks import share, whole_number
 
 _MOST_DOUBLINGS = 6  # or a flat function would fill the memory with ever larger populations
 _MOST_CELLS = 2**29  # bits in a default population: 4 GB as the objective gets them

@@ -12,7 +12,7 @@ from eda.models.archive import Archive, to_bits, to_points
 from eda.models.pyramid import Pyramid
 from eda.space.declare import Searched
 from eda.types import Bits, Values
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 
 class GOMEA(Optimizer):

@@ -19,8 +19,8 @@ from eda.models.counting import parent_gains
 from eda.models.network_search import add_paths, parents_of
 from eda.models.pairwise import MOST_PAIRED_BITS
 from eda.types import Bits, Values
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Indices
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Indices
 
 
 class HBOA(Generational):

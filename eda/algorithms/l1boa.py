@@ -9,9 +9,9 @@ from typing import Any
 import mnlearn
 from eda.algorithms.boa.algorithm import BOA
 from eda.types import Bits
-from mnlearn._shared.checks import real_number
-from mnlearn._shared.types import Mask
-from mnlearn.learners.foreign import learn_adjacency
+from mnlearn.common.checks import real_number
+from mnlearn.common.types import Mask
+from mnlearn.learners.other_estimators import learn_adjacency
 
 
 class L1BOA(BOA):

@@ -15,7 +15,7 @@ from eda.models.counting import MOST_PARENTS, configurations
 from eda.models.kikuchi import Kikuchi
 from eda.models.pairwise import MOST_PAIRED_BITS
 from eda.types import Bits, Values
-from mnlearn._shared.checks import real_number, whole_number
+from mnlearn.common.checks import real_number, whole_number
 
 
 class MNEDA(Generational):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.checks import known_keywords
+from mnlearn.common.checks import known_keywords
 
 if TYPE_CHECKING:
     from eda.algorithms.base import Optimizer

@@ -9,7 +9,7 @@ import numpy as np
 
 from eda.algorithms.univariate import Univariate
 from eda.types import Bits, Values
-from mnlearn._shared.checks import share
+from mnlearn.common.checks import share
 
 
 class PBIL(Univariate):

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.types import Bits, Values
-from mnlearn._shared.checks import choice, real_number, share
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.selection import (
+from mnlearn.common.checks import choice, real_number, share
+from mnlearn.common.jit import kernel
+from mnlearn.common.selection import (
     boltzmann_selection,
     tournament_selection,
     truncation_selection,
 )
-from mnlearn._shared.types import Indices
+from mnlearn.common.types import Indices
 
 POLICIES = ("truncation", "tournament", "boltzmann")
 

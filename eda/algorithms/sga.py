@@ -12,7 +12,7 @@ from scipy.special import expit
 from eda.algorithms.selection import standardised
 from eda.algorithms.univariate import Univariate
 from eda.types import Bits, Values
-from mnlearn._shared.checks import real_number
+from mnlearn.common.checks import real_number
 
 
 class SGA(Univariate):

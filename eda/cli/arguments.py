@@ -40,7 +40,7 @@ def goal_in_words(problem: "Problem", minimize: bool) -> str:
 
 
 @dataclass
-class Posed:
+class StatedGoal:
     """The goal of `eda run` and, if it was given a PROBLEM, that in the terms that are reported."""
 
     minimize: bool
@@ -49,7 +49,7 @@ class Posed:
     target: float | None = None
 
     @classmethod
-    def of(cls, arguments: argparse.Namespace) -> "Posed":
+    def of(cls, arguments: argparse.Namespace) -> "StatedGoal":
         from eda.problems.base import Negated
         from eda.problems.names import make_problem
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.cli.arguments import PROBLEM_HELP, add_instance_flags
-from mnlearn._shared.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,9 +58,9 @@ def run(arguments: argparse.Namespace) -> None:
     from eda.experiments.entries import instances_of
     from eda.experiments.summary import plot_runs, summarize
     from eda.problems.names import make_problem
-    from mnlearn._shared.figures import save_figure
-    from mnlearn._shared.files import staged_output, write_csv
-    from mnlearn._shared.parallel import cluster
+    from mnlearn.common.figures import save_figure
+    from mnlearn.common.files import staged_output, write_csv
+    from mnlearn.common.parallel import cluster
 
     algorithms = {}
     for text in arguments.algorithms:

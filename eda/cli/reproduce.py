@@ -7,7 +7,7 @@ run, and one with more runs adds to it.
 import argparse
 from pathlib import Path
 
-from mnlearn._shared.cli.arguments import add_format_option, add_workers
+from mnlearn.common.cli.arguments import add_format_option, add_workers
 
 PAPER_RUNS, QUICK_RUNS = 30, 3
 
@@ -26,10 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from eda.experiments.paper import SIZES, averages, reproduce
     from eda.experiments.paper_plots import plot_figure
-    from mnlearn._shared.checks import whole_number
-    from mnlearn._shared.figures import save_figure
-    from mnlearn._shared.files import staged_output, write_csv
-    from mnlearn._shared.parallel import cluster
+    from mnlearn.common.checks import whole_number
+    from mnlearn.common.figures import save_figure
+    from mnlearn.common.files import staged_output, write_csv
+    from mnlearn.common.parallel import cluster
 
     figures = [arguments.figure] if arguments.figure else list(SIZES)
     count = PAPER_RUNS if arguments.runs is None else whole_number("--runs", arguments.runs)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.algorithms.names import ALGORITHMS
-from eda.cli.arguments import PROBLEM_HELP, Posed, add_instance_flags
-from mnlearn._shared.cli.arguments import add_format_option, add_workers, count, settings
+from eda.cli.arguments import PROBLEM_HELP, StatedGoal, add_instance_flags
+from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
 
 if TYPE_CHECKING:
     from eda.run.result import Result
@@ -112,19 +112,19 @@ def run(arguments: argparse.Namespace) -> int:
     return 130 if result.reason == "interrupted" else 0
 
 
-def _pose(arguments: argparse.Namespace) -> Posed:
+def _pose(arguments: argparse.Namespace) -> StatedGoal:
     sources = arguments.problem, arguments.function, arguments.program
     if sum(source is not None for source in sources) != 1:
         raise ValueError("give exactly one of PROBLEM, --function and --program")
     if arguments.shell and arguments.program is None:
         raise ValueError("--shell goes with --program")
-    return Posed.of(arguments)
+    return StatedGoal.of(arguments)
 
 
-def _search(arguments: argparse.Namespace, posed: Posed) -> "Result":
+def _search(arguments: argparse.Namespace, posed: StatedGoal) -> "Result":
     from eda.cli.space import constraints_of, fixed_of, variables_of
     from eda.run.api import maximize, minimize
-    from mnlearn._shared.parallel import cluster
+    from mnlearn.common.parallel import cluster
 
     n = variables_of(arguments, posed.problem)
     fixed, constraints = fixed_of(arguments, n), constraints_of(arguments, n)
@@ -145,7 +145,7 @@ def _search(arguments: argparse.Namespace, posed: Posed) -> "Result":
 
 def _objective(arguments: argparse.Namespace) -> Any:
     from eda.run.evaluation.programs import Program
-    from mnlearn._shared.imported import Imported
+    from mnlearn.common.imported import Imported
 
     if arguments.function is None:
         return Program(arguments.program, shell=arguments.shell)
@@ -155,7 +155,7 @@ def _objective(arguments: argparse.Namespace) -> Any:
     return function
 
 
-def _report(result: "Result", arguments: argparse.Namespace, posed: Posed) -> None:
+def _report(result: "Result", arguments: argparse.Namespace, posed: StatedGoal) -> None:
     facts = {"algorithm": arguments.algorithm, **posed.facts(result.x)}
     text = json.dumps(result.to_dict() | facts)
     print(text if arguments.json else _summary(result, posed))
@@ -163,7 +163,7 @@ def _report(result: "Result", arguments: argparse.Namespace, posed: Posed) -> No
         _write(result, text, arguments.out, arguments.formats)
 
 
-def _summary(result: "Result", posed: Posed) -> str:
+def _summary(result: "Result", posed: StatedGoal) -> str:
     from eda.run.evaluation.objective import point_text
 
     failures = f" ({result.failures:,} failed)" if result.failures else ""
@@ -184,8 +184,8 @@ def _summary(result: "Result", posed: Posed) -> str:
 def _write(result: "Result", text: str, out: Path, formats: tuple[str, ...]) -> None:
     from matplotlib.figure import Figure
 
-    from mnlearn._shared.figures import FORMATS, save_figure
-    from mnlearn._shared.files import staged_output
+    from mnlearn.common.figures import FORMATS, save_figure
+    from mnlearn.common.files import staged_output
 
     plots = {"convergence": (result.plot_convergence, (6, 4))}
     if result.graph is not None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from eda.problems.base import Problem
 from eda.space.file import read_variables
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.cli.arguments import settings
-from mnlearn._shared.imported import Imported
+from mnlearn.common.checks import whole_number
+from mnlearn.common.cli.arguments import settings
+from mnlearn.common.imported import Imported
 
 Variables = int | dict[str, Any]
 

@@ -10,16 +10,16 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from eda.experiments.entries import Entrant, entrants_of, instances_of
+from eda.experiments.entries import AlgorithmEntry, entrants_of, instances_of
 from eda.problems.base import Problem
 from eda.run.api import maximize
 from eda.run.checkpoint.identity import Identity
 from eda.run.checkpoint.outline import outline
 from eda.run.evaluation.programs import Program
-from mnlearn._shared.cells import Cell
-from mnlearn._shared.checks import seed_list, whole_number
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.trials import run_trials
+from mnlearn.common.benchmark_record import run_trials
+from mnlearn.common.checks import seed_list, whole_number
+from mnlearn.common.experiment_cells import Cell
+from mnlearn.common.parallel import progress
 
 Row = dict[str, Any]
 
@@ -102,7 +102,7 @@ class _Contest:
     problem: str
     algorithm: str
     instances: list[Problem]
-    entrant: Entrant
+    entrant: AlgorithmEntry
 
     def check(self, bisect: bool) -> None:
         """Raise at once, not hours into the work, if the two do not go together."""
@@ -147,7 +147,7 @@ class _Trials:
         limits = {"budget": budget, "stop_on_convergence": self.stop_on_convergence}
         by_labels = {(contest.problem, contest.algorithm): contest for contest in contests}
 
-        def parts(cell: Cell) -> tuple[Entrant, Problem]:
+        def parts(cell: Cell) -> tuple[AlgorithmEntry, Problem]:
             contest = by_labels[cell["problem"], cell["algorithm"]]
             return contest.entrant, contest.instances[cell["instance"]]
 

@@ -13,18 +13,18 @@ from eda.algorithms.names import make_optimizer
 from eda.problems.base import Problem
 from eda.problems.names import make_problem
 from eda.run.checkpoint.outline import outline
-from mnlearn._shared.checks import listed
+from mnlearn.common.checks import listed
 
 
 @dataclass(frozen=True)
-class Entrant:
+class AlgorithmEntry:
     """An algorithm's name or a ``factory(n, seed=, **options)``, with its options."""
 
     algorithm: str | Callable[..., Optimizer]
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, given: Any) -> "Entrant":
+    def of(cls, given: Any) -> "AlgorithmEntry":
         if isinstance(given, str) or callable(given):
             return cls(given)
         if isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[1], Mapping):
@@ -46,7 +46,7 @@ class Entrant:
         options = {key: _describe(value) for key, value in sorted(self.options.items())}
         return f"{name} {options}"
 
-    def with_population(self, population: int) -> "Entrant":
+    def with_population(self, population: int) -> "AlgorithmEntry":
         return replace(self, options={**self.options, "population": population})
 
     def make(self, n: int, seed: int) -> Optimizer:
@@ -55,11 +55,11 @@ class Entrant:
         return self.algorithm(n, seed=seed, **self.options)
 
 
-def entrants_of(algorithms: Any) -> dict[str, Entrant]:
+def entrants_of(algorithms: Any) -> dict[str, AlgorithmEntry]:
     """Return the algorithms by label."""
     if isinstance(algorithms, Mapping):
-        return _by_label("algorithm", [(k, Entrant.of(v)) for k, v in algorithms.items()])
-    entrants = map(Entrant.of, listed(algorithms))
+        return _by_label("algorithm", [(k, AlgorithmEntry.of(v)) for k, v in algorithms.items()])
+    entrants = map(AlgorithmEntry.of, listed(algorithms))
     return _by_label("algorithm", [(entrant.label, entrant) for entrant in entrants])
 
 

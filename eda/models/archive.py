@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 
 _MARGIN_PER_BIT = 100  # evaluations, so that an early best point does not end the search
 

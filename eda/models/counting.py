@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.special import gammaln, xlogy
 
 from eda.types import Bits, Values
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Counts
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Counts
 
 SCORES = ("bic", "mdl", "k2", "bdeu", "aic")
 MOST_PARENTS = 16  # a table has 2**parents rows

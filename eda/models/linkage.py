@@ -8,7 +8,7 @@ from scipy.special import chdtri, entr
 
 from eda.models.archive import to_bits
 from eda.types import Bits
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 
 LARGEST_TREE = 2000  # variables; more are split at random, since a tree costs their square
 GRAPH_ROWS = 256  # of the table of pairs, tested at once

@@ -8,7 +8,7 @@ import numpy as np
 from eda.models.bayesian_network import Parents, ancestral_order
 from eda.models.counting import family_counts, family_score, parent_gains
 from eda.types import Bits, Values
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 LEAST_GAIN = 1e-4  # pgmpy's
 

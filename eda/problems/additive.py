@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eda.problems.base import Problem
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 # Elimination builds tables over at most this many bits, which admits the 10 × 10 torus.
 MAX_WIDTH = 21

@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eda.problems.foreign import check_ioh
-from mnlearn._shared.checks import choice, whole_number
-from mnlearn._shared.types import Floats, Mask
+from eda.problems.ioh_checks import check_ioh
+from mnlearn.common.checks import choice, whole_number
+from mnlearn.common.types import Floats, Mask
 
 if TYPE_CHECKING:
     from scipy.optimize import LinearConstraint

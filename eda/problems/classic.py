@@ -6,8 +6,8 @@ import numpy as np
 
 from eda.problems.additive import MAX_WIDTH, Additive
 from eda.problems.base import Goal, Opaque, Problem
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Mask
 
 _MOST_ENTRIES = 2**27  # in all tables together: 1 GB
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from eda.problems.base import Goal, Opaque
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Counts, Floats, Mask
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Counts, Floats, Mask
 
 _SIMULATIONS = 100
 _TOLERATED = 0.1  # the affected share above which a stage counts as unsafe

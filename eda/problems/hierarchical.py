@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.problems.base import Problem
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 
 class _Hierarchy(Problem):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eda.problems.base import MAX_VARIABLES
-from mnlearn._shared.text import encoding_of
+from mnlearn.common.text import encoding_of
 
 
 class Line(NamedTuple):

@@ -15,7 +15,7 @@ from eda.problems.readers import read_problem
 from eda.problems.sat import RandomMaxSAT
 from eda.problems.sparsification import Sparsification
 from eda.problems.subsets import Features, Regression, Sensors
-from mnlearn._shared.checks import known_keywords
+from mnlearn.common.checks import known_keywords
 
 PROBLEMS: dict[str, type[Problem]] = {
     "onemax": OneMax,

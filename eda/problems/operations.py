@@ -7,8 +7,8 @@ from scipy.optimize import LinearConstraint
 from scipy.spatial.distance import cdist
 
 from eda.problems.base import Goal, Opaque
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Mask
 
 _CLIENTS_PER_SITE = 3
 _SIDE = 1_000  # of the square in which sites and clients lie

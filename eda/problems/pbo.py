@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from eda.problems.base import Problem
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Mask
 
 
 class PBO(Problem):

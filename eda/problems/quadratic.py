@@ -10,7 +10,7 @@ from scipy import sparse
 
 from eda.problems.additive import Additive
 from eda.problems.base import Goal
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 Weights = Iterable[tuple[int, int, float]]
 

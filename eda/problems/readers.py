@@ -9,7 +9,7 @@ from eda.problems.base import Problem, with_goal
 from eda.problems.clause_files import read_cnf, read_wcnf
 from eda.problems.lines import Line, read_lines
 from eda.problems.pair_files import read_maxcut, read_mqlib_qubo, read_qbsolv, read_qubo, read_spin
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 READERS = {
     "spin": read_spin,

@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.optimize import LinearConstraint
 
 from eda.problems.base import Goal, Problem
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 _MOST_LITERALS = 1_000_000  # of a random formula, which then takes seconds to draw
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eda.problems.base import Goal, Opaque
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 
 _EDGE_PRICE = 0.01
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import LinearConstraint
 
 from eda.problems.base import Goal, Opaque
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Mask
 
 _TABLES = {13: "wine", 30: "breast_cancer", 64: "digits"}  # scikit-learn's, by their columns
 _COLUMN_PRICE = 0.002

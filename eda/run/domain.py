@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.declare import as_variables, constraint_list
 from eda.space.fixed import FixedBits
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.types import Points
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 
 class Domain:
@@ -33,9 +33,9 @@ class Domain:
     def __init__(self, n: Any, fixed: Any, constraints: Any) -> None:
         self.variables = as_variables(n, fixed)
         self.constraints = constraint_list(constraints)
-        self.coding: Coding | None = None
+        self.coding: BitCoding | None = None
         if isinstance(self.variables, Variables):
-            self.coding = Coding(self.variables)
+            self.coding = BitCoding(self.variables)
             self.bits = FixedBits(self.coding.n, None)
         else:
             self.bits = self.variables

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
+from mnlearn.report.layout_annealing import SPACING
 from mnlearn.report.palette import NEGATIVE, OUTLINE, POSITIVE
 from mnlearn.report.placement import place
-from mnlearn.report.untangling import SPACING
 
 _STYLES: dict[str, Any] = {POSITIVE: "solid", NEGATIVE: "dashed", OUTLINE: "solid"}
 MAX_LABELS = 150  # more numbers than this are too small to read

@@ -11,7 +11,7 @@ import numpy as np
 from eda.algorithms.base import Optimizer
 from eda.space.variables import as_json
 from eda.types import Values
-from mnlearn._shared.types import Indices
+from mnlearn.common.types import Indices
 
 if TYPE_CHECKING:
     import pandas as pd

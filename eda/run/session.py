@@ -15,27 +15,27 @@ from numpy.typing import ArrayLike
 
 from eda.algorithms.base import Optimizer
 from eda.problems.base import Problem
-from eda.problems.foreign import check_ioh
+from eda.problems.ioh_checks import check_ioh
 from eda.run.checkpoint.identity import Identity, recheck
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import Record, as_arrays
 from eda.run.domain import Domain
-from eda.run.doubts import doubts_about
-from eda.run.evaluation.objective import Evaluate, EvaluationError, Narrowing, Objective
+from eda.run.evaluation.objective import BisectFailures, Evaluate, EvaluationError, Objective
 from eda.run.evaluation.programs import Program
 from eda.run.evaluation.timeouts import TimeLimited
 from eda.run.evaluation.workers import open_workers
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
 from eda.run.result import Result, State
+from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
-from eda.run.stopping import Limits, Tracker
+from eda.run.stopping import StoppingRules, Tracker
 from eda.run.tried import Tried
-from eda.space.coding import Coding
-from mnlearn._shared.checks import choice, real_number, whole_number
-from mnlearn._shared.imported import Imported
-from mnlearn._shared.journal import open_journal
-from mnlearn._shared.parallel import progress
+from eda.space.coding import BitCoding
+from mnlearn.common.checks import choice, real_number, whole_number
+from mnlearn.common.imported import Imported
+from mnlearn.common.journal import open_journal
+from mnlearn.common.parallel import progress
 
 
 class Controls(TypedDict, total=False):
@@ -101,10 +101,10 @@ class Request:
     def tolerant(self) -> bool:
         return self.controls.get("on_error") == "infeasible"
 
-    def limits(self) -> Limits:
+    def limits(self) -> StoppingRules:
         rules = ("time_limit", "stall", "callback", "stop_on_convergence")
         given: dict[str, Any] = {name: self.controls.get(name) for name in rules}
-        return Limits(self.budget, self.target, **given)
+        return StoppingRules(self.budget, self.target, **given)
 
 
 def solve(request: Request) -> Result:
@@ -178,7 +178,7 @@ def _evaluator(request: Request, stack: ExitStack) -> Evaluate:
     if timeout is not None:
         seconds = real_number("timeout", timeout, positive=True)
         evaluate = stack.enter_context(closing(TimeLimited(evaluate, seconds)))
-    return Narrowing(evaluate) if request.vectorized and request.tolerant else evaluate
+    return BisectFailures(evaluate) if request.vectorized and request.tolerant else evaluate
 
 
 def _earlier_work(
@@ -240,7 +240,7 @@ def _result(loop: Loop) -> Result:
             raise
         # Ctrl-C caught the model half built; the best point still counts.
         graph = terms = r2 = effects = None
-    coding = domain.coding or Coding(domain.variables)
+    coding = domain.coding or BitCoding(domain.variables)
     if effects is not None:
         effects = domain.variables.expand_effects(tracker.sign * effects + 0.0)
     return Result(

@@ -15,12 +15,12 @@ from eda.algorithms.names import factory_of, make_optimizer, names_positions
 from eda.run.checkpoint.records import Contents, Record, as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import bit_string
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.declare import constraint_list
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.types import Points
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 
 def choose_seed(algorithm: Any, options: Any, seed: Any, header: Mapping[str, Any]) -> Any:
@@ -136,7 +136,7 @@ def start_contents(path: Any, domain: Domain) -> Contents:
     return replace(start, records=dict(enumerate(records)), earlier=[])
 
 
-def _encoded(designs: Any, coding: Coding, strict: bool) -> tuple[Points, Mask]:
+def _encoded(designs: Any, coding: BitCoding, strict: bool) -> tuple[Points, Mask]:
     """Return the designs' points, and which designs have one."""
     assert isinstance(coding.variables, Variables)
     levels = coding.variables.levels(designs, strict=strict)

@@ -10,13 +10,13 @@ import numpy as np
 
 from eda.run.result import State
 from eda.types import Points, Values
-from mnlearn._shared.checks import real_number, whole_number
+from mnlearn.common.checks import real_number, whole_number
 
 STALL_FACTOR = 10  # each improvement tends to take several times as long as the last
 
 
 @dataclass
-class Limits:
+class StoppingRules:
     """The user's stopping rules; `maximize` describes them."""
 
     budget: int | None = None
@@ -58,7 +58,9 @@ class Tracker:
     A score is `sign` times the objective's value, so larger is better; -inf is infeasible.
     """
 
-    def __init__(self, limits: Limits, sign: float, bar: Any, show: Callable[..., Any]) -> None:
+    def __init__(
+        self, limits: StoppingRules, sign: float, bar: Any, show: Callable[..., Any]
+    ) -> None:
         self.limits, self.sign, self._show = limits, sign, show
         self.goal = math.inf if limits.target is None else sign * limits.target
         self.x: Points | None = None

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.history import History
 from eda.space.variables import labels
 from eda.types import Levels
-from mnlearn._shared.files import write_csv
+from mnlearn.common.files import write_csv
 
 BLOCK_CELLS = 2**22  # bits that are unpacked at once
 
@@ -23,7 +23,7 @@ class Tried:
     """Points with the objective's own values, NaN for a failure; `coding` is that of any names."""
 
     history: History
-    coding: Coding | None
+    coding: BitCoding | None
 
     def table(self, as_text: bool = False) -> pd.DataFrame:
         """Return a column for each bit or variable, and `value`; `as_text` spells objects out."""

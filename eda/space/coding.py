@@ -12,7 +12,7 @@ from eda.space.variables import Variables
 from eda.types import Bits, Levels
 
 
-class Coding:
+class BitCoding:
     """Variables of two or more levels each, coded in `n` bits.
 
     A variable of k levels takes ⌈log₂ k⌉ bits in Gray code, so that neighbouring integers are

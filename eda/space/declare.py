@@ -6,7 +6,7 @@ from typing import Any
 from eda.space.fixed import FixedBits
 from eda.space.levels import Space
 from eda.space.variables import KINDS, Variables
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 Searched = int | Mapping[str, Any] | Space
 

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from mnlearn._shared.text import encoding_of
+from mnlearn.common.text import encoding_of
 
 EXAMPLE = '{"metal": ["steel", "tin"], "layers": {"min": 1, "max": 8}, "heated": [false, true]}'
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.types import Levels, Points, Values
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Indices, Mask
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Indices, Mask
 
 Terms = dict[tuple[Any, ...], float]
 

@@ -8,13 +8,13 @@ from typing import Any
 import joblib
 import numpy as np
 
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.fixed import FixedBits
 from eda.space.linear import Linear
 from eda.space.moves import approach, mutate, scatter
 from eda.space.variables import Variables
 from eda.types import Levels
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 LISTABLE = 2**17  # points of a space that is gone through in full, where sampling finds nothing
 LARGEST_DRAW = 2**15  # rows of the last and largest draw before sampling gives up
@@ -25,7 +25,7 @@ WALK = 128  # steps from a feasible point towards one that cannot be repaired wh
 IDLE_STEPS = 24  # in a row that get no nearer, after which a walk ends
 
 
-class Space(Coding):
+class Space(BitCoding):
     """Coded variables and the constraints on them. Its methods deal in rows of levels.
 
     Attributes

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from eda.types import Levels
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 Column = tuple[str, int | None, Sequence[Any]]  # a name, a place among the levels, and values
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eda.types import Levels
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 SWAPS = 0.25  # the share of changes that exchange two variables' levels, which keeps their counts
 

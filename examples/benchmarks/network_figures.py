@@ -21,8 +21,8 @@ from sklearn.metrics import silhouette_score
 
 import mnlearn
 from mnlearn import analysis
-from mnlearn._shared.figures import save_figure
 from mnlearn.benchmark.families import make_model
+from mnlearn.common.figures import save_figure
 from mnlearn.report.drawing import plan
 from mnlearn.report.network import network_figure
 

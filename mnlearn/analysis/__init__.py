@@ -5,8 +5,8 @@ from mnlearn.analysis.community import bridges, communities
 from mnlearn.analysis.comparison import compare
 from mnlearn.analysis.dropping import case_dropping
 from mnlearn.analysis.model_check import check_model
-from mnlearn.analysis.nodes import centrality
-from mnlearn.analysis.planning import power
+from mnlearn.analysis.node_measures import centrality
+from mnlearn.analysis.sample_size import power
 
 __all__ = [
     "bootstrap",

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.fingerprint import digest
 from mnlearn.analysis import draws as kept
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.community import (
     node_groups,
 )
 from mnlearn.analysis.intervals import check_level, interval
-from mnlearn.analysis.nodes import MEASURES, node_measures
+from mnlearn.analysis.node_measures import MEASURES, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
 from mnlearn.analysis.stability import Bootstrap
+from mnlearn.common.checks import whole_number
+from mnlearn.common.fingerprint import digest
 from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.model.edges import edge_positions
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.fingerprint import DIGITS
-from mnlearn._shared.journal import JournalFile, open_journal
+from mnlearn.common.fingerprint import DIGITS
+from mnlearn.common.journal import JournalFile, open_journal
 
 Arrays = tuple[NDArray[Any], ...]
 File = str | os.PathLike[str]

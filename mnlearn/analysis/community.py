@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from mnlearn._shared.checks import real_number
-from mnlearn._shared.types import Floats, Indices
 from mnlearn.analysis.modularity import partition
-from mnlearn.analysis.nodes import check_is_model, node_index
+from mnlearn.analysis.node_measures import check_is_model, node_index
+from mnlearn.common.checks import real_number
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
 from mnlearn.model import IsingModel

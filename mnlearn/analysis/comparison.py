@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Indices
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.contrasts import Contrasts, Measured, measure_groups
 from mnlearn.analysis.designs import labelled_tables, regrouping_of
 from mnlearn.analysis.draws import check_size
 from mnlearn.analysis.intervals import check_level
-from mnlearn.analysis.nodes import node_index
-from mnlearn.analysis.regrouping import Regrouping, warn_of_design
+from mnlearn.analysis.node_measures import node_index
+from mnlearn.analysis.permutations import PermutationScheme, warn_of_design
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Indices
 from mnlearn.model.edges import edge_positions
 
 SIGNIFICANT = 0.05
@@ -161,7 +161,7 @@ def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> Floats:
 
 
 def _measure_once(
-    regrouping: Regrouping,
+    regrouping: PermutationScheme,
     learner: Any,
     deal: Any,
     pairs: Indices,

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Indices
 from mnlearn.analysis.intervals import interval
-from mnlearn.analysis.nodes import CENTRALITIES, node_measures
-from mnlearn.analysis.regrouping import Regrouping
+from mnlearn.analysis.node_measures import CENTRALITIES, node_measures
+from mnlearn.analysis.permutations import PermutationScheme
+from mnlearn.common.types import Floats, Indices
 from mnlearn.model.edges import pair_table
 
 GROUPS = ["first_group", "second_group"]
@@ -48,7 +48,11 @@ class Contrasts:
     """Turns the measures of the groups into tables of the differences between each two."""
 
     def __init__(
-        self, regrouping: Regrouping, labels: list[Hashable], pairs: Indices, observed: Measured
+        self,
+        regrouping: PermutationScheme,
+        labels: list[Hashable],
+        pairs: Indices,
+        observed: Measured,
     ) -> None:
         self.names, self.observed = list(regrouping.cases.data.names), observed
         self.a, self.b = np.triu_indices(len(labels), 1)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Spins
 from mnlearn.analysis.groups import pool
-from mnlearn.analysis.regrouping import Clustered, Independent, Paired, Regrouping
+from mnlearn.analysis.permutations import Clustered, Independent, Paired, PermutationScheme
 from mnlearn.analysis.resampling import (
     Cases,
     Rows,
@@ -18,6 +17,7 @@ from mnlearn.analysis.resampling import (
     prepare_clusters,
     prepare_rows,
 )
+from mnlearn.common.types import Spins
 from mnlearn.data import DataWarning
 
 MOST_GROUPS = 12  # 66 contrasts
@@ -45,7 +45,7 @@ def regrouping_of(
     sample_weight: Any,
     covariates: Any,
     clusters: Any,
-) -> Regrouping:
+) -> PermutationScheme:
     """Pool the tables, and choose what may be exchanged between them."""
     weights = _for_each(sample_weight, "sample_weight", tables)
     extras = zip(tables.values(), weights, _for_each(covariates, "covariates", tables), strict=True)

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Indices, Singles
 from mnlearn.analysis.checkpoint import Arrays
 from mnlearn.analysis.community import BRIDGE_MEASURES, bridge_draws
 from mnlearn.analysis.intervals import sparse_interval
 from mnlearn.analysis.modularity import partition
-from mnlearn.analysis.nodes import MEASURES
+from mnlearn.analysis.node_measures import MEASURES
+from mnlearn.common.types import Floats, Indices, Singles
 from mnlearn.model.edges import edge_positions, pair_table
 
 MOST_VALUES = 2**28  # kept by one bootstrap: 2 GB at 8 bytes an edge

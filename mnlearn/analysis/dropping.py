@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.community import (
     BRIDGE_MEASURES,
     bridges_of,
     node_groups,
 )
-from mnlearn.analysis.nodes import MEASURES, correlation, node_measures
+from mnlearn.analysis.node_measures import MEASURES, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
 from mnlearn.analysis.stability import CaseDropping
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats
 
 DROPPED = np.linspace(0.05, 0.75, 10)  # shares of the cases
 CORRELATION, CERTAINTY = 0.7, 0.95  # as in their correlation stability coefficient

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Spins
 from mnlearn.analysis.resampling import Rows
+from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData
 from mnlearn.data.levels import key_of, listing, opposites_of
 

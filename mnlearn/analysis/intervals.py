@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 
 def check_level(level: float) -> None:

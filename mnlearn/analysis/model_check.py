@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
 from mnlearn.model import IsingModel, incomplete

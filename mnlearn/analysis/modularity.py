@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices
 
 # The length of the walks, in lifetimes of the slowest pattern inside a community. Much under
 # 1, parties and scales come apart; from 1.3, a small scale merges with its neighbours.

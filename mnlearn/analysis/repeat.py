@@ -11,8 +11,8 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mnlearn._shared.parallel import progress, run_all
 from mnlearn.analysis.checkpoint import Arrays, File, open_checkpoint
+from mnlearn.common.parallel import progress, run_all
 
 Task = Callable[[int, np.random.Generator], Arrays]
 

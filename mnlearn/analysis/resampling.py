@@ -10,13 +10,13 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from mnlearn._shared.fingerprint import digest
-from mnlearn._shared.types import Counts, Floats, Indices
+from mnlearn.common.fingerprint import digest
+from mnlearn.common.types import Counts, Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import encode
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.foreign import adjacency_of, couplings_of
 from mnlearn.learners.names import DEFAULT, make_learner
+from mnlearn.learners.other_estimators import adjacency_of, couplings_of
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.checks import choice, real_number, whole_number
 from mnlearn.analysis import draws as kept
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.community import (
@@ -17,8 +16,9 @@ from mnlearn.analysis.community import (
 )
 from mnlearn.analysis.intervals import percentile_interval
 from mnlearn.analysis.modularity import partition
-from mnlearn.analysis.nodes import MEASURES, node_index
+from mnlearn.analysis.node_measures import MEASURES, node_index
 from mnlearn.analysis.repeat import Repeater
+from mnlearn.common.checks import choice, real_number, whole_number
 from mnlearn.model.edges import pair_table
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 
-from mnlearn._shared.checks import listed
-from mnlearn._shared.imported import Imported
+from mnlearn.common.checks import listed
+from mnlearn.common.imported import Imported
 from mnlearn.learners.names import make_learner
 from mnlearn.model import IsingModel
 

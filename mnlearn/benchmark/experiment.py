@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from mnlearn._shared.checks import listed, seed_list, whole_numbers
-from mnlearn._shared.trials import run_trials
 from mnlearn.benchmark.entries import labelled, new_learner, new_model
 from mnlearn.benchmark.families import Strength, make_model
 from mnlearn.benchmark.schemes import PAPER_TEMPERATURE, Scheme
 from mnlearn.benchmark.trial import run_trial
+from mnlearn.common.benchmark_record import run_trials
+from mnlearn.common.checks import listed, seed_list, whole_numbers
 from mnlearn.model.sampling.draw import warn_unmixed
 
 KEYS = ("family", "sampling", "rows", "seed", "learner")

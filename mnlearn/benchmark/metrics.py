@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse, special
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
-from mnlearn.learners.foreign import adjacency_of, couplings_of
+from mnlearn.learners.other_estimators import adjacency_of, couplings_of
 from mnlearn.model import IsingModel, conditionals
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.checks import seed_list, share
-from mnlearn._shared.trials import run_trials
 from mnlearn.benchmark.entries import labelled, new_learner
 from mnlearn.benchmark.metrics import held_out_score, predictive_couplings
 from mnlearn.benchmark.trial import fit_and_judge
+from mnlearn.common.benchmark_record import run_trials
+from mnlearn.common.checks import seed_list, share
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
-from mnlearn.learners.foreign import adjacency_of
+from mnlearn.learners.other_estimators import adjacency_of
 from mnlearn.model import IsingModel
 
 MOST_COPIES = 10**9  # numpy's limit on the items of a hypergeometric draw

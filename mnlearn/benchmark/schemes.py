@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.selection import (
+from mnlearn.common.selection import (
     boltzmann_selection,
     tournament_selection,
     truncation_selection,

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from mnlearn._shared.types import Floats
 from mnlearn.benchmark.entries import new_learner, new_model
 from mnlearn.benchmark.metrics import coupling_error, edge_scores
 from mnlearn.benchmark.schemes import Scheme
+from mnlearn.common.types import Floats
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.model import IsingModel
 from mnlearn.model.sampling.draw import MixingWarning

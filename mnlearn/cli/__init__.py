@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mnlearn._shared.cli.commands import run_commands
+from mnlearn.common.cli.commands import run_commands
 
 COMMANDS = ("fit", "sample", "stability", "compare", "study", "power", "benchmark")
 

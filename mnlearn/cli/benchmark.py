@@ -9,10 +9,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.cli.arguments import add_format_option, add_workers, count, settings
-from mnlearn._shared.wording import counted
 from mnlearn.cli.console import collected_notices
 from mnlearn.cli.table_options import add_table_options, read_data
+from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.wording import counted
 from mnlearn.learners.names import LEARNERS, make_learner
 
 if TYPE_CHECKING:
@@ -82,9 +82,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn._shared.figures import save_figure
-    from mnlearn._shared.files import staged_output, write_csv
-    from mnlearn._shared.parallel import cluster
+    from mnlearn.common.figures import save_figure
+    from mnlearn.common.files import staged_output, write_csv
+    from mnlearn.common.parallel import cluster
 
     options = _options(arguments)
     with collected_notices():
@@ -182,7 +182,7 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _learner(text: str) -> Any:
-    from mnlearn._shared.imported import Imported
+    from mnlearn.common.imported import Imported
 
     name, _, rest = text.partition(":")
     if name in LEARNERS or not rest or "=" in rest:
@@ -191,8 +191,8 @@ def _learner(text: str) -> Any:
 
 
 def _family(text: str) -> Any:
-    from mnlearn._shared.imported import Imported
     from mnlearn.benchmark.families import FAMILIES
+    from mnlearn.common.imported import Imported
     from mnlearn.model import IsingModel
 
     if text not in FAMILIES and (text.endswith(".json") or Path(text).is_file()):

@@ -9,7 +9,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mnlearn._shared.wording import counted
 from mnlearn.cli.console import as_text, collected_notices, describe_table
 from mnlearn.cli.figure_options import add_figure_options, figure_inputs, network_options
 from mnlearn.cli.folder import output_folder
@@ -26,6 +25,7 @@ from mnlearn.cli.resampling import (
     write_results,
 )
 from mnlearn.cli.table_options import add_table_options, read_data
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

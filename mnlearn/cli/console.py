@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

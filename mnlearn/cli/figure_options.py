@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.cli.arguments import add_format_option
-from mnlearn._shared.figures import save_figure
+from mnlearn.common.cli.arguments import add_format_option
+from mnlearn.common.figures import save_figure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ def figure_inputs(arguments: argparse.Namespace) -> list[str]:
 
 def network_options(arguments: argparse.Namespace, names: Sequence[Hashable]) -> dict[str, Any]:
     """Check the options against the variables' names; return them as `plot_network` takes them."""
-    from mnlearn._shared.checks import non_negative, real_number
+    from mnlearn.common.checks import non_negative, real_number
     from mnlearn.report.node_values import own_labels
 
     subset = any(getattr(arguments, flag, None) for flag in ("columns", "drop"))
@@ -89,7 +89,7 @@ def read_groups(path: str, names: Sequence[Hashable], *, subset: bool = False) -
 
 def write_network(folder: Path, drawing: "Drawing", formats: Iterable[str]) -> list[str]:
     """Write the picture and its positions, and return the files' names."""
-    from mnlearn._shared.files import write_csv
+    from mnlearn.common.files import write_csv
     from mnlearn.report.network import network_figure
 
     write_csv(drawing.positions.rename_axis("name").reset_index(), folder / "positions.csv")

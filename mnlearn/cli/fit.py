@@ -9,7 +9,6 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.wording import counted
 from mnlearn.cli.console import as_text, collected_notices, describe_table
 from mnlearn.cli.figure_options import (
     add_figure_options,
@@ -25,6 +24,7 @@ from mnlearn.cli.learner_options import (
     workers,
 )
 from mnlearn.cli.table_options import FILE_HELP, add_table_options, read_data
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -163,7 +163,7 @@ def which_is_which(fit: "Fit") -> list[str]:
 
 def write_model(folder: Path, fit: "Fit", arguments: argparse.Namespace) -> None:
     """Write the tables of the fit, and its model."""
-    from mnlearn._shared.files import write_csv
+    from mnlearn.common.files import write_csv
     from mnlearn.model.edges import edge_table
 
     tables = {
@@ -200,7 +200,7 @@ def _write_all(
     options: dict[str, Any],
     notices: list[str],
 ) -> None:
-    from mnlearn._shared.figures import save_for_page
+    from mnlearn.common.figures import save_for_page
     from mnlearn.report import page
     from mnlearn.report.drawing import plan
     from mnlearn.report.model_check import plot_model_check

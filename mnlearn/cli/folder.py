@@ -32,7 +32,7 @@ def output_folder(
 
     `couplings` is read when the block ends. It says, by a file's name, which couplings that holds.
     """
-    from mnlearn._shared.files import staged_output
+    from mnlearn.common.files import staged_output
 
     if arguments.out is None:
         yield None
@@ -140,7 +140,7 @@ def _read_index(target: Path) -> Rows:
 def _write_index(folder: Path, rows: Rows) -> None:
     import pandas as pd
 
-    from mnlearn._shared.files import write_csv
+    from mnlearn.common.files import write_csv
 
     write_csv(pd.DataFrame(list(rows.values()), columns=_COLUMNS), folder / INDEX)
 

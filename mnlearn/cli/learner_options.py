@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from mnlearn._shared.cli.arguments import add_workers, settings
+from mnlearn.common.cli.arguments import add_workers, settings
 from mnlearn.learners.names import DEFAULT, LEARNERS, make_learner
 
 
@@ -67,7 +67,7 @@ def workers(arguments: argparse.Namespace, default: int | None) -> Iterator[int 
     """Connect to the cluster, if one is named, and yield the `n_jobs` to use."""
     import joblib
 
-    from mnlearn._shared.parallel import cluster
+    from mnlearn.common.parallel import cluster
 
     if arguments.jobs == 0:
         raise ValueError("--jobs must be a positive number, or -1 for one worker a core")

@@ -7,14 +7,14 @@ power.csv, power_studies.csv and a plot; the same command then resumes after a k
 import argparse
 from typing import TYPE_CHECKING
 
-from mnlearn._shared.cli.arguments import add_format_option, count, settings
-from mnlearn._shared.wording import counted
 from mnlearn.cli.console import as_text, collected_notices
 from mnlearn.cli.learner_options import add_learner_options, build_learner, workers
 from mnlearn.cli.resampling import checkpoint_in, closing_line, write_results
+from mnlearn.common.cli.arguments import add_format_option, count, settings
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
-    from mnlearn.analysis.planning import Power
+    from mnlearn.analysis.sample_size import Power
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +56,7 @@ def sizes(text: str) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> None:
     from mnlearn import IsingModel, analysis
-    from mnlearn._shared.files import optional_output
+    from mnlearn.common.files import optional_output
 
     goals = [goal for text in arguments.goal or () for goal in text.split(",")]
     with (

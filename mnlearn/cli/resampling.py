@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mnlearn._shared.figures import FORMATS, save_figure
+from mnlearn.common.figures import FORMATS, save_figure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,7 @@ def write_results(
     formats: Iterable[str] = FORMATS,
 ) -> None:
     """Write each table and each figure under its name."""
-    from mnlearn._shared.files import write_csv
+    from mnlearn.common.files import write_csv
 
     for stem, table in tables.items():
         write_csv(table, folder / f"{stem}.csv")

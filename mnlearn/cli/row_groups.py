@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Indices
 from mnlearn.analysis.designs import MOST_GROUPS
+from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_binary, listing
 

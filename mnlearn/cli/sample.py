@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from mnlearn._shared.cli.arguments import count
-from mnlearn._shared.wording import counted
+from mnlearn.common.cli.arguments import count
+from mnlearn.common.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import pandas as pd
 
-    from mnlearn._shared.files import staged_output, write_csv
+    from mnlearn.common.files import staged_output, write_csv
     from mnlearn.model import IsingModel
 
     out = arguments.out

@@ -8,8 +8,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mnlearn._shared.cli.arguments import add_format_option
-from mnlearn._shared.wording import counted
 from mnlearn.cli.console import as_text, collected_notices, describe_table
 from mnlearn.cli.figure_options import add_groups_option, figure_inputs, read_groups
 from mnlearn.cli.folder import output_folder
@@ -26,6 +24,8 @@ from mnlearn.cli.resampling import (
     write_results,
 )
 from mnlearn.cli.table_options import FILE_HELP, add_table_options, read_data
+from mnlearn.common.cli.arguments import add_format_option
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -137,7 +137,7 @@ def tables(result: Stability) -> dict[str, "pd.DataFrame"]:
     import pandas as pd
 
     from mnlearn.analysis.community import BRIDGE_MEASURES
-    from mnlearn.analysis.nodes import MEASURES
+    from mnlearn.analysis.node_measures import MEASURES
 
     bootstrap, dropping, communities = result
     tests = {name: bootstrap.differences(name) for name in (*MEASURES, *BRIDGE_MEASURES)}

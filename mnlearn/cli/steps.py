@@ -4,7 +4,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     from mnlearn.data import BinaryData

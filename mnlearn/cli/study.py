@@ -8,7 +8,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnlearn._shared.wording import counted
 from mnlearn.cli import compare, fit, stability
 from mnlearn.cli.console import collected_notices, describe_table
 from mnlearn.cli.figure_options import figure_inputs, network_options, write_network
@@ -17,6 +16,7 @@ from mnlearn.cli.learner_options import workers
 from mnlearn.cli.resampling import add_resampling_options, checkpoint_in
 from mnlearn.cli.steps import Steps
 from mnlearn.cli.table_options import FILE_HELP, read_data
+from mnlearn.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,8 +109,8 @@ def _fits(settings: dict[str, Any], groups: int) -> dict[str, int]:
 
 def _check_options(arguments: argparse.Namespace) -> None:
     """Refuse at once what a later step would."""
-    from mnlearn._shared.checks import whole_number
     from mnlearn.analysis.intervals import check_level
+    from mnlearn.common.checks import whole_number
 
     if arguments.by is None and (arguments.paired or arguments.adjust_prevalence):
         flag = "--paired" if arguments.paired else "--adjust-prevalence"
@@ -159,8 +159,8 @@ def _write(
     options: dict[str, Any],
     notices: list[str],
 ) -> None:
-    from mnlearn._shared.figures import save_for_page
-    from mnlearn._shared.files import write_csv
+    from mnlearn.common.figures import save_for_page
+    from mnlearn.common.files import write_csv
     from mnlearn.report import page
     from mnlearn.report.drawing import plan
     from mnlearn.report.methods import describe

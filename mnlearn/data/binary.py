@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.types import Floats, Spins
 
 Levels = tuple[object, object]  # the values of a column that stand for 0 and for 1
 

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.guesses import alphabet_notice, codes_notice, odd_levels, odd_values
 from mnlearn.data.levels import (

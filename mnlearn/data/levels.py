@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Indices, Spins
+from mnlearn.common.types import Indices, Spins
 from mnlearn.data.binary import Levels
 from mnlearn.data.wordings import MISSING, MISSING_OR_LOW, OPPOSITES, Key, is_low, lower_of
 

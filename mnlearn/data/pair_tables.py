@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr, rel_entr
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data.binary import BinaryData
 
 MAX_INFORMATION_VARIABLES = 7_500  # `mutual_information` peaks at 115 n² bytes, here 6.5 GB

@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
 from mnlearn.data.levels import unquoted
 from mnlearn.data.limits import MAX_VARIABLES
-from mnlearn.learners import awkward, sum_score
+from mnlearn.learners import degenerate_columns, sum_score
 from mnlearn.learners.constraints import Constraints, Edges, constrain
 from mnlearn.learners.missing import full_prevalences
 from mnlearn.model import IsingModel
@@ -92,14 +92,14 @@ class NetworkLearner(BaseEstimator, ABC):
         data = encode(X, sample_weight, binarize=self.binarize)
         self._check_width(data.n)
         min_sum = checked_min_sum(self.min_sum, data)
-        rows, mass = awkward.value_counts(data)
+        rows, mass = degenerate_columns.value_counts(data)
         rarer = np.maximum(rows, mass).min(axis=0)
         constraints = constrain(data, rarer > 1, self.required, self.forbidden)
-        awkward.describe(data, rows, rarer, constraints.copies)
+        degenerate_columns.describe(data, rows, rarer, constraints.copies)
         if self.min_sum is None:
             sum_score.warn_if_selected(data, rows, constraints.copies)
         adjacency = learn(data, constraints) | constraints.required
-        awkward.describe_separable(data, adjacency)
+        degenerate_columns.describe_separable(data, adjacency)
 
         for name in list(vars(self)):
             cached = isinstance(getattr(type(self), name, None), cached_property)
@@ -130,7 +130,9 @@ class NetworkLearner(BaseEstimator, ABC):
             X = X[self.names_]
         elif isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             odd = sorted(set(X.columns) ^ set(self.names_), key=str)
-            raise ValueError(f"X must have the columns seen in fit; check {awkward.listed(odd)}")
+            raise ValueError(
+                f"X must have the columns seen in fit; check {degenerate_columns.listed(odd)}"
+            )
         shape: tuple[int, ...] = np.shape(X) if isinstance(X, list) else getattr(X, "shape", ())
         if len(shape) == 2 and shape[1] != self.n_features_in_:
             raise ValueError(
@@ -198,7 +200,7 @@ class NetworkLearner(BaseEstimator, ABC):
         """The prevalences that the training rows would show if no cell were missing."""
         if self._data.spins.all():
             return self._prevalences
-        usable = np.maximum(*awkward.value_counts(self._data)).min(axis=0) > 1
+        usable = np.maximum(*degenerate_columns.value_counts(self._data)).min(axis=0) > 1
         usable[list(self._copies)] = False
         allowed = np.outer(usable, usable) & ~np.eye(len(usable), dtype=bool)
         prevalences = full_prevalences(self._data, allowed, self._prevalences)

@@ -1,7 +1,7 @@
 """Pearson's χ² test on each pair, the structure learner of DEUM-χ²."""
 
-from mnlearn._shared.checks import non_negative
-from mnlearn._shared.types import Mask
+from mnlearn.common.checks import non_negative
+from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import MAX_INFORMATION_VARIABLES, PairTables
 from mnlearn.learners.base import NetworkLearner

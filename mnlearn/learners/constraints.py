@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
-from mnlearn.learners.awkward import find_copies
+from mnlearn.learners.degenerate_columns import find_copies
 
 Edges = Iterable[tuple[Hashable, Hashable]] | None
 

@@ -1,6 +1,6 @@
 """Mutual information of each pair, the structure learner of DEUM-CE."""
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data.pair_tables import MAX_INFORMATION_VARIABLES, PairTables
 from mnlearn.learners.pairwise import SignificanceLearner
 

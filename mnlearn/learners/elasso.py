@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from mnlearn._shared.checks import choice, non_negative
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import choice, non_negative
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges

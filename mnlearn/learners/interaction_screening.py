@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from mnlearn._shared.checks import non_negative
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import non_negative
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges

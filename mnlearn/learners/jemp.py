@@ -1,6 +1,6 @@
 """Joint against marginal probabilities, the structure learner of DEUM-JEMP."""
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.pairwise import SignificanceLearner
 

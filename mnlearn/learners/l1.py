@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from sklearn.utils import check_random_state
 
-from mnlearn._shared.checks import choice, non_negative
-from mnlearn._shared.types import Mask
+from mnlearn.common.checks import choice, non_negative
+from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints, Edges

@@ -7,7 +7,7 @@ shrunken, to say what a missing cell would have been.
 import numpy as np
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.model import exact, incomplete
 from mnlearn.model.refit import enumerated

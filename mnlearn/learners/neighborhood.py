@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from mnlearn._shared.types import Floats, Mask
-from mnlearn.learners.awkward import listed
+from mnlearn.common.types import Floats, Mask
 from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.degenerate_columns import listed
 from mnlearn.regression.penalised.nodes import Regressions
 from mnlearn.regression.penalised.problem import Nodewise
 

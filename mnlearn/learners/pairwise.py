@@ -4,8 +4,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from mnlearn._shared.checks import non_negative, whole_number
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.checks import non_negative, whole_number
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner

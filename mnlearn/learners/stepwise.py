@@ -1,6 +1,6 @@
 """Stepwise selection of edges on the pseudo-likelihood, under a prior learned from the data."""
 
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Constraints

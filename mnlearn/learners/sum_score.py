@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Spins
+from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData, DataWarning
 
 # Rows expected just below the lowest sum, where there is none. Chance would give none once in

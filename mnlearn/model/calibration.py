@@ -14,7 +14,7 @@ from scipy import sparse, special
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.types import Floats, Spins
 from mnlearn.model import exact
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, resample

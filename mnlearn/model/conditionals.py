@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from mnlearn._shared.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.model import exact
 from mnlearn.model.sampling.draw import draw
 

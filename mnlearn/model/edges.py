@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 
 
 def pair_table(pairs: Indices, names: Sequence[Hashable]) -> pd.DataFrame:

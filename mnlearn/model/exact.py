@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 
 LIMIT = 24  # spins in one component; its table then takes 134 MB
 

@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.model.model_file import Parameters, replace_file
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

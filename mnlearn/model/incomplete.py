@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Indices, Spins
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model.sampling.annealing import resample
 from mnlearn.model.sampling.chains import Chains

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
-from mnlearn._shared.checks import whole_number
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.checks import whole_number
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data.rows import encode_rows
 from mnlearn.model import conditionals, exports, incomplete, model_file, partition
 from mnlearn.model.refit import maximise_likelihood

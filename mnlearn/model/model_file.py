@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 
-from mnlearn._shared.files import staged_output
+from mnlearn.common.files import staged_output
 
 FORMAT = "mnlearn-ising-model"
 VERSION = 1

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.parallel import progress
+from mnlearn.common.types import Floats, Spins
 from mnlearn.model import conditionals, exact
 from mnlearn.model.sampling.annealing import STAGE_COST, cool, misses_a_mode
 from mnlearn.model.sampling.chains import Chains

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices, Mask, Singles, Spins, Words
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins, Words
 
 ANY_ORDER = {"reassoc", "contract"}  # lets sums run in vector lanes
 _STRIP = 64  # rows: a cache line of each column

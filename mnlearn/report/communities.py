@@ -5,10 +5,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from mnlearn.analysis.community import CommunityStability
-from mnlearn.report import rows
+from mnlearn.report import row_plots
 from mnlearn.report.fonts import plain_text
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.rows import MOST_NODES, SMALL
+from mnlearn.report.row_plots import MOST_NODES, SMALL
 
 _WIDEST = 5.0  # inches of the matrix
 
@@ -20,17 +20,17 @@ def plot_community_stability(result: CommunityStability) -> Figure:
     count, names, found = len(shown), result.nodes["node"].tolist(), len(result.communities)
     repeated = 100 * result.counts.get(found, 0)
     title = f"Communities: {found}, and as many in {repeated:.0f} % of resamples"
-    title += rows.top(count, len(nodes), "nodes")
+    title += row_plots.top(count, len(nodes), "nodes")
     with plain_text(names) as texts:
-        labels = shown["node"].map(rows.short_labels(names, texts)).tolist()
-        side = float(np.clip(rows.row_pitch(count) * count, 2.0, _WIDEST))
-        figure, (bars, matrix, scale) = rows.rows_figure(labels, [1.5, side, 0.5], title)
+        labels = shown["node"].map(row_plots.short_labels(names, texts)).tolist()
+        side = float(np.clip(row_plots.row_pitch(count) * count, 2.0, _WIDEST))
+        figure, (bars, matrix, scale) = row_plots.rows_figure(labels, [1.5, side, 0.5], title)
         bars.hlines(range(count), 0, shown["stability"], colors=POSITIVE, linewidth=5)
         bars.set_xlim(0, 1)
         bars.set_xlabel("share of resamples\nin its community", size=SMALL + 0.5)
         together = result.together.to_numpy()[np.ix_(shown.index, shown.index)]
         if count:
-            cells = rows.draw_cells(matrix, together, -0.5, "Blues")
+            cells = row_plots.draw_cells(matrix, together, -0.5, "Blues")
             key = figure.colorbar(cells, cax=scale.inset_axes((0, 0, 0.22, min(1, 10 / count))))
             key.ax.tick_params(labelsize=SMALL)
         scale.set_axis_off()

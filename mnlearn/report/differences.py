@@ -7,16 +7,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mnlearn._shared.checks import choice
 from mnlearn.analysis.comparison import SIGNIFICANT, Comparison
 from mnlearn.analysis.contrasts import GROUPS
-from mnlearn.analysis.nodes import CENTRALITIES
+from mnlearn.analysis.node_measures import CENTRALITIES
+from mnlearn.common.checks import choice
 from mnlearn.model import IsingModel
-from mnlearn.report import rows
+from mnlearn.report import row_plots
 from mnlearn.report.fonts import plain_text
 from mnlearn.report.network import side_by_side
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.rows import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
+from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
 
 _COLOURS = ("#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#3d3d3d", "#d55e00")  # Okabe and Ito's
 _MARKERS = "oDs^vP*"  # one more than the colours, so that no two groups look alike
@@ -38,14 +38,14 @@ def plot_edge_differences(result: Comparison) -> Figure:
     widest = _with_limits(result.edges.assign(measure="coupling"), result, ["source", "target"])
     widest = widest.drop_duplicates(["source", "target"])
     shown = widest.head(MOST_EDGES)
-    title = "Edges" + rows.top(len(shown), len(widest), "the most different")
+    title = "Edges" + row_plots.top(len(shown), len(widest), "the most different")
     position = {name: k for k, name in enumerate(names)}
     ends = tuple(shown[end].map(position).to_numpy(int) for end in ("source", "target"))
     values = [result.couplings[group].to_numpy()[ends] for group in groups]
     with plain_text([*names, *groups]) as texts:
-        label = rows.short_labels(names, texts[: len(names)])
-        labels = rows.pair_labels(shown["source"], shown["target"], label)
-        legend = rows.short_labels(groups, texts[len(names) :])
+        label = row_plots.short_labels(names, texts[: len(names)])
+        labels = row_plots.pair_labels(shown["source"], shown["target"], label)
+        legend = row_plots.short_labels(groups, texts[len(names) :])
         figure, panels = _figure(labels, title if len(shown) else "No edges", legend)
         _draw(panels, shown, values, "coupling", legend)
     return figure
@@ -65,10 +65,12 @@ def plot_node_differences(result: Comparison, measure: str = "strength") -> Figu
         len(groups), -1
     )
     values = list(each[:, shown.index % len(names)])
-    title = f"Nodes: {spoken(measure)}" + rows.top(len(shown), len(names), "the most different")
+    title = f"Nodes: {spoken(measure)}" + row_plots.top(
+        len(shown), len(names), "the most different"
+    )
     with plain_text([*names, *groups]) as texts:
-        labels = shown["source"].map(rows.short_labels(names, texts[: len(names)])).tolist()
-        legend = rows.short_labels(groups, texts[len(names) :])
+        labels = shown["source"].map(row_plots.short_labels(names, texts[: len(names)])).tolist()
+        legend = row_plots.short_labels(groups, texts[len(names) :])
         figure, panels = _figure(labels, title, legend)
         _draw(panels, shown, values, spoken(measure), legend)
     return figure
@@ -89,7 +91,9 @@ def _with_limits(table: pd.DataFrame, result: Comparison, keys: list[str]) -> pd
 
 def _figure(labels: list[str], title: str, legend: dict[Any, str]) -> tuple[Figure, list[Axes]]:
     foot = _LEGEND_LINE * -(-len(legend) // 2) + 0.05
-    return rows.rows_figure(labels, [2.3, 2.0, 0.55 if len(legend) == 2 else 1.1], title, foot=foot)
+    return row_plots.rows_figure(
+        labels, [2.3, 2.0, 0.55 if len(legend) == 2 else 1.1], title, foot=foot
+    )
 
 
 def _draw(
@@ -97,7 +101,7 @@ def _draw(
 ) -> None:
     left, middle, right = panels
     at, numbers = np.arange(len(shown)), {group: k for k, group in enumerate(legend, 1)}
-    rows.stripe(left, len(shown))
+    row_plots.stripe(left, len(shown))
     left.axvline(0, color=GREY, linewidth=0.8)
     left.hlines(at, np.min(values, axis=0), np.max(values, axis=0), colors=GREY, linewidth=0.8)
     for k, (own, text) in enumerate(zip(values, legend.values(), strict=True)):
@@ -110,13 +114,13 @@ def _draw(
     if shown["level"].count():
         label += f", with {100 * shown['level'].max():g} % interval\n(not adjusted)"
     colours = [POSITIVE if p <= SIGNIFICANT else GREY for p in shown["p_adjusted"]]
-    rows.draw_intervals(middle, shown, "difference", colours, label)
+    row_plots.draw_intervals(middle, shown, "difference", colours, label)
 
     texts = [f"{p:.3f}" if p >= 0.0005 else "< 0.001" for p in shown["p_adjusted"]]
     if len(legend) > 2:
         which = zip(texts, *(shown[column].map(numbers) for column in GROUPS), strict=True)
         texts = [f"{text}   {a} − {b}" for text, a, b in which]
-    rows.write_column(right, 0, texts, size=SMALL - 1, color=INK)
+    row_plots.write_column(right, 0, texts, size=SMALL - 1, color=INK)
     right.set_xticks([])
     right.spines["bottom"].set_visible(False)
     right.set_xlabel("adjusted p" + ", groups" * (len(legend) > 2), size=SMALL + 0.5, loc="left")

@@ -10,18 +10,18 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from mnlearn._shared.checks import choice, non_negative, real_number
-from mnlearn._shared.types import Floats, Indices
-from mnlearn._shared.wording import counted
-from mnlearn.analysis.nodes import check_is_model, node_index
+from mnlearn.analysis.node_measures import check_is_model, node_index
+from mnlearn.common.checks import choice, non_negative, real_number
+from mnlearn.common.types import Floats, Indices
+from mnlearn.common.wording import counted
 from mnlearn.data import DataWarning
 from mnlearn.model import IsingModel
 from mnlearn.report import node_values
 from mnlearn.report.labels import printable, reach, shorten, text_width, wrap
+from mnlearn.report.layout_annealing import SPACING
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE, tint
 from mnlearn.report.placement import MOST_LABELLED, MOST_LONE, place, separate
 from mnlearn.report.routing import route
-from mnlearn.report.untangling import SPACING
 
 __all__ = ["INK", "NEGATIVE", "POSITIVE", "Drawing", "network_layout", "plan", "printable"]
 

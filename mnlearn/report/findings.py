@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from mnlearn._shared.wording import counted
 from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.model_check import ModelCheck
-from mnlearn.analysis.nodes import centrality
+from mnlearn.analysis.node_measures import centrality
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
+from mnlearn.common.wording import counted
 from mnlearn.data import BinaryData
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import edge_table

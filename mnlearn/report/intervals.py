@@ -8,10 +8,10 @@ from matplotlib.patches import Patch
 
 from mnlearn.analysis.dropping import CORRELATION
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
-from mnlearn.report import rows
+from mnlearn.report import row_plots
 from mnlearn.report.fonts import plain_text
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE, TRACK
-from mnlearn.report.rows import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
+from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
 
 _OFTEN = 0.25  # a pair that is no edge is shown if it is one in this share of the resamples
 
@@ -21,13 +21,19 @@ def plot_edge_intervals(result: Bootstrap) -> Figure:
     worth = result.edges.query("coupling != 0 or inclusion >= @_OFTEN")
     shown = worth.head(MOST_EDGES).sort_values(["coupling", "mean"], ascending=False)
     title = (
-        "Edges" + rows.top(len(shown), len(worth), "the strongest") if len(worth) else "No edges"
+        "Edges" + row_plots.top(len(shown), len(worth), "the strongest")
+        if len(worth)
+        else "No edges"
     )
     with plain_text(names := _names(result)) as texts:
-        labels = rows.pair_labels(shown["source"], shown["target"], rows.short_labels(names, texts))
-        figure, (left, right) = rows.rows_figure(labels, [3.3, 1.2], title)
+        labels = row_plots.pair_labels(
+            shown["source"], shown["target"], row_plots.short_labels(names, texts)
+        )
+        figure, (left, right) = row_plots.rows_figure(labels, [3.3, 1.2], title)
         colours = [POSITIVE if c > 0 else NEGATIVE if c < 0 else GREY for c in shown["coupling"]]
-        rows.draw_intervals(left, shown, "coupling", colours, f"coupling, with {_interval(result)}")
+        row_plots.draw_intervals(
+            left, shown, "coupling", colours, f"coupling, with {_interval(result)}"
+        )
         right.hlines(range(len(shown)), 0, shown["inclusion"], colors=GREY, linewidth=6)
         right.set_xlim(0, 1)
         right.set_xlabel("share of resamples", size=SMALL + 0.5)
@@ -58,15 +64,19 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
     cells[np.triu_indices(count, 1)] = cells.T[np.triu_indices(count, 1)] = tests["significant"]
     total = len(result.edges.query("coupling != 0")) if of_edges else len(names)
     what = "Which edges differ" if of_edges else f"Which nodes differ in {spoken(measure)}"
-    title = what + rows.top(count, total, "the strongest") if count else "Too few edges to compare"
+    title = (
+        what + row_plots.top(count, total, "the strongest") if count else "Too few edges to compare"
+    )
     with plain_text(names) as texts:
-        label = rows.short_labels(names, texts)
-        named = rows.pair_labels(ranked[0], ranked[1], label) if of_edges else ranked[0].map(label)
+        label = row_plots.short_labels(names, texts)
+        named = (
+            row_plots.pair_labels(ranked[0], ranked[1], label) if of_edges else ranked[0].map(label)
+        )
         labels = [f"{text}  {rank:\u2007>{len(str(count))}}" for rank, text in enumerate(named, 1)]
-        side = rows.row_pitch(count) * max(count, 3)
-        figure, (axes,) = rows.rows_figure(labels, [side], title, foot=0.2)
+        side = row_plots.row_pitch(count) * max(count, 3)
+        figure, (axes,) = row_plots.rows_figure(labels, [side], title, foot=0.2)
         if count:
-            rows.draw_cells(axes, cells, 0.5, ListedColormap([TRACK, INK]))
+            row_plots.draw_cells(axes, cells, 0.5, ListedColormap([TRACK, INK]))
             seams = np.arange(1, count) - 0.5
             axes.hlines(seams, 0.5, count + 0.5, colors="white", linewidth=0.5)
             axes.vlines(seams + 1, -0.5, count - 0.5, colors="white", linewidth=0.5)
@@ -112,19 +122,19 @@ def _node_panels(result: Bootstrap, table: pd.DataFrame, title: str, width: floa
     order = np.argsort(-first["estimate"].to_numpy(), kind="stable")
     order = order[: min(MOST_NODES, first["estimate"].count())]
     groups = first["group"].iloc[order].tolist() if "group" in first else []
-    title += f", with {_interval(result)}" + rows.top(len(order), len(names), "the strongest")
+    title += f", with {_interval(result)}" + row_plots.top(len(order), len(names), "the strongest")
     with plain_text([*names, *dict.fromkeys(groups)]) as texts:
-        labels = list(rows.short_labels(names, texts[: len(names)]).values())
+        labels = list(row_plots.short_labels(names, texts[: len(names)]).values())
         labels = [labels[k] for k in order]
         if groups:
-            group = rows.short_labels(list(dict.fromkeys(groups)), texts[len(names) :])
+            group = row_plots.short_labels(list(dict.fromkeys(groups)), texts[len(names) :])
             labels = [f"{text} ({group[g]})" for text, g in zip(labels, groups, strict=True)]
-        figure, panels = rows.rows_figure(labels, [width] * len(measures), title)
+        figure, panels = row_plots.rows_figure(labels, [width] * len(measures), title)
         for axes, (measure, values) in zip(panels, measures.items(), strict=True):
             label, colour = spoken(measure), POSITIVE
             if measure == "closeness" and not result._kept.covers_closeness:
                 label, colour = "closeness (spread only)", GREY
-            rows.draw_intervals(axes, values.iloc[order], "estimate", colour, label)
+            row_plots.draw_intervals(axes, values.iloc[order], "estimate", colour, label)
     return figure
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mnlearn._shared.wording import counted
 from mnlearn.analysis.comparison import SIGNIFICANT
+from mnlearn.common.wording import counted
 from mnlearn.report import tables
 from mnlearn.report.drawing import Drawing, printable
 from mnlearn.report.findings import Fit, Study, versions

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mnlearn.analysis.model_check import ModelCheck
 from mnlearn.report.drawing import INK, POSITIVE
-from mnlearn.report.rows import SMALL
+from mnlearn.report.row_plots import SMALL
 
 _GREY = "#c3cad2"
 

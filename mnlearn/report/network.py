@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.model import IsingModel
 from mnlearn.report import legend, palette
 from mnlearn.report.drawing import PAGE, RING, Drawing, network_layout, plan

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Indices
 from mnlearn.analysis.community import node_groups
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
 from mnlearn.report.labels import printable

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 from mnlearn.report import palette, tables
 from mnlearn.report.drawing import MOST_EDGES, Drawing
 from mnlearn.report.findings import TO_BINARY, Fit, Study, joined, versions
@@ -111,7 +111,7 @@ def _variables(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _effects(fit: Fit) -> tables.Table | None:
+def _effects(fit: Fit) -> tables.ShownTable | None:
     if fit.covariate_effects is None:
         return None
     effects = fit.covariate_effects

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 POSITIVE, NEGATIVE, INK = "#2166ac", "#d6482f", "#1f2933"
 PLAIN, OUTLINE, TRACK = "#ffffff", "#52606d", "#dde1e6"  # a node in no group, its rim, its ring

@@ -5,9 +5,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from mnlearn._shared.types import Floats, Indices
-from mnlearn.report.springs import embed
-from mnlearn.report.untangling import SPACING
+from mnlearn.common.types import Floats, Indices
+from mnlearn.report.layout_annealing import SPACING
+from mnlearn.report.spring_layout import embed
 
 MOST_LABELLED = 250  # nodes; more cannot carry labels on one page
 MOST_LONE = 40  # nodes without an edge; more are packed as dots

@@ -4,10 +4,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator
 
-from mnlearn.analysis.planning import MEASURES, Power
+from mnlearn.analysis.sample_size import MEASURES, Power
 from mnlearn.report.fonts import plain_text
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE
-from mnlearn.report.rows import GREY, SMALL, spoken
+from mnlearn.report.row_plots import GREY, SMALL, spoken
 
 _OF_EDGES = ("sensitivity", "specificity", "precision")
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.model_check import ModelCheck
-from mnlearn.analysis.planning import Power
+from mnlearn.analysis.sample_size import Power
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.report import differences, intervals
 from mnlearn.report.communities import plot_community_stability

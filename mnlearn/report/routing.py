@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 
 _MOST_BENT = 1_500  # the strongest edges; bends do not make a denser graph clearer
 _BENDS = np.linspace(-0.36, 0.36, 25).round(2)  # of the length; the middle moves half as far

@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from mnlearn._shared.figures import svg_text
+from mnlearn.common.figures import svg_text
 from mnlearn.report.drawing import Drawing
 from mnlearn.report.network import network_figure
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from mnlearn._shared.files import write_csv
+from mnlearn.common.files import write_csv
 from mnlearn.report.drawing import printable
 
 MOST_SHOWN, MOST_SAVED = 2_000, 50_000  # rows: a page stays quick, and a few megabytes
@@ -53,7 +53,7 @@ _HEADINGS = {
 }
 
 
-class Table(NamedTuple):
+class ShownTable(NamedTuple):
     """`columns` holds each one's name, heading and whether it has numbers; `rows` their texts."""
 
     stem: str
@@ -63,7 +63,7 @@ class Table(NamedTuple):
     link: str
 
 
-def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = None) -> Table:
+def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = None) -> ShownTable:
     """Prepare a table. With `places`, each row is led by the positions of its source and target."""
     head = table.head(MOST_SHOWN)
     columns, texts = [], []
@@ -82,7 +82,7 @@ def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = Non
     if "members" in saved:
         saved = saved.assign(members=saved["members"].map(_TEXT["members"]))
     write_csv(saved, content := io.BytesIO())
-    return Table(stem, columns, rows, len(table), data_link("text/csv", content.getvalue()))
+    return ShownTable(stem, columns, rows, len(table), data_link("text/csv", content.getvalue()))
 
 
 def data_link(kind: str, content: bytes) -> str:

@@ -1,12 +1,12 @@
-"""Helpers that release 0.1.0 made public. The packages themselves use `mnlearn._shared`."""
+"""Helpers that release 0.1.0 made public. The packages themselves use `mnlearn.common`."""
 
-from mnlearn._shared.cells import run_cells
-from mnlearn._shared.cli.commands import run_commands
-from mnlearn._shared.files import staged_output, write_csv
-from mnlearn._shared.imported import Imported
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.parallel import cluster, progress
-from mnlearn._shared.selection import (
+from mnlearn.common.cli.commands import run_commands
+from mnlearn.common.experiment_cells import run_cells
+from mnlearn.common.files import staged_output, write_csv
+from mnlearn.common.imported import Imported
+from mnlearn.common.jit import kernel
+from mnlearn.common.parallel import cluster, progress
+from mnlearn.common.selection import (
     boltzmann_selection,
     tournament_selection,
     truncation_selection,

@@ -1,5 +1,5 @@
 """Arguments that commands of both programs take."""
 
-from mnlearn._shared.cli.arguments import add_workers, count, settings
+from mnlearn.common.cli.arguments import add_workers, count, settings
 
 __all__ = ["add_workers", "count", "settings"]

@@ -1,5 +1,5 @@
 """Where pickles of release 0.1.0 look for `Imported`."""
 
-from mnlearn._shared.imported import Imported
+from mnlearn.common.imported import Imported
 
 __all__ = ["Imported"]

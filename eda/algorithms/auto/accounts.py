@@ -41,7 +41,7 @@ class Account:
 
 
 @dataclass
-class Order:
+class PendingPoints:
     """The points whose values a part needs before it can go on, handed out in pieces."""
 
     points: list[int] = field(default_factory=list)

@@ -12,7 +12,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from eda.algorithms.auto.accounts import Account, Order
+from eda.algorithms.auto.accounts import Account, PendingPoints
 from eda.algorithms.auto.mixing import Mixing
 from eda.algorithms.auto.modelling import Modelling, model_due
 from eda.algorithms.auto.race import REPEATS, Race
@@ -29,7 +29,7 @@ from eda.models.archive import Archive, to_bits, to_points
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 
 class Auto(Optimizer, Steps):
@@ -111,7 +111,7 @@ class Auto(Optimizer, Steps):
             "model": Account(*SETTINGS.model_prior),
             "mixing": Account(records, evaluations),
         }
-        self._orders = {"model": Order(), "mixing": Order()}
+        self._orders = {"model": PendingPoints(), "mixing": PendingPoints()}
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
         self._last_record, self._worst = self.nfev, math.inf
@@ -207,7 +207,9 @@ class Auto(Optimizer, Steps):
         if part == "mixing" and self._model.optimum is not None:
             self._mixing.offer("model", self._model.optimum)
             self._model.optimum = None
-        self._orders[part] = Order((self._model if part == "model" else self._mixing).propose())
+        self._orders[part] = PendingPoints(
+            (self._model if part == "model" else self._mixing).propose()
+        )
         return self._orders[part].take(count, self._archive, pending)
 
     def _next_repeats(self, count: int) -> list[int]:

@@ -12,7 +12,7 @@ import numpy as np
 from eda.algorithms.auto.surrogate import Explanation
 from eda.algorithms.auto.walsh import Terms, as_terms
 from eda.models.archive import Archive, random_points
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 MOST_PARTNERS = 12  # of one pivot, whose subsets all become hints
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class AutoSettings:
     """A record is a value better than all before it. A promise is in records per evaluation."""
 
     # A part's promise is (prior records + its records) / (prior evaluations + its evaluations).
@@ -59,4 +59,4 @@ class Settings:
     model_due: tuple[int, float] = (56, 3.5)
 
 
-SETTINGS = Settings()
+SETTINGS = AutoSettings()

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from eda.algorithms.auto.surrogate import Scale, unexplained_share
-from eda.algorithms.auto.walsh import Design, Terms, WalshModel, trim_terms
+from eda.algorithms.auto.walsh import Terms, WalshDesign, WalshModel, trim_terms
 from eda.algorithms.trust_region.memory import usable
 from eda.models.archive import Archive, to_bits
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 MOST_BITS = 160  # for which pairs are considered; a step costs their number times the points
 MOST_POINTS = 1500  # from which pairs are selected
@@ -64,7 +64,7 @@ def _calibrated(model: WalshModel, points: list[int], values: Floats) -> tuple[W
 
 def _select(points: list[int], values: Floats, n: int) -> WalshModel:
     """Take the bits, then step by step the pair that lowers the extended BIC most."""
-    size, design = len(points), Design(points, n)
+    size, design = len(points), WalshDesign(points, n)
     terms: Terms = np.column_stack(np.triu_indices(n + 1, 1)).astype(np.int32)
     spins = np.vstack([2.0 * to_bits(points, n).T - 1, np.ones(size)])
     prices = np.where(terms[:, 1] == n, -SURE, np.log(size) + 2 * np.log(n))
@@ -106,7 +106,7 @@ def _select(points: list[int], values: Floats, n: int) -> WalshModel:
 
 def _linear(points: list[int], values: Floats, n: int) -> WalshModel:
     """Fit one term a bit to the differences of successive points, which are nearly orthogonal."""
-    design, terms = Design(points, n), np.arange(n, dtype=np.int32)[:, None]
+    design, terms = WalshDesign(points, n), np.arange(n, dtype=np.int32)[:, None]
     lengths = np.sqrt([(a ^ b).bit_count() for a, b in pairwise(points)])
     differences = LinearOperator(
         (len(lengths), n),

@@ -7,10 +7,17 @@ from math import sqrt
 import numpy as np
 from scipy.special import ndtri
 
-from eda.algorithms.auto.walsh import Design, Terms, WalshModel, as_terms, stack_terms, trim_terms
+from eda.algorithms.auto.walsh import (
+    Terms,
+    WalshDesign,
+    WalshModel,
+    as_terms,
+    stack_terms,
+    trim_terms,
+)
 from eda.algorithms.auto.walsh_fit import WalshFit
 from eda.models.archive import Archive, random_points
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 LEAST_HELD_OUT = 24
 FAR = 0.02  # from normal: the mean squared difference between the two scales
@@ -178,7 +185,7 @@ class Surrogate:
     def _explain(
         self, scale: Scale, points: list[int], held_out: list[int], noise: float
     ) -> Explanation:
-        fit, design = self._fits[scale.ranked], Design(points, self.archive.n)
+        fit, design = self._fits[scale.ranked], WalshDesign(points, self.archive.n)
         model = fit.refine(design, scale(self.archive.lookup(points)), self._hints, self.rng)
         checked = unexplained_share(model(held_out), scale(self.archive.lookup(held_out)))
         # The fit's own estimate is the steadier one; the check overrules it when far worse.

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.models.archive import to_bits
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats
 
 Terms = NDArray[np.int32]
 
@@ -41,7 +41,7 @@ def trim_terms(terms: Terms, n: int) -> Terms:
     return np.ascontiguousarray(terms[:, (terms < n).any(axis=0)])
 
 
-class Design:
+class WalshDesign:
     """The matrix Φ of every term's value at some points, which is never formed."""
 
     def __init__(self, points: Sequence[int], n: int) -> None:
@@ -85,7 +85,7 @@ class WalshModel:
         return cls(n, as_terms(sets, n), values[present], values[0])
 
     def __call__(self, points: Sequence[int]) -> Floats:
-        return self.constant + Design(points, self.n).combine(self.terms, self.weights)
+        return self.constant + WalshDesign(points, self.n).combine(self.terms, self.weights)
 
     def count(self, above: int) -> int:
         """Return the number of terms that have more than `above` variables."""

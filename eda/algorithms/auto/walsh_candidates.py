@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from eda.algorithms.auto.walsh import Terms, stack_terms, trim_terms
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats
 
 MOST_TRIPLES = 400_000  # all triples are considered if there are no more than this
 MOST_PAIRS = 600_000  # of more than these, each round considers another random set

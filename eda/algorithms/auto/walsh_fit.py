@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from eda.algorithms.auto.walsh import Design, Terms, WalshModel, trim_terms
+from eda.algorithms.auto.walsh import Terms, WalshDesign, WalshModel, trim_terms
 from eda.algorithms.auto.walsh_candidates import Candidates
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 ROUNDING = 1e-22  # the least mean squared error, for values of variance 1
 DAMPING = 0.8
@@ -25,7 +25,7 @@ BINS = 12  # to each factor of e in a squared estimate
 
 
 @dataclass(frozen=True)
-class Prior:
+class TermPrior:
     """For each term, the log odds that it is present, and the variance of its weight if so.
 
     Weights fade to zero as the chance of presence falls to `floor`. Without that, the edge of the
@@ -50,7 +50,7 @@ class Prior:
         return chance, share * factor * estimates, slopes.sum()
 
 
-def learn_prior(estimates: Floats, noise: float, kinds: NDArray[np.intp]) -> Prior:
+def learn_prior(estimates: Floats, noise: float, kinds: NDArray[np.intp]) -> TermPrior:
     """Choose each kind's prior from a grid, by the likelihood of its binned estimates."""
     bins = (BINS * np.log1p(estimates**2 / noise)).astype(np.intp)
     shape = (kinds.max() + 1, bins.max() + 1)
@@ -65,7 +65,7 @@ def learn_prior(estimates: Floats, noise: float, kinds: NDArray[np.intp]) -> Pri
         score = (mixture * counts[kind, used]).sum(axis=2) - odds.T / 2  # in doubt, fewer terms
         i, j = np.unravel_index(score.argmax(), score.shape)
         log_odds[kind], variance[kind] = odds[j, 0], ratios[i, 0, 0] * noise
-    return Prior(log_odds[kinds], variance[kinds])
+    return TermPrior(log_odds[kinds], variance[kinds])
 
 
 def _log_bayes_factor(square: Floats, ratio: Floats) -> Floats:
@@ -90,7 +90,7 @@ class WalshFit:
         self._echo: Floats = np.empty(0)  # each point's pull on its own prediction (Onsager's term)
 
     def refine(
-        self, design: Design, values: Floats, hints: Terms, rng: np.random.Generator
+        self, design: WalshDesign, values: Floats, hints: Terms, rng: np.random.Generator
     ) -> WalshModel:
         """Fit the values at a design that extends the last one; `hints` are terms to consider."""
         self._echo = np.pad(self._echo, (0, design.size - len(self._echo)))
@@ -107,14 +107,14 @@ class WalshFit:
         constant = float(np.mean(values - design.combine(terms, weights)))
         return WalshModel(self.n, terms, weights, constant)
 
-    def _residual(self, design: Design, values: Floats) -> Floats:
+    def _residual(self, design: WalshDesign, values: Floats) -> Floats:
         """Return the errors as if each point had been left out of the fit."""
         residual = values - design.combine(self._terms, self._weights) + self._echo
         residual -= residual.mean()
         self.error = max(float(np.mean(residual**2)), ROUNDING)
         return residual
 
-    def _select(self, candidates: Candidates, design: Design, residual: Floats) -> Prior:
+    def _select(self, candidates: Candidates, design: WalshDesign, residual: Floats) -> TermPrior:
         """Score all candidates, make the likeliest the working set, and return their prior."""
         weights, chance = candidates.carry(self._weights), candidates.carry(self._chance)
         estimates = weights + design.correlate(candidates.terms, residual)
@@ -127,9 +127,11 @@ class WalshFit:
         self._terms = trim_terms(candidates.terms[kept], self.n)
         self._weights, self._chance = weights[kept], chance[kept]
         floor = min(expit(ranked[3 * size // 5]), 0.5) if len(evidence) > size else 0.0
-        return Prior(prior.log_odds[kept], prior.variance[kept], floor)
+        return TermPrior(prior.log_odds[kept], prior.variance[kept], floor)
 
-    def _iterate(self, design: Design, values: Floats, residual: Floats, prior: Prior) -> Floats:
+    def _iterate(
+        self, design: WalshDesign, values: Floats, residual: Floats, prior: TermPrior
+    ) -> Floats:
         """Pass messages on the working set until the error stops falling."""
         errors: list[float] = []
         while len(errors) < LEAST_STEPS or ROUNDING < self.error < 0.8 * errors[-6]:

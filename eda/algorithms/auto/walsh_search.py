@@ -11,8 +11,8 @@ from scipy import sparse
 
 from eda.algorithms.auto.walsh import Terms, WalshModel
 from eda.models.archive import to_bits, to_points
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Spins
 
 RUNS = 16
 FIRST_SWEEPS = 32

@@ -16,8 +16,8 @@ from eda.models.bayesian_network import Parents
 from eda.models.counting import MOST_PARENTS, SCORES
 from eda.models.network_search import Rules, best_branching, hill_climb
 from eda.types import Bits
-from mnlearn._shared.checks import choice, whole_number
-from mnlearn._shared.types import Mask
+from mnlearn.common.checks import choice, whole_number
+from mnlearn.common.types import Mask
 
 SEARCHES = ("greedy", "hill-climb", "branching")
 ENGINES = ("pgmpy", "native")

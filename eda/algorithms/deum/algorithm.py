@@ -15,9 +15,9 @@ from eda.algorithms.deum.probes import LinkageProbes
 from eda.algorithms.generational import Generational
 from eda.algorithms.selection import Selection
 from eda.types import Bits, Values
-from mnlearn._shared.checks import choice, real_number
-from mnlearn._shared.types import Mask
-from mnlearn.learners.foreign import graph_adjacency, learn_adjacency
+from mnlearn.common.checks import choice, real_number
+from mnlearn.common.types import Mask
+from mnlearn.learners.other_estimators import graph_adjacency, learn_adjacency
 
 _LEAST_BATCH = 16  # samples come in small batches, since the first few usually hold the optimum
 _LEAST_ROWS_PER_TERM = 1.2  # a margin over the one equation a term that full rank needs

@@ -10,7 +10,7 @@ import networkx as nx
 
 import mnlearn
 from eda.algorithms.deum.algorithm import DEUM
-from mnlearn._shared.checks import real_number, whole_number
+from mnlearn.common.checks import real_number, whole_number
 
 # These rules pass a fixed share of all pairs, so without a limit the model would grow as n².
 _MAX_DEGREE = 8

@@ -12,8 +12,8 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 
 from eda.algorithms.selection import unit_scale
 from eda.types import Bits, Values
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Indices
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Indices
 
 Edges = Indices  # (k, 2), the smaller end first
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from eda.algorithms.selection import unit_scale
 from eda.types import Bits, Values
-from mnlearn._shared.types import Mask
+from mnlearn.common.types import Mask
 
 _ROUNDING = 64 * np.finfo(float).eps  # ample for the rounding in four values of size at most 1
 

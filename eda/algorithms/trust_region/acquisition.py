@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eda.algorithms.trust_region.limits import Bounds, Limits
+from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
 from eda.algorithms.trust_region.moves import Hashes, Moves, distances, hashes, shortlist
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.space.levels import Space
 from eda.types import Levels
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 
 @dataclass
-class Fence:
+class SearchBounds:
     """Bounds on sums over the variables, so that the changes by several moves add up.
 
     The sums are the distances from the centre and from closed regions, then the space's linear
@@ -25,7 +25,7 @@ class Fence:
     centres: Levels
     radius: int
     clearance: int
-    limits: Limits
+    limits: FailureModel
     learned: Bounds | None
 
     def __post_init__(self) -> None:
@@ -56,7 +56,7 @@ class Acquisition:
 
     process: Process
     moves: Moves
-    fence: Fence
+    fence: SearchBounds
     known: Hashes
     level: float
     optimism: float

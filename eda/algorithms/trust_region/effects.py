@@ -10,7 +10,7 @@ from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.archive import Archive, to_bits, to_points
 from eda.space.levels import Space
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 FITS = 4  # steps from the prior kernel, after which it has all but settled
 

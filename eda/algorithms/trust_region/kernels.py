@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from eda.types import Levels
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats
 
 Mixture = tuple[float, ...]  # variances: constant, single bits, pairs, quadruples, rough, noise
 _FAST = {"reassoc", "contract", "nsz", "nnan"}

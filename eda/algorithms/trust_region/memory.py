@@ -5,7 +5,7 @@ import numpy as np
 from eda.algorithms.trust_region.moves import distances, hashes
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.types import Levels
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 
 
 class Memory:

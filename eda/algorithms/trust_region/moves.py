@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.types import Levels
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 Hashes = NDArray[np.uint64]
 

@@ -11,7 +11,7 @@ from eda.models.archive import Archive, to_bits, to_points
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
-from mnlearn._shared.checks import whole_number
+from mnlearn.common.checks import whole_number
 
 
 class TrustRegion(Optimizer):

@@ -14,7 +14,7 @@ from eda.algorithms.trust_region import kernels
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.algorithms.trust_region.warp import Warp, warps
 from eda.types import Levels
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 
 LEAST_NOISE = 1e-7  # of the variance, which keeps the covariance matrix well conditioned
 

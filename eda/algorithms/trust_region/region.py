@@ -8,8 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from eda.algorithms.trust_region.acquisition import Acquisition, Fence
-from eda.algorithms.trust_region.limits import Limits
+from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
+from eda.algorithms.trust_region.failure_model import FailureModel
 from eda.algorithms.trust_region.memory import Memory, worth_keeping
 from eda.algorithms.trust_region.moves import Moves
 from eda.algorithms.trust_region.process import Process
@@ -38,7 +38,7 @@ class Region:
         self.centre: Levels | None = None
         size = len(space.levels)
         self._process = Process(space.levels, space.ordered)
-        self._limits = Limits(space.levels, space.ordered)
+        self._limits = FailureModel(space.levels, space.ordered)
         self._moves = Moves(space.levels, space.ordered)
         self._memory = Memory(size, len(self._moves))
         self._new_points: list[int] = []
@@ -144,7 +144,7 @@ class Region:
     def _optimism(self, left: float) -> float:
         """Return the factor on the variance. It fades as the budget ends, or the patience."""
         patience_left = 1 - self._failures / (SETTINGS.patience * len(self._moves))
-        fading = min(left / SETTINGS.harvest, 1 if self.noisy else patience_left**2)
+        fading = min(left / SETTINGS.exploiting_share, 1 if self.noisy else patience_left**2)
         full = SETTINGS.later_optimism if self._jumps else SETTINGS.optimism
         return max(fading * full, SETTINGS.least_optimism)
 
@@ -155,7 +155,9 @@ class Region:
         if not memory.good.all():
             learned = self._limits.draw(memory.rows, memory.good, centre, self.rng)
         centres = np.concatenate([centre[None], self._closed])
-        fence = Fence(self.space, centres, self._radius, self._clearance, self._limits, learned)
+        fence = SearchBounds(
+            self.space, centres, self._radius, self._clearance, self._limits, learned
+        )
         level = process.means(centre, centre[None])[0]
         search = Acquisition(process, self._moves, fence, memory.hashes, level, optimism, self.rng)
         waiting = self._decode(taken.pending[-memory.window :])

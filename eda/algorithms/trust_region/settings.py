@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class RegionSettings:
     """They were chosen on the mean regret over many kinds of problem, and none is critical."""
 
     # The region.
@@ -35,7 +35,7 @@ class Settings:
     # The search for the next point.
     optimism: float = 8  # times the variance: a process fitted near the best point is too sure
     later_optimism: float = 2  # after the first region, when there is less left to learn
-    harvest: float = 0.6  # the last share of a known budget, over which the optimism fades
+    exploiting_share: float = 0.6  # the end of a known budget, over which the optimism fades
     least_optimism: float = 0.25  # what is learned from the last evaluation is of no use
     steps: int = 4  # of a climb on the expected improvement
     detours: int = 2  # further climbs under constraints, which leave it many local optima
@@ -49,4 +49,4 @@ class Settings:
     sharpness: float = 6.0  # a variable's typical effect on a limit, in units of the limit's blur
 
 
-SETTINGS = Settings()
+SETTINGS = RegionSettings()

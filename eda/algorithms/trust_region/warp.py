@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 
 BENDS = 4  # tried on each side
 

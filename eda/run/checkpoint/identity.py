@@ -15,8 +15,8 @@ from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, point_text
 from eda.run.evaluation.programs import Program
 from eda.run.evaluation.workers import Workers
-from mnlearn._shared.fingerprint import Fingerprint
-from mnlearn._shared.imported import Imported
+from mnlearn.common.fingerprint import Fingerprint
+from mnlearn.common.imported import Imported
 
 ROUNDING = 1e-9  # the relative change in a value that reordered arithmetic can explain
 # A recorded extreme is a lucky draw by up to four standard deviations, and their size is known

@@ -16,7 +16,7 @@ import mnlearn
 from eda.run.checkpoint.records import Record, header_line, read_contents, record_line
 from eda.run.evaluation.objective import Outcome, bit_string
 from eda.types import Points
-from mnlearn._shared.journal import JournalFile
+from mnlearn.common.journal import JournalFile
 
 
 class Journal:

@@ -15,7 +15,7 @@ import numpy as np
 
 from eda.problems.base import Problem
 from eda.run.evaluation.programs import Program
-from mnlearn._shared.fingerprint import short_digest
+from mnlearn.common.fingerprint import short_digest
 
 PREFIX = "sha256:"
 MAX_DEPTH = 6  # references followed: enough for a wrapped partial of a closure

@@ -17,11 +17,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from eda.run.evaluation.objective import Failure, Outcome
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.file import parse_variables
 from eda.space.variables import Variables
 from eda.types import Points, Values
-from mnlearn._shared.journal import warn_torn
+from mnlearn.common.journal import warn_torn
 
 FORMAT = "eda-checkpoint"
 VERSION = 2
@@ -83,7 +83,7 @@ class Contents:
         """Return all points as users see them, and their values."""
         points, values = as_arrays(self.in_order(), self.header.get("n", 0))
         if variables := self.header.get("variables"):
-            return Coding(Variables(parse_variables(variables))).points(points), values
+            return BitCoding(Variables(parse_variables(variables))).points(points), values
         return points, values
 
     def mismatch(self, detail: str) -> ValueError:

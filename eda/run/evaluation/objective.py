@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.space.coding import Coding
+from eda.space.coding import BitCoding
 from eda.space.variables import as_json
 from eda.types import Points
 
@@ -68,7 +68,7 @@ class Objective:
 
     function: Callable[[Any], Any]
     vectorized: bool
-    coding: Coding | None = None  # of named variables
+    coding: BitCoding | None = None  # of named variables
 
     def __call__(self, points: Points) -> list[Outcome]:
         try:
@@ -86,7 +86,7 @@ class Objective:
 
 
 @dataclass
-class Narrowing:
+class BisectFailures:
     """Find the points to blame when a vectorised call fails as a whole, by halving it."""
 
     evaluate: Evaluate

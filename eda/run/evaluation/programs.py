@@ -11,8 +11,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from eda.run.evaluation.objective import point_text
-from mnlearn._shared.checks import real_number
-from mnlearn._shared.processes import kill_tree
+from mnlearn.common.checks import real_number
+from mnlearn.common.processes import kill_tree
 
 LONGEST_LINE = 200  # characters of output that are read as the value, or quoted in an error
 

@@ -17,8 +17,8 @@ from typing import Any
 from eda.run.evaluation.objective import Evaluate, Failure, Outcome
 from eda.run.evaluation.programs import timed_out
 from eda.types import Points
-from mnlearn._shared.pool import pack, unpack
-from mnlearn._shared.processes import exit_with, kill_tree
+from mnlearn.common.pool import pack, unpack
+from mnlearn.common.processes import exit_with, kill_tree
 
 
 class TimeLimited:

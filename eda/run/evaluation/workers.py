@@ -7,8 +7,8 @@ import numpy as np
 
 from eda.run.evaluation.objective import Evaluate, Failure, Outcome
 from eda.types import Points
-from mnlearn._shared.parallel import open_pool
-from mnlearn._shared.pool import DIED, Pool
+from mnlearn.common.parallel import open_pool
+from mnlearn.common.pool import DIED, Pool
 
 Task = tuple[list[int], Points]
 Finished = tuple[list[int], list[Outcome]]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats
-from mnlearn._shared.wording import counted
+from mnlearn.common.types import Floats
+from mnlearn.common.wording import counted
 from mnlearn.data import guesses, limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode

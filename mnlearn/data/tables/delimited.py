@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
-from mnlearn._shared.text import encoding_of
+from mnlearn.common.text import encoding_of
 from mnlearn.data import limits
 from mnlearn.data.tables.options import TableOptions
 

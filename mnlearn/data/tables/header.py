@@ -4,14 +4,14 @@ from itertools import zip_longest
 
 from mnlearn.data.levels import key_of
 from mnlearn.data.tables.delimited import Row
-from mnlearn.data.tables.head import Head, filled
+from mnlearn.data.tables.first_rows import FirstRows, filled
 from mnlearn.data.tables.options import TableOptions, as_list
 
 _NO_NAME = {"Response", "Open-Ended Response"}  # SurveyMonkey's, below a question of one column
 
 
 def find_header(
-    head: Head, options: TableOptions, unit: str, notices: list[str]
+    head: FirstRows, options: TableOptions, unit: str, notices: list[str]
 ) -> tuple[list[Row], int]:
     """Return the rows of the header, and the position in `head.rows` of the first data row."""
     if options.header_lines:
@@ -50,7 +50,7 @@ def find_header(
 
 
 def _given_header(
-    head: Head, lines: list[int], unit: str, notices: list[str]
+    head: FirstRows, lines: list[int], unit: str, notices: list[str]
 ) -> tuple[list[Row], int]:
     position = {line: k for k, (line, _) in enumerate(head.rows)}
     for line in set(lines) - set(position):
@@ -64,13 +64,13 @@ def _given_header(
     return [head.rows[position[line]] for line in lines], k + 1
 
 
-def _names_all(head: Head, cells: list[str]) -> bool:
+def _names_all(head: FirstRows, cells: list[str]) -> bool:
     """Tell whether each column has a name of its own; the first, a label, needs none."""
     names = [cell for j in head.used for cell in cells[j : j + 1]]
     return all(names[1:]) and len(set(names)) == len(names)
 
 
-def _is_pair(head: Head, k: int, start: int) -> bool:
+def _is_pair(head: FirstRows, k: int, start: int) -> bool:
     """Tell whether rows k and k + 1 name the columns together. `start` looks like data."""
     if k + 1 == len(head.rows) or min(len(filled(cells)) for _, cells in head.rows[k : k + 2]) < 2:
         return False
@@ -84,7 +84,7 @@ def _is_pair(head: Head, k: int, start: int) -> bool:
     return words and (head.votes(lower)[1] > 1 or any(not lower[j] for j in labels))
 
 
-def _first_data_row(head: Head) -> int:
+def _first_data_row(head: FirstRows) -> int:
     for position, (_, cells) in enumerate(head.rows):
         like, unlike = head.votes(cells)
         words = any(isinstance(head.key(cell), str) for cell in cells)
@@ -93,11 +93,11 @@ def _first_data_row(head: Head) -> int:
     return next(k for k, row in enumerate(head.rows) if len(row[1]) == head.width) + 1
 
 
-def _is_numbers(head: Head, cells: list[str]) -> bool:
+def _is_numbers(head: FirstRows, cells: list[str]) -> bool:
     return _counts_up(cells) and not head.votes(cells)[1]
 
 
-def _is_numbers_below_names(head: Head, k: int) -> bool:
+def _is_numbers_below_names(head: FirstRows, k: int) -> bool:
     """Tell whether row k has only numbers, as totals do, under a word for every column."""
     if k == 0 or len(above := head.rows[k - 1][1]) != head.width or not _names_all(head, above):
         return False
@@ -108,7 +108,7 @@ def _is_numbers_below_names(head: Head, k: int) -> bool:
     return len(lower) > 1 and all(lower) and not any(upper)
 
 
-def _may_be_data(head: Head, cells: list[str], below: list[Row]) -> bool:
+def _may_be_data(head: FirstRows, cells: list[str], below: list[Row]) -> bool:
     like, unlike = head.votes(cells)
     if like or any(isinstance(head.key(cell), float) for cell in cells):
         return True
@@ -120,7 +120,7 @@ def _may_be_data(head: Head, cells: list[str], below: list[Row]) -> bool:
     return len(rows) > len(below) / 2 and fitting >= max(2, head.width - 1)
 
 
-def name_columns(head: Head, header: list[Row], unit: str, notices: list[str]) -> list[str]:
+def name_columns(head: FirstRows, header: list[Row], unit: str, notices: list[str]) -> list[str]:
     """Return the header's cells, with "" for each column that has none."""
     if not header:
         return [""] * head.width

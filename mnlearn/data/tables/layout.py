@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
-from mnlearn.data.tables.head import Head, filled, usual_width
+from mnlearn.data.tables.first_rows import FirstRows, filled, usual_width
 from mnlearn.data.tables.header import find_header, name_columns
 from mnlearn.data.tables.options import TableOptions
 
@@ -26,7 +26,7 @@ class Layout:
     ) -> None:
         self.unit, self._notices = unit, notices
         rest = iter(rows)
-        self._head = head = Head(rest, options)
+        self._head = head = FirstRows(rest, options)
         self._header, self._start = find_header(head, options, unit, notices)
         above, data = head.rows[: self._start], head.rows[self._start :]
         self._report([row for row in above if row not in self._header], "above")

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
 from mnlearn.data.tables.base import Source

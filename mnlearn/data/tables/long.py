@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Indices
-from mnlearn._shared.wording import counted
+from mnlearn.common.types import Indices
+from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.tables.base import Source

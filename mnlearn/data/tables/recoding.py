@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import Levels
 from mnlearn.data.guesses import odd_values
 from mnlearn.data.levels import (

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data.levels import Column
 
 _HELD = 200_000  # different values: the columns that fit in this many decide for the rest

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 import pandas as pd
 from python_calamine import CalamineError, SheetVisibleEnum
 
-from mnlearn._shared.wording import counted
+from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.delimited import Row

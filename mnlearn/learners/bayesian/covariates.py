@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.learners.awkward import listed
+from mnlearn.learners.degenerate_columns import listed
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text

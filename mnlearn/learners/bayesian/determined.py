@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 from scipy.sparse import csgraph
 
-from mnlearn._shared.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian.covariates import encode_covariates

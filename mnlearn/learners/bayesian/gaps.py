@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices, Singles, Spins
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices, Singles, Spins
 from mnlearn.learners.bayesian.pairs import Pairs
 
 _PASSES = 3  # of messages; more change next to nothing, even with half of the cells missing

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.parallel import progress
+from mnlearn.common.types import Floats, Mask
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.posterior import Posterior
 from mnlearn.learners.bayesian.prior import Prior
 from mnlearn.learners.bayesian.propagation import Propagation
-from mnlearn.learners.bayesian.screening import Screen
+from mnlearn.learners.bayesian.screening import OutsidePairs
 from mnlearn.learners.bayesian.similarity import covariance_and_similarity
 
 ALL_PAIRS_UP_TO = 150  # columns; a sweep over all pairs costs their fourth power
@@ -37,7 +37,7 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[Poster
     state.conclude()
 
     first, second = state.pairs.first, state.pairs.second
-    inclusion = Screen(state, allowed).inclusion() if screened else np.zeros((n, n))
+    inclusion = OutsidePairs(state, allowed).inclusion() if screened else np.zeros((n, n))
     inclusion[first, second] = inclusion[second, first] = fitted = state.marginals().inclusion
     kept = fitted >= (NEGLIGIBLE if screened else 0)
     stretch = state.stretches()
@@ -60,7 +60,7 @@ def _grow(state: Propagation, allowed: Mask) -> None:
     state.sweep()  # gives the required pairs their inclusion of 1
     for _ in progress(range(_ROUNDS), label="screening"):
         kept = state.marginals().inclusion >= NEGLIGIBLE
-        state.replace(kept, *Screen(state, allowed).candidates(kept))
+        state.replace(kept, *OutsidePairs(state, allowed).candidates(kept))
         for _ in range(_ROUND_SWEEPS):
             state.sweep()
         edges = state.marginals().inclusion > 0.5

@@ -7,8 +7,8 @@
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel, quick_exp
-from mnlearn._shared.types import Floats, Indices, Mask, Singles, Spins
+from mnlearn.common.jit import kernel, quick_exp
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 
 Rows = tuple[Spins, Floats, Floats, Spins, Floats, Singles, Floats]
 Layout = tuple[Indices, Indices, Indices]

@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.data import BinaryData
 from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import kernels

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 
 
 class Pairs:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from mnlearn._shared.types import Floats, Indices, Mask
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.learners.bayesian.prior import Marginals
 
 PRESENT, ABSENT = 0.9, 0.1  # inclusion

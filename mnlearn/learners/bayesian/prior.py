@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Mask
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Mask
 
 _SIZES = 0.05 * 1.3 ** np.arange(19)  # up to 5.6, for columns that determine one another
 LARGEST = _SIZES[-1]

@@ -6,7 +6,7 @@ Gaussian *site* for each coupling, which stands for the prior and for the pair's
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian import determined, kernels
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs

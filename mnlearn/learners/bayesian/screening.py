@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian.prior import evidence
 from mnlearn.learners.bayesian.propagation import Propagation
 
@@ -14,7 +14,7 @@ _MEAN_PARTNERS = 64  # at most, over all nodes
 _Z_GRID, _LOG_GRID = np.linspace(-8, 8, 321), np.linspace(-4, 20, 241)  # of z and ln(precision)
 
 
-class Screen:
+class OutsidePairs:
     """Every outside pair's likelihood, from the residuals of the present fit."""
 
     def __init__(self, state: Propagation, allowed: Mask) -> None:

@@ -7,7 +7,7 @@ turns over both its couplings and its similarities, so the prior stays free of t
 
 import numpy as np
 
-from mnlearn._shared.types import Singles
+from mnlearn.common.types import Singles
 from mnlearn.learners.bayesian.likelihood import Likelihood
 
 _LEAST_SPREAD = 0.05  # added to a column's standard deviation, so that rare ones count for less

@@ -7,7 +7,7 @@ The gradient of the mean log-likelihood is the table's mean of each feature less
 import numpy as np
 from scipy import sparse
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import exact, incomplete
 from mnlearn.model.refit import enumerated, sampled

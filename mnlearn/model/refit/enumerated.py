@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, optimize
 
-from mnlearn._shared.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import exact
 from mnlearn.model.refit.family import Family

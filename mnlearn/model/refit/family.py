@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
 
 # The precision of a normal prior on each parameter. Its standard deviation of 5 only keeps a

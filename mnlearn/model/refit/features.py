@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Singles, Spins
+from mnlearn.common.types import Floats, Singles, Spins
 from mnlearn.model.refit.family import Family
 
 _DENSE = 40  # a matrix product over all pairs beats picking out more than one pair in this many
 _CELLS = 2**24  # in one work array: 64 MB
 
 
-class Features:
+class RowFeatures:
     """The features of some complete rows, as a matrix that can be multiplied from both sides."""
 
     def __init__(self, family: Family, spins: Spins) -> None:
@@ -62,7 +62,7 @@ def feature_means(family: Family, spins: Spins, weights: Floats | None = None) -
     total = np.zeros(family.size)
     for start in range(0, len(spins), stride):
         rows = slice(start, start + stride)
-        total += Features(family, spins[rows]).total(shares[rows].astype(np.float32))
+        total += RowFeatures(family, spins[rows]).total(shares[rows].astype(np.float32))
     return total
 
 

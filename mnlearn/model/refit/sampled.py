@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.parallel import progress
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import incomplete
 from mnlearn.model.refit.family import Family
-from mnlearn.model.refit.features import Features, feature_means, row_cost
+from mnlearn.model.refit.features import RowFeatures, feature_means, row_cost
 from mnlearn.model.sampling.chains import ROUND, Chains
 from mnlearn.model.sampling.draw import draw_by_chains, warn_unmixed
 from mnlearn.model.sampling.mixing import CLUSTERED, find_blocks
@@ -120,7 +120,7 @@ def _newton_step(family: Family, spins: Spins, prior: Floats, gradient: Floats) 
     `spins` must not be the states that gave the gradient. A rare state would then damp its own
     effect, and the model would keep bursts that the table lacks.
     """
-    features, count = Features(family, spins), len(spins)
+    features, count = RowFeatures(family, spins), len(spins)
     variances = np.maximum(family.variances, features.mean_squares())
     ridge = min(0.01 + family.size / count / 2, 1) * variances + 4 / count + prior
 
@@ -134,7 +134,7 @@ def _newton_step(family: Family, spins: Spins, prior: Floats, gradient: Floats) 
 
 def _safe_share(family: Family, states: list[Spins], move: Floats) -> float:
     """Return the share of `move` over which the weights of these states stay nearly linear."""
-    scores = Features(family, np.concatenate(states)).scores(move)
+    scores = RowFeatures(family, np.concatenate(states)).scores(move)
     reach = _REACH * np.sqrt(1 + family.data.n / 200)  # far-apart regions change independently
     return float(reach / (abs(scores - scores.mean()).max() + 1e-12))
 
@@ -145,7 +145,7 @@ def _check(family: Family, table: _Table, chains: Chains, spins: Spins) -> None:
         drawn = _advance(family, chains, spins)
     else:
         drawn = feature_means(family, draw_by_chains(chains, _CHECKED_ROWS))
-    shown = Features(family, table.pick(_CHECKED_ROWS, chains.rng))
+    shown = RowFeatures(family, table.pick(_CHECKED_ROWS, chains.rng))
     variances = np.maximum(family.variances, shown.mean_squares()) + 4 / _CHECKED_ROWS
     if (error := np.sqrt(np.mean((table.means(chains) - drawn) ** 2 / variances))) > _TOLERANCE:
         warn_unmixed(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mnlearn._shared.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.mixing import features, variances
 
@@ -19,14 +19,14 @@ _UNEVEN = 1.5  # resample once the weights' effective size has fallen by this fa
 _FEWEST_FAMILIES = 16  # with fewer, their spread says too little about the error
 
 
-class Population(NamedTuple):
+class AnnealedChains(NamedTuple):
     """Chains at β = 1, relatives side by side, and their effective sample size."""
 
     spins: Spins
     effective_size: float
 
 
-def anneal(chains: Chains, size: int, stages: int) -> Population:
+def anneal(chains: Chains, size: int, stages: int) -> AnnealedChains:
     """Cool `size` chains from β = 0 to 1."""
     spins, ancestors = chains.random(size), np.arange(size)
     log_weights, previous = np.zeros(size), 0.0
@@ -39,7 +39,7 @@ def anneal(chains: Chains, size: int, stages: int) -> Population:
         cool(chains, spins, stage, beta)
         previous = beta
     chains.run(spins, np.ones(stages // 2))  # lets relatives drift apart
-    return Population(spins, _effective_size(chains, spins, ancestors))
+    return AnnealedChains(spins, _effective_size(chains, spins, ancestors))
 
 
 def cool(chains: Chains, spins: Spins, stage: int, beta: float) -> None:

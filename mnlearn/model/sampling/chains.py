@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Mask, Spins
+from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.model import exact
 from mnlearn.model.sampling.kernels import LANES, cluster_flips, gibbs_sweeps, restricted_sweeps
 

@@ -6,12 +6,12 @@ import warnings
 import numpy as np
 from scipy import sparse
 
-from mnlearn._shared.types import Floats, Spins
+from mnlearn.common.types import Floats, Spins
 from mnlearn.model import exact
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, misses_a_mode, resample
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.mixing import run_pilot
-from mnlearn.model.sampling.unmixed import MixingWarning
+from mnlearn.model.sampling.mixing_warning import MixingWarning
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from numba.extending import intrinsic
 from numpy import float32, int8, int32, uint32
 from numpy.typing import NDArray
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Indices32, Mask, Singles, Spins
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Indices32, Mask, Singles, Spins
 
 LANES = 128  # two 512-bit vectors of int8 spins
 _FUSED = {"contract", "nnan", "nsz"}  # not "reassoc", which would undo the rounding in `exp2`

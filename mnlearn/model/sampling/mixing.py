@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mnlearn._shared.types import Mask, Singles, Spins
+from mnlearn.common.types import Mask, Singles, Spins
 from mnlearn.model.sampling.chains import ROUND, Chains
 
 _WORK = 6.0  # at most, for the whole pilot; see `Chains.cost`

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mnlearn._shared.types import Indices, Spins
+from mnlearn.common.types import Indices, Spins
 from mnlearn.regression.columns import read_only
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, SCALE
@@ -19,11 +19,11 @@ from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, SCALE
 # one counts from the end.
 _MEANS = np.rint(SCALE * np.tanh(np.r_[0:256, -256:0] / FIELD_SCALE)).astype(np.int8)
 
-OBSERVED = -128  # in `Covariates.fields`, where no field takes that value
-Frozen = tuple[Spins, int, Spins, Spins, Spins]  # `Covariates`, as the kernels take it
+OBSERVED = -128  # in `Predictors.fields`, where no field takes that value
+Frozen = tuple[Spins, int, Spins, Spins, Spins]  # `Predictors`, as the kernels take it
 
 
-class Covariates(NamedTuple):
+class Predictors(NamedTuple):
     """The columns as predictors.
 
     In row r of node i's regression, a missing x_j is ``means[fields[j, r] - pulls[i, j] * x_i]``,

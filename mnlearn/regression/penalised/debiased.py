@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.regression.penalised.nodes import Regressions
 from mnlearn.regression.penalised.problem import Nodewise, row_chunks
 

@@ -7,7 +7,7 @@ path, and the undamped steps can circle for ever on a rare response; an exact so
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices, Mask
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.regression.penalised.native import solve_within, update_gradients
 from mnlearn.regression.penalised.problem import Fits, Nodewise
 

@@ -7,8 +7,8 @@ is within rounding error of entering is decided in double precision. `Nodewise` 
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices, Mask, Singles, Spins
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.regression.columns import correlate, expand, read_only
 from mnlearn.regression.penalised.covariates import OBSERVED, Frozen
 from mnlearn.regression.penalised.newton import fit_working_sets

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.jit import kernel, quick_exp
-from mnlearn._shared.types import Floats, Indices, Mask, Singles, Spins
+from mnlearn.common.jit import kernel, quick_exp
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.regression.columns import ANY_ORDER
 from mnlearn.regression.penalised.covariates import OBSERVED, Frozen
 

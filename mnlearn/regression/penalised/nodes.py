@@ -8,8 +8,8 @@ from numbers import Integral
 import numpy as np
 from joblib import Parallel, delayed
 
-from mnlearn._shared.parallel import progress
-from mnlearn._shared.types import Floats, Indices, Mask
+from mnlearn.common.parallel import progress
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.regression.penalised.native import solve_native
 from mnlearn.regression.penalised.problem import Fits, Nodewise, Solver
 from mnlearn.regression.penalised.reference import interior_point, liblinear, solve_each

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices, Mask, Singles, Spins, Words
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins, Words
 from mnlearn.regression.columns import column_sums, common_ones, read_only
-from mnlearn.regression.penalised.covariates import OBSERVED, Covariates
+from mnlearn.regression.penalised.covariates import OBSERVED, Predictors
 from mnlearn.regression.pseudolikelihood.design import Design
 
 _CONSTANT = 1e-12  # a variance up to this is rounding
@@ -36,7 +36,7 @@ class Nodewise:
     """
 
     columns: Spins
-    covariates: Covariates
+    covariates: Predictors
     bits: Words
     weights: Floats
     means: Floats
@@ -53,7 +53,7 @@ class Nodewise:
         columns, weights, means = design.columns, design.weights, design.means
         _, sizes, gaps = column_sums(columns, weights)
         bits = np.packbits(columns[:, : len(weights) // 64 * 64] > 0, axis=1).view(np.uint64)
-        covariates, scale = Covariates.of(design), np.ones(design.n)
+        covariates, scale = Predictors.of(design), np.ones(design.n)
         return cls(columns, covariates, bits, weights, means, sizes, gaps, allowed, required, scale)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from mnlearn._shared.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices
 from mnlearn.regression.penalised.problem import Fits, Nodewise
 
 # (covariates led by ones, response, weights, offset, penalties, exponential) -> w

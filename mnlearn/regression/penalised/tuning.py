@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnlearn._shared.types import Floats, Indices, Mask
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.regression.penalised.glmnet import GlmnetPath
 from mnlearn.regression.penalised.native import ROUNDING, solve_native, solve_within
 from mnlearn.regression.penalised.problem import Fits, Nodewise, Solver, row_chunks

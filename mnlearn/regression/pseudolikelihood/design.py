@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnlearn._shared.types import Floats
+from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.regression.columns import column_sums, read_only, transpose
 from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, Rows

@@ -7,8 +7,8 @@ weight at y = -1 and at y = +1. The kernels call one another, so they share this
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices, Indices32, Mask, Singles, Spins
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices, Indices32, Mask, Singles, Spins
 
 Rows = tuple[Spins, Floats, Spins, Floats]
 Table = tuple[Spins, Floats]

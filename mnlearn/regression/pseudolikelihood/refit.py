@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from mnlearn._shared.types import Floats, Indices, Mask
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.kernels import FIELD_RIDGE, RIDGE, Rows, joint_derivatives
 

@@ -6,8 +6,8 @@ All costs are on the scale of the likelihood-ratio statistic, -2 ln(probability)
 
 import math
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats
 
 _BEST_ODDS = 1 / 4  # the highest prior odds on an edge, however dense the network
 _BROAD_SHARE = 0.2  # of the slab that is always the standard normal

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mnlearn._shared.jit import kernel
-from mnlearn._shared.types import Floats, Indices, Mask, Singles
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.kernels import RIDGE, regress_nodes
 

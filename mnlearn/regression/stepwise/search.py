@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn._shared.types import Mask, Singles
+from mnlearn.common.types import Mask, Singles
 from mnlearn.data import BinaryData
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.kernels import edge_evidence

@@ -1,1 +1,0 @@
-"""What both packages need. Nothing here is public, and nothing here imports either of them."""

@@ -1,0 +1,139 @@
+"""How central each node is, and how well its neighbours predict it."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from mnlearn.common.jit import kernel
+from mnlearn.common.types import Floats, Indices
+from mnlearn.data import BinaryData
+from mnlearn.data.rows import encode_rows
+from mnlearn.model import IsingModel
+
+MEASURES = ("strength", "expected_influence", "closeness", "betweenness", "predictability")
+CENTRALITIES = MEASURES[:-1]  # those that need no rows
+CONSTANT = 1e-12  # a smaller range of values is rounding
+_SOURCES = 256  # shortest-path trees held at once
+_TIE = 1 + 1e-12  # paths whose lengths differ only by rounding are equally short
+_NEWTON_STEPS, _LONGEST_STEP, _TOLERANCE = 50, 0.5, 1e-4  # short steps: tanh is flat far out
+
+
+def centrality(model: IsingModel, X: Any = None, sample_weight: Any = None) -> pd.DataFrame:
+    """Return a row of measures for each node of `model`. An edge's length is 1 / |J|.
+
+    strength : Σ_j |J_ij|.
+    expected_influence : Σ_j J_ij.
+    closeness : harmonic, Σ_j 1 / d(i, j), so that an unreachable node adds 0.
+    betweenness : the number of pairs whose shortest path passes the node; ties share.
+    predictability : only with rows `X`. The share of the errors of always guessing the node's
+        commoner value that its neighbours remove; 0 for an isolated node.
+    """
+    check_is_model(model, "centrality")
+    data = None if X is None else encode_rows(X, model.names, model.levels, sample_weight)
+    values = node_measures(model.sparse_couplings, data)
+    return pd.DataFrame(dict(zip(MEASURES, values, strict=False)), index=list(model.names))
+
+
+def check_is_model(model: Any, function: str) -> None:
+    """Refuse anything but a model."""
+    if not isinstance(model, IsingModel):
+        raise ValueError(f"{function} needs an IsingModel, such as a fitted learner's model_")
+
+
+def node_index(names: Sequence[Hashable]) -> pd.Index:
+    """Return the names as an index, in which a tuple stays one name."""
+    return pd.Index(list(names), name="name", tupleize_cols=False)
+
+
+def correlation(truth: Floats, estimate: Floats) -> float:
+    """Return Pearson's r over the values that are not NaN, or 0 if either side is constant."""
+    a, b = truth[known := ~np.isnan(truth)], estimate[known]
+    return float(np.corrcoef(a, b)[0, 1]) if min(np.ptp(a), np.ptp(b)) > CONSTANT else 0.0
+
+
+def node_measures(couplings: Any, data: BinaryData | None) -> Floats:
+    """Return a row for each of `MEASURES`; the last only if there is `data`."""
+    couplings = sparse.csr_array(couplings)
+    strengths = abs(couplings)
+    rows = [strengths.sum(axis=1), couplings.sum(axis=1), *_path_measures(strengths)]
+    return np.array(rows if data is None else [*rows, _predictability(couplings, data)])
+
+
+def _path_measures(strengths: sparse.csr_array) -> tuple[Floats, Floats]:
+    n = strengths.shape[0]
+    lengths = strengths.copy()
+    lengths.data = 1 / strengths.data
+    graph = lengths.indptr.astype(np.int64), lengths.indices.astype(np.int64), lengths.data
+    closeness, betweenness = np.zeros(n), np.zeros(n)
+    for start in range(0, n, _SOURCES):
+        sources = np.arange(start, min(n, start + _SOURCES))
+        distances = csgraph.dijkstra(lengths, indices=sources)
+        closeness[sources] = (1 / np.where(distances > 0, distances, np.inf)).sum(axis=1)
+        _add_dependencies(*graph, distances, np.argsort(distances, axis=1), betweenness)
+    return closeness, betweenness / 2
+
+
+@kernel()
+def _add_dependencies(
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.int64],
+    lengths: Floats,
+    distances: Floats,
+    nearest_first: Indices,
+    betweenness: Floats,
+) -> None:
+    """Brandes's accumulation: count shortest paths outwards, then share them out inwards.
+
+    With networkx's betweenness in its place, a default bootstrap of 1,000 rows of a chain took
+    1.4 times as long at 100 variables, and 1.25 times at 300.
+    """
+    n = len(betweenness)
+    for source in range(len(distances)):
+        distance, order = distances[source], nearest_first[source]
+        paths, dependency = np.zeros(n), np.zeros(n)
+        paths[order[0]] = 1.0
+        reached = 1
+        while reached < n and distance[order[reached]] < np.inf:
+            node = order[reached]
+            for e in range(indptr[node], indptr[node + 1]):
+                if distance[indices[e]] + lengths[e] <= distance[node] * _TIE:
+                    paths[node] += paths[indices[e]]
+            reached += 1
+        for rank in range(reached - 1, 0, -1):
+            node = order[rank]
+            betweenness[node] += dependency[node]
+            share = (1 + dependency[node]) / paths[node]
+            for e in range(indptr[node], indptr[node + 1]):
+                if distance[indices[e]] + lengths[e] <= distance[node] * _TIE:
+                    dependency[indices[e]] += paths[indices[e]] * share
+
+
+def _predictability(couplings: sparse.csr_array, data: BinaryData) -> Floats:
+    """Predict each node by the sign of its local field, with the best-fitting intercept.
+
+    The intercepts are fitted here since a model's own fields are too slow to fit in a resample.
+    """
+    spins = np.ascontiguousarray(data.spins.T)
+    weights = np.where(spins == 0, 0.0, 1.0 if data.weights is None else data.weights)
+    totals = weights.sum(axis=1) + 1e-300
+    means = (weights * spins).sum(axis=1) / totals
+    local = couplings @ np.where(spins == 0, 0.0, spins - means[:, None])  # a gap is its mean
+    local += np.arctanh(0.999 * means)[:, None]
+    for _ in range(_NEWTON_STEPS):
+        expected = np.tanh(local)
+        slope = (weights * (spins - expected)).sum(axis=1)
+        curvature = (weights * (1 - expected**2)).sum(axis=1) + 1e-9
+        step = np.clip(slope / curvature, -_LONGEST_STEP, _LONGEST_STEP)
+        step[abs(means) == 1] = 0.0
+        local += step[:, None]
+        if abs(step).max() < _TOLERANCE:
+            break
+    errors = (weights * ((local > 0) != (spins > 0))).sum(axis=1) / totals
+    base_error = (1 - abs(means)) / 2
+    informed = (np.diff(couplings.indptr) > 0) & (base_error > 0) & weights.any(axis=1)
+    return np.where(informed, 1 - errors / base_error.clip(1e-300), 0.0).clip(0).round(12)

@@ -1,0 +1,133 @@
+"""The first rows of a sheet, and what they tell of any other: whether it is data or a note."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from mnlearn.data.levels import Key, key_of, opposites_of
+from mnlearn.data.tables.delimited import Row
+from mnlearn.data.tables.options import TableOptions
+
+_HEAD = 200  # rows from which the usual values of each column are learned
+_JUDGED = 300  # columns that vote on whether a row is data
+_BINARY_SHARE = 0.8  # a column is taken as binary if two values fill this much, typos aside
+_SUMMARY = re.compile(r"((grand|column|overall) )?(total|sum|mean|average)(?P<whole>s?:?$)?")
+_NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
+
+
+class FirstRows:
+    """The first `rows` that hold something, and the `blanks` among them.
+
+    `sample` has the cells of those of the usual `width`, and `used` the columns that they fill.
+    """
+
+    def __init__(self, rows: Iterator[Row], options: TableOptions) -> None:
+        self._gaps = options.gaps
+        self.blank_is_data = options.blank is not None or options.reshaped
+        self.rows: list[Row] = []
+        self.blanks: list[Row] = []
+        past_line, count = max(options.header_lines, default=0), 0
+        for row in rows:
+            (self.rows if any(row[1]) else self.blanks).append(row)
+            count += any(row[1]) and row[0] > past_line
+            if count == _HEAD:
+                break
+        if not self.rows:
+            raise ValueError("the file holds no data")
+        self.width = usual_width(self.rows)
+        self.sample = [cells for _, cells in self.rows if len(cells) == self.width]
+        self._counts = [
+            Counter(key for cell in column if (key := self.key(cell)) is not None)
+            for column in islice(zip(*self.sample, strict=True), _JUDGED)
+        ]
+        self.used = [j for j, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
+
+    def key(self, cell: str) -> Key | None:
+        """Return the key of a cell; None also for the user's missing-value codes."""
+        key = key_of(cell)
+        return None if key in self._gaps else key
+
+    def votes(self, cells: list[str], sampled: bool = True) -> tuple[int, int]:
+        """Count the cells that are like the rest of their column, and those that are unlike it."""
+        votes: Counter[bool | None] = Counter()
+        for cell, counts in zip(cells, self._counts, strict=False):
+            if (key := self.key(cell)) is not None:
+                own = Counter([key] if sampled and len(cells) == self.width else [])
+                votes[_is_usual(key, counts - own)] += 1
+        return votes[True], votes[False]
+
+    def label_columns(self, start: int) -> set[int]:
+        """Return the columns that differ in most rows from `start` on, and have no gap."""
+        rows = [
+            cells for _, cells in self.rows[start:] if len(cells) == self.width and any(cells[1:])
+        ]
+        columns = enumerate(map(set, zip(*rows, strict=True)))
+        return {j for j, cells in columns if "" not in cells and len(cells) > max(2, len(rows) / 2)}
+
+    def is_note(self, cells: list[str]) -> bool:
+        """Tell whether a row at the end is a footnote, or is labelled as a total."""
+        like, unlike = self.votes(cells, sampled=cells in self.sample)
+        if len(cells) < self.width or len(filled(cells)) == 1:
+            return not like and any(isinstance(self.key(cell), str) for cell in cells)
+        summary = _SUMMARY.match(str(self.key(filled(cells)[0])))
+        if not summary or summary["whole"] is None:
+            return bool(summary) and unlike > like
+        counts = any(isinstance(k := self.key(cell), float) and k > 2 for cell in cells)
+        return unlike > like or counts
+
+    def is_bare_record(self, cells: list[str], start: int, set_off: bool) -> bool:
+        """Tell whether a row of one cell holds a tick, or a label like those from `start` on."""
+        if not self.blank_is_data or len(cells) != self.width or len(filled(cells)) != 1:
+            return False
+        (label,), j = filled(cells), cells.index(filled(cells)[0])
+        rows = [
+            row for _, row in self.rows[start:] if len(row) == self.width and len(filled(row)) > 1
+        ]
+        if any(label in row for row in rows):
+            return True
+        labels = {row[j] for row in rows if isinstance(self.key(row[j]), str)}
+        summary = _SUMMARY.match(label.casefold())
+        if len(labels) < 2 or (summary and summary["whole"] is not None):
+            return False
+        if len(patterns := set(map(_pattern, labels))) == 1:  # numbered, as s1 and s2 are
+            return _pattern(label) in patterns
+        return (
+            not set_off
+            and len(label.split()) <= 1 + max(len(other.split()) for other in labels)
+            and (not _NOTE.search(label) or any(map(_NOTE.search, labels)))
+        )
+
+
+def filled(cells: list[str]) -> list[str]:
+    """Return the cells that are not empty."""
+    return [cell for cell in cells if cell.strip()]
+
+
+def usual_width(rows: list[Row]) -> int:
+    """Return the commonest number of cells, other than one."""
+    widths = Counter(len(cells) for _, cells in rows)
+    return max(widths, key=lambda width: (width > 1, widths[width], width), default=0)
+
+
+def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
+    """Tell whether `key` belongs among a column's other values; None if they cannot say."""
+    numbers = Counter[Key]({k: count for k, count in counts.items() if isinstance(k, float)})
+    numeric = numbers.total() > counts.total() / 2
+    if numeric and isinstance(key, str):
+        return False
+    counts = numbers if numeric else counts
+    usual = dict(counts.most_common(2))
+    if not usual:
+        return None
+    if key in usual or counts[key] > 1 or opposites_of([*usual, key]):
+        return True
+    if sum(usual.values()) < _BINARY_SHARE * counts.total():
+        return True if numeric else None
+    if len(usual) == 1 and numeric:
+        return key in (-1.0, 0.0, 1.0, 2.0)
+    return False if len(usual) == 2 or opposites_of(usual) else None
+
+
+def _pattern(label: str) -> str:
+    return re.sub(r"\d+", "0", label)

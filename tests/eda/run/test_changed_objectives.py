@@ -1,0 +1,195 @@
+"""Recorded values are believed only of the function that the user has now."""
+
+import os
+import sys
+import warnings
+from dataclasses import dataclass
+from functools import cache, partial
+from types import ModuleType, SimpleNamespace
+
+import numpy as np
+import pytest
+
+import eda
+from eda.cli import main
+from eda.problems import Custom, Problem
+from eda.run.checkpoint.outline import outline
+from eda.run.checkpoint.records import header_line, record_line
+from tests.eda.runs import Counted, Mutator, N, essence, weighted
+
+
+def run(f, path, budget=10, **settings):
+    return eda.maximize(f, N, Mutator(seed=0), budget=budget, checkpoint=path, **settings)
+
+
+def refused():
+    return pytest.raises(ValueError, match=r"another problem or run: .*f now gives")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+@dataclass(slots=True)
+class Scaled:
+    w: float
+
+    def __call__(self, x):
+        return self.w * x.sum()
+
+
+class Own(Problem):
+    def __init__(self, w):
+        super().__init__(N, "own", [])
+        self.w = w
+
+    def _evaluate(self, ones):
+        return self.w * ones.sum(axis=1)
+
+
+def in_a_module(w):
+    settings = ModuleType("settings")
+    settings.w = w
+    return eval("lambda x: sum(settings.w * bit for bit in x)", {"settings": settings})
+
+
+def held(make, read):
+    return lambda w: (lambda holder: lambda x: read(holder) * x.sum())(make(w))
+
+
+HOMES = {
+    "closure": lambda w: lambda x: w * x.sum(),
+    "global": lambda w: eval("lambda x: w * x.sum()", {"w": w}),
+    "default": lambda w: lambda x, *, w=w: w * x.sum(),
+    "module": in_a_module,
+    "attribute": Scaled,
+    "method": lambda w: Scaled(w).__call__,
+    "partial": lambda w: partial(lambda x, ws: ws[0] * x.sum(), ws=[w]),
+    "problem": Own,
+    "custom": lambda w: Custom(Scaled(w), N).shuffled(),
+    "nested": held(lambda w: {"a": [(w,)]}, lambda d: d["a"][0][0]),
+    "namespace": held(lambda w: SimpleNamespace(w=np.float32(w)), lambda space: space.w),
+    "class": held(lambda w: type("Settings", (), {"w": w}), lambda kind: kind.w),
+    "cached": held(lambda w: cache(lambda: w), lambda get: get()),
+}
+
+
+@pytest.mark.parametrize("home", HOMES)
+def test_a_changed_number_is_noticed_wherever_it_lives(home, path, monkeypatch):
+    run(HOMES[home](1), path)
+    content = path.read_bytes()
+    with refused():
+        run(HOMES[home](-1), path, 20)
+    assert path.read_bytes() == content
+    monkeypatch.delattr("eda.run.checkpoint.identity.recheck")
+    assert run(HOMES[home](1), path, 20).nfev == 20
+
+
+def test_a_changed_file_is_noticed_and_a_log_is_not(path, tmp_path):
+    data, log = tmp_path / "weight.txt", tmp_path / "log"
+
+    def f(x):
+        with log.open("a") as calls:
+            calls.write(".")
+        return float(data.read_text()) * x.sum()
+
+    data.write_text("1")
+    run(f, path)
+    run(f, path, 12)
+    assert len(log.read_text()) == 12
+    data.write_text("2")
+    with refused():
+        run(f, path, 20)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    ("command", "shell"),
+    [("./sim.sh", False), ("sh sim.sh", False), ("sim.sh", False), ("true&&./sim.sh|cat", True)],
+)
+def test_an_edited_script_is_noticed(command, shell, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    monkeypatch.setenv("PATH", str(path.parent), prepend=os.pathsep)
+    script = path.parent / "sim.sh"
+    script.write_text("#!/bin/sh\ntr -d 0 | wc -c\n")
+    script.chmod(0o755)
+    run(eda.Program(command, shell=shell), path, 4)
+    script.write_text("#!/bin/sh\n# counts ones\ntr -d 0 | wc -c\n")
+    assert run(eda.Program(command, shell=shell), path, 5).nfev == 5
+    script.write_text("#!/bin/sh\ntr -d 1 | wc -c\n")
+    with refused():
+        run(eda.Program(command, shell=shell), path, 6)
+
+
+def noisy(w, seed=0):
+    rng = np.random.default_rng(seed)
+    return lambda x: w * x.sum() + rng.normal(0, 0.3)
+
+
+def run_noisy(f, path, budget):
+    return eda.maximize(f, N, budget=budget, seed=0, noisy=True, checkpoint=path)
+
+
+@pytest.mark.filterwarnings("ignore:the checkpoint .* was taken over")
+def test_under_noise_a_changed_number_is_judged_against_the_noise(path):
+    run_noisy(noisy(1.0), path, 30)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "the objective may have changed")
+        run_noisy(noisy(1.0, seed=1), path, 32)
+    with refused():
+        run_noisy(noisy(-1.0), path, 40)
+    with pytest.warns(UserWarning, match="agree within the noise"):
+        assert run_noisy(noisy(1.001), path, 40).nfev == 40
+
+
+def version_1(f, path, algorithm):
+    fields = {"n": N, "goal": "maximize", "algorithm": algorithm, "seed": 0, "version": 1}
+    header = header_line(fields | {"objective": outline(f)})
+    path.write_bytes(header + record_line(0, "1" * N, 12.0))
+
+
+@pytest.mark.filterwarnings("ignore:the checkpoint .* was taken over")
+def test_version_1_knew_no_numbers_so_it_is_rechecked_unless_noisy(path):
+    version_1(Scaled(1), path, "Mutator")
+    with refused():
+        run(Scaled(-1), path)
+    assert run(Scaled(1), path).fun == 12
+    version_1(noisy(1), path, "auto")
+    assert run_noisy(noisy(1), path, 10).nfev == 10
+
+
+def test_a_start_from_another_objective_is_refused_before_anything_is_written(tmp_path, capsys):
+    old, new = tmp_path / "onemax.jsonl", tmp_path / "trap.jsonl"
+    assert main(["run", "onemax:20", "--algorithm", "gomea", "--checkpoint", str(old)]) == 0
+    assert main(["run", "trap:20,complement", "--start", str(old), "--checkpoint", str(new)]) == 2
+    assert "but f now gives" in capsys.readouterr().err and not new.read_bytes()
+    assert main(["run", "onemax:21", "--start", str(old)]) == 2
+    assert "its n is 20, not 21" in capsys.readouterr().err
+
+
+def test_the_points_of_a_start_belong_to_the_new_checkpoint(path, tmp_path):
+    old = tmp_path / "old.jsonl"
+    eda.maximize(first := Counted(), N, "gomea", budget=30, checkpoint=old)
+    started = run(second := Counted(), path, start=old)
+    assert eda.read_checkpoint(path)[0].tolist() == first.points + second.points
+    content = path.read_bytes()
+    for start in (old, None, path):
+        assert essence(run(f := Counted(), path, start=start)) == essence(started)
+        assert (f.points, path.read_bytes()) == ([], content)
+
+
+def test_a_corrected_starting_value_replaces_the_recorded_one(path):
+    run(weighted, path, x0=[[0] * N, [1] * N], y0=[999, 78])
+    with warnings.catch_warnings(action="ignore"):
+        assert run(weighted, path, x0=[0] * N, y0=0).fun == run(weighted, path).fun == 78
+
+
+@pytest.mark.parametrize("settings", [{"seed": 1}, {"start": sys.executable}])
+def test_a_refused_file_gets_no_header_and_keeps_even_a_torn_line(path, settings):
+    call = {"n": N, "algorithm": "gomea", "seed": 0, "budget": 5, "checkpoint": path}
+    eda.maximize(weighted, **call)
+    path.write_bytes(content := path.read_bytes() + b'{"i":5')
+    with pytest.raises(ValueError, match="left as it is"):
+        eda.maximize(lambda x: weighted(x), **call | settings)
+    assert path.read_bytes() == content

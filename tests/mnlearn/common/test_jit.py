@@ -1,0 +1,40 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numba.core.caching import CacheImpl
+
+from mnlearn import L1Neighborhood, StepwiseIsing
+from mnlearn.benchmark.families import make_model
+from mnlearn.common.jit import kernel
+
+
+def sample_and_fit(seed):
+    X = make_model("torus", 16, seed=seed).sample(500, sweeps=30, seed=seed)
+    return [StepwiseIsing().fit(X).couplings_, L1Neighborhood().fit(X).coef_]
+
+
+def test_threads_give_the_serial_results():
+    expected = [sample_and_fit(seed) for seed in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(sample_and_fit, range(4))), expected)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_gives_its_parents_result():
+    expected = sample_and_fit(0)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        np.testing.assert_array_equal(pool.submit(sample_and_fit, 0).result(), expected)
+
+
+def test_a_kernel_compiles_where_no_cache_folder_is_writable(monkeypatch):
+    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
+
+    @kernel()
+    def double(x):
+        return 2 * x
+
+    assert double(21) == 42
+    assert double.stats.cache_path is None

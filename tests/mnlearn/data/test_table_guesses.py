@@ -1,0 +1,252 @@
+"""Every guess of the reader is right or is said, and its coding reaches the model."""
+
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mnlearn
+from mnlearn import read_table
+from mnlearn.cli import main
+from tests.mnlearn.tables import CHAIN, CLEAN, FAULTS, MESSY, assert_same, read, said
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+LIKERT = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 3)), columns=list("abc"))
+COUNTS = "newt,pike,frog\n0,3,1\n2,0,0\n5,1,0\n0,0,7\n1,4,2\n3,0,0\n"
+
+
+def test_numbered_labels_prefixes_and_ticks_give_the_chain_without_a_notice():
+    table = read_table(FAULTS / "labels.csv")
+    assert_same(table, CHAIN)
+    assert not said(table)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "2. No|1. Yes",
+        "(2) no|(1) yes",
+        "2 = Absent|1 = Present",
+        "No (2)|Yes (1)",
+        "b) No|a) Yes",
+        "2 - Nein|1 - Ja",
+        "Unemployed|Employed",
+        "Non-smoker|Current smoker",
+        "Nonreactive|Reactive",
+        "Not selected|Chosen",
+        "Without pain|With pain",
+        "Disagree|Agree",
+        "Unwell|Well",
+        "Does not apply to me|Applies to me",
+        "No, never|Yes, but not now",
+        "☐|☑",
+        "Irregular|Regular",
+        "Painless|Pain",
+        "HIV-|HIV+",
+        "Unchecked|Checked",
+        "否|是",
+    ],
+)
+def test_a_denial_is_zero_wherever_the_alphabet_puts_it(pair):
+    no, yes = pair.split("|")
+    table = read_table(pd.DataFrame({"a": [no, yes, yes], "b": [0, 1, 0]}))
+    assert table["a"].tolist() == [0, 1, 1]
+    assert "alphabet" not in said(table)
+
+
+def test_the_alphabet_is_named_by_learners_too_and_a_rule_silences_it():
+    pets = CHAIN.assign(sleep=np.where(CHAIN["sleep"], "cat", "dog"))
+    assert "--binarize sleep=cat" in said(read_table(pets))
+    with pytest.warns(mnlearn.DataWarning, match="'dog' over 'cat' in 'sleep'"):
+        mnlearn.ChowLiu().fit(pets)
+    table = read_table(pets, binarize={"sleep": "cat"})
+    assert_same(table, CHAIN)
+    assert not said(table)
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "code"),
+    [
+        ("dont_know.csv", {}, "Don't know"),
+        ("code9.csv", {}, -99),
+        ("likert99.csv", {"binarize": 1}, 99),
+    ],
+)
+def test_a_missing_code_read_as_data_is_named(file, options, code):
+    assert f"missing value: {code!r}" in said(read_table(FAULTS / file, **options))
+    table = read_table(FAULTS / file, missing=code, **options)
+    assert np.array_equal(table.isna(), pd.read_csv(FAULTS / file) == code)
+    assert "--missing" not in said(table)
+
+
+@pytest.mark.parametrize("code", [9, 99, -9, -1, 88, 999, -77])
+@pytest.mark.parametrize("rule", [3, "median", {"*": 2}])
+def test_a_code_beside_a_scale_is_named_under_every_split(code, rule):
+    assert not said(read_table(LIKERT, binarize=rule))
+    coded = LIKERT.assign(b=LIKERT["b"].mask(LIKERT.index % 25 == 0, code))
+    assert f"--missing={code}" in said(read_table(coded, binarize=rule))
+
+
+@pytest.mark.parametrize("code", ["Refused", "Prefer not to say", "weiß nicht", 7, "zzz"])
+def test_a_value_that_takes_the_place_of_the_usual_one_is_named(code):
+    table = read(CHAIN.astype(object).replace({"worry": {0: code}}).to_csv(index=False))
+    assert f"missing value: {code!r} in 'worry'" in said(table)
+
+
+def test_a_code_beside_one_value_is_named_under_a_threshold():
+    assert "--missing=99" in said(read_table(LIKERT.assign(a=[1, 99] * 100), binarize=3))
+
+
+def test_frequent_codes_beside_two_answers_are_refused_with_all_of_them():
+    with pytest.raises(ValueError, match="--missing=Refused,Unsure"):
+        read("a,b\n" + "Yes,0\nRefused,1\nNo,1\nUnsure,0\n" * 9)
+
+
+def test_blank_rows_are_counted():
+    text = "a,b\n0,1\n,\n1,0\n\n1,1\n,\n\n"
+    assert "skipped 3 blank rows, the first on line 3" in said(read(text))
+    assert "read 2 blank rows as data" in said(read(text, blank=0))
+    assert "missing in 1 row" in said(read_table(CHAIN.mask(CHAIN.index.to_series() == 3, axis=0)))
+
+
+def test_ticks_beside_an_ordinary_column_suggest_blank():
+    assert "--blank 0" in said(read_table(FAULTS / "ticks_sex.csv"))
+    assert "--blank" not in said(read_table(FAULTS / "ticks_sex.csv", blank=0))
+    table = read("a,b\nyes,x\n,x\nno,x\nno,\n", blank=0)
+    assert table.to_dict("list") == {"a": [1, 0, 0, 0], "b": [1, 1, 1, 0]}
+    assert "values of their own: 'a'" in said(table)
+
+
+@pytest.mark.parametrize("below", ["", "Source: a survey,,,\n", ",,,\nNotes,,,\n", "Total,3,2,3\n"])
+def test_a_last_row_without_ticks_is_data_and_a_footnote_is_not(below):
+    table = read((FAULTS / "ticks_last.csv").read_text() + below, blank=0)
+    assert table.sum(axis=1).tolist() == [2, 2, 2, 1, 1, 0]
+
+
+def test_an_odd_first_row_is_data():
+    assert len(read("s1,,\ns2,x,\ns3,x,x\ns4,,x\ns5,x,x\n", blank=0)) == 5
+    assert len(read("sex,pet\nmale,dog\n" + "female,cat\n" * 9)) == 10
+    scores = pd.concat([pd.DataFrame({"a": [1], "b": 2, "c": 3}), LIKERT], ignore_index=True)
+    assert_same(read(scores.to_csv(), binarize=2), scores > 2)
+
+
+def test_a_short_table_of_counts_loses_its_unnamed_index():
+    counts = pd.read_csv(io.StringIO(COUNTS))
+    assert_same(read(counts.to_csv(), binarize=0), counts > 0)
+
+
+def test_the_totals_rows_of_the_samples_are_skipped():
+    for file, options, rows in [("totals.csv", {"binarize": 0}, 6), ("grand_total.csv", {}, 60)]:
+        table = read_table(FAULTS / file, **options)
+        assert len(table) == rows
+        assert "skipped line" in said(table)
+
+
+@given(
+    st.sampled_from(["Gesamt", "All", "合计", "", "61"]),
+    st.sampled_from([0, 30, 60]),
+    st.booleans(),
+)
+def test_a_row_that_sums_the_others_is_a_total_wherever_it_stands(label, position, counts):
+    data = LIKERT[:60] - 1 if counts else CHAIN[:60].astype(int)
+    rows = [[f"{k + 1}", *cells] for k, cells in enumerate(data.to_numpy().tolist())]
+    rows.insert(position, [label, *data.sum()])
+    frame = pd.DataFrame(rows, columns=["id", *data])
+    for table in (read(frame.to_csv(index=False), binarize=0), read_table(frame, binarize=0)):
+        assert_same(table, data > 0)
+        assert "skipped" in said(table)
+
+
+def test_a_totals_row_below_a_header_with_an_empty_corner_is_no_header():
+    sites = "".join(f"s{k},{k % 2},{int(k % 3 == 0)},{int(k > 2)}\n" for k in range(12))
+    with pytest.warns(mnlearn.DataWarning) as caught:
+        table = mnlearn.read_table(io.StringIO(",a,b,c\nAll,6,4,9\n" + sites))
+    assert table.sum().to_dict() == {"a": 6, "b": 4, "c": 9}
+    assert any("a total" in str(warning.message) for warning in caught)
+
+
+def test_a_column_of_totals_is_left_out_unless_it_is_asked_for():
+    counts = pd.read_csv(io.StringIO(COUNTS))
+    both = counts.assign(all=counts.sum(axis=1))
+    both.loc[6] = both.sum()
+    assert_same(read_table(both, binarize=0), counts > 0)
+    assert list(read_table(both, binarize=0, columns="*")) == list(both)
+
+
+def test_a_row_that_sums_by_chance_stays():
+    assert len(read("a,b\n0,1\n1,0\n0,0\n1,1\n")) == 4
+    assert len(read("a,b,c\n1,1,2\n1,2,0\n1,0,5\n3,3,1\n", binarize=0)) == 4
+
+
+@pytest.mark.parametrize("threshold", [0, 1, 3, "median"])
+def test_a_bare_threshold_leaves_two_valued_columns_alone(threshold):
+    table = read_table(LIKERT.assign(sex=LIKERT.index % 2 + 1), binarize=threshold)
+    assert table["sex"].tolist() == [0, 1] * 100
+    assert ("'sex'" in said(table)) == (threshold in (0, 3))
+
+
+def test_each_column_is_split_at_its_own_median():
+    scores = LIKERT.assign(b=LIKERT["b"] * 10, top=np.minimum(LIKERT["a"] + 2, 5))
+    expected = (scores > scores.median()).assign(top=scores["top"] == 5)
+    assert_same(read_table(scores, binarize="median"), expected)
+    assert_same(read_table(scores, binarize={"*": "median"}), expected)
+
+
+def test_the_median_counts_a_weight_as_repeated_rows(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("a,b,n\n1,0,1\n2,1,1\n3,0,1\n4,1,9\n5,0,3\n")
+    assert main(["fit", str(tmp_path / "t.csv"), "--binarize", "median", "--weights", "n"]) == 0
+    assert "'> 4' as 1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        (FAULTS / "labels.csv", {}),
+        (MESSY / "one_two.csv", {}),
+        (MESSY / "likert.csv", {"binarize": 1}),
+        (MESSY / "likert.csv", {"binarize": {"worry": [0, 3]}}),
+    ],
+)
+def test_a_model_fitted_on_the_table_takes_raw_and_coded_rows(file, options, tmp_path):
+    table, raw = pickle.loads(pickle.dumps(read_table(file, **options))), pd.read_csv(file)
+    learner = mnlearn.ChowLiu().fit(table[:300])
+    learner.model_.save(tmp_path / "model.json")
+    model = mnlearn.IsingModel.load(tmp_path / "model.json")
+    assert model.levels == tuple(table.attrs["coding"].values())
+    for judge in (learner.score, model.pseudo_log_likelihood):
+        assert judge(raw) == judge(table) == judge(table.to_numpy())
+
+
+def test_a_row_of_ones_means_what_it_meant_in_the_rows_that_were_fitted():
+    file, ones = MESSY / "one_two.csv", np.ones((1, 5))
+    plain = mnlearn.ChowLiu().fit(CLEAN)
+    for fitted, meaning in [(read_table(file), ones), (pd.read_csv(file), 0 * ones)]:
+        with pytest.warns(mnlearn.DataWarning, match="fit both"):
+            assert mnlearn.ChowLiu().fit(fitted).score(ones) == plain.score(meaning)
+
+
+def test_a_column_reversed_after_reading_loses_its_labels():
+    table = read_table(FAULTS / "labels.csv")
+    table["sleep"] = 1 - table["sleep"]
+    assert mnlearn.ChowLiu().fit(table).model_.levels[:2] == ((0, 1), ("Undetected", "Detected"))
+
+
+def test_a_model_takes_its_own_sample_whatever_its_names(tmp_path):
+    names = ["+ve", "-ve", "=x", "@home", "plain"]
+    learner = mnlearn.ChowLiu().fit(CLEAN.set_axis(names, axis=1))
+    learner.model_.save(tmp_path / "model.json")
+    assert main(["sample", str(tmp_path / "model.json"), "--out", str(tmp_path / "s.csv")]) == 0
+    table = read_table(tmp_path / "s.csv")
+    assert list(table) == names
+    raw = pd.read_csv(tmp_path / "s.csv")
+    assert learner.model_.pseudo_log_likelihood(raw) == pytest.approx(learner.score(table))
+
+
+def test_transposing_is_not_advised_once_it_is_given():
+    with pytest.raises(ValueError, match=r"pick some with --columns$"):
+        read_table(np.eye(10_001, 2), transpose=True)

@@ -1,0 +1,98 @@
+"""Covariates shift the nodes' fields without becoming nodes."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from mnlearn import BayesianIsing, DataWarning
+
+
+@pytest.fixture(scope="module")
+def study():
+    frame = pd.read_csv(Path(__file__).parents[1] / "samples/faults/confounded.csv")
+    return frame[list("abcdef")], frame[["age", "site"]]
+
+
+def edges(fit):
+    return list(fit.graph_.edges)
+
+
+@pytest.mark.filterwarnings("error")
+def test_common_causes_leave_the_one_true_edge(study):
+    table, covariates = study
+    assert len(edges(BayesianIsing().fit(table))) > 10
+    fit = pickle.loads(pickle.dumps(BayesianIsing().fit(table, covariates=covariates)))
+    assert edges(fit) == [("a", "b")]
+    assert fit.model_.names == tuple("abcdef")
+
+
+def test_covariates_in_the_place_of_y_are_not_ignored_in_silence(study):
+    with pytest.warns(DataWarning, match="covariates="):
+        BayesianIsing().fit(*study)
+
+
+def test_the_model_stands_for_the_mean_and_effects_are_in_the_users_units(study):
+    table, age = study[0], study[1][["age"]]
+    fit = BayesianIsing().fit(table[["c"]], covariates=age)
+    exact = LogisticRegression(C=1e6, tol=1e-8).fit(age - age.mean(), table["c"])
+    assert fit.covariate_effects_.loc["c", "age"] == pytest.approx(exact.coef_.item() / 2, rel=0.01)
+    assert fit.model_.fields[0] == pytest.approx(exact.intercept_.item() / 2, abs=0.005)
+
+
+def test_units_labels_and_containers_do_not_matter(study):
+    table, covariates = study
+    expected = BayesianIsing().fit(table, covariates=covariates).inclusion_
+    relabelled = pd.Categorical(-covariates.site.factorize()[0])
+    for same in (covariates.to_numpy(), {"site": relabelled, "days": 9 - 365 * covariates.age}):
+        fit = BayesianIsing().fit(table, covariates=same)
+        np.testing.assert_allclose(fit.inclusion_, expected, atol=1e-4)
+
+
+def test_weights_repeat_or_drop_a_row_with_its_covariates(study):
+    table, covariates = study
+    weights = np.random.default_rng(0).integers(0, 3, len(table))
+    rows = table.index.repeat(weights)
+    repeated = BayesianIsing().fit(table.loc[rows], covariates=covariates.loc[rows])
+    weighted = BayesianIsing().fit(table, sample_weight=weights, covariates=covariates)
+    np.testing.assert_allclose(weighted.inclusion_, repeated.inclusion_, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"wave": 1}, "constant covariates are left out: 'wave'"),
+        ({"born": lambda t: 2000 - t.age}, "follow from earlier ones.*'born'"),
+        ({"age": lambda t: t.age.mask(t.index < 7)}, r"lack a covariate.*'age' \(7\)"),
+        ({"site": lambda t: t.site.mask(t.index < 7)}, r"lack a covariate.*'site' \(7\)"),
+    ],
+)
+def test_awkward_covariates_are_named_and_do_no_harm(study, change, message):
+    with pytest.warns(DataWarning, match=message) as caught:
+        fit = BayesianIsing().fit(study[0], covariates=study[1].assign(**change))
+    assert caught[0].filename == __file__
+    assert edges(fit) == [("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t: ["age", "site"], "not the names of columns"),
+        (lambda t: 3, "must be a DataFrame"),
+        (lambda t: t[1:], "rows, but the table has"),
+        (lambda t: t[::-1], "another order"),
+        (lambda t: t[["age", "age"]], "more than one column named 'age'"),
+        (lambda t: t.assign(a=t.age), "also be a column of the table: 'a'"),
+        (lambda t: t.assign(age=t.age / (t.index > 0)), "'age' holds an infinite value"),
+        (lambda t: t.assign(id=t.index.astype(str)), "'id' is not numeric"),
+    ],
+)
+def test_bad_covariates_are_refused_and_an_earlier_fit_survives(study, spoil, message):
+    fit = BayesianIsing().fit(study[0][:50])
+    before = fit.inclusion_
+    with pytest.raises(ValueError, match=message):
+        fit.fit(study[0], covariates=spoil(study[1]))
+    assert fit.inclusion_ is before
