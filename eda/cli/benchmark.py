@@ -6,12 +6,14 @@ Example: eda benchmark --algorithms auto gomea boa:population=800 --problems tra
 
 import argparse
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.cli.arguments import PROBLEM_HELP, add_instance_flags
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.figures import figure_files, save_figure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,13 +55,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from mnlearn.common.folder import output_folder
+
+    out, figures = arguments.out, figure_files(("benchmark", "convergence"), arguments.formats)
+    writes, inputs = ["runs.csv", "summary.csv", *figures], filter(None, [arguments.optima])
+    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
+        _compare(arguments, folder.scratch if folder else None)
+
+
+def _compare(arguments: argparse.Namespace, folder: Path | None) -> None:
     from eda.experiments.comparison import benchmark
     from eda.experiments.convergence import plot_convergence
     from eda.experiments.entries import instances_of
     from eda.experiments.summary import plot_runs, summarize
     from eda.problems.names import make_problem
-    from mnlearn.common.figures import save_figure
-    from mnlearn.common.files import staged_output, write_csv
+    from mnlearn.common.files import write_csv
     from mnlearn.common.parallel import cluster
 
     algorithms = {}
@@ -88,13 +98,12 @@ def run(arguments: argparse.Namespace) -> None:
     print("Medians; those of the evaluations leave failed runs out.")
     for label, group in problems.items():
         print(f"{label}: {_in_words(group, _goal)}")
-    if arguments.out is not None:
-        with staged_output(arguments.out) as folder:
-            write_csv(runs.drop(columns="history"), folder / "runs.csv")
-            write_csv(summary, folder / "summary.csv")
-            save_figure(plot_runs(runs), folder / "benchmark", arguments.formats)
-            values = {label: _in_words(group, _best) for label, group in problems.items()}
-            save_figure(plot_convergence(runs, values), folder / "convergence", arguments.formats)
+    if folder is not None:
+        write_csv(runs.drop(columns="history"), folder / "runs.csv")
+        write_csv(summary, folder / "summary.csv")
+        save_figure(plot_runs(runs), folder / "benchmark", arguments.formats)
+        values = {label: _in_words(group, _best) for label, group in problems.items()}
+        save_figure(plot_convergence(runs, values), folder / "convergence", arguments.formats)
 
 
 def _in_words(instances: list["Problem"], describe: Callable[["Problem"], str]) -> str:

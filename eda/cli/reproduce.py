@@ -27,22 +27,23 @@ def run(arguments: argparse.Namespace) -> None:
     from eda.experiments.paper import SIZES, averages, reproduce
     from eda.experiments.paper_plots import plot_figure
     from mnlearn.common.checks import whole_number
-    from mnlearn.common.figures import save_figure
-    from mnlearn.common.files import staged_output, write_csv
+    from mnlearn.common.figures import figure_files, save_figure
+    from mnlearn.common.files import write_csv
+    from mnlearn.common.folder import output_folder
     from mnlearn.common.parallel import cluster
 
     figures = [arguments.figure] if arguments.figure else list(SIZES)
     count = PAPER_RUNS if arguments.runs is None else whole_number("--runs", arguments.runs)
-    with cluster(arguments.scheduler):
-        runs = reproduce(
-            figures, count, n_jobs=arguments.jobs, checkpoint=arguments.out / "checkpoint.jsonl"
-        )
-    table = averages(runs)
-    formats = {"evaluations": "{:,.0f}".format, "seconds": "{:.2f}".format}
-    print(table.to_string(index=False, formatters=formats).replace("ℓ", "l"))  # for any terminal
-    with staged_output(arguments.out) as folder:
-        write_csv(runs, folder / "runs.csv")
-        write_csv(table, folder / "summary.csv")
+    writes = figure_files([f"figure{figure}" for figure in figures], arguments.formats)
+    with output_folder(arguments.out, ["runs.csv", "summary.csv", *writes]) as folder:
+        with cluster(arguments.scheduler):
+            record = folder.path / "checkpoint.jsonl"
+            runs = reproduce(figures, count, n_jobs=arguments.jobs, checkpoint=record)
+        table = averages(runs)
+        formats = {"evaluations": "{:,.0f}".format, "seconds": "{:.2f}".format}
+        print(table.to_string(index=False, formatters=formats).replace("ℓ", "l"))  # any terminal
+        write_csv(runs, folder.scratch / "runs.csv")
+        write_csv(table, folder.scratch / "summary.csv")
         for figure, rows in table.groupby("figure"):
-            save_figure(plot_figure(rows), folder / f"figure{figure}", arguments.formats)
+            save_figure(plot_figure(rows), folder.scratch / f"figure{figure}", arguments.formats)
     print(f"Evaluations and seconds are means over all runs. The figures are in {arguments.out}.")

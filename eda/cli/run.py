@@ -5,20 +5,22 @@ eda run --program ./simulate --space space.json --jobs 4 --checkpoint run.jsonl 
 """
 
 import argparse
-import itertools
 import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.algorithms.names import ALGORITHMS
 from eda.cli.arguments import PROBLEM_HELP, StatedGoal, add_instance_flags
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.figures import figure_files, save_figure
 
 if TYPE_CHECKING:
     from eda.run.result import Result
+    from mnlearn.common.folder import Folder
 
+FIGURES = ("convergence", "interactions")
 PASSED_ON = (
     *("algorithm", "budget", "seed", "vectorized", "checkpoint", "time_limit", "stall"),
     *("stop_on_convergence", "on_error", "timeout", "noisy", "objective_id", "start"),
@@ -97,18 +99,22 @@ def _add_stopping(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from eda.run.evaluation.objective import EvaluationError
+    from mnlearn.common.folder import output_folder
 
-    if arguments.out is not None:
-        arguments.out.mkdir(parents=True, exist_ok=True)  # better to fail before a long run
-    try:
-        with redirect_stdout(sys.stderr):  # the objective's prints must not mix with the result
-            posed = _pose(arguments)
-            result = _search(arguments, posed)
-    except EvaluationError as error:
-        if error.result.x is not None:
-            _report(error.result, arguments, posed)
-        raise ValueError(f"{error} (--on-error infeasible would go on)") from error
-    _report(result, arguments, posed)
+    failure, out = None, arguments.out
+    writes = ["result.json", "evaluations.csv", *figure_files(FIGURES, arguments.formats)]
+    inputs = filter(None, (arguments.checkpoint, arguments.start, arguments.space))
+    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
+        try:
+            with redirect_stdout(sys.stderr):  # the objective's prints must not mix with the result
+                posed = _pose(arguments)
+                result = _search(arguments, posed)
+        except EvaluationError as error:
+            failure, result = error, error.result
+        if failure is None or result.x is not None:
+            _report(result, arguments, posed, folder)
+    if failure is not None:
+        raise ValueError(f"{failure} (--on-error infeasible would go on)") from failure
     return 130 if result.reason == "interrupted" else 0
 
 
@@ -155,12 +161,14 @@ def _objective(arguments: argparse.Namespace) -> Any:
     return function
 
 
-def _report(result: "Result", arguments: argparse.Namespace, posed: StatedGoal) -> None:
+def _report(
+    result: "Result", arguments: argparse.Namespace, posed: StatedGoal, folder: "Folder | None"
+) -> None:
     facts = {"algorithm": arguments.algorithm, **posed.facts(result.x)}
     text = json.dumps(result.to_dict() | facts)
     print(text if arguments.json else _summary(result, posed))
-    if arguments.out is not None:
-        _write(result, text, arguments.out, arguments.formats)
+    if folder is not None:
+        _write(result, text, folder, arguments.formats)
 
 
 def _summary(result: "Result", posed: StatedGoal) -> str:
@@ -181,23 +189,17 @@ def _summary(result: "Result", posed: StatedGoal) -> str:
     return "\n".join(lines)
 
 
-def _write(result: "Result", text: str, out: Path, formats: tuple[str, ...]) -> None:
+def _write(result: "Result", text: str, folder: "Folder", formats: tuple[str, ...]) -> None:
     from matplotlib.figure import Figure
-
-    from mnlearn.common.figures import FORMATS, save_figure
-    from mnlearn.common.files import staged_output
 
     plots = {"convergence": (result.plot_convergence, (6, 4))}
     if result.graph is not None:
         plots["interactions"] = result.plot_interactions, (7, 7)
-    with staged_output(out) as folder:
-        (folder / "result.json").write_text(text + "\n", encoding="utf-8")
-        assert result._tried
-        result._tried.write_csv(folder / "evaluations.csv")
-        for name, (draw, size) in plots.items():
-            figure = Figure(figsize=size, layout="constrained")
-            draw(figure.subplots())
-            save_figure(figure, folder / name, formats)
-    for name, kind in itertools.product(("convergence", "interactions"), FORMATS):
-        if name not in plots or kind not in formats:
-            (out / f"{name}.{kind}").unlink(missing_ok=True)  # it would show an earlier run
+    (folder.scratch / "result.json").write_text(text + "\n", encoding="utf-8")
+    assert result._tried
+    result._tried.write_csv(folder.scratch / "evaluations.csv")
+    for name, (draw, size) in plots.items():
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure.subplots())
+        save_figure(figure, folder.scratch / name, formats)
+    folder.retire(figure_files(FIGURES))  # they would show an earlier run

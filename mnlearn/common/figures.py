@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,11 @@ def save_figure(figure: "Figure", stem: Path, formats: Iterable[str] = FORMATS) 
     for path in paths:
         _save(figure, path, path.suffix[1:])
     return [path.name for path in paths]
+
+
+def figure_files(stems: Iterable[str], formats: Iterable[str] = FORMATS) -> list[str]:
+    """Return the names of the files that `save_figure` writes."""
+    return [f"{stem}.{kind}" for stem, kind in product(stems, formats)]
 
 
 def save_for_page(figure: "Figure", stem: Path, formats: Iterable[str]) -> str:

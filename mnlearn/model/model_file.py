@@ -2,14 +2,14 @@
 
 import json
 import os
+import shutil
+import uuid
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
-
-from mnlearn.common.files import staged_output
 
 FORMAT = "mnlearn-ising-model"
 VERSION = 1
@@ -31,8 +31,15 @@ def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise ValueError(f"cannot write {path}: it is not an ordinary file")
-    with staged_output(target.parent) as scratch:
-        (scratch / target.name).write_bytes(content)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staged = target.with_name(f".{uuid.uuid4().hex}.new")
+    try:
+        staged.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, staged)
+        staged.replace(target)
+    finally:
+        staged.unlink(missing_ok=True)
 
 
 def save(model: Parameters, path: str | os.PathLike[str]) -> None:

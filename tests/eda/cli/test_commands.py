@@ -36,6 +36,7 @@ def test_run_solves_a_spin_glass_and_writes_the_result_and_the_plots(folder, cap
     result = json.loads((folder / "out" / "result.json").read_text())
     assert (result["success"], result["algorithm"], len(result["x"])) == (True, "auto", 64)
     assert sorted(os.listdir("out")) == [
+        ".mnlearn-written",
         "convergence.png",
         "evaluations.csv",
         "interactions.png",

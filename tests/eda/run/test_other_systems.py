@@ -15,7 +15,6 @@ import eda
 from eda.run.evaluation.objective import Objective
 from eda.run.evaluation.programs import split_command
 from eda.run.evaluation.timeouts import TimeLimited
-from mnlearn.common.files import staged_output
 from mnlearn.common.processes import kill_tree
 
 POINT = np.ones((1, 3), dtype=np.int64)
@@ -73,24 +72,3 @@ def test_a_worker_notices_a_dead_client_that_is_not_its_parent():
     worker.communicate(timeout=100)
     client.communicate()
     assert worker.returncode == 1
-
-
-def test_a_file_open_in_excel_mixes_no_results_and_loses_none(tmp_path, monkeypatch):
-    def replace(source, target, real=Path.replace):
-        if tmp_path / "c.csv" in (source, target):
-            raise PermissionError(errno.EACCES, "Access is denied")
-        return real(source, target)
-
-    for name in "ac":
-        (tmp_path / f"{name}.csv").write_text("old")
-    monkeypatch.setattr(Path, "replace", replace)
-    with (
-        pytest.raises(PermissionError, match=r"c\.csv: it may be open") as caught,
-        staged_output(tmp_path) as folder,
-    ):
-        for name in "abcd":
-            (folder / f"{name}.csv").write_text("new")
-    (kept,) = (path for path in tmp_path.iterdir() if path.is_dir())
-    assert str(kept) in str(caught.value)
-    assert [path.read_text() for path in tmp_path.glob("*.csv")] == ["old"] * 2
-    assert [path.read_text() for path in kept.iterdir()] == ["new"] * 4
