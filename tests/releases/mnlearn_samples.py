@@ -174,6 +174,15 @@ def write_pickles(out, later):
         archive.writestr("reported.json", json.dumps(values))
 
 
+def write_names(out):
+    """Pickle each public class and function, as a user's object may refer to one."""
+    packages = [mnlearn, analysis, mnlearn.benchmark]
+    public = {f"{p.__name__}:{name}": getattr(p, name) for p in packages for name in p.__all__}
+    (out / "names.pickle").write_bytes(
+        pickle.dumps({name: thing for name, thing in public.items() if callable(thing)})
+    )
+
+
 def write_folders(out):
     def start(*arguments):
         return subprocess.Popen([sys.executable, "-m", "mnlearn", *arguments], cwd=out)
@@ -200,5 +209,6 @@ if __name__ == "__main__":
     votes = pd.read_csv("datasets/house_votes84.csv")
     votes.iloc[:160, [0, 3, 4, 5, 8, 11, 14]].to_csv(folder / "votes.csv", index=False)
     write_pickles(folder, later=hasattr(mnlearn, "BayesianIsing"))
+    write_names(folder)
     if hasattr(mnlearn, "BayesianIsing"):
         write_folders(folder)
