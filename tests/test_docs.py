@@ -16,7 +16,6 @@ PACKAGES = [
     "mnlearn",
     "mnlearn.analysis",
     "mnlearn.benchmark",
-    "mnlearn.support",
     "eda",
     "eda.problems",
     "eda.experiments",

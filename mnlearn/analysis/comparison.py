@@ -50,14 +50,10 @@ class Comparison:
 
     overall: pd.DataFrame
     edges: pd.DataFrame
-    nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
-    pairwise: pd.DataFrame = field(default_factory=pd.DataFrame)
-    couplings: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Open a pickle of release 0.1.0, which has the first two tables alone."""
-        vars(self).update(vars(Comparison(**state)))
+    nodes: pd.DataFrame
+    intervals: pd.DataFrame
+    pairwise: pd.DataFrame
+    couplings: pd.DataFrame = field(repr=False)
 
 
 def compare(

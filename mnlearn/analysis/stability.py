@@ -34,11 +34,10 @@ class Bootstrap:
     statistics : statistic, estimate, lower and upper, for the values of `statistic`, if any.
     """
 
-    __slots__ = ("__dict__", "_draws")  # `vars` and `asdict` give the tables alone
-
     edges: pd.DataFrame
     nodes: pd.DataFrame
-    statistics: pd.DataFrame = field(default_factory=pd.DataFrame)
+    statistics: pd.DataFrame
+    _draws: kept.Draws | None = field(default=None, repr=False)
 
     @property
     def level(self) -> float:
@@ -120,14 +119,9 @@ class Bootstrap:
 
     @property
     def _kept(self) -> kept.Draws:
-        if (draws := getattr(self, "_draws", None)) is None:
-            raise ValueError("this result, from mnlearn 0.1.0, has no draws; run bootstrap again")
-        return draws
-
-    def __setstate__(self, state: Any) -> None:
-        tables, slots = state if isinstance(state, tuple) else (state, {})
-        vars(self).update({"statistics": pd.DataFrame(), **tables})
-        object.__setattr__(self, "_draws", slots.get("_draws"))
+        if self._draws is None:
+            raise ValueError("this result was stored without its resamples; run bootstrap again")
+        return self._draws
 
 
 @dataclass(frozen=True)

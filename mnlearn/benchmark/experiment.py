@@ -22,7 +22,7 @@ KEYS = ("family", "sampling", "rows", "seed", "learner")
 
 
 def run(
-    learners: Any = ("stepwise", "elasso", "l1"),
+    learners: Any = ("bayes", "stepwise", "elasso", "l1"),
     families: Any = "torus",
     sizes: int | Iterable[int] = (250, 500, 1000, 2000),
     seeds: int | Iterable[int] = 10,

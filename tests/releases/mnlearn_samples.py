@@ -16,6 +16,7 @@ import time
 import warnings
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import joblib
@@ -65,7 +66,10 @@ def plain(value):
 
 
 def attributes(thing, names):
-    values = {name: getattr(thing, name, None) for name in names}
+    values = {}
+    for name in names:
+        with suppress(ValueError):  # what the release that wrote it did not keep
+            values[name] = getattr(thing, name, None)
     return {name: plain(value) for name, value in values.items() if not callable(value)}
 
 
@@ -90,8 +94,7 @@ def reported(thing, rows):
     seen = {"value": plain(thing)}
     if isinstance(thing, pd.DataFrame) and "coding" in thing.attrs:
         seen["attrs"] = plain(thing.attrs)
-        seen["fitted_levels"] = plain(mnlearn.ChowLiu().fit(thing).model_.levels)
-    if hasattr(thing, "draws") and callable(thing.draws):
+    if kind == "Bootstrap" and "level" in seen["value"]:
         seen["draws"] = {m: plain(thing.draws(m)) for m in ("coupling", "strength", "statistic")}
         seen["differences"] = plain(thing.differences("strength"))
     return seen

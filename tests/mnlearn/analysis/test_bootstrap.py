@@ -10,7 +10,6 @@ import pytest
 import mnlearn
 from mnlearn import IsingModel, analysis
 from mnlearn.analysis import draws
-from mnlearn.analysis.stability import Bootstrap
 from mnlearn.report.intervals import plot_node_intervals
 from tests.mnlearn.resampled import LogOdds, chain
 
@@ -126,13 +125,8 @@ def test_covariates_and_clusters_stay_with_their_rows_in_every_analysis():
     assert len(analysis.compare(X[:60], X[60:], Checking(), permutations=19, **halves).edges) == 1
 
 
-def test_a_result_survives_a_pickle_and_one_of_the_release_opens(result):
+def test_a_result_survives_a_pickle(result):
     assert pickle.loads(pickle.dumps(result)).differences().equals(result.differences())
-    old = Bootstrap.__new__(Bootstrap)
-    old.__setstate__({"edges": result.edges, "nodes": result.nodes})
-    assert "source" in repr(old)
-    with pytest.raises(ValueError, match="has no draws"):
-        old.draws()
 
 
 def test_draws_that_would_not_fit_in_memory_are_refused_before_any_is_made():

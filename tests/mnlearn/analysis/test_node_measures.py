@@ -81,8 +81,10 @@ def test_a_learner_that_gives_only_a_graph_gets_refitted_couplings():
 @pytest.mark.parametrize("learner", [None, mnlearn.ChowLiu(), LogOdds()])
 def test_constant_columns_and_empty_networks_in_resamples_stop_nothing(learner):
     X = chain([0.0, 0.0], 12).assign(twice=[1, 1] + [0] * 10, never=0)
+    resampled = analysis.bootstrap(X, learner, resamples=20)
     results = [
-        *vars(analysis.bootstrap(X, learner, resamples=20)).values(),
+        resampled.edges,
+        resampled.nodes,
         analysis.case_dropping(X, learner, resamples=20).correlations,
         *vars(analysis.compare(X[:6], X[6:], learner, permutations=10)).values(),
     ]

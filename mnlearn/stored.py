@@ -1,0 +1,143 @@
+"""Pickles of earlier releases. No other module knows their names and states.
+
+When a class or a function moves, enter it in `MOVED`. When a class's attributes change, enter in
+`UPGRADES` a function that brings the old ones up to date. A pickle does not name its release, so
+such a function tells an old state by its keys, and leaves today's as it is.
+"""
+
+import os
+import pickle
+from collections.abc import Callable
+from typing import IO, Any, ClassVar
+
+import networkx as nx
+import pandas as pd
+from joblib.numpy_pickle import NumpyUnpickler
+from joblib.numpy_pickle_utils import _validate_fileobject_and_memmap as decompressed
+
+from mnlearn.analysis.comparison import Comparison
+from mnlearn.analysis.stability import Bootstrap
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.elasso import ELasso
+
+State = dict[str, Any]
+
+# A package, a module or a name in one -> where it is today. The longest match counts.
+MOVED = {
+    # 0.1.0
+    "mnlearn.analysis.stability.bootstrap": "mnlearn.analysis.bootstrap",
+    "mnlearn.analysis.stability.case_dropping": "mnlearn.analysis.case_dropping",
+    "mnlearn.graphs": "mnlearn.benchmark.families",
+    "mnlearn.io.tables._Coding": "mnlearn.data.coding.Coding",
+    "mnlearn.io.tables.read_table": "mnlearn.read_table",
+    "mnlearn.support": "mnlearn.common",
+    # 0.2.0
+    "mnlearn._shared": "mnlearn.common",
+    "mnlearn.analysis.nodes": "mnlearn.analysis.node_measures",
+    "mnlearn.analysis.planning": "mnlearn.analysis.sample_size",
+    "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.mixing_warning",
+}
+
+
+def _learner(state: State) -> None:
+    if "_prevalences" in state and "_min_sum" not in state:  # fitted by 0.1.0
+        state["_min_sum"] = 0
+        state.setdefault("_full_prevalences", state["_prevalences"])  # what its `model_` aimed at
+    graph = state.get("graph_", nx.Graph())
+    if not any(notes for *_, notes in [*graph.nodes(data=True), *graph.edges(data=True)]):
+        state.pop("graph_", None)  # it is built again, with weights
+
+
+def _elasso(state: State) -> None:
+    state.setdefault("min_sum", None)
+
+
+def _bootstrap(state: State) -> None:
+    state.setdefault("statistics", pd.DataFrame())
+    state.setdefault("_draws", None)
+
+
+def _comparison(state: State) -> None:
+    for table in ("nodes", "intervals", "pairwise", "couplings"):
+        state.setdefault(table, pd.DataFrame())
+
+
+# Each serves its class's subclasses too, and changes the state in place.
+UPGRADES: dict[type, Callable[[State], None]] = {
+    NetworkLearner: _learner,
+    ELasso: _elasso,
+    Bootstrap: _bootstrap,
+    Comparison: _comparison,
+}
+
+
+class MissingCode(ImportError):
+    """A pickle names a class or a function that cannot be imported."""
+
+
+class Unpickler(NumpyUnpickler):
+    """Read what `pickle` or joblib wrote, with today's names and states.
+
+    joblib's reader is the standard library's own in Python, in which a state can be changed before
+    its object gets it. A subclass may extend `find_class` and `upgraded`.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__("", file, ensure_native_byte_order=True)
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Any:
+        """Return the object in a file, which may be compressed."""
+        name = os.fspath(path)
+        with open(name, "rb") as file, decompressed(file, name, None) as (stream, _):
+            try:
+                return cls(stream).load()
+            except MissingCode as error:
+                raise ValueError(
+                    f"{name} needs {error}, which is not here; define or install it, or open "
+                    "the file with the release that wrote it"
+                ) from error
+            except MemoryError:
+                raise
+            except Exception as error:  # damage shows as almost any exception
+                raise ValueError(f"{name} is damaged, or is no pickle") from error
+
+    def find_class(self, module: str, name: str) -> Any:
+        """Return what a pickle means by this class or function."""
+        if moved := MOVED.get(f"{module}.{name}"):
+            module, _, name = moved.rpartition(".")
+        elif matches := [old for old in MOVED if f"{module}.".startswith(f"{old}.")]:
+            old = max(matches, key=len)
+            module = MOVED[old] + module.removeprefix(old)
+        try:
+            return super().find_class(module, name)
+        except (ImportError, AttributeError) as error:
+            if not module.replace(".", "_").isidentifier():  # text that began like a pickle
+                raise
+            raise MissingCode(f"{module}.{name}") from error
+
+    def upgraded(self, instance: object, state: Any) -> Any:
+        """Return the state that `instance` should get in place of the stored one."""
+        upgrades = [UPGRADES[kind] for kind in reversed(type(instance).__mro__) if kind in UPGRADES]
+        if isinstance(instance, Bootstrap) and isinstance(state, tuple):  # 0.2.0 used slots
+            state = state[0] | state[1]
+        if isinstance(state, dict):  # a user's subclass may have a state of its own kind
+            for upgrade in upgrades:
+                upgrade(state)
+        return state
+
+    def load_build(self) -> None:
+        """Give the object on the stack its state."""
+        self.stack[-1] = self.upgraded(*self.stack[-2:])
+        super().load_build()
+
+    dispatch: ClassVar = NumpyUnpickler.dispatch | {pickle.BUILD[0]: load_build}
+
+
+def load_pickle(path: str | os.PathLike[str]) -> Any:
+    """Open a file of `pickle.dump` or `joblib.dump`, from this release or an earlier one.
+
+    Learners, models, tables and results of analyses become today's objects, also within lists,
+    dicts and pipelines. A pickle can run any code, so open only files that you trust.
+    """
+    return Unpickler.read(path)
