@@ -17,13 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.common.fingerprint import DIGITS
-from mnlearn.common.journal import JournalFile, open_journal
+from mnlearn.common.journal import Entry, Format, open_journal
 
 Arrays = tuple[NDArray[Any], ...]
 File = str | os.PathLike[str]
 
-FORMAT, VERSION = "mnlearn resamples", 1
-_HEADER = json.dumps({"format": FORMAT, "version": VERSION}).encode() + b"\n"
+FORMAT = Format("mnlearn resamples", 1, "a checkpoint of resamples")
 
 
 @contextmanager
@@ -34,57 +33,23 @@ def open_checkpoint(
     if path is None:
         yield {}, lambda k, arrays: None
         return
-    run = _digest(inputs())
+    run, done = _digest(inputs()), {}
+
+    def take(entry: Entry) -> None:
+        if "format" not in entry and entry["run"] == run:
+            done[entry["draw"]] = tuple(
+                np.frombuffer(base64.b64decode(text), kind).reshape(shape)
+                for kind, shape, text in entry["arrays"]
+            )
+
+    def keep(k: int, arrays: Arrays) -> None:
+        packed = [[a.dtype.str, a.shape, base64.b64encode(a.tobytes()).decode()] for a in arrays]
+        journal.append(FORMAT.line(json.dumps({"run": run, "draw": k, "arrays": packed})))
+
     with open_journal(path) as journal:
-
-        def keep(k: int, arrays: Arrays) -> None:
-            packed = [
-                [a.dtype.str, a.shape, base64.b64encode(a.tobytes()).decode()] for a in arrays
-            ]
-            journal.append(json.dumps({"run": run, "draw": k, "arrays": packed}).encode() + b"\n")
-
-        yield _read(journal, run), keep
-
-
-def _read(journal: JournalFile, run: str) -> dict[int, Arrays]:
-    done = {}
-    with journal.path.open("rb") as file:
-        header = file.readline(1024)
-        if header != _HEADER and _HEADER.startswith(header):  # new, or killed at its first write
-            journal.drop_after(0)
-            journal.append(_HEADER)
-            return {}
-        _check_header(header, journal.path)
-        length = len(header)
-        for number, line in enumerate(file, 2):
-            if not line.endswith(b"\n"):
-                break
-            try:
-                record = json.loads(line)
-                if record["run"] == run:
-                    done[record["draw"]] = tuple(
-                        np.frombuffer(base64.b64decode(text), kind).reshape(shape)
-                        for kind, shape, text in record["arrays"]
-                    )
-            except (ValueError, KeyError, TypeError):
-                raise ValueError(
-                    f"{journal.path}: line {number} is damaged; delete that line, or the file"
-                ) from None
-            length += len(line)
-    journal.drop_after(length)
-    return done
-
-
-def _check_header(line: bytes, path: File) -> None:
-    try:
-        header = json.loads(line)
-        version = header["version"] if header["format"] == FORMAT else None
-    except (ValueError, KeyError, TypeError):
-        version = None
-    if version is None:
-        raise ValueError(f"{path} is not a checkpoint of resamples; name another file")
-    if version != VERSION:
-        raise ValueError(f"{path} has version {version} of its format; upgrade mnlearn")
+        journal.read(FORMAT, take)
+        journal.begin(FORMAT.header({}))
+        yield done, keep
 
 
 def _digest(inputs: Any) -> str:

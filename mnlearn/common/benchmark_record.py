@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 import mnlearn
-from mnlearn.common.experiment_cells import Cell, Record, key, run_cells
+from mnlearn.common.experiment_cells import Cell, Record, key
 from mnlearn.common.fingerprint import Describe, Fingerprint
 from mnlearn.common.journal import open_journal
 from mnlearn.common.wording import counted
@@ -37,15 +37,15 @@ def run_trials(
     n_jobs: int | None,
     describe: Describe | None = None,
 ) -> list[Row]:
-    """Do as `run_cells`, for cells that have a "seed".
+    """Return ``function(cell)`` for each cell, which has a "seed". No recorded one runs again.
 
     `parts` gives the objects that decide a cell's result. `by_name` says whether the cell's own
     fields name its method, as they must for a row of version 1, whose digests are not comparable.
     Files that the parts name do not count: a growing log would keep the record from ever resuming.
-    `describe` is as for `Fingerprint`.
+    `settings` is as for `Record`, and `describe` as for `Fingerprint`.
     """
     if checkpoint is None:
-        return run_cells(function, cells, settings=settings, n_jobs=n_jobs)
+        return Record(None, settings).complete(function, cells, n_jobs)
     things = {id(part): part for cell in cells for part in parts(cell)}
     prints = {at: Fingerprint(part, checkpoint, describe) for at, part in things.items()}
     stamped = [
@@ -56,7 +56,7 @@ def run_trials(
     try:
         with open_journal(checkpoint) as file:
             record = Record(file, settings)
-            complete = partial(record.complete, function, n_jobs=n_jobs, label="benchmark")
+            complete = partial(record.complete, function, n_jobs=n_jobs)
             if inherited := _other_releases(record, stamped, by_name):
                 kept, changed = _inherit(record, inherited, complete)
                 warnings.warn(

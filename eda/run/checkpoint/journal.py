@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import mnlearn
-from eda.run.checkpoint.records import Record, header_line, read_contents, record_line
+from eda.run.checkpoint.records import FORMAT, Contents, Record, record_line
 from eda.run.evaluation.objective import Outcome, bit_string
 from eda.types import Points
 from mnlearn.common.journal import JournalFile
@@ -23,9 +23,8 @@ class Journal:
     """An open checkpoint. `contents` is what it held when it was opened."""
 
     def __init__(self, file: JournalFile) -> None:
-        with file.path.open("rb") as reader:
-            self.contents = read_contents(reader, file.path)
-        self._file = file
+        self._file, self.contents = file, Contents(file.path)
+        file.read(FORMAT, self.contents.take)
         self._first = self._next = 0  # the numbers of the open batch's first point, and the next's
         self._end = max(self.contents.records, default=-1) + 1
         self._unwritten: dict[str, Any] = {}  # header fields that go with the next evaluation
@@ -38,10 +37,9 @@ class Journal:
     def claim(self, fields: dict[str, Any]) -> None:
         """Make the header say `fields`. Nothing is written before this, or refused after it."""
         header, release = self.contents.header, {"release": mnlearn.__version__}
-        self._file.drop_after(self.contents.length)
-        if news := {k: v for k, v in fields.items() if k not in header or header[k] != v}:
-            self._file.append(header_line(news | release))
-        elif header.get("release") != mnlearn.__version__:
+        news = {k: v for k, v in fields.items() if k not in header or header[k] != v}
+        self._file.append(FORMAT.header(news | release) if news else b"")
+        if not news and header.get("release") != mnlearn.__version__:
             self._unwritten |= release
 
     def recall(self, points: Points) -> dict[int, Outcome] | None:
@@ -73,7 +71,7 @@ class Journal:
         """Append evaluations of the open batch, given by row."""
         lines = [record_line(self._first + row, bit_string(x), f) for row, x, f in evaluations]
         if lines and self._unwritten:
-            lines.insert(0, header_line(self._unwritten))
+            lines.insert(0, FORMAT.header(self._unwritten))
             self._unwritten = {}
         self._file.append(b"".join(lines))
 

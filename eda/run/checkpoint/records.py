@@ -9,10 +9,9 @@
 import json
 import math
 import os
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +20,9 @@ from eda.space.coding import BitCoding
 from eda.space.file import parse_variables
 from eda.space.variables import Variables
 from eda.types import Points, Values
-from mnlearn.common.journal import warn_torn
+from mnlearn.common.journal import Entry, Format, warn_torn
 
-FORMAT = "eda-checkpoint"
-VERSION = 2
-OPENING = f'{{"format":"{FORMAT}"'.encode()
-SEAL_LENGTH = len(',"crc":"00000000"}\n')
+FORMAT = Format("eda-checkpoint", 2, "a checkpoint", sealed=True)
 LONGEST_CAUSE = 500  # characters kept of an error, which may recur on every line
 
 Record = tuple[str, float]  # a point's bits, and its value or NaN
@@ -34,7 +30,7 @@ Record = tuple[str, float]  # a point's bits, and its value or NaN
 
 @dataclass
 class Contents:
-    """A checkpoint as read. `length` is that of its whole lines.
+    """A checkpoint as read.
 
     `records` has the run's evaluations by number, and `earlier` the values that it started from.
     """
@@ -43,17 +39,26 @@ class Contents:
     header: dict[str, Any] = field(default_factory=dict)
     records: dict[int, Record] = field(default_factory=dict)
     earlier: list[Record] = field(default_factory=list)
-    length: int = 0
-    torn: bool = False
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> "Contents":
         """Read a file that this run does not write to."""
-        with open(path, "rb") as file:
-            contents = read_contents(file, Path(path))
-        if contents.torn:
-            warn_torn(path)
+        contents = cls(Path(path))
+        _, torn = FORMAT.read(contents.path, contents.take)
+        if torn:
+            warn_torn(contents.path)
         return contents
+
+    def take(self, entry: Entry) -> None:
+        """Add a line of the file. A later header amends the first."""
+        if "format" in entry:
+            self.header.update(entry)
+            return
+        record = entry["x"], math.nan if entry["f"] is None else entry["f"]
+        if "i" in entry:
+            self.records[entry["i"]] = record
+        else:
+            self.earlier[entry["earlier"] :] = [record]  # 0 starts the list anew
 
     def in_order(self) -> list[Record]:
         return [*self.earlier, *map(self.records.__getitem__, sorted(self.records))]
@@ -110,62 +115,14 @@ def as_arrays(records: list[Record], n: int) -> tuple[Points, Values]:
     return points, np.array([value for _, value in records], dtype=np.float64)
 
 
-def read_contents(file: BinaryIO, path: Path) -> Contents:
-    """Read every whole line. Only the last one may be broken."""
-    if not OPENING.startswith(file.read(len(OPENING))):
-        raise ValueError(f"{path} is not a checkpoint; it was left as it is")
-    file.seek(0)
-    contents = Contents(path)
-    for number, line in enumerate(file, start=1):
-        if contents.torn:
-            raise ValueError(f"{path} is damaged at line {number - 1}; delete that line to go on")
-        if number == 1 and line.endswith(b"\n"):
-            _check_header(line, path)
-        if _seal(line[:-SEAL_LENGTH]) != line:
-            contents.torn = True
-            continue
-        entry = json.loads(line)
-        if "format" in entry:
-            contents.header.update(entry)
-        else:
-            record = entry["x"], math.nan if entry["f"] is None else entry["f"]
-            if "i" in entry:
-                contents.records[entry["i"]] = record
-            else:
-                contents.earlier[entry["earlier"] :] = [record]  # 0 starts the list anew
-        contents.length += len(line)
-    return contents
-
-
-def _check_header(line: bytes, path: Path) -> None:
-    try:
-        version = json.loads(line).get("version")
-    except ValueError:
-        version = VERSION
-    if version not in range(1, VERSION + 1):
-        raise ValueError(f"{path} has format version {version}; this release reads 1 to {VERSION}")
-    if _seal(line[:-SEAL_LENGTH]) != line:
-        raise ValueError(f"{path} is damaged at line 1, which says what run it belongs to")
-
-
-def header_line(fields: dict[str, Any]) -> bytes:
-    """Return a header. A later one amends the first."""
-    text = json.dumps({"format": FORMAT, "version": VERSION, **fields}, separators=(",", ":"))
-    return _seal(text[:-1].encode())
-
-
 def record_line(index: int, bits: str, outcome: Outcome, key: str = "i") -> bytes:
     """Return the record of one evaluation, or with the `key` "earlier" of a value given."""
     if isinstance(outcome, Failure):
         value = f'null,"error":{json.dumps(outcome.cause[:LONGEST_CAUSE])}'
     else:
         value = repr(outcome) if math.isfinite(outcome) else "null"
-    return _seal(f'{{"{key}":{index},"x":"{bits}","f":{value}'.encode())
+    return FORMAT.line(f'{{"{key}":{index},"x":"{bits}","f":{value}}}')
 
 
 def parse_bits(bits: str) -> Points:
     return np.frombuffer(bits.encode(), dtype=np.uint8).astype(np.int64) - ord("0")
-
-
-def _seal(body: bytes) -> bytes:
-    return b'%s,"crc":"%08x"}\n' % (body, zlib.crc32(body))

@@ -14,7 +14,7 @@ import eda
 from eda.cli import main
 from eda.problems import Custom, Problem
 from eda.run.checkpoint.outline import outline
-from eda.run.checkpoint.records import header_line, record_line
+from eda.run.checkpoint.records import FORMAT, record_line
 from tests.eda.runs import Counted, Mutator, N, essence, weighted
 
 
@@ -145,7 +145,7 @@ def test_under_noise_a_changed_number_is_judged_against_the_noise(path):
 
 def version_1(f, path, algorithm):
     fields = {"n": N, "goal": "maximize", "algorithm": algorithm, "seed": 0, "version": 1}
-    header = header_line(fields | {"objective": outline(f)})
+    header = FORMAT.header(fields | {"objective": outline(f)})
     path.write_bytes(header + record_line(0, "1" * N, 12.0))
 
 

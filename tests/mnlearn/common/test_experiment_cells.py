@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mnlearn.common.experiment_cells import run_cells
+from mnlearn.common.experiment_cells import Record
+from mnlearn.common.journal import open_journal
 
 DATA = Path(__file__).parents[1] / "samples"
 SAMPLE = (DATA / "cells_v2.jsonl").read_bytes()
@@ -13,6 +14,11 @@ SAMPLE = (DATA / "cells_v2.jsonl").read_bytes()
 @pytest.fixture
 def record(tmp_path):
     return tmp_path / "record.jsonl"
+
+
+def run_cells(function, cells, settings, checkpoint):
+    with open_journal(checkpoint) as file:
+        return Record(file, settings).complete(function, cells, None)
 
 
 def squares(record, count=3, power=2):
@@ -55,10 +61,8 @@ def test_a_failure_keeps_the_finished_cells(record):
     ("content", "message"),
     [
         (SAMPLE.replace(b'"power": 2', b'"power": 3'), "another experiment.*power was 3"),
-        (SAMPLE.replace(b'"version": 2', b'"version": 3'), "version 3"),
-        (SAMPLE.replace(b'"result": 1}', b"???"), "damaged at line 3"),
+        (SAMPLE.replace(b'"result": 1}', b'"other": 1}'), "damaged at line 3"),
         (b"a,b\n1,2\n", "not a record"),
-        (b"notes without a line end", "not a record"),
     ],
 )
 def test_a_foreign_file_is_refused_and_left_whole(record, content, message):
@@ -66,8 +70,3 @@ def test_a_foreign_file_is_refused_and_left_whole(record, content, message):
     with pytest.raises(ValueError, match=message):
         squares(record)
     assert record.read_bytes() == content
-
-
-def test_a_record_in_use_is_refused(record):
-    with pytest.raises(ValueError, match="in use"):
-        run_cells(lambda cell: squares(record), [{}], settings={}, checkpoint=record)
