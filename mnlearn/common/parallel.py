@@ -1,28 +1,21 @@
 """Where joblib's work runs, and how its progress is shown."""
 
-import os
-import pickle
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import joblib
-from joblib.parallel import get_active_backend
 from tqdm import tqdm
 
-from mnlearn.common.pool import DIED, Pool, has_workers
-from mnlearn.common.processes import exit_with
+from mnlearn.common.pool import DIED, on_cluster, open_pool
 
 CONNECT_SECONDS = 15  # time for a scheduler that is still starting, yet a wrong address fails soon
 CHUNK_SECONDS = 0.25  # of work in one call: many times a round trip, and little to lose
 
-_on_cluster = ContextVar("on_cluster", default=False)
 _in_task = ContextVar("in_task", default=False)
 
 
@@ -49,8 +42,7 @@ def run_all(
             yield chunk, [items[index] for index in chunk]
 
     with open_pool(run, n_jobs, "the work", ahead=True) as pool:
-        replies = pool.map(chunks()) if pool else ((chunk, run(part)) for chunk, part in chunks())
-        for chunk, reply in replies:
+        for chunk, reply in pool.map(chunks()):
             if reply is DIED:
                 others = " or one that follows it" if len(chunk) > 1 else ""
                 raise ChildProcessError(
@@ -58,7 +50,7 @@ def run_all(
                     f"{others}; it may have crashed, or run out of memory"
                 )
             results, seconds = reply
-            if alike and pool:
+            if alike and not pool.local:
                 size = 2 * len(chunk) if seconds < CHUNK_SECONDS / 2 else len(chunk)
             yield from zip(chunk, results, strict=True)
 
@@ -69,34 +61,6 @@ def _run_chunk(function: Callable[[Any], Any], items: Sequence[Any]) -> tuple[li
         return [function(item) for item in items], time.monotonic() - started
     finally:
         _in_task.reset(token)
-
-
-@contextmanager
-def open_pool(
-    function: Callable[[Any], Any], n_jobs: int | None, name: str, ahead: bool
-) -> Iterator[Pool | None]:
-    """Yield a `Pool` of joblib's active back end, or None if calls are to run in this thread."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a positive integer, or -1 for all cores, not {n_jobs!r}")
-    with ExitStack() as stack:
-        pool = None
-        if n_jobs != 1 or _on_cluster.get():
-            theirs = getattr(get_active_backend()[0], "backend_kwargs", {})
-            start = os.getpid(), theirs.get("initializer"), theirs.get("initargs", ())
-            parallel = joblib.Parallel(n_jobs, initializer=_start_worker, initargs=start)
-            if has_workers(stack.enter_context(parallel)):
-                try:
-                    pool = stack.enter_context(closing(Pool(function, parallel, name, ahead)))
-                except pickle.PicklingError as error:
-                    warnings.warn(f"{error}; it runs in this process alone", stacklevel=7)
-        yield pool
-
-
-def _start_worker(client: int, initializer: Callable[..., Any] | None, arguments: Any) -> None:
-    """Tie a local worker's life to the client's, and run the user's own initializer."""
-    exit_with(client)
-    if initializer is not None:
-        initializer(*arguments)
 
 
 @contextmanager
@@ -112,15 +76,18 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+        raise ValueError(
+            f"cannot reach a Dask scheduler at {address!r}; start one, or give its address as "
+            "tcp://HOST:PORT"
+        ) from error
     with client, joblib.parallel_config(backend="dask", n_jobs=-1):
-        token = _on_cluster.set(True)  # so that one job at a time runs there too
+        token = on_cluster.set(True)
         try:
             yield
         except CancelledError as error:
             raise ConnectionError(f"the Dask cluster at {address} went away mid-run") from error
         finally:
-            _on_cluster.reset(token)
+            on_cluster.reset(token)
 
 
 def progress(items: Iterable[Any] | None = None, *, total: int | None = None, label: str) -> Any:

@@ -1,8 +1,8 @@
 """A time limit for a Python objective.
 
 Only a process can be stopped wherever it hangs, so the objective runs in a child that serves one
-call after another and is replaced when it has been killed. The child is a plain subprocess
-because Dask's workers may not use `multiprocessing`.
+call after another and is replaced when it has been killed. The pool's workers cannot serve: joblib
+kills all of them or none, and starts none within a thread or a Dask worker.
 """
 
 import os

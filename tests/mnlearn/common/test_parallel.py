@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from mnlearn.common.parallel import cluster, progress, run_all
+from mnlearn.common.pool import DIED, open_pool
 
 LEARNER = """
 import os, pathlib, time, numpy
@@ -56,9 +57,13 @@ def test_an_item_that_kills_its_process_is_named():
         list(run_all(lambda item: item and os._exit(1), [0, 1], 2, "item {}".format))
 
 
-def test_the_users_own_initializer_still_runs():
-    with joblib.parallel_config("loky", initializer=os.chdir, initargs=(sys.prefix,)):
-        ((_, folder),) = run_all(lambda _: os.getcwd(), [0], 2, str)
+def test_workers_and_their_replacements_run_the_users_own_initializer():
+    with (
+        joblib.parallel_config("loky", initializer=os.chdir, initargs=(sys.prefix,)),
+        open_pool(lambda die: os._exit(1) if die else os.getcwd(), 2, "f", False) as pool,
+    ):
+        assert list(pool.map(iter([(0, True)]))) == [(0, DIED)]
+        ((_, folder),) = pool.map(iter([(1, False)]))
     assert os.path.samefile(folder, sys.prefix)
 
 
@@ -73,6 +78,8 @@ def test_a_cluster_of_one_thread_is_used_and_a_task_that_kills_it_is_named(small
         for n_jobs in (None, 1):
             ((_, pid),) = run_all(lambda _: os.getpid(), [0], n_jobs, str)
             assert pid != os.getpid()
+        with pytest.raises(ZeroDivisionError):
+            list(run_all(lambda item: 1 / item, [0], None, str))
         with pytest.raises(ChildProcessError, match="died each time that it ran item 1;"):
             list(run_all(os._exit, [1], None, "item {}".format))
 
