@@ -10,9 +10,7 @@ from typing import Any
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Return `value` as an int; whole floats such as 1e5 pass."""
     if not (_is_number(value) and math.isfinite(value) and value == int(value) >= least):
-        kind = f"a whole number of at least {least}"
-        if least == 1:
-            kind = f"a positive integer ({kind})"
+        kind = "a positive integer" if least == 1 else f"a whole number of at least {least}"
         raise ValueError(f"{name} must be {kind}, not {value!r}")
     return int(value)
 
@@ -50,10 +48,7 @@ def share(name: str, value: Any, *, zero: bool = False, one: bool = True) -> flo
 def choice(name: str, value: Any, words: Collection[str]) -> str:
     """Return one of a few words."""
     if not (isinstance(value, str) and value in words):
-        raise ValueError(
-            f"unknown {name} {value!r}; choose from {', '.join(words)} "
-            f"({name} must be one of these)"
-        )
+        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(words)}")
     return value
 
 

@@ -18,6 +18,8 @@ class Imported:
         source, _, name = text.rpartition(":")
         if not (source and name):
             raise ValueError(f"expected MODULE:NAME or FILE.py:NAME, not {text!r}")
+        if source.endswith(".py") and not Path(self._folder, source).is_file():
+            raise ValueError(f"cannot load {text}: there is no such file")
         try:
             self.target = attrgetter(name)(_load(source, self._folder))
         except (Exception, SystemExit) as error:

@@ -74,5 +74,5 @@ def test_warns_where_glmnet_fails_and_exact_finds_the_edge():
 
 @pytest.mark.parametrize("settings", [{"gamma": -1}, {"gamma": "big"}, {"rule": True}], ids=str)
 def test_a_bad_parameter_is_named(settings):
-    with pytest.raises(ValueError, match=f"{next(iter(settings))} must be"):
+    with pytest.raises(ValueError, match="{0} must be|unknown {0}".format(*settings)):
         ELasso(**settings).fit(correlated(20, 3))

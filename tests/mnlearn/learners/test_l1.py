@@ -108,5 +108,5 @@ def test_a_copy_takes_the_weight_but_not_the_edges_of_its_original(rule, setting
     ids=str,
 )
 def test_a_bad_parameter_is_named(settings):
-    with pytest.raises(ValueError, match=f"{next(iter(settings))} must be"):
+    with pytest.raises(ValueError, match="{0} must be|unknown {0}".format(*settings)):
         L1Neighborhood(**settings).fit(correlated(20, 3))
