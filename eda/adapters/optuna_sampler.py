@@ -58,7 +58,7 @@ class OptunaSampler(BaseSampler):
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out what the study's trials restore, so that a pickle outlives a release."""
+        """Leave out the lock, which cannot be pickled, and what the study's trials restore."""
         return {"_fallback": self._fallback, "_seed": self._seed}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

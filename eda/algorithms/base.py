@@ -18,6 +18,7 @@ from eda.space.history import History
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.types import Bits, Values
+from mnlearn import __version__
 from mnlearn.common.checks import whole_number
 
 ROOMY = "Auto", "GOMEA", "UMDA", "PBIL", "SGA"  # recommended, in this order, past a limit on n
@@ -70,6 +71,7 @@ class Optimizer(ABC):
     def __init__(self, n: Searched, *, constraints: Any = None, seed: Any = None) -> None:
         if not isinstance(n, Mapping | Space):
             self._check_size(whole_number("n", n))  # before anything of that size is built
+        self._eda_release = __version__  # so that a pickle says which release wrote it
         self.space = as_space(n, constraints)
         self.n = self._check_size(self.space.n)
         self.seed = seed
@@ -81,23 +83,13 @@ class Optimizer(ABC):
         self.best_value = -np.inf
         self.nfev = 0
         self.converged = False
-        self._start_records()
-        self._open_batch(np.empty((0, self.n), dtype=np.int8))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "space" not in state:  # pickled by release 0.1.0
-            self.space, self.best_bits = as_space(self.n), vars(self).pop("best_x")
-            self._proposal, self._replacements = self._batch, len(self._extra_values)
-            self._start_records()
-
-    def _start_records(self) -> None:
         self._history = History(self.n)
         # These two are kept from the moment that points must be new; see `_remember`.
         self._known: dict[bytes, float] | None = None
         self._pending: dict[bytes, None] = {}
         self._repeats = 0
         self._lingering = False  # whether lessons wait, so that `converged` can be seen first
+        self._open_batch(np.empty((0, self.n), dtype=np.int8))
 
     def _check_size(self, n: int) -> int:
         if self.max_n is None or n <= self.max_n:

@@ -4,7 +4,6 @@ Pelikan and Goldberg (2001), "Escaping hierarchical traps with competent genetic
 """
 
 import heapq
-import sys
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -144,6 +143,3 @@ def grow_trees(X: Bits) -> TreeNetwork:
 def _divide(X: Bits, rows: Indices, bit: int) -> tuple[Indices, Indices]:
     ones = X[rows, bit] == 1
     return rows[~ones], rows[ones]
-
-
-sys.modules["eda.models.decision_trees"] = sys.modules[__name__]  # for pickles of release 0.1.0

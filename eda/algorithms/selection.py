@@ -1,6 +1,5 @@
 """Who breeds and who survives."""
 
-import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -104,6 +103,3 @@ def _contest(
             values[nearest] = scores[child]
             for i in range(n):
                 X[nearest, i] = offspring[child, i]
-
-
-sys.modules["eda.selection"] = sys.modules[__name__]  # its name in pickles of release 0.1.0

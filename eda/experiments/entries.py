@@ -17,14 +17,17 @@ from mnlearn.common.checks import listed
 
 
 @dataclass(frozen=True)
-class AlgorithmEntry:
-    """An algorithm's name or a ``factory(n, seed=, **options)``, with its options."""
+class Entrant:
+    """An algorithm's name or a ``factory(n, seed=, **options)``, with its options.
+
+    Benchmark records digest this class's module, name and fields, so those must stay as they are.
+    """
 
     algorithm: str | Callable[..., Optimizer]
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, given: Any) -> "AlgorithmEntry":
+    def of(cls, given: Any) -> "Entrant":
         if isinstance(given, str) or callable(given):
             return cls(given)
         if isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[1], Mapping):
@@ -46,13 +49,16 @@ class AlgorithmEntry:
         options = {key: _describe(value) for key, value in sorted(self.options.items())}
         return f"{name} {options}"
 
-    def with_population(self, population: int) -> "AlgorithmEntry":
+    def with_population(self, population: int) -> "Entrant":
         return replace(self, options={**self.options, "population": population})
 
     def make(self, n: int, seed: int) -> Optimizer:
         if isinstance(self.algorithm, str):
             return make_optimizer(self.algorithm, n, self.options, seed)
         return self.algorithm(n, seed=seed, **self.options)
+
+
+AlgorithmEntry = Entrant
 
 
 def entrants_of(algorithms: Any) -> dict[str, AlgorithmEntry]:

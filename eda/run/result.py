@@ -79,7 +79,7 @@ class Result:
         Bits are the columns x0, x1, …; a failed evaluation has the value NaN.
         """
         if self._tried is None:
-            raise AttributeError("this result holds no evaluations: release 0.1.0 kept none")
+            raise AttributeError("this result holds no evaluations: its run did not keep them")
         return self._tried.table()
 
     def to_dict(self) -> dict[str, Any]:

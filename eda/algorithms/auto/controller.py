@@ -16,7 +16,6 @@ from eda.algorithms.auto.accounts import Account, PendingPoints
 from eda.algorithms.auto.mixing import Mixing
 from eda.algorithms.auto.modelling import Modelling, model_due
 from eda.algorithms.auto.race import REPEATS, Race
-from eda.algorithms.auto.released import RETIRED, Steps
 from eda.algorithms.auto.settings import SETTINGS
 from eda.algorithms.auto.sketch import sketch
 from eda.algorithms.auto.surrogate import Surrogate
@@ -32,7 +31,7 @@ from eda.types import Bits, Values
 from mnlearn.common.checks import whole_number
 
 
-class Auto(Optimizer, Steps):
+class Auto(Optimizer):
     """Search with whichever of three methods promises most, given the budget. Nothing to tune.
 
     It opens as `TrustRegion` does. If enough evaluations are left, it learns which bits interact
@@ -76,32 +75,23 @@ class Auto(Optimizer, Steps):
             raise ValueError(f"noisy must be True or False, not {noisy!r}")
         self.noisy = bool(noisy)
         self.parallel = None if parallel is None else whole_number("parallel", parallel)
-        self._archive, self._race = Archive(self.n), Race()
-        self._start(Surrogate(self._archive, self.rng))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_pace" in state:  # pickled by release 0.1.0: its model and its populations carry over
-            for name in RETIRED:
-                delattr(self, name)
-            self.parallel = None
-            self._start(vars(self).pop("_surrogate"))
-            self._mixing.pyramid = vars(self).pop("_pyramid")
+        self._start()
 
     def _set_space(self, space: Space) -> None:
         super()._set_space(space)
-        earlier, self._archive, self._race = self._archive.values, Archive(self.n), Race()
-        self._start(Surrogate(self._archive, self.rng))
+        earlier = self._archive.values
+        self._start()
         if earlier:
             X = to_bits(list(earlier), self.n)
             allowed = space.feasible(space.decode(X))
             self._update(X[allowed], np.array(list(earlier.values()))[allowed])
 
-    def _start(self, surrogate: Surrogate) -> None:
-        """Set the parts up, and tell them what the archive holds."""
+    def _start(self) -> None:
+        """Set the parts up with an empty archive."""
+        self._archive, self._race = Archive(self.n), Race()
         space, archive = self.space, self._archive
+        surrogate = Surrogate(archive, self.rng)
         self._region = Region(space, archive, self.rng, noisy=self.noisy)
-        self._region.tell(list(archive.values), list(archive.values.values()))
         self._model = Modelling(space, surrogate, self._race, max(self.parallel or 1, REPEATS))
         self._mixing = Mixing(space, archive, self.rng, self.parallel or 1)
         records, evaluations = SETTINGS.mixing_prior

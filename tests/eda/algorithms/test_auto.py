@@ -1,8 +1,6 @@
 """The default optimiser, from the outside."""
 
-import gzip
 import pickle
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -11,7 +9,6 @@ import pytest
 import eda
 from eda.problems import LeadingOnes, NKLandscape, OneMax, SpinGlass, Trap, read_problem
 
-RELEASE = Path(__file__).parents[2] / "releases/data/0.1.0/eda"
 GLASS = SpinGlass(36, seed=1).shuffled(1)
 
 
@@ -165,14 +162,6 @@ def test_the_points_of_a_search_are_not_taken_for_a_uniform_sample():
     optimizer = eda.Auto(36, seed=0)
     optimizer.tell(searched, GLASS(searched))
     assert len(optimizer._model.surrogate) < 5
-
-
-def test_a_pickle_of_the_release_keeps_its_model_and_repeats_no_point():
-    stored = gzip.decompress((RELEASE / "optimisers.pickle.gz").read_bytes())
-    optimizer = pickle.loads(pickle.loads(stored)["auto"])
-    assert optimizer.terms and optimizer.r2 is not None
-    batch_sizes(optimizer, lambda X: np.abs(np.diff(X)).sum(axis=1) + X[:, 0] / 2, 300)
-    assert len(optimizer._archive) == optimizer.nfev
 
 
 def test_earlier_random_points_replace_its_own_sample():

@@ -1,4 +1,4 @@
-"""Write the samples in VERSION/eda. Run it with that release: python write_eda.py VERSION."""
+"""Write the samples in data/VERSION/eda. Run it with that release, and VERSION as its argument."""
 
 import io
 import json
@@ -18,7 +18,7 @@ import mnlearn
 from eda import problems
 from eda.algorithms.names import ALGORITHMS
 
-HERE, VERSION = Path(__file__).resolve().parent, sys.argv[1]
+HERE, VERSION = Path(__file__).resolve().parent / "data", sys.argv[1]
 sys.path.insert(0, str(HERE / "0.2.0" / "eda"))
 from objectives import SPACE, chain, cost, fragile, fragile_cost, trial_cost  # noqa: E402
 
@@ -156,6 +156,7 @@ keep_problem("custom", problems.Custom(sum, 6, optimum=6))
 
 if SECOND:
     import optuna
+    import subclasses
     from sklearn.datasets import load_iris
     from sklearn.naive_bayes import GaussianNB
     from sklearn.pipeline import make_pipeline
@@ -175,6 +176,19 @@ if SECOND:
         "constrained", eda.maximize(chain, 16, budget=40, seed=0, constraints=few, fixed={1: 1})
     )
     keep_result("noisy", eda.maximize(chain, 16, budget=80, seed=0, noisy=True))
+
+    mine = {
+        "mutation": subclasses.Mutation(16, seed=0),
+        "frequencies": subclasses.Frequencies(16, seed=0),
+        "labelled": subclasses.Labelled(16, "first", seed=0),
+        "lambda": eda.make_optimizer("umda", 16, seed=0, constraints=lambda x: x[0] != x[1]),
+    }
+    for optimizer in mine.values():
+        eda.maximize(chain, 16, optimizer, budget=80)
+    states = {name: vars(optimizer) for name, optimizer in mine.items()}
+    names = "nfev", "best_value", "parent", "lessons", "p", "label"
+    plain = {name: {key: of[key] for key in names if key in of} for name, of in states.items()}
+    Path("own.pickle").write_bytes(pickle.dumps((mine, plain, eda.UMDA)))
 
     X, y = load_iris(return_X_y=True)
     selector = eda.FeatureSelector(GaussianNB(), max_features=2, random_state=0)
