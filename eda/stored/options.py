@@ -13,7 +13,7 @@ _NETWORK = _SHARED | {"max_parents": "_rules.max_parents", "score": "_rules.scor
 
 # For each class, where it kept each option. One that a release lacked takes today's default.
 KEPT_AS: dict[str, dict[str, str]] = {
-    **dict.fromkeys(["Optimizer", "HillClimbing", "Annealing", "OnePlusOne"], {}),
+    **{kind: {} for kind in ("Optimizer", "HillClimbing", "Annealing", "OnePlusOne")},
     **dict.fromkeys(["Generational", "UMDA", "MIMIC", "COMIT", "BMDA", "ECGA", "FDA"], _SHARED),
     "Auto": {"noisy": "noisy", "parallel": "parallel"},
     "TrustRegion": {"parallel": "parallel"},

@@ -8,7 +8,7 @@ import eda
 import mnlearn.stored
 from eda.algorithms.base import Optimizer
 from eda.algorithms.names import factory_of
-from eda.run.result import Result
+from eda.run.result import Result, State
 from eda.stored.rebuild import Retired, rebuild_optimizer, rebuild_result
 
 STAMP = b"_eda_release"  # an attribute of every optimiser since 0.3.0; every result holds one
@@ -60,8 +60,11 @@ class _Unpickler(mnlearn.stored.Unpickler):
             return _attribute
         if module.partition(".")[0] != "eda" or module.startswith("eda.problems."):
             return super().find_class(module, name)
-        if name in eda.__all__:
-            return getattr(eda, name)
+        for package in eda, eda.experiments:
+            if name in vars(package)["__all__"]:
+                return getattr(package, name)
+        if (module, name) == ("eda.run.result", "State"):  # what a callback may have kept
+            return State
         if name in LOCAL_SEARCHES:
             return factory_of(LOCAL_SEARCHES[name])
         self._met_private = True

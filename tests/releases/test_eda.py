@@ -164,6 +164,18 @@ def test_a_program_keeps_its_command(name, sample):
     assert (program.command, program.timeout, program.shell) == (["echo", "2.5"], 30, False)
 
 
+@pytest.mark.parametrize(
+    ("pickled", "public"),
+    [
+        ("eda.run.records read_checkpoint", eda.read_checkpoint),
+        ("eda.run.evaluation EvaluationError", eda.EvaluationError),
+        ("eda.experiments.comparison benchmark", eda.experiments.benchmark),
+    ],
+)
+def test_a_public_name_is_found_where_it_is_today(pickled, public, load):
+    assert load(b"c%s\n%s\n." % tuple(pickled.encode().split())) is public
+
+
 def test_a_pipeline_keeps_its_features(sample):
     pipeline, reported = sample("0.2.0/pipeline")
     assert pipeline[0].get_support().tolist() == reported["support"]
@@ -181,15 +193,14 @@ def test_an_optuna_study_goes_on_without_a_repeat(sample, objectives):
 
 def test_a_pickle_of_this_release_is_not_rebuilt(tmp_path, load):
     optimizer = eda.GOMEA(12, seed=0)
-    states = []
-    eda.maximize(np.sum, 12, optimizer, budget=30, callback=states.append)
+    eda.maximize(np.sum, 12, optimizer, budget=30)
     joblib.dump({"run": optimizer}, tmp_path / "run.gz")
     copy = eda.load_pickle(tmp_path / "run.gz")["run"]
     for _ in range(30):
         np.testing.assert_array_equal(X := optimizer.ask(), copy.ask())
         for each in optimizer, copy:
             each.tell(X, X.sum(axis=1))
-    assert load(pickle.dumps(states))[-1].nfev == 30
+    assert load(pickle.dumps(optimizer.space)).size == 2**12
 
 
 def resume(path, run, *arguments, **controls):
