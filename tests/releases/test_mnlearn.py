@@ -18,6 +18,7 @@ from sklearn.base import BaseEstimator, clone
 import mnlearn
 from mnlearn import analysis
 from mnlearn.cli import main
+from mnlearn.stored import MOVED
 from tests.releases.mnlearn_samples import BENCHMARK, STUDY, plain, reported
 
 pytestmark = pytest.mark.filterwarnings(
@@ -110,6 +111,10 @@ def test_pickled_classes_and_functions_are_todays(release):
     public = mnlearn.load_pickle(release / "names.pickle")
     assert len(public) >= 19
     assert public == {name: resolve_name(name) for name in public}
+
+
+def test_every_move_leads_to_something_that_exists():
+    assert all(resolve_name(place) for place in MOVED.values())
 
 
 @each_release
