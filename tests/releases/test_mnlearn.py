@@ -202,6 +202,7 @@ def test_the_first_benchmark_record_resumes(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*rows of another release")
+@pytest.mark.usefixtures("undrawn")
 def test_the_second_benchmark_record_resumes(tmp_path):
     path = Path(shutil.copy(SECOND / "benchmark.jsonl", tmp_path / "checkpoint.jsonl"))
     before = lines_of(path)[1:]
@@ -212,6 +213,7 @@ def test_the_second_benchmark_record_resumes(tmp_path):
     assert lines_of(path)[1:7] == before
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_killed_study_resumes_from_its_resamples(tmp_path, monkeypatch):
     shutil.copy(SECOND / "votes.csv", tmp_path)
     shutil.copytree(SECOND / "killed-study", tmp_path / "out")

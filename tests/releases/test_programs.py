@@ -1,11 +1,13 @@
 """Programs that follow a release's docs still run.
 
 data/RELEASE/snippets holds the Python of those pages that today's docs no longer show, and
-data/RELEASE/commands.txt the command lines of all pages.
+data/RELEASE/commands.txt the command lines of all pages. The page on tables lacks 0.1.0's
+assertion that the House votes give no notice.
 """
 
 import re
 import runpy
+import shlex
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -20,10 +22,12 @@ def documented_flags():
     flags = defaultdict(set)
     for path in DATA.glob("*/commands.txt"):
         for line in path.read_text("utf-8").splitlines():
-            flags[" ".join(line.split()[:2])].update(re.findall(r" (--[\w-]+)", line))
+            program, action, *words = shlex.split(line, comments=True)
+            flags[f"{program} {action}"].update(w.split("=")[0] for w in words if w[:2] == "--")
     return sorted(flags.items())
 
 
+@pytest.mark.usefixtures("undrawn")
 @pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 @pytest.mark.parametrize(
     "page", sorted(DATA.glob("*/snippets/*.txt")), ids=lambda p: f"{p.parts[-3]}-{p.stem}"
