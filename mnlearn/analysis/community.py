@@ -11,11 +11,12 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from mnlearn.analysis.modularity import partition
-from mnlearn.analysis.node_measures import check_is_model, node_index
+from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.checks import real_number
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import edge_positions
 
@@ -42,7 +43,7 @@ class CommunityStability:
     together: pd.DataFrame
 
 
-def communities(model: IsingModel, *, resolution: float = 1.0) -> pd.Series:
+def communities(model: IsingModel | NetworkLearner, *, resolution: float = 1.0) -> pd.Series:
     """Return each node's community: 1 for the largest, and so on, and 0 if it has no edge.
 
     A `resolution` above 1 gives smaller communities. Nothing is random, and the order of the
@@ -52,13 +53,13 @@ def communities(model: IsingModel, *, resolution: float = 1.0) -> pd.Series:
     >>> communities(IsingModel(couplings, names="abcdef")).to_dict()
     {'a': 1, 'b': 1, 'c': 1, 'd': 2, 'e': 2, 'f': 2}
     """
-    check_is_model(model, "communities")
+    model = as_model(model)
     resolution = real_number("resolution", resolution, positive=True)
     labels = partition(model.couplings, model.names, resolution)
     return pd.Series(labels, node_index(model.names), name="community")
 
 
-def bridges(model: IsingModel, groups: Any = None) -> pd.DataFrame:
+def bridges(model: IsingModel | NetworkLearner, groups: Any = None) -> pd.DataFrame:
     """Return each node's group, and how strongly the node is tied to the other groups.
 
     bridge_strength : Σ |J| over its edges to other groups.
@@ -67,7 +68,7 @@ def bridges(model: IsingModel, groups: Any = None) -> pd.DataFrame:
     `groups` maps names to groups, or groups to lists of names, or lists a group for each node. By
     default they are the `communities`. A node in no group gets NaN, and edges to it do not count.
     """
-    check_is_model(model, "bridges")
+    model = as_model(model)
     members = communities(model) if groups is None else node_groups(groups, model.names)
     values = bridges_of(model.couplings, members)
     return members.to_frame("group").assign(**dict(zip(BRIDGE_MEASURES, values, strict=True)))

@@ -9,6 +9,7 @@ import pandas as pd
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel, incomplete
 from mnlearn.model.edges import pair_table
 from mnlearn.model.sampling.chains import Chains
@@ -86,7 +87,7 @@ class _Summary(NamedTuple):
 
 
 def check_model(
-    model: IsingModel,
+    model: IsingModel | NetworkLearner,
     table: Any,
     *,
     sample_weight: Any = None,
@@ -97,10 +98,11 @@ def check_model(
 
     Missing cells are drawn from the model, given the rest of their row. That is fair to a right
     model when they are missing at random, and hides a part of a wrong model's misfit. With
-    `min_sum`, the table is compared with those of the model's rows that have so many ones.
+    `min_sum`, the table is compared with those of the model's rows that have so many ones. A
+    fitted learner stands for its `model_`, and brings its own `min_sum`.
     """
-    if not isinstance(model, IsingModel):
-        raise ValueError(f"check_model needs an IsingModel, such as model_, not {model!r}")
+    min_sum = getattr(model, "min_sum", None) if min_sum is None else min_sum
+    model = as_model(model, joint=True)
     data = encode_rows(table, model.names, model.levels, sample_weight)
     least = incomplete.checked_min_sum(min_sum, data)
     rng = np.random.default_rng(seed)

@@ -13,6 +13,7 @@ from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 
 MEASURES = ("strength", "expected_influence", "closeness", "betweenness", "predictability")
@@ -23,8 +24,10 @@ _TIE = 1 + 1e-12  # paths whose lengths differ only by rounding are equally shor
 _NEWTON_STEPS, _LONGEST_STEP, _TOLERANCE = 50, 0.5, 1e-4  # short steps: tanh is flat far out
 
 
-def centrality(model: IsingModel, X: Any = None, sample_weight: Any = None) -> pd.DataFrame:
-    """Return a row of measures for each node of `model`. An edge's length is 1 / |J|.
+def centrality(
+    model: IsingModel | NetworkLearner, X: Any = None, sample_weight: Any = None
+) -> pd.DataFrame:
+    """Return a row of measures for each node of a model or fit. An edge's length is 1 / |J|.
 
     strength : Σ_j |J_ij|.
     expected_influence : Σ_j J_ij.
@@ -33,16 +36,10 @@ def centrality(model: IsingModel, X: Any = None, sample_weight: Any = None) -> p
     predictability : only with rows `X`. The share of the errors of always guessing the node's
         commoner value that its neighbours remove; 0 for an isolated node.
     """
-    check_is_model(model, "centrality")
+    model = as_model(model)
     data = None if X is None else encode_rows(X, model.names, model.levels, sample_weight)
     values = node_measures(model.sparse_couplings, data)
     return pd.DataFrame(dict(zip(MEASURES, values, strict=False)), index=list(model.names))
-
-
-def check_is_model(model: Any, function: str) -> None:
-    """Refuse anything but a model."""
-    if not isinstance(model, IsingModel):
-        raise ValueError(f"{function} needs an IsingModel, such as a fitted learner's model_")
 
 
 def node_index(names: Sequence[Hashable]) -> pd.Index:

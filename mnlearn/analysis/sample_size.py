@@ -12,7 +12,6 @@ from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.node_measures import (
     CENTRALITIES,
     CONSTANT,
-    check_is_model,
     correlation,
     node_measures,
 )
@@ -21,6 +20,7 @@ from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.common.checks import choice, share, whole_number, whole_numbers
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.model.sampling.draw import draw
 
@@ -55,7 +55,7 @@ class Power:
 
 
 def power(
-    model: IsingModel,
+    model: IsingModel | NetworkLearner,
     learner: Any = None,
     *,
     sizes: Any = None,
@@ -75,7 +75,7 @@ def power(
     goal : the least value of one or more measures of `Power`; by default a sensitivity of 0.6.
     certainty : the share of studies that must reach all of the goal.
     """
-    check_is_model(model, "power")
+    model = as_model(model, joint=True)
     repeats, certainty = whole_number("repeats", repeats), share("certainty", certainty)
     first_sizes = SIZES if sizes is None else sorted(set(whole_numbers("sizes", sizes, least=2)))
     repeat, learner = Repeater(seed, n_jobs, checkpoint), prepare_learner(learner)

@@ -146,12 +146,13 @@ class NetworkLearner(BaseEstimator, ABC):
 
     @cached_property
     def graph_(self) -> nx.Graph:
-        """The network over the column names, isolated nodes included."""
+        """The network over all column names. An edge's `weight` and `coupling` are both its J."""
         check_is_fitted(self)
         graph = nx.Graph()
         graph.add_nodes_from(self.names_)
-        pairs = np.argwhere(np.triu(self.adjacency_))
-        graph.add_edges_from((self.names_[i], self.names_[j]) for i, j in pairs)
+        for i, j in np.argwhere(np.triu(self.adjacency_)):
+            coupling = float(self.couplings_[i, j])
+            graph.add_edge(self.names_[i], self.names_[j], coupling=coupling, weight=coupling)
         return graph
 
     @cached_property
@@ -233,3 +234,18 @@ class NetworkLearner(BaseEstimator, ABC):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+
+def as_model(given: IsingModel | NetworkLearner, *, joint: bool = False) -> IsingModel:
+    """Return a model as it is. Of a fitted learner, return the network, or with `joint` `model_`.
+
+    The network has `couplings_` and no fields: it is to be drawn and measured, not sampled.
+    """
+    if isinstance(given, IsingModel):
+        return given
+    if not isinstance(given, NetworkLearner):
+        raise ValueError(f"expected an IsingModel or a fitted learner, not {type(given).__name__}")
+    check_is_fitted(given, msg="this %(name)s is not fitted; call its fit(table) first")
+    if joint:
+        return given.model_
+    return IsingModel(given.couplings_, names=given.names_, levels=given._data.levels)

@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from mnlearn.analysis.node_measures import check_is_model, node_index
+from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.checks import choice, non_negative, real_number
 from mnlearn.common.types import Floats, Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import DataWarning
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.report import node_values
 from mnlearn.report.labels import printable, reach, shorten, text_width, wrap
@@ -87,7 +88,7 @@ class Drawing:
         return tint(POSITIVE if coupling > 0 else NEGATIVE, share)
 
 
-def network_layout(*models: IsingModel) -> pd.DataFrame:
+def network_layout(*networks: IsingModel | NetworkLearner) -> pd.DataFrame:
     """Return positions for `plot_network`, shared by one or more networks.
 
     The table has a row for each name, with `x` and `y`, and one scale for all the pictures: a
@@ -97,8 +98,8 @@ def network_layout(*models: IsingModel) -> pd.DataFrame:
     >>> network_layout(IsingModel([[0, 0.5], [0.5, 0]], names="ab")).columns.tolist()
     ['x', 'y', 'maximum', 'cut']
     """
-    for model in models or [None]:
-        check_is_model(model, "network_layout")
+    if not (models := [as_model(network) for network in networks]):
+        raise ValueError("network_layout needs at least one model or fitted learner")
     names = list(dict.fromkeys(name for model in models for name in model.names))
     rank = {name: k for k, name in enumerate(sorted(names, key=str))}
     weights = sparse.csr_array((len(names), len(names)))
@@ -127,7 +128,6 @@ def plan(
 
     With `dots`, a crowd of nodes without edges is drawn as dots.
     """
-    check_is_model(model, "plot_network")
     minimum, names = non_negative("minimum", minimum), [printable(name) for name in model.names]
     if isinstance(labels, str):
         kind, texts = choice("labels", labels, LABEL_KINDS), names

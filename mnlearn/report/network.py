@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 
 from mnlearn.common.types import Floats
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.report import legend, palette
 from mnlearn.report.drawing import PAGE, RING, Drawing, network_layout, plan
@@ -25,7 +26,7 @@ _BASELINE = 0.34  # ems below the middle of a line
 
 
 def plot_network(
-    model: IsingModel,
+    model: IsingModel | NetworkLearner,
     groups: Any = None,
     positions: Any = None,
     minimum: float = 0,
@@ -35,7 +36,7 @@ def plot_network(
     labels: Any = "auto",
     rings: Any = None,
 ) -> Axes:
-    """Draw a network with its legend, and return the axes.
+    """Draw the network of a model or a fitted learner with its legend, and return the axes.
 
     Positive edges are solid blue and negative ones dashed red; weak ones are thin and pale.
 
@@ -55,6 +56,7 @@ def plot_network(
     >>> [line.get_gid() for line in plot_network(model, ax=Figure().subplots()).lines][0]
     'edge-0-1'
     """
+    model = as_model(model)
     options = {"groups": groups, "minimum": minimum, "labels": labels, "rings": rings}
     if ax is None:
         import matplotlib.pyplot as plt

@@ -52,7 +52,8 @@ def test_recovers_a_chain_with_its_couplings(learner, table):
     assert learner.adjacency_.dtype == bool
     assert (learner.adjacency_ == learner.adjacency_.T).all()
     assert learner.adjacency_[EDGES].all()
-    assert (nx.to_numpy_array(learner.graph_, NAMES) == learner.adjacency_).all()
+    assert (nx.to_numpy_array(learner.graph_, NAMES, weight=None) == learner.adjacency_).all()
+    assert np.allclose(nx.to_numpy_array(learner.graph_, NAMES), learner.couplings_)
     assert ((learner.couplings_ != 0) == learner.adjacency_).all()
     np.testing.assert_allclose(learner.model_.couplings, TRUTH.couplings, atol=0.12)
 
