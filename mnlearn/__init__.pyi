@@ -17,5 +17,6 @@ from .report.drawing import network_layout as network_layout
 from .report.network import plot_network as plot_network
 from .report.results import plot_analysis as plot_analysis
 from .stored import load_pickle as load_pickle
+from .study.runs import run_study as run_study
 
 __version__: str

@@ -7,16 +7,13 @@ On your own data: mnlearn benchmark --tables survey.csv --sizes 250 1000 --out r
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnlearn.cli.console import collected_notices
-from mnlearn.cli.table_options import add_table_options, read_data
+from mnlearn.cli import options
+from mnlearn.cli.console import announcing
+from mnlearn.cli.keywords import keywords
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
-from mnlearn.common.wording import counted
 from mnlearn.learners.names import LEARNERS, make_learner
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Flags that `benchmark.run` takes under the same name, and that --paper decides by itself.
 DESIGN = ("sizes", "n", "coupling", "signs", "field", "degree", "sampling", "temperature")
@@ -78,107 +75,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "held-out rows are scored",
     )
     add("--train-share", type=float, metavar="SHARE", help="of a table's rows (default: 0.8)")
-    add_table_options(parser)
+    options.add_table_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.common.figures import save_figure
-    from mnlearn.common.files import staged_output, write_csv
-    from mnlearn.common.parallel import cluster
+    from mnlearn.study.benchmarks import run_benchmark
 
-    options = _options(arguments)
-    with collected_notices():
-        tables = _tables(arguments)
-        if truths := _truths(tables, arguments.truths_by):
-            options["families"] = options.get("families", {}) | truths
-    files: dict[str, Any] = {}
-    with cluster(arguments.scheduler):
-        if tables:
-            files |= _held_out(tables, options, arguments)
-        if "families" in options or not tables:
-            files |= _recovery(options, arguments)
-    if arguments.out is None:
-        return
-    with staged_output(arguments.out, arguments.tables or ()) as folder:
-        for name, content in files.items():
-            if name.endswith(".csv"):
-                write_csv(content, folder / name)
-            else:
-                save_figure(content, folder / name, arguments.formats)
-        written = sorted(path.name for path in folder.iterdir())
-    print(f"Wrote {', '.join(written)} to {arguments.out}")
+    given = keywords(arguments, "methods", "families", "tables", "seeds", *DESIGN, jobs=None)
+    if arguments.truths_by is not None:
+        given["truths_by"] = {text: _learner(text) for text in arguments.truths_by}
+    with announcing():
+        print(run_benchmark(_design(arguments), arguments.tables or (), **given))
 
 
-def _recovery(options: dict[str, Any], arguments: argparse.Namespace) -> dict[str, Any]:
-    """Print how well known networks were recovered, and return the files by name."""
-    from mnlearn import benchmark
-    from mnlearn.benchmark import paper
-
-    results = paper.run_paper(**options) if arguments.paper else benchmark.run(**options)
-    summary = benchmark.summarize(results)
-    print(_f1_by_beta(results) if arguments.paper else _table(summary))
-    print(_footnote(results, "results.csv"))
-    files = {"results.csv": results, "summary.csv": summary}
-    if arguments.paper:
-        files |= {"figure1": paper.figure_1(results), "figure2": paper.figure_2(results)}
-    elif arguments.out:
-        files["benchmark"] = benchmark.plot(results)
-    return files
-
-
-def _held_out(
-    tables: dict[str, Any], options: dict[str, Any], arguments: argparse.Namespace
-) -> dict[str, Any]:
-    """Print how well unseen rows were predicted, and return the files by name."""
-    from mnlearn import benchmark
-
-    chosen = {name: options[name] for name in options.keys() & {"learners", "seeds", "n_jobs"}}
-    if arguments.train_share is not None:
-        chosen["train_share"] = arguments.train_share
-    checkpoint = arguments.out and arguments.out / "held_out.jsonl"
-    results = benchmark.held_out(tables, **chosen, checkpoint=checkpoint)
-    summary = benchmark.summarize(results)
-    print("Pseudo-log-likelihood of held-out rows, in nats a row; higher is better.")
-    print(_table(summary))
-    print(_footnote(results, "held_out.csv"), end="\n\n")
-    return {"held_out.csv": results, "held_out_summary.csv": summary}
-
-
-def _tables(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Read the tables, labelled by their files' names where these differ."""
-    paths = arguments.tables or []
-    stems = [Path(path).stem for path in paths]
-    labels = stems if len(set(stems)) == len(stems) else paths
-    return {label: read_data(path, arguments)[0] for label, path in zip(labels, paths, strict=True)}
-
-
-def _truths(tables: dict[str, Any], methods: list[str] | None) -> dict[str, Any]:
-    from mnlearn import benchmark
-
-    if not tables or methods == []:
-        return {}
-    given = {} if methods is None else {"learners": {text: _learner(text) for text in methods}}
-    return benchmark.fitted_truths(tables, **given)
-
-
-def _options(arguments: argparse.Namespace) -> dict[str, Any]:
+def _design(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     if "tables" not in given and given.keys() & {"truths_by", "train_share"}:
         raise ValueError("--truths-by and --train-share need --tables")
-    options = {name: given[name] for name in ("seeds", *DESIGN) if name in given}
+    design = {name: given[name] for name in ("seeds", *DESIGN) if name in given}
     if arguments.paper:
         if clash := [name for name in ("methods", "families", "tables", *DESIGN) if name in given]:
             raise ValueError(f"--paper has the paper's own settings; leave out --{clash[0]}")
         if arguments.out is None:
             raise ValueError("--paper needs --out DIR for its figures")
     elif "methods" in given:
-        options["learners"] = {text: _learner(text) for text in arguments.methods}
+        design["learners"] = {text: _learner(text) for text in arguments.methods}
     else:
-        options["learners"] = METHODS
+        design["learners"] = METHODS
     if "families" in given:
-        options["families"] = {text: _family(text) for text in arguments.families}
-    checkpoint = arguments.out and arguments.out / "checkpoint.jsonl"
-    return {**options, "n_jobs": arguments.jobs, "checkpoint": checkpoint}
+        design["families"] = {text: _family(text) for text in arguments.families}
+    return design
 
 
 def _learner(text: str) -> Any:
@@ -198,22 +124,3 @@ def _family(text: str) -> Any:
     if text not in FAMILIES and (text.endswith(".json") or Path(text).is_file()):
         return IsingModel.load(text)
     return Imported(text) if ":" in text else text
-
-
-def _table(summary: "pd.DataFrame") -> str:
-    shown = summary.drop(columns=["seeds", *summary.filter(like="_se")])
-    if "sampling" in shown and (shown["sampling"] == "gibbs").all():
-        shown = shown.drop(columns="sampling")
-    return shown.to_string(index=False, float_format="{:.3f}".format, na_rep="-")
-
-
-def _footnote(results: "pd.DataFrame", file: str) -> str:
-    text = f"Means over {counted(results['seed'].nunique(), 'seed')}."
-    if warned := (results["warnings"] != "").sum():
-        text += f"\n{warned} of {len(results)} fits gave warnings; --out keeps them in {file}."
-    return text
-
-
-def _f1_by_beta(results: "pd.DataFrame") -> str:
-    table = results.pivot_table("f1", ["family", "sampling", "learner"], "beta", sort=False)
-    return table.rename_axis(columns="F1 at beta").to_string(float_format="{:.3f}".format)

@@ -5,16 +5,11 @@ power.csv, power_studies.csv and a plot; the same command then resumes after a k
 """
 
 import argparse
-from typing import TYPE_CHECKING
 
-from mnlearn.cli.console import as_text, collected_notices
-from mnlearn.cli.learner_options import add_learner_options, build_learner, workers
-from mnlearn.cli.resampling import checkpoint_in, closing_line, write_results
+from mnlearn.cli import options
+from mnlearn.cli.console import announcing, closing_line
+from mnlearn.cli.keywords import keywords
 from mnlearn.common.cli.arguments import add_format_option, count, settings
-from mnlearn.common.wording import counted
-
-if TYPE_CHECKING:
-    from mnlearn.analysis.sample_size import Power
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--repeats", type=int, default=100, metavar="N", help="studies a size (default: 100)")
     add("--seed", type=int, default=0, help="(default: 0)")
     add_format_option(parser)
-    add_learner_options(parser, "studies (default: -1)")
+    options.add_learner_options(parser, "studies (default: -1)")
 
 
 def sizes(text: str) -> list[int]:
@@ -55,48 +50,15 @@ def sizes(text: str) -> list[int]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn import IsingModel, analysis
-    from mnlearn.common.files import optional_output
+    from mnlearn.study.power import run_power
 
     goals = [goal for text in arguments.goal or () for goal in text.split(",")]
-    with (
-        collected_notices(),
-        checkpoint_in(arguments.out, arguments.command) as checkpoint,
-        optional_output(arguments.out, inputs=[arguments.model]) as folder,
-    ):
-        model = IsingModel.load(arguments.model)
-        with workers(arguments, default=-1) as n_jobs:
-            result = analysis.power(
-                model,
-                build_learner(arguments),
-                sizes=arguments.sizes and [size for part in arguments.sizes for size in part],
-                goal=settings(goals) or None,
-                certainty=arguments.certainty,
-                repeats=arguments.repeats,
-                seed=arguments.seed,
-                n_jobs=n_jobs,
-                checkpoint=checkpoint,
-            )
-        if folder is not None:
-            from mnlearn.report.results import plot_analysis
-
-            tables = {"power": result.summary, "power_studies": result.studies}
-            write_results(folder, tables, plot_analysis(result), arguments.formats)
-
-    edges = counted(model.sparse_couplings.nnz // 2, "edge")
-    print(f"{arguments.model}: {counted(model.n, 'variable')}, {edges}")
-    print(f"{arguments.method}, means over {arguments.repeats:,} simulated studies of each size:")
-    shown = ["size", "reached", "sensitivity", "specificity", "weights", "strength", *result.goal]
-    print(as_text(result.summary[list(dict.fromkeys(shown))], most=len(result.summary)))
-    print(_verdict(result))
+    design = {
+        "sizes": arguments.sizes and [size for part in arguments.sizes for size in part],
+        "goal": settings(goals) or None,
+        "certainty": arguments.certainty,
+        "repeats": arguments.repeats,
+    }
+    with announcing():
+        print(run_power(arguments.model, design, **keywords(arguments, "model", *design)))
     print(closing_line(arguments.out))
-
-
-def _verdict(result: "Power") -> str:
-    goal = " and ".join(f"{measure} >= {least:g}" for measure, least in result.goal.items())
-    aim = f"{goal} in at least {100 * result.certainty:g}% of studies"
-    tried = result.summary["size"]
-    if result.size is None:
-        return f"Even {tried.max():,} rows, the most that were tried, do not reach {aim}."
-    fewest = ", the fewest that were tried," * int(result.size == tried.min())
-    return f"{result.size:,} rows{fewest} reach {aim}."

@@ -4,14 +4,13 @@ Example: mnlearn sample out/model.json --rows 1000 --seed 0 --out rows.csv
 """
 
 import argparse
+import io
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from mnlearn.common.cli.arguments import count
-from mnlearn.common.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,35 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    import pandas as pd
+    from mnlearn.common.files import write_csv
+    from mnlearn.study.sample import draw_table, save_drawn_table
 
-    from mnlearn.common.files import staged_output, write_csv
-    from mnlearn.model import IsingModel
-
-    out = arguments.out
-    if arguments.seed is not None and arguments.seed < 0:
-        raise ValueError("--seed must not be negative")
-    if out is not None and out.exists() and (not out.is_file() or out.samefile(arguments.model)):
-        raise ValueError(f"--out must name a CSV file, and {out} is something else")
-    model = IsingModel.load(arguments.model)
-    rows = model.sample(arguments.rows, arguments.sweeps, arguments.seed)
-    numbered = model.names == tuple(range(model.n))  # a header of 0, 1 would be read as a row
-    names = [f"x{k + 1}" for k in range(model.n)] if numbered else list(map(str, model.names))
-    table = pd.DataFrame(rows, columns=names)
-    if out is None:
-        with tempfile.TemporaryDirectory() as scratch:
-            write_csv(table, path := Path(scratch, "rows.csv"))
-            _print_file(path)
+    wanted = arguments.model, arguments.rows, arguments.sweeps, arguments.seed
+    if arguments.out is not None:
+        print(save_drawn_table(*wanted, arguments.out))
         return
-    with staged_output(out.parent) as folder:
-        write_csv(table, folder / out.name)
-    print(f"Wrote {counted(len(rows), 'row')} of {counted(model.n, 'variable')} to {out}")
-
-
-def _print_file(path: Path) -> None:
+    write_csv(draw_table(*wanted), content := io.BytesIO())
+    content.seek(0)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            shutil.copyfileobj(file, sys.stdout)
+        shutil.copyfileobj(io.TextIOWrapper(content, "utf-8"), sys.stdout)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,8 +1,8 @@
-"""What `mnlearn fit` and `mnlearn study` found, in the form that summaries and reports read."""
+"""What a fit and a study found, in the form that summaries and reports read."""
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from mnlearn.analysis.node_measures import centrality
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.common.wording import counted
 from mnlearn.data import BinaryData
+from mnlearn.learners.base import as_model
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import edge_table
 
@@ -53,7 +54,7 @@ class Fit:
     @cached_property
     def network(self) -> IsingModel:
         """The learner's own couplings, which every picture and analysis shows."""
-        return IsingModel(self.learner.couplings_, names=self.data.names)
+        return as_model(self.learner)
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -160,22 +161,21 @@ class Fit:
         return " ".join((type(self.learner).__doc__ or "").partition("\n\n")[0].split())
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, eq=False)
+class Analyses:
     """The resampling that follows a fit.
 
-    `settings` holds the command's options by name, `codings` a phrase for each way in which columns
-    were coded, and `sizes` the rows of each group of `comparison`.
+    `settings` holds the options as the report words them, and `sizes` the rows of each group of
+    `comparison`.
     """
 
     settings: Mapping[str, Any]
-    codings: Sequence[str]
     bootstrap: Bootstrap
-    dropping: CaseDropping | None
     communities: CommunityStability
-    comparison: Comparison | None = None
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    comparison_notices: Sequence[str] = ()
+    case_dropping: CaseDropping | None
+    comparison: Comparison | None
+    sizes: Mapping[str, int]
+    comparison_notices: Sequence[str]
 
     @cached_property
     def nodes(self) -> pd.DataFrame:

@@ -9,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mnlearn.analysis.comparison import SIGNIFICANT
 from mnlearn.common.wording import counted
-from mnlearn.report import tables
+from mnlearn.report import summaries, tables
 from mnlearn.report.drawing import Drawing, printable
-from mnlearn.report.findings import Fit, Study, versions
+from mnlearn.report.findings import Analyses, Fit, versions
 from mnlearn.report.references import REFERENCES
 
 # What Markdown, with GitHub's and Pandoc's extensions, would read as more than text.
@@ -28,7 +28,7 @@ class Methods(NamedTuple):
     markdown: str
 
 
-def describe(fit: Fit, study: Study, drawing: Drawing, notices: Sequence[str]) -> Methods:
+def describe(fit: Fit, study: Analyses, drawing: Drawing, notices: Sequence[str]) -> Methods:
     """Put a study into words."""
     cited: set[str] = set()
 
@@ -55,6 +55,7 @@ def describe(fit: Fit, study: Study, drawing: Drawing, notices: Sequence[str]) -
         fit=fit,
         study=study,
         given=study.settings,
+        codings=summaries.codings(fit.data),
         drawing=drawing,
         missing=1 - np.count_nonzero(seen) / seen.size,
         complete=np.count_nonzero(seen.all(axis=1)),

@@ -14,7 +14,7 @@ from scipy.sparse import csgraph
 from mnlearn.common.wording import counted
 from mnlearn.report import palette, tables
 from mnlearn.report.drawing import MOST_EDGES, Drawing
-from mnlearn.report.findings import TO_BINARY, Fit, Study, joined, versions
+from mnlearn.report.findings import TO_BINARY, Analyses, Fit, joined, versions
 from mnlearn.report.labels import printable, text_width
 from mnlearn.report.methods import Methods
 from mnlearn.report.svg import network_svg
@@ -33,7 +33,7 @@ def save_report(
     drawing: Drawing,
     figures: Mapping[str, str],
     notices: Sequence[str],
-    study: Study | None = None,
+    study: Analyses | None = None,
     methods: Methods | None = None,
 ) -> None:
     """Write the report of a fit, or of a study. `figures` holds <svg> elements by their stems."""

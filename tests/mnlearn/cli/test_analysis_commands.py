@@ -7,8 +7,9 @@ import pytest
 
 import mnlearn
 from mnlearn import IsingModel, analysis
-from mnlearn.cli import main, stability
+from mnlearn.cli import main
 from mnlearn.common.figures import svg_text
+from mnlearn.study import output
 from tests.mnlearn.resampled import LogOdds, chain
 
 FAULTS = Path(__file__).parents[1] / "samples" / "faults"
@@ -42,12 +43,12 @@ def test_stability_resumes_and_keeps_the_released_columns(run, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(stability, "tables", interrupt)
+        patch.setattr(output, "tabulate", interrupt)
         run(*command, code=130)
     fits, fit = [], mnlearn.ChowLiu.fit
     monkeypatch.setattr(mnlearn.ChowLiu, "fit", lambda *given: fits.append(1) or fit(*given))
     assert "Communities: 2, and as many in 100%" in run(*command, "--formats", "svg")
-    assert len(fits) == 2 and not list(Path("out").glob(".*"))
+    assert len(fits) == 2 and not list(Path("out").glob(".*.jsonl*"))
 
     assert columns("out/edge_stability.csv") == "source,target,coupling,mean,lower,upper,inclusion"
     assert columns("out/node_stability.csv") == "node,measure,estimate,lower,upper"

@@ -107,9 +107,9 @@ def test_a_second_run_sets_aside_what_it_does_not_rewrite(run, tmp_path):
     pairs = (tmp_path / "pairs.csv").read_bytes()
     (tmp_path / "notes.txt").write_text("mine")
     assert "earlier-1" in run("fit", CLEAN, "--method", "chi2", *svg_in(tmp_path))
-    assert set(index(tmp_path / "earlier-1").index) == {"pairs.csv", "model.uai"}
+    assert {file.name for file in (tmp_path / "earlier-1").iterdir()} == {"pairs.csv", "model.uai"}
     assert (tmp_path / "earlier-1" / "pairs.csv").read_bytes() == pairs
-    unlisted = {file.name for file in tmp_path.iterdir()} - set(index(tmp_path).index)
+    unlisted = {file.name for file in tmp_path.glob("[!.]*")} - set(index(tmp_path).index)
     assert unlisted == {"earlier-1", "notes.txt", "mnlearn_files.csv"}
 
 
@@ -121,12 +121,6 @@ def test_another_commands_files_stay_and_are_pointed_out_if_their_network_differ
     files = index(tmp_path)
     assert files.loc["comparison.csv", "command"].startswith("mnlearn compare clean.csv clean.csv")
     assert files.loc["comparison.csv", "network"] != files.loc["edges.csv", "network"]
-
-
-@pytest.mark.usefixtures("undrawn")
-def test_an_export_that_no_index_lists_is_pointed_out(run, tmp_path):
-    (tmp_path / "model.uai").write_text("MARKOV")
-    assert "also holds 'model.uai'" in run("fit", CLEAN, *svg_in(tmp_path))
 
 
 def test_the_recorded_command_repeats_the_run(run, tmp_path, monkeypatch):

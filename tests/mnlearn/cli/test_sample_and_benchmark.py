@@ -84,9 +84,9 @@ def test_benchmark_compares_learners_on_the_users_table(datasets, capsys):
     [
         ("sample absent.json", "absent.json"),
         ("sample model.json --rows -1", "whole number"),
-        ("sample model.json --seed -1", "negative"),
-        ("sample model.json --out model.json", "must name a CSV file"),
-        ("sample model.json --out .", "must name a CSV file"),
+        ("sample model.json --seed -1", "seed must be"),
+        ("sample model.json --out model.json", "is the input"),
+        ("sample model.json --out .", "folder"),
         ("benchmark --methods lasso", "unknown method"),
         ("benchmark --methods l1:lambda=1", "lambda"),
         ("benchmark --methods absent.py:Learner", "cannot load"),

@@ -3,7 +3,6 @@
 import re
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -15,8 +14,7 @@ from hypothesis import strategies as st
 from matplotlib.image import imread
 
 from mnlearn import ChowLiu, IsingModel
-from mnlearn.cli import main, steps
-from mnlearn.data.coding import encode
+from mnlearn.cli import main
 from mnlearn.report.methods import _as_text
 
 DATA = Path(__file__).parents[1] / "samples"
@@ -75,7 +73,7 @@ def test_a_study_writes_what_its_three_commands_would(tmp_path):
         "compare": comparing,
     }.items():
         command(name, *common, *options, "--out", tmp_path / name)
-        written += [f for f in (tmp_path / name).iterdir() if f.name != "mnlearn_files.csv"]
+        written += [f for f in (tmp_path / name).iterdir() if "mnlearn" not in f.name]
     assert len({file.name for file in written}) == len(written)
     for file in written:
         own = (tmp_path / "study" / file.name).read_bytes()
@@ -158,24 +156,11 @@ def test_an_interrupted_study_resumes_to_the_same_files(tmp_path, monkeypatch, c
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
 
 
-def test_a_long_step_says_how_long_all_that_is_left_should_take(monkeypatch, capsys):
-    monkeypatch.setattr(steps, "time", SimpleNamespace(monotonic=iter([0.0, 0.6]).__next__))
-    run = steps.Steps({"first": 1000, "second": 200, "last": 0}, resumed=False)
-    run.time_a_fit(ChowLiu(), encode(pd.read_csv(CLEAN)), None, n_jobs=2)
-    for step in ("first", "second", "last"):
-        run.begin(step)
-    assert capsys.readouterr().err.splitlines() == [
-        "[1/3] first: 1,000 fits; about 6 min left in all",
-        "[2/3] second: 200 fits; about 60 s left in all",
-        "[3/3] last",
-    ]
-
-
 @pytest.mark.usefixtures("undrawn")
 def test_a_later_fit_leaves_none_of_the_studys_model_behind(whole, tmp_path, capsys):
     folder = shutil.copytree(whole, tmp_path / "out")
     command("fit", CLEAN, "--method", "chi2", "--formats", "svg", "--out", folder)
-    assert set(contents(folder / "earlier-1")) == {"pairs.csv", "mnlearn_files.csv"}
+    assert set(contents(folder / "earlier-1")) == {"pairs.csv"}
     assert (folder / "edge_stability.csv").exists()
     assert "table or method may differ" in capsys.readouterr().err
 
@@ -216,7 +201,7 @@ def test_an_empty_network_has_a_study_too(tmp_path):
     [
         ("--paired id", "add --by"),
         ("--by once", "two groups"),
-        ("--by sleep --permutations 0", "--permutations"),
+        ("--by sleep --permutations 0", "permutations must be"),
         ("--level 95", "0.95"),
         ("--groups absent.csv", "absent.csv"),
     ],

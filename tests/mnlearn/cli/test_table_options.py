@@ -11,7 +11,7 @@ import pytest
 
 import mnlearn
 from mnlearn.cli import main
-from mnlearn.cli.console import collected_notices
+from mnlearn.cli.console import announcing
 from mnlearn.report import page
 
 MESSY = Path(__file__).parents[1] / "samples" / "messy"
@@ -163,7 +163,7 @@ def test_the_summary_prints_in_a_terminal_that_has_only_ascii():
 
 
 def test_compiling_is_announced_once(capsys):
-    with collected_notices():
+    with announcing():
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert capsys.readouterr().err.count("Compiling") == 1
 

@@ -1,4 +1,3 @@
-import argparse
 import itertools
 import re
 from xml.etree import ElementTree
@@ -17,14 +16,16 @@ from scipy.stats import spearmanr
 from sklearn.metrics import silhouette_score
 
 from mnlearn import DataWarning, IsingModel, network_layout, plot_network
-from mnlearn.cli.figure_options import add_figure_options, network_options, write_network
 from mnlearn.common.figures import save_figure
+from mnlearn.common.files import write_csv
 from mnlearn.report import drawing, palette, row_plots
 from mnlearn.report.drawing import plan
 from mnlearn.report.labels import wrap
 from mnlearn.report.network import network_figure, side_by_side
 from mnlearn.report.routing import curves, route
 from mnlearn.report.svg import network_svg
+from mnlearn.study.node_files import network_options
+from mnlearn.study.options import Options
 
 ODD_NAMES = ["<b>&", "$x_$", "_x", "=1+1", 'a"b', "сон", "007", "NA"]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -41,9 +42,8 @@ def texts_of(figure):
     return [text.get_text() for text in figure.axes[0].texts]
 
 
-def options_for(names, *flags):
-    add_figure_options(parser := argparse.ArgumentParser())
-    return network_options(parser.parse_args(map(str, flags)), names)
+def options_for(names, flag, file):
+    return network_options(Options(**{flag.removeprefix("--"): file}), names)
 
 
 @settings(max_examples=12, deadline=None)
@@ -135,7 +135,7 @@ def test_a_minimum_hides_edges_and_moves_no_node():
 
 def test_saved_positions_give_a_second_network_the_same_layout_and_scale(tmp_path):
     first = plan(model_on(nx.cycle_graph(8), ODD_NAMES))
-    write_network(tmp_path, first, [])
+    write_csv(first.positions.reset_index(), tmp_path / "positions.csv")
     options = options_for(ODD_NAMES, "--positions", tmp_path / "positions.csv")
     second = plan(model_on(nx.star_graph(7), ODD_NAMES, seed=1), **options)
     assert pdist(second.centres) == pytest.approx(pdist(first.centres))

@@ -1,34 +1,85 @@
-"""The groups of rows that `compare` tests: from files or a column, and matched by an ID."""
+"""A study's table as it was read, and the groups of its rows: by a column, and matched by an ID."""
 
+import os
 import warnings
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mnlearn.analysis.designs import MOST_GROUPS
+from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.coding import encode
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_binary, listing
+from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.read import load_table
+from mnlearn.study.options import ROLES, Options
 
 
-class Group(NamedTuple):
-    """Some rows, and the columns that `read_data` set aside for them."""
+class Dataset(NamedTuple):
+    """The variables of some rows and, by their role, the columns that are no variables."""
 
+    title: str
     data: BinaryData
     aside: dict[str, pd.DataFrame]
 
-    def take(self, rows: Indices) -> "Group":
+    def take(self, rows: Indices) -> "Dataset":
         """Return these rows, in this order."""
         spins, weights = self.data.spins[rows], self.data.weights
         data = BinaryData(spins, self.data.names, None if weights is None else weights[rows])
         aside = {
-            flag: cells.take(rows).reset_index(drop=True) for flag, cells in self.aside.items()
+            role: cells.take(rows).reset_index(drop=True) for role, cells in self.aside.items()
         }
-        return Group(data, aside)
+        return Dataset(self.title, data, aside)
 
 
-def split(whole: Group) -> dict[str, Group]:
+def is_path(given: object) -> bool:
+    """Tell a file's name from a value in memory."""
+    return isinstance(given, str | os.PathLike)
+
+
+def read_dataset(source: Any, options: Options) -> Dataset:
+    """Read a file or a table in memory as the options say, and warn of its notices."""
+    title = str(source) if is_path(source) else "the table"
+    table, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
+    data, aside, notices, _ = load_table(table, replace(options.reading, aside=roles))
+    for notice in notices:
+        _warn(notice)
+    if data.n < 2 or len(data.spins) < 2:
+        raise ValueError(
+            f"{title}: a network needs at least 2 rows and 2 binary columns, but there are "
+            f"{len(data.spins)} and {data.n}"
+        )
+    as_it_is = replace(options.reading, columns=None, drop=None) == TableOptions()
+    if as_it_is and "coding" in getattr(source, "attrs", ()):  # the labels that `read_table` kept
+        data = replace(data, levels=encode(source[list(data.names)]).levels)
+    return Dataset(title, data, aside)
+
+
+def _with_columns(source: Any, roles: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Where a role is given as values for each row, add those to the table, and name them."""
+    named = dict(roles)
+    for role, values in roles.items():
+        if isinstance(values, np.ndarray | pd.Series | pd.DataFrame):
+            if not isinstance(source, np.ndarray | pd.DataFrame) or len(values) != len(source):
+                raise ValueError(
+                    f"{role} must name columns, or hold a value for each row of a table in memory"
+                )
+            check_same_order(source, values, role)
+            source, columns = pd.DataFrame(source).copy(), pd.DataFrame(values)
+            if isinstance(columns.columns, pd.RangeIndex):
+                several = columns.shape[1] > 1
+                columns.columns = [f"{role} {k + 1}" if several else role for k in columns]
+            named[role] = list(columns)
+            source[named[role]] = columns.set_axis(source.index)
+    return source, named
+
+
+def split(whole: Dataset) -> dict[str, Dataset]:
     """Return the groups that the column of --by marks, by their labels."""
     column, cells = _one_column(whole, "by")
     marker = Column.of(column, cells, str)
@@ -57,7 +108,7 @@ def split(whole: Group) -> dict[str, Group]:
     return {f"{column} = {level!r}": whole.take(rows[level]) for level in levels}
 
 
-def match(groups: dict[str, Group]) -> dict[str, Group]:
+def match(groups: dict[str, Dataset]) -> dict[str, Dataset]:
     """Keep the people whom the column of --paired names in every group, in one order."""
     people = {}
     for label, group in groups.items():
@@ -79,7 +130,7 @@ def match(groups: dict[str, Group]) -> dict[str, Group]:
     }
 
 
-def warn_of_shared_labels(groups: dict[str, Group]) -> None:
+def warn_of_shared_labels(groups: dict[str, Dataset]) -> None:
     """Point out a column of row labels whose values recur in all groups."""
     frames = [group.aside.get("labels", pd.DataFrame()) for group in groups.values()]
     for column in (name for name in frames[0] if all(name in frame for frame in frames)):
@@ -91,7 +142,7 @@ def warn_of_shared_labels(groups: dict[str, Group]) -> None:
             )
 
 
-def _one_column(group: Group, flag: str) -> tuple[object, pd.Series]:
+def _one_column(group: Dataset, flag: str) -> tuple[object, pd.Series]:
     frame = group.aside[flag]
     if frame.shape[1] > 1:
         raise ValueError(f"--{flag} takes one column, not {listing(frame)}")

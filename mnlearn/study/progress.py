@@ -1,37 +1,37 @@
-"""The steps of a long command, announced with the time that the rest should take."""
+"""The steps of a long run, logged with the time that the rest should take."""
 
-import sys
+import logging
 import time
-from typing import TYPE_CHECKING, Any
 
+import joblib
+
+from mnlearn.analysis import resampling
 from mnlearn.common.wording import counted
+from mnlearn.learners.base import NetworkLearner
 
-if TYPE_CHECKING:
-    from mnlearn.data import BinaryData
+logger = logging.getLogger("mnlearn.study")
 
 _WORTH_A_FORECAST = 20  # seconds: below this, starting the workers outweighs the fits
 
 
-class Steps:
+class Progress:
     """Steps in their order, each with its number of `fits`, of which a `resumed` run has some."""
 
     def __init__(self, fits: dict[str, int], resumed: bool) -> None:
         self._fits, self._resumed = fits, resumed
         self._pace = 0.0  # seconds a fit, with all workers busy
 
-    def time_a_fit(self, learner: Any, data: "BinaryData", covariates: Any, n_jobs: Any) -> None:
+    def time_a_fit(
+        self, learner: NetworkLearner, rows: resampling.Rows, n_jobs: int | None
+    ) -> None:
         """Time a fit as a resample runs it. Call this once a first fit has compiled the kernels."""
-        import joblib
-
-        from mnlearn.analysis import resampling
-
         started = time.monotonic()
         with joblib.parallel_config(backend="sequential"):
-            _ = resampling.fit(learner, resampling.Rows(data, covariates)).couplings_
+            _ = resampling.fit(learner, rows).couplings_
         self._pace = (time.monotonic() - started) / max(joblib.effective_n_jobs(n_jobs), 1)
 
     def begin(self, step: str) -> None:
-        """Announce a step on standard error."""
+        """Announce a step."""
         place = list(self._fits).index(step)
         line = f"[{place + 1}/{len(self._fits)}] {step}"
         if fits := self._fits[step]:
@@ -41,7 +41,7 @@ class Steps:
             left = self._pace * sum(list(self._fits.values())[place:])
             if left > _WORTH_A_FORECAST:
                 line += f"; {'at most ' * self._resumed}about {_duration(left)} left in all"
-        print(line, file=sys.stderr, flush=True)
+        logger.info(line)
 
 
 def _duration(seconds: float) -> str:

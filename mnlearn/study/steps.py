@@ -1,0 +1,94 @@
+"""The computations of a study: the fit, its stability, and the comparison of groups."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+
+from mnlearn import analysis
+from mnlearn.analysis import resampling
+from mnlearn.analysis.community import CommunityStability
+from mnlearn.analysis.comparison import Comparison
+from mnlearn.analysis.stability import Bootstrap, CaseDropping
+from mnlearn.report.findings import Fit, Refit
+from mnlearn.study.datasets import Dataset, match, split, warn_of_shared_labels
+from mnlearn.study.job import Job
+from mnlearn.study.options import File
+
+
+def fit(job: Job) -> Fit:
+    """Fit a copy of the learner, refit its model if asked to, and check that."""
+    options, learner, (data, covariates) = job.options, clone(job.learner), job.rows
+    if options.n_jobs is not None and "n_jobs" in learner.get_params():
+        learner.set_params(n_jobs=options.n_jobs)
+    learner = resampling.fit(learner, job.rows)
+    model, min_sum = learner.model_, learner.min_sum
+    refit: Refit = "all pairs" if options.all_pairs else "edges" if options.refit else None
+    if refit:
+        model = model.refit(data, options.all_pairs, options.seed, min_sum=min_sum)
+    check = analysis.check_model(model, data, min_sum=min_sum, seed=options.seed)
+    title, adjusted = Path(job.datasets[0].title).name, [] if covariates is None else [*covariates]
+    found = Fit(title, job.command, job.method, data, learner, model, check, refit, adjusted)
+    if found.misfit:
+        warnings.warn(found.verdict, stacklevel=2)
+    return found
+
+
+def stability(
+    job: Job, checkpoint: File | None
+) -> tuple[Bootstrap, CommunityStability, CaseDropping | None]:
+    """Run one bootstrap, for the intervals, tests and communities, and then drop cases."""
+    options, (_, data, aside), groups = job.options, job.datasets[0], job.network["groups"]
+    work: dict[str, Any] = {"n_jobs": options.n_jobs, "checkpoint": checkpoint}
+    common: dict[str, Any] = work | {
+        "learner": job.learner,
+        "covariates": aside.get("covariates"),
+        "clusters": aside.get("cluster", aside.get("paired")),
+        "seed": options.seed,
+    }
+    bootstrap = analysis.bootstrap(
+        data, resamples=options.resamples, level=options.level, groups=groups, **common
+    )
+    communities, dropping = bootstrap.communities(**work), None
+    if subsets := options.subset_count:
+        groups = communities.nodes["community"].to_numpy() if groups is None else groups
+        dropping = analysis.case_dropping(data, resamples=subsets, groups=groups, **common)
+    return bootstrap, communities, dropping
+
+
+def row_groups(job: Job) -> dict[str, Dataset]:
+    """Return the groups to compare by their labels: the tables, or the parts of the only one."""
+    if job.options.by is not None:
+        groups = split(job.datasets[0])
+    else:
+        titles = [dataset.title for dataset in job.datasets]
+        labels = [f"{t} ({k})" if titles.count(t) > 1 else t for k, t in enumerate(titles, 1)]
+        groups = dict(zip(labels, job.datasets, strict=True))
+    if job.options.paired is not None:
+        return match(groups)
+    if job.options.cluster is None:
+        warn_of_shared_labels(groups)
+    return groups
+
+
+def comparison(
+    job: Job, groups: dict[str, Dataset], checkpoint: File | None
+) -> tuple[Comparison, dict[str, int]]:
+    """Return the tests of whether the groups have one network, and the rows of each."""
+    options = job.options
+    found = analysis.compare(
+        {label: group.data for label, group in groups.items()},
+        learner=job.learner,
+        paired=options.paired is not None,
+        permutations=options.permutations,
+        resamples=options.group_resample_count,
+        level=options.level,
+        adjust_prevalence=options.adjust_prevalence,
+        clusters=[group.aside.get("cluster") for group in groups.values()],
+        covariates=[group.aside.get("covariates") for group in groups.values()],
+        seed=options.seed,
+        n_jobs=options.n_jobs,
+        checkpoint=checkpoint,
+    )
+    return found, {label: len(group.data.spins) for label, group in groups.items()}
