@@ -13,7 +13,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -196,6 +196,8 @@ class _Cluster(_Workers):
         return super()._next_reply()
 
     def _send(self, call: Callable[[], Any], callback: Function) -> Any:
+        if self._client.status != "running":
+            raise CancelledError("the Dask scheduler has gone")
         future = self._client.submit(call, **self._backend.submit_kwargs | {"pure": False})
         future.add_done_callback(callback)
         return future
