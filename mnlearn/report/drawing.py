@@ -20,11 +20,9 @@ from mnlearn.model import IsingModel
 from mnlearn.report import node_values
 from mnlearn.report.labels import printable, reach, shorten, text_width, wrap
 from mnlearn.report.layout_annealing import SPACING
-from mnlearn.report.palette import INK, NEGATIVE, POSITIVE, tint
+from mnlearn.report.palette import NEGATIVE, POSITIVE, tint
 from mnlearn.report.placement import MOST_LABELLED, MOST_LONE, place, separate
 from mnlearn.report.routing import route
-
-__all__ = ["INK", "NEGATIVE", "POSITIVE", "Drawing", "network_layout", "plan", "printable"]
 
 PAGE = 504.0, 520.0  # a journal's two columns are 7 inches wide
 LABEL_KINDS = ("auto", "names", "short", "numbers", "none")

@@ -10,8 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from mnlearn.analysis.comparison import SIGNIFICANT
 from mnlearn.common.wording import counted
 from mnlearn.report import summaries, tables
-from mnlearn.report.drawing import Drawing, printable
+from mnlearn.report.drawing import Drawing
 from mnlearn.report.findings import Analyses, Fit, versions
+from mnlearn.report.labels import printable
 from mnlearn.report.references import REFERENCES
 
 # What Markdown, with GitHub's and Pandoc's extensions, would read as more than text.

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mnlearn.analysis.model_check import ModelCheck
-from mnlearn.report.drawing import INK, POSITIVE
+from mnlearn.report.palette import INK, POSITIVE
 from mnlearn.report.row_plots import SMALL
 
 _GREY = "#c3cad2"

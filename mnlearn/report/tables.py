@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mnlearn.common.files import write_csv
-from mnlearn.report.drawing import printable
+from mnlearn.report.labels import printable
 
 MOST_SHOWN, MOST_SAVED = 2_000, 50_000  # rows: a page stays quick, and a few megabytes
 
