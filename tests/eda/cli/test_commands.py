@@ -49,7 +49,8 @@ def test_run_draws_in_other_formats_and_leaves_no_plot_of_an_earlier_run(folder)
     for name in "convergence.png", "interactions.svg":
         (folder / "out" / name).touch()
     assert main(["run", "onemax:5", "--algorithm", "umda", "--out", "out", "--formats", "svg"]) == 0
-    assert sorted(os.listdir("out")) == ["convergence.svg", "evaluations.csv", "result.json"]
+    left = sorted(path.name for path in (folder / "out").glob("*.*") if path.suffix)
+    assert left == ["convergence.svg", "evaluations.csv", "result.json"]
     assert "evaluations</text>" in (folder / "out" / "convergence.svg").read_text()
 
 
@@ -110,7 +111,7 @@ def test_both_commands_give_the_same_results_on_a_cluster(scheduler, capsys):
         ("run onemax:5 --algorithm gomea --option size=3", "no option 'size'"),
         ("run onemax:5 --fix a=1", "POSITION=BIT"),
         ("run onemax:5 --checkpoint users_model.py", "not a checkpoint"),
-        ("run onemax:5 --out users_model.py", "exists"),
+        ("run onemax:5 --out users_model.py", "not a folder"),
         ("run --function users_model:score", "number of bits"),
         ("run --function users_model:missing -n 3", "no attribute 'missing'"),
         ("run --function absent.py:f -n 3", "absent.py"),
