@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from eda.experiments.entries import AlgorithmEntry, entrants_of, instances_of
+from eda.experiments.entries import Entrant, entrants_of, instances_of
 from eda.problems.base import Problem
 from eda.run.api import maximize
 from eda.run.checkpoint.identity import Identity
@@ -102,7 +102,7 @@ class _Contest:
     problem: str
     algorithm: str
     instances: list[Problem]
-    entrant: AlgorithmEntry
+    entrant: Entrant
 
     def check(self, bisect: bool) -> None:
         """Raise at once, not hours into the work, if the two do not go together."""
@@ -147,7 +147,7 @@ class _Trials:
         limits = {"budget": budget, "stop_on_convergence": self.stop_on_convergence}
         by_labels = {(contest.problem, contest.algorithm): contest for contest in contests}
 
-        def parts(cell: Cell) -> tuple[AlgorithmEntry, Problem]:
+        def parts(cell: Cell) -> tuple[Entrant, Problem]:
             contest = by_labels[cell["problem"], cell["algorithm"]]
             return contest.entrant, contest.instances[cell["instance"]]
 

@@ -58,14 +58,11 @@ class Entrant:
         return self.algorithm(n, seed=seed, **self.options)
 
 
-AlgorithmEntry = Entrant
-
-
-def entrants_of(algorithms: Any) -> dict[str, AlgorithmEntry]:
+def entrants_of(algorithms: Any) -> dict[str, Entrant]:
     """Return the algorithms by label."""
     if isinstance(algorithms, Mapping):
-        return _by_label("algorithm", [(k, AlgorithmEntry.of(v)) for k, v in algorithms.items()])
-    entrants = map(AlgorithmEntry.of, listed(algorithms))
+        return _by_label("algorithm", [(k, Entrant.of(v)) for k, v in algorithms.items()])
+    entrants = map(Entrant.of, listed(algorithms))
     return _by_label("algorithm", [(entrant.label, entrant) for entrant in entrants])
 
 

@@ -1,5 +1,6 @@
 """Checks of plain arguments. Each names the argument in its message, and returns the value."""
 
+import importlib.util
 import inspect
 import math
 from collections.abc import Callable, Collection, Iterable
@@ -69,6 +70,12 @@ def known_keywords(label: str, factory: Callable[..., Any], given: Iterable[str]
     for name in given:
         if name not in names:
             raise ValueError(f"{label} has no option {name!r}; it has {', '.join(names) or 'none'}")
+
+
+def installed(package: str, purpose: str, remedy: str) -> None:
+    """Refuse `purpose` without `package`, which an install leaves out from Python 3.15."""
+    if importlib.util.find_spec(package) is None:
+        raise ValueError(f"{purpose} needs {package}, which needs Python 3.14 or earlier; {remedy}")
 
 
 def listed(entries: Any) -> list[Any]:

@@ -143,7 +143,8 @@ def output_folder(
 @contextmanager
 def output_file(target: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
     """Yield the path to write, under the rules of `output_folder` but holding one file alone."""
-    path = Path(target)
+    if (path := Path(target)).exists() and not path.is_file():
+        raise ValueError(f"cannot write {path}: it is not an ordinary file")
     with _held(path.parent, path, f".{path.name}.lock") as scratch:
         folder = Folder(path.parent, scratch, adopt=False)
         folder._refuse_clashes([glob.escape(path.name)], inputs)

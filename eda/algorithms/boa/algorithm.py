@@ -16,7 +16,7 @@ from eda.models.bayesian_network import Parents
 from eda.models.counting import MOST_PARENTS, SCORES
 from eda.models.network_search import Rules, best_branching, hill_climb
 from eda.types import Bits
-from mnlearn.common.checks import choice, whole_number
+from mnlearn.common.checks import choice, installed, whole_number
 from mnlearn.common.types import Mask
 
 SEARCHES = ("greedy", "hill-climb", "branching")
@@ -69,6 +69,10 @@ class BOA(Factorised):
         )
         self._search = choice("search", search, SEARCHES)
         self._engine = choice("engine", engine, ENGINES)
+        if engine == "pgmpy" and search != "branching":
+            installed(
+                "pgmpy", "BOA's default engine", 'use engine="native" (--option engine=native)'
+            )
         limit = _parent_limit(max_parents, search)
         required = _prior(prior_edges, self.n, limit)
         self._rules = Rules(choice("score", score, SCORES), limit, required, required)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
+from mnlearn.common.checks import installed
 from mnlearn.common.types import Floats, Indices
 from mnlearn.regression.penalised.problem import Fits, Nodewise
 
@@ -54,6 +55,7 @@ def interior_point(
     X: Floats, y: Floats, weights: Floats, offset: Floats, penalty: Floats, exponential: bool
 ) -> Floats:
     """Solve by Clarabel's interior-point method, the kind that the paper uses."""
+    installed("cvxpy", 'solver="cvxpy"', 'use solver="sklearn"')
     import cvxpy as cp
 
     w = cp.Variable(X.shape[1])

@@ -1,5 +1,7 @@
 """Each classic algorithm shows, with its defaults, the ability that defines it."""
 
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -166,3 +168,11 @@ def test_offspring_replace_the_worst_or_else_the_nearest():
 def test_a_bad_option_is_named_before_any_evaluation(name, options, message):
     with pytest.raises(ValueError, match=message):
         eda.make_optimizer(name, 20, options)
+
+
+def test_without_pgmpy_boa_says_what_it_needs_and_runs_on_its_own_engine(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pgmpy", None)
+    with pytest.raises(ValueError, match=r'needs pgmpy.*engine="native"'):
+        eda.BOA(8)
+    result = eda.maximize(sum, 8, "boa", options={"engine": "native"}, target=8, seed=0)
+    assert result.fun == 8
