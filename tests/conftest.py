@@ -1,6 +1,8 @@
 import gc
 import os
+import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,20 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # A background job starts with Ctrl-C ignored, which the tests of interruption must not inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+if sys.version_info >= (3, 15):
+    collect_ignore_glob = ["*/test_bayesian_networks.py"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """From Python 3.15 an install lacks pgmpy and cvxpy, so skip the tests that need them."""
+    try:
+        return (yield)
+    except (ImportError, ValueError) as error:
+        if sys.version_info >= (3, 15) and re.search("(needs |named ')(pgmpy|cvxpy)", str(error)):
+            pytest.skip(str(error))
+        raise
 
 
 def pytest_collection_finish():

@@ -54,7 +54,7 @@ class NetworkLearner(BaseEstimator, ABC):
     required: Edges = None
     forbidden: Edges = None
     binarize: float | None = None
-    _min_sum = 0  # as it was in `fit`
+    _min_sum: int  # as it was in `fit`
 
     def __init__(
         self, *, required: Edges = None, forbidden: Edges = None, binarize: float | None = None

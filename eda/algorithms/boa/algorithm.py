@@ -70,9 +70,7 @@ class BOA(Factorised):
         self._search = choice("search", search, SEARCHES)
         self._engine = choice("engine", engine, ENGINES)
         if engine == "pgmpy" and search != "branching":
-            installed(
-                "pgmpy", "BOA's default engine", 'use engine="native" (--option engine=native)'
-            )
+            installed("pgmpy", "BOA's default engine", 'use engine="native"')
         limit = _parent_limit(max_parents, search)
         required = _prior(prior_edges, self.n, limit)
         self._rules = Rules(choice("score", score, SCORES), limit, required, required)

@@ -1,4 +1,3 @@
-import cvxpy as cp
 import numpy as np
 import pytest
 
@@ -7,6 +6,7 @@ from tests.mnlearn.nodewise import chain, correlated
 
 
 def test_agrees_with_cvxpy_on_the_screening_objective():
+    cp = pytest.importorskip("cvxpy")
     X = correlated(200, 6)
     fit, spins = InteractionScreening(0.05).fit(X), 2 * X - 1
     assert 0 < np.count_nonzero(fit.coef_) < 30

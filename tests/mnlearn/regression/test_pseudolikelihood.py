@@ -1,4 +1,3 @@
-import cvxpy as cp
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,6 +39,7 @@ def test_one_regression_agrees_with_scikit_learn():
 
 @pytest.mark.parametrize("dense_up_to", [0, 300])
 def test_refit_agrees_with_cvxpy(monkeypatch, dense_up_to):
+    cp = pytest.importorskip("cvxpy")
     monkeypatch.setattr(refit, "_DENSE_UP_TO", dense_up_to)
     model = make_model("regular", 6, field=(-0.5, 0.5), seed=1)
     S, adjacency = 2 * model.sample(120, seed=1) - 1, model.couplings != 0
