@@ -15,8 +15,7 @@ from mnlearn.analysis.community import node_groups
 from mnlearn.common.checks import non_negative, real_number
 from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
-from mnlearn.data.tables.delimited import text_rows
-from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.sources import file_rows
 from mnlearn.report.drawing import LABEL_KINDS
 from mnlearn.report.node_values import own_labels, position_table
 from mnlearn.study.datasets import is_path
@@ -87,16 +86,14 @@ def _read(
 ) -> pd.DataFrame:
     """Return a file's cells as text, indexed by its column "name", spelled as in `names`."""
     try:
-        file = Path(path).expanduser()
-        with file.open("rb") as stream:
-            lines = text_rows(stream, file.stat().st_size, TableOptions(), [])
-            rows = [(line, [c.strip() for c in row]) for line, row in lines if "".join(row).strip()]
-        header = [cell.casefold() for cell in rows[0][1]] if rows else []
-        if any(header.count(column) != 1 for column in ["name", *columns]):
-            wanted = ",".join(["name", *columns])
-            raise ValueError(f"the first line must name the columns {wanted}")
+        rows, wanted = file_rows(path), ["name", *columns]
+        while rows and any([c.casefold() for c in rows[0][1]].count(w) != 1 for w in wanted):
+            del rows[0]  # a title, or a line such as sep=;
+        if not rows:
+            raise ValueError(f"a header line must name the columns {','.join(wanted)}")
+        header = [cell.casefold() for cell in rows[0][1]]
         if long := [line for line, row in rows if any(row[len(header) :])]:
-            raise ValueError(f"line {long[0]} has more cells than the first; check its quotes")
+            raise ValueError(f"line {long[0]} has more cells than the header; check its quotes")
         cells = [(row + [""] * len(header))[: len(header)] for _, row in rows[1:]]
         table = pd.DataFrame(cells, columns=header, dtype=object).drop_duplicates()
         index = _matched(table.pop("name").tolist(), names, subset, complete, path)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
-from mnlearn.common.text import encoding_of
+from mnlearn.common.text import code_page, encoding_of
 from mnlearn.data import limits
 from mnlearn.data.tables.options import TableOptions
 
@@ -31,12 +31,12 @@ def text_rows(
     stream.seek(0)
     if not head.strip():
         raise ValueError("the file is empty")
-    if not encoding and (encoding := encoding_of(head)) == "Windows-1252":
-        notices.append("the text was read as Windows-1252; if names look wrong, use --encoding")
+    if not encoding and (encoding := encoding_of(head)) == code_page():
+        notices.append(f"the text was read as {encoding}; if names look wrong, use --encoding")
     if not encoding:
         raise ValueError(
-            "this is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook, SPSS, Stata, "
-            "Parquet or npy; if it is text, name its encoding with --encoding"
+            "this is not text, nor a workbook, SPSS, Stata, Parquet or npy; "
+            "if it is text, name its encoding with --encoding"
         )
     try:
         sample = head.decode(encoding, errors="ignore")
@@ -45,6 +45,8 @@ def text_rows(
     lines = list(islice(filter(str.strip, io.StringIO(sample, newline=None)), 100))
     if sep:
         sep = _SEPARATOR_NAMES.get(sep, sep)
+    elif declared := re.match(r'\ufeff?"?sep=([^"\r\n])', sample, re.IGNORECASE):  # as for Excel
+        sep = declared[1]
     elif options.baskets:  # their lines differ in length, and their items may hold spaces
         sep = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
         sep = sep if sep in sample else " "

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
 
+import pandas as pd
+
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing
 from mnlearn.data.tables.base import Source
@@ -21,7 +23,7 @@ def labelled_source(
         stream.seek(0)
         reader: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
         try:
-            return reader(stream, encoding=encoding, user_missing=True, **options)
+            return reader(stream, encoding=encoding, **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
             raise ValueError(
                 f"this {program} file is damaged, or needs --encoding ({error})"
@@ -35,23 +37,39 @@ def labelled_source(
         declared, step = [], max(1, _CHUNK // rows)
         for start in range(0, len(chosen), step):
             part = [names[j] for j in chosen[start : start + step]]
-            table, details = read(usecols=part)
+            table, details = read(usecols=part, user_missing=True)
             if table.empty:
                 raise ValueError("the file has no data rows")
+            if lettered := details.missing_user_values:
+                # After a .a, pyreadstat leaves the cell of a plain . unset: trust only the letters.
+                plain, _ = read(usecols=list(lettered))
+                for name, letters in lettered.items():
+                    table[name] = table[name].where(table[name].isin(letters), plain[name])
             for name in part:
-                column = Column.of(name, table[name], lambda row: f"row {row + 1}")
-                gaps = [_is_declared(value, name, details) for value in column.values]
-                declared += [name] * any(gaps)
-                labels = details.variable_value_labels.get(name, {})
-                yield replace(
-                    column,  # "NA" is missing but not empty, so that `blank` leaves it alone
-                    values=["NA" if gap else v for v, gap in zip(column.values, gaps, strict=True)],
-                    labels={k: text for v, text in labels.items() if (k := key_of(v)) is not None},
-                )
+                column = Column.of(name, table[name], _place)
+                gaps = [value for value in column.values if _is_declared(value, name, details)]
+                declared += [name] * bool(gaps)
+                yield _labelled(column, gaps, details.variable_value_labels.get(name, {}))
         if declared:
             notices.append(f"the codes that the file declares missing occur in {listing(declared)}")
 
     return Source(names, load)
+
+
+def _place(row: int) -> str:
+    return f"row {row + 1}"
+
+
+def _labelled(column: Column, gaps: list[Any], labels: dict[Any, str]) -> Column:
+    """Give a column its labels. If each number has one, the numbers declare their order."""
+    values = ["NA" if v in gaps else v for v in column.values]  # missing, but not blank
+    codes = [v for v in column.values if v not in gaps and not pd.isna(v)]
+    if codes and all(code in labels and not isinstance(code, str) for code in codes):
+        levels = pd.Categorical(values, [*sorted(codes), *["NA"] * bool(gaps)], ordered=True)
+        column = Column.of(column.name, levels[column.codes], _place)
+    else:
+        column = replace(column, values=values)
+    return replace(column, labels={k: t for v, t in labels.items() if (k := key_of(v)) is not None})
 
 
 def _is_declared(value: Any, name: str, about: Any) -> bool:

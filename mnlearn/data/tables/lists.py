@@ -182,7 +182,7 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
 def split_advice(column: Column) -> str | None:
     """Say how to read the column, if its cells look like lists of ticked options."""
     texts = [value for value in column.values[:_JUDGED] if isinstance(value, str) and value.strip()]
-    lists = _parts(texts)
+    lists = _words(texts, 2) or _parts(texts)
     longest = max(lists, key=len, default=[])
     decimals = all(isinstance(key, float) for key in column.counts)
     parts = Counter(chain.from_iterable(lists))
@@ -211,9 +211,16 @@ def _ticks(
     unknown = [k for k, text in enumerate(texts) if text.strip() and key_of(text) in gaps]
     for k in unknown:
         texts[k] = ""
-    lists = _parts(texts)
-    if sum(", " in text for text in texts) >= sum(len(parts) > 1 for parts in lists):
+    lists = _words(texts, 1) or _parts(texts)
+    several = sum(len(parts) > 1 for parts in lists)
+    if sum(", " in text for text in texts) >= several:
         lists = _rejoined(lists, column.name, notices)
+    words = [word for text in set(texts) for word in text.split()]
+    if not several and len(set(words)) < len(words) and all(w == w.lower() for w in words):
+        raise ValueError(
+            f"too few cells of column {column.name!r} to tell whether spaces separate its "
+            "options; put a semicolon after each option"
+        )
     spellings: dict[str, str] = {}
     ticked = defaultdict(list)
     for k in sorted(range(len(lists)), key=lambda k: -len(lists[k])):  # in the order of the form
@@ -225,6 +232,19 @@ def _ticks(
     if count := int(column.frequencies[list(empty)].sum()):
         notices.append(f"{counted(count, 'empty cell')} of {column.name!r} read as nothing ticked")
     return {option: (values, unknown) for option, values in ticked.items()}
+
+
+def _words(texts: Sequence[str], ratio: int) -> list[list[str]] | None:
+    """Split cells at spaces, as ODK and KoBo mean them, if the words combine as options do.
+
+    They do if one cell joins others, or if there are over `ratio` different cells for each word.
+    """
+    lists = [text.split() for text in texts]
+    cells = {frozenset(words) for words in lists if words}
+    alone = {word for words in cells if len(words) == 1 for word in words}
+    joined = any(len(words) > 1 and words <= alone for words in cells)
+    free = joined or len(cells) > ratio * len(frozenset().union(*cells))
+    return lists if free and not any(re.search("[;|,\n]", text) for text in texts) else None
 
 
 def _parts(texts: Sequence[str]) -> list[list[str]]:

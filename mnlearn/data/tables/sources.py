@@ -29,6 +29,7 @@ from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.layout import Layout, transposed
 from mnlearn.data.tables.lists import from_baskets, look_like_baskets, text_of
 from mnlearn.data.tables.options import TableOptions, as_list
+from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
 
 _CHUNK = 1 << 22  # cells of text that are coded at once
@@ -75,19 +76,13 @@ def open_source(origin: Any, options: TableOptions, notices: list[str]) -> Itera
 
 @contextmanager
 def _from_stream(stream: IO[bytes], options: TableOptions, notices: list[str]) -> Iterator[Source]:
-    size = stream.seek(0, os.SEEK_END)
-    for magic, module in _COMPRESSED.items():
-        if _starts(stream, magic):
-            stream = module.open(stream)
+    stream, size = _unpacked(stream)
     if source := _from_typed(stream, options, notices):
         if options.baskets:
             raise ValueError("--baskets reads text and workbooks; for this file, use --long")
         yield source
         return
-    if _starts(stream, b"PK\x03\x04|\xd0\xcf\x11\xe0"):
-        rows, unit = iter(sheet_rows(stream, options.sheet, notices)), "row"
-    else:
-        rows, unit = text_rows(stream, size, options, notices), "line"
+    rows, unit = _rows(stream, size, options, notices)
     if options.baskets:
         yield from_baskets(rows, unit, options, notices)
         return
@@ -103,6 +98,30 @@ def _from_stream(stream: IO[bytes], options: TableOptions, notices: list[str]) -
         ) from None
 
 
+def file_rows(path: str | os.PathLike[str]) -> list[Row]:
+    """Return the rows of a small text file or workbook as they stand, less the blank ones."""
+    with open(os.path.expanduser(path), "rb") as stream:
+        rows, _ = _rows(*_unpacked(stream), TableOptions(), [])
+        return [(line, [*map(str.strip, row)]) for line, row in rows if "".join(row).strip()]
+
+
+def _unpacked(stream: IO[bytes]) -> tuple[IO[bytes], int]:
+    """Return the file's content, and its size on disk."""
+    size = stream.seek(0, os.SEEK_END)
+    for magic, module in _COMPRESSED.items():
+        if _starts(stream, magic):
+            stream = module.open(stream)
+    return stream, size
+
+
+def _rows(
+    stream: IO[bytes], size: int, options: TableOptions, notices: list[str]
+) -> tuple[Iterator[Row], str]:
+    if _starts(stream, b"PK\x03\x04|\xd0\xcf\x11\xe0"):
+        return iter(sheet_rows(stream, options.sheet, notices)), "row"
+    return text_rows(stream, size, options, notices), "line"
+
+
 def _from_typed(stream: IO[bytes], options: TableOptions, notices: list[str]) -> Source | None:
     """Open a file that stores its columns with their types; None for text and workbooks."""
     for magic, what in _FOREIGN.items():
@@ -114,7 +133,8 @@ def _from_typed(stream: IO[bytes], options: TableOptions, notices: list[str]) ->
                 raise ValueError(f"{program} keeps its variables in columns; leave out --transpose")
             return labelled_source(stream, program, options.encoding, notices)
     if _starts(stream, b"PAR1"):
-        return _from_parquet(stream, options.transpose)
+        source = parquet_source(stream, notices)  # refuses a vast file
+        return _from_memory(pd.read_parquet(stream), True) if options.transpose else source
     return _from_npy(stream, options.transpose) if _starts(stream, b"\x93NUMPY") else None
 
 
@@ -156,25 +176,6 @@ def _from_npy(stream: IO[bytes], transpose: bool) -> Source:
     stream.seek(0)
     source = _from_memory(npy.read_array(stream, allow_pickle=False), transpose)
     return source if dtype.names else replace(source, names=[""] * len(source.names))
-
-
-def _from_parquet(stream: IO[bytes], transpose: bool) -> Source:
-    from pyarrow import parquet
-
-    file = parquet.ParquetFile(stream)
-    names = file.schema_arrow.names
-    limits.check_cells(file.metadata.num_rows * len(names))
-    if transpose:
-        return _from_memory(file.read().to_pandas(), transpose)
-
-    def load(chosen: list[int]) -> Iterator[Column]:
-        for j in chosen:
-            cells = file.read([names[j]]).column(0).to_pandas()
-            yield Column.of(names[j], cells, lambda row: f"row {row + 1}")
-
-    index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    headers = ["" if name.startswith("__index_level_") else name for name in names]
-    return Source(headers, load, [j for j, name in enumerate(names) if name in index])
 
 
 def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: list[str]) -> Source:

@@ -126,7 +126,8 @@ def test_formulas_give_their_stored_values_and_those_without_one_are_counted():
             copy.writestr(name, text.replace("><f>3</f><v>", ' t="e"><f>3</f><v>#N/A'))
     table = read(file.getvalue())
     assert table["sleep"][:4].fillna(-1).tolist() == [1, -1, -1, -1]
-    assert "1 formula cell with no stored value read as empty (A5)" in said(table)
+    assert "1 formula cell with no stored value read as missing" in said(table)
+    assert np.isnan(read(file.getvalue(), blank=0)["sleep"][2:4]).all()
 
 
 def test_a_parquet_index_is_no_variable_but_can_be_named():
