@@ -27,7 +27,7 @@ def parquet_source(stream: IO[bytes], notices: list[str]) -> Source:
     plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
 
     def load(chosen: list[int]) -> Iterator[Column]:
-        lost = []
+        lost: list[str] = []
         for name in (names[j] for j in chosen):
             cells = file.read([name]).column(0).to_pandas()
             if isinstance(cells.dtype, pd.CategoricalDtype):

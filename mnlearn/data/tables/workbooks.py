@@ -5,8 +5,10 @@ value. So xlsx and ods are first measured, and get their errors as text; xlrd fi
 """
 
 import io
+import re
 import zipfile
 from datetime import date, datetime, time
+from functools import lru_cache
 from typing import IO
 
 from python_calamine import CalamineError, SheetTypeEnum, SheetVisibleEnum, load_workbook
@@ -17,7 +19,8 @@ from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.sheet_xml import Survey, surveyed
 
 _COVER = 0.1  # a sheet with less than this share of the fullest one's cells is a cover page
-_DAMAGED = "this is a damaged or encrypted workbook, or a zip file to unpack first"
+# In xls: a BOOLERR record with its error flag, or a FORMULA record whose result is an error.
+_ERROR_RECORD = re.compile(rb"\x05\x02.\0.{7}\x01|\x06\0.{8}\x02.{5}\xff\xff", re.DOTALL)
 
 
 def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list[Row]:
@@ -34,7 +37,9 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
         wanted = [sheet] if sheet else [t for t in titles if t not in hidden] or titles
         pages = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in wanted}
     except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError):
-        raise ValueError(_DAMAGED) from None
+        raise ValueError(
+            "this is a damaged or encrypted workbook, or a zip file to unpack first"
+        ) from None
     sizes = {t: sum(len(row) - row.count("") for row in page) for t, page in pages.items()}
     title = next(title for title, size in sizes.items() if size >= _COVER * max(sizes.values()))
     if sum(map(bool, sizes.values())) > 1 or (hidden and not sheet):
@@ -57,25 +62,30 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if type(value) is float:
+        return _number(value)
     return str(datetime.combine(value, time()) if type(value) is date else value).strip()
+
+
+@lru_cache(maxsize=1024)
+def _number(value: float) -> str:
+    return str(int(value) if value.is_integer() else value)
 
 
 def _restore_errors(rows: list[list[str]], content: bytes, title: str) -> None:
     """Write the errors of a binary workbook, such as #DIV/0!, into `rows`."""
     import xlrd
 
+    lenient = {"logfile": io.StringIO(), "ignore_workbook_corruption": True}
     try:
-        page = xlrd.open_workbook(
-            file_contents=content,
-            logfile=io.StringIO(),
-            on_demand=True,
-            ignore_workbook_corruption=True,
-        ).sheet_by_name(title)
-    except Exception as error:  # xlrd has no class for what a damaged file raises
+        records = xlrd.compdoc.CompDoc(content, **lenient).get_named_stream("Workbook")
+        if records and not _ERROR_RECORD.search(records):  # xlrd is slow
+            return
+        book = xlrd.open_workbook(file_contents=content, on_demand=True, **lenient)
+        page = book.sheet_by_name(title)
+    except Exception:  # xlrd has no class for what a damaged file raises
         raise ValueError(
-            f"empty cells cannot be told from errors in this workbook ({error}); save it as xlsx"
+            "empty cells cannot be told from errors in this workbook; save it as xlsx"
         ) from None
     for i, cells in enumerate(rows[: page.nrows]):
         for j, kind in enumerate(page.row_types(i, 0, len(cells))):
