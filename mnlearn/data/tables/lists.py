@@ -25,6 +25,7 @@ _MOSTLY = 0.9  # of the lines or cells, for a sign of a shape to count
 _RECURRING = 0.7  # of the parts of a column's different cells: options recur, free text does not
 _FEW = 10  # so few baskets may each start with an item of their own by chance
 _JUDGED = 2000  # lines, or a column's different cells, from which its lists are judged
+_MARK = re.compile("[;|,\n]")
 _OUTSIDE_BRACKETS = r"(?![^()]*\))"
 
 
@@ -215,7 +216,7 @@ def _ticks(
     several = sum(len(parts) > 1 for parts in lists)
     if sum(", " in text for text in texts) >= several:
         lists = _rejoined(lists, column.name, notices)
-    words = [word for text in set(texts) for word in text.split()]
+    words = [word for text in set(texts) if not _MARK.search(text) for word in text.split()]
     if not several and len(set(words)) < len(words) and all(w == w.lower() for w in words):
         raise ValueError(
             f"too few cells of column {column.name!r} to tell whether spaces separate its "
@@ -239,12 +240,13 @@ def _words(texts: Sequence[str], ratio: int) -> list[list[str]] | None:
 
     They do if one cell joins others, or if there are over `ratio` different cells for each word.
     """
-    lists = [text.split() for text in texts]
-    cells = {frozenset(words) for words in lists if words}
+    plain = [text.split() for text in texts if not _MARK.search(text)]
+    cells = {frozenset(words) for words in plain if words}
     alone = {word for words in cells if len(words) == 1 for word in words}
     joined = any(len(words) > 1 and words <= alone for words in cells)
     free = joined or len(cells) > ratio * len(frozenset().union(*cells))
-    return lists if free and not any(re.search("[;|,\n]", text) for text in texts) else None
+    usual = sum(len(words) > 1 for words in plain) > len(texts) - len(plain)  # more than any mark
+    return [text.split() for text in texts] if free and usual else None
 
 
 def _parts(texts: Sequence[str]) -> list[list[str]]:

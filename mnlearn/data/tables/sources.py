@@ -183,7 +183,8 @@ def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: l
         rows, unit = transposed(rows, unit, notices), "field"
     layout = Layout(rows, options, unit, notices)
     if layout.width < 2 and options.split is None:
-        raise ValueError("found only one column; if there are more, name the separator with --sep")
+        remedy = "sheet with --sheet" if unit == "row" else "separator with --sep"
+        raise ValueError(f"found only one column; if there are more, name the {remedy}")
     return Source(layout.names, lambda chosen: _gather(layout, chosen))
 
 

@@ -172,6 +172,11 @@ def test_spaced_options_come_back_as_they_were_ticked(seed, width, name):
     assert_same(read_table(pd.DataFrame({"q": lists}), split="q"), frame)
 
 
+def test_one_comma_does_not_turn_combinations_into_options():
+    frame = pd.DataFrame({"q": ["a b", "a", "b", "b c", "a c", "x,y"]})
+    assert sorted(read_table(frame, split="q")) == ["a", "b", "c", "x,y"]
+
+
 def test_the_spaces_within_an_option_do_not_split_it():
     frame = pd.DataFrame({"q": ["At home", "At work", "Elsewhere", "At home"]})
     assert list(read_table(frame, split="q")) == ["At home", "At work", "Elsewhere"]
