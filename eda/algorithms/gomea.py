@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 
 from eda.algorithms.base import Optimizer
-from eda.models.archive import Archive, to_bits, to_points
+from eda.models.archive import to_bits, to_points
 from eda.models.pyramid import Pyramid
 from eda.space.declare import Searched
 from eda.types import Bits, Values
@@ -33,7 +33,7 @@ class GOMEA(Optimizer):
 
     def __init__(self, n: Searched, *, parallel: int = 1, seed: Any = None) -> None:
         super().__init__(n, seed=seed)
-        self._archive = Archive(self.n)
+        self._archive = self._trials.archive_for(repaired=not self.space.free)
         self._pyramid = Pyramid(
             self._archive, self.rng, parallel=whole_number("parallel", parallel)
         )
@@ -50,8 +50,9 @@ class GOMEA(Optimizer):
 
     def _update(self, X: Bits, values: Values) -> None:
         points = to_points(X)
-        for point, value in zip(points, values.tolist(), strict=True):
-            self._archive.record(point, value)
+        if self._archive is not self._trials.known:
+            for point, value in zip(points, values.tolist(), strict=True):
+                self._archive.record(point, value)
         if foreign := set(points).difference(self._proposed):
             self._pyramid.offer(max(sorted(foreign), key=self._archive.__getitem__))
         self.converged = self._archive.stalled

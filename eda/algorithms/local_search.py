@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from eda.algorithms.base import Optimizer
-from eda.models.archive import Archive, random_points, to_bits, to_points
+from eda.models.archive import random_points, to_bits, to_points
 from eda.types import Bits, Values
 
 _MOST_FREE_STEPS = 1_000  # in a row, besides a few sweeps; a walk is then stuck among known points
@@ -24,7 +24,7 @@ class LocalSearch(Optimizer):
 
     def __init__(self, n: int, *, seed: Any = None) -> None:
         super().__init__(n, seed=seed)
-        self._archive = Archive(self.n)
+        self._archive = self._trials.archive_for(repaired=not self.space.free)
         self._current: int | None = None
         self._proposed: int | None = None
         self._sweep: list[int] = []
@@ -62,10 +62,11 @@ class LocalSearch(Optimizer):
 
     def _update(self, X: Bits, values: Values) -> None:
         for point, value in zip(to_points(X), values.tolist(), strict=True):
-            self._archive.record(point, value)
+            if self._archive is not self._trials.known:
+                self._archive.record(point, value)
             if point == self._proposed:
                 self._consider(point)
-            elif self._current is None or value > self._archive[self._current]:
+            elif self._current is None or self._archive[point] > self._archive[self._current]:
                 self._start_at(point)
         self._proposed = None
         self.converged = self._archive.stalled

@@ -1,4 +1,4 @@
-"""Every evaluated point with its value, so that none is evaluated twice.
+"""Values by point: the index of the table of trials, through which algorithms read it.
 
 A point is held as a Python integer whose bit i is variable i: it hashes, and a move is one XOR.
 """
@@ -16,7 +16,8 @@ _MARGIN_PER_BIT = 100  # evaluations, so that an early best point does not end t
 def to_points(X: NDArray[np.integer] | Mask) -> list[int]:
     """Return the rows of a 0/1 matrix as integers."""
     packed = np.packbits(X, axis=1, bitorder="little")
-    return [int.from_bytes(row.tobytes(), "little") for row in packed]
+    data, size = packed.tobytes(), packed.shape[1]
+    return [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
 
 
 def to_bits(points: Sequence[int], n: int) -> NDArray[np.int8]:
@@ -63,7 +64,11 @@ class Archive:
         if value > self.best_value:
             self.best, self.best_value, self._size_at_best = point, value, len(self)
         elif value == -np.inf and point == self.best:  # told again, and now infeasible
-            self.best, self.best_value = max(self.values.items(), key=lambda item: item[1])
+            self.rerank()
+
+    def rerank(self) -> None:
+        """Find the best point anew, since its value may have fallen."""
+        self.best, self.best_value = max(self.values.items(), key=lambda item: item[1])
 
     def lookup(self, points: Iterable[int]) -> Floats:
         """Return the points' values."""

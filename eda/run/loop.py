@@ -7,21 +7,21 @@ order. So neither the number of workers nor a resumption changes the run.
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from eda.algorithms.base import Optimizer
+from eda.models.trials import Origin, Trials
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, Outcome, bit_string, point_text
 from eda.run.evaluation.workers import Task, Workers
 from eda.run.stopping import Tracker
-from eda.space.history import History
 from eda.types import Points, Values
+from mnlearn.common.types import Mask
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,6 @@ class Batch:
     first: int
     outcomes: dict[int, Outcome]
     scores: list[float] = field(default_factory=list)
-    values: list[float] = field(default_factory=list)  # the same, as the objective gave them
     decided: bool = False  # a finished point will end the run, so no later one need start
 
 
@@ -66,20 +65,35 @@ class Loop:
     failures: int = 0
     last_failure: tuple[Points, Failure] | None = None
     _batch: Batch | None = None
-    _levels: set[float] = field(default_factory=set)  # the first few different scores
 
     def __post_init__(self) -> None:
-        self.history = History(self.domain.n)  # of what the objective was given, in its own sign
         # A subclass may extend `ask` and `tell`, but with names those deal in dicts.
-        optimizer, named = self.optimizer, self.optimizer.space.named
-        self._ask: Callable[..., Any] = optimizer._ask_bits if named else optimizer.ask
-        self._tell: Callable[..., None] = optimizer._tell_bits if named else optimizer.tell
+        optimizer, kind = self.optimizer, type(self.optimizer)
+        extended = kind.ask is not Optimizer.ask or kind.tell is not Optimizer.tell
+        self._extended = extended and not optimizer.space.named
+        # The run and its optimiser share one table, unless they may see other points or values.
+        self._shared = not (self._extended or self.domain.bits.fixed)
+        self.trials = optimizer._trials if self._shared else Trials(self.domain.n)
+        self.first = len(self.trials)
+
+    def _ask(self, most: int | None) -> Points:
+        optimizer = self.optimizer
+        if self._extended:
+            return optimizer.ask(None if optimizer._asynchronous else most)[:most]
+        return optimizer._dispatcher.ask(most).astype(np.int64)
+
+    def _tell(self, asked: Points, scores: Values | list[float]) -> None:
+        """Pass on the rows in use of those just added to the table."""
+        if self._extended:
+            self.optimizer.tell(asked, scores)
+        else:
+            self.optimizer._dispatcher.tell(asked, scores, entered=self._shared)
 
     def run(self, earlier: tuple[Points, Values], start: Points) -> None:
         """Go on until a rule says stop, from `earlier` points and values and the points `start`."""
         tracker, budget = self.tracker, self.tracker.limits.budget
         self.optimizer.stall = tracker.limits.stall
-        self._tell_unasked(*earlier)
+        self._tell_unasked(*earlier, Origin.GIVEN)
         if (best := self.optimizer.best_bits) is not None and self.domain.bits.holds(best):
             self._adopt_best()
         patience = _patience(self.optimizer.n)
@@ -87,7 +101,7 @@ class Loop:
             left = None if budget is None else budget - tracker.count
             asked = start[:left] if len(start) else self._ask(left)
             if not len(asked):
-                tracker.stop("exhausted")
+                self._run_dry()
                 break
             points = self.domain.bits.expand(asked)
             recorded = self.journal.recall(points) if self.journal else {}
@@ -102,6 +116,18 @@ class Loop:
             if not (self.journal and self.journal.replaying):  # a replay is never cut short
                 tracker.check_clock()
 
+    def _run_dry(self) -> None:
+        """End a run that has nothing to evaluate: as exhausted only if nothing can be left."""
+        space = self.optimizer.space
+        if space.listable or not space.constrained:
+            self.tracker.stop("exhausted")
+        else:
+            self.tracker.stop(
+                "stall",
+                "A long search found no further point that satisfies the constraints, though there "
+                "may be some: give one as x0, or state the constraints as a LinearConstraint.",
+            )
+
     def _take_over(self, start: Points) -> Points:
         """Count and tell the recorded points in place of those asked for.
 
@@ -111,12 +137,11 @@ class Loop:
         tracker, optimizer = self.tracker, self.optimizer
         points, values = as_arrays(self.journal.take_over(), self.domain.n)
         self.nfev += len(points)
-        self.history.extend(points, values.tolist())
         self.failures += int(np.isnan(values).sum())
         usable = self.domain.admits(points) & (not optimizer.noisy)
         tracker.add_all(points, np.where(usable, self._scores(values), -np.inf))
-        self._tell_unasked(points, values)
-        optimizer._abandon_batch()
+        self._tell_unasked(points, values, Origin.EVALUATED)
+        optimizer._dispatcher.abandon()
         if optimizer.noisy:
             self._adopt_best()
         if self.journal.replaying and (tracker.reason or tracker.spent):
@@ -124,11 +149,11 @@ class Loop:
         known = set(map(bit_string, points)) if len(start) else ()
         return start[[bit_string(x) not in known for x in self.domain.bits.expand(start)]]
 
-    def _tell_unasked(self, points: Points, values: Values) -> None:
-        """Tell the optimiser its budget, and those of the points that the domain admits."""
+    def _tell_unasked(self, points: Points, values: Values, origin: Origin) -> None:
+        """Enter points in the table; tell the optimiser its budget, and those that it may use."""
         admitted, budget = self.domain.admits(points), self.tracker.limits.budget
         scores = self._scores(values[admitted])
-        self._levels.update(np.unique(scores[scores > -np.inf])[:2].tolist())
+        self.trials.add(points, self._scores(values).tolist(), origin, admitted)
         told = self.optimizer.nfev + len(scores)
         self.optimizer.budget = budget and told + max(budget - self.tracker.count, 0)
         if len(scores):
@@ -140,35 +165,42 @@ class Loop:
     @property
     def flat(self) -> bool:
         """Whether all feasible points had one value."""
-        return len(self._levels) == 1
+        scores = self.trials.scores()[self.first :][self.trials.in_use()[self.first :]]
+        return bool(
+            scores.max(initial=-np.inf) == scores.min(where=scores > -np.inf, initial=np.inf)
+        )
 
     def close_batch(self) -> None:
         """Tell the optimiser what is known of the open batch."""
         batch, self._batch = self._batch, None
         if batch is None:
             return
-        self._keep(batch)
-        asked = batch.asked[: len(batch.scores)]
-        if self.tracker.reason in ("time", "interrupted", "error"):
-            # These ends cannot be repeated anyway, so values that came out of turn count too.
-            rows = list(range(len(batch.scores)))
-            for row, outcome in sorted(batch.outcomes.items()):
-                if row >= len(asked) and not isinstance(outcome, Failure):
-                    rows.append(row)
-                    self._score(batch, row, outcome)
-            asked = batch.asked[rows]
-        self._tell(asked, batch.scores)
+        done = len(batch.scores)
+        if not batch.outcomes:
+            self.trials.add(batch.points[:done], batch.scores, Origin.EVALUATED)
+            self._tell(batch.asked[:done], batch.scores)
+        else:
+            rows, scores, use = self._with_late(batch)
+            self.trials.add(batch.points[rows], scores.tolist(), Origin.EVALUATED, use)
+            self._tell(batch.asked[rows][use], scores[use])
         if self.optimizer.noisy:
             self._adopt_best()
 
-    def _keep(self, batch: Batch) -> None:
-        """Add all that was paid for to the history, even what came after the run's end."""
-        done = len(batch.scores)
-        self.history.extend(batch.points[:done], batch.values)
-        if late := batch.outcomes and sorted(row for row in batch.outcomes if row >= done):
-            outcomes = (batch.outcomes[row] for row in late)
-            values = [math.nan if isinstance(v, Failure) else v for v in outcomes]
-            self.history.extend(batch.points[late], values)
+    def _with_late(self, batch: Batch) -> tuple[list[int], Values, Mask]:
+        """Return all rows that were paid for, even after the end; their scores; and which count."""
+        rows, scores = list(range(len(batch.scores))), batch.scores.copy()
+        use = [True] * len(rows)
+        # These ends cannot be repeated anyway, so values that came out of turn count too.
+        counts = self.tracker.reason in ("time", "interrupted", "error")
+        for row in sorted(batch.outcomes.keys() - rows):
+            outcome = batch.outcomes[row]
+            value = math.nan if isinstance(outcome, Failure) else outcome
+            rows.append(row)
+            scores.append(-math.inf if math.isnan(value) else self.tracker.sign * value)
+            use.append(counts and not isinstance(outcome, Failure))
+            if use[-1]:
+                self._score(batch, row, value)
+        return rows, np.array(scores), np.array(use, dtype=bool)
 
     def _adopt_best(self) -> None:
         """Use the optimiser's estimate of the best point."""
@@ -264,10 +296,7 @@ class Loop:
         if math.isnan(score):
             score = -math.inf
             self.failures += 1
-        elif len(self._levels) < 2:
-            self._levels.add(score)
         batch.scores.append(score)
-        batch.values.append(value)
         # Under noise a single draw proves nothing: `_adopt_best` supplies the best point.
         self.tracker.add(batch.points[row], -math.inf if self.optimizer.noisy else score)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from eda.run.tried import Tried
+    from eda.run.evaluations import Evaluations
 
 
 class State(NamedTuple):
@@ -70,7 +70,7 @@ class Result:
     r2: float | None
     optimizer: Optimizer = field(repr=False)
     effects: Any = field(default=None, repr=False)
-    _tried: "Tried | None" = field(default=None, repr=False)
+    _tried: "Evaluations | None" = field(default=None, repr=False)
 
     @cached_property
     def evaluations(self) -> "pd.DataFrame":

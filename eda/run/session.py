@@ -24,13 +24,13 @@ from eda.run.evaluation.objective import BisectFailures, Evaluate, EvaluationErr
 from eda.run.evaluation.programs import Program
 from eda.run.evaluation.timeouts import TimeLimited
 from eda.run.evaluation.workers import open_workers
+from eda.run.evaluations import Evaluations
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
 from eda.run.result import Result, State
 from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
 from eda.run.stopping import StoppingRules, Tracker
-from eda.run.tried import Tried
 from eda.space.coding import BitCoding
 from mnlearn.common.checks import choice, real_number, whole_number
 from mnlearn.common.imported import Imported
@@ -259,7 +259,9 @@ def _result(loop: Loop) -> Result:
         r2=r2,
         optimizer=loop.optimizer,
         effects=effects,
-        _tried=Tried(loop.history, domain.coding),
+        _tried=Evaluations(
+            loop.trials, slice(loop.first, len(loop.trials)), tracker.sign, domain.coding
+        ),
     )
 
 

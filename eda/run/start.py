@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.algorithms.base import Optimizer, as_bits
+from eda.algorithms.base import Optimizer
 from eda.algorithms.names import factory_of, make_optimizer, names_positions
 from eda.run.checkpoint.records import Contents, Record, as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import bit_string
-from eda.space.coding import BitCoding
+from eda.space.coding import BitCoding, as_bits
 from eda.space.declare import constraint_list
 from eda.space.levels import Space
 from eda.space.variables import Variables

@@ -71,10 +71,12 @@ class Tracker:
         self.started = time.monotonic()
         self._changes = {0: -math.inf}
         self._bar = bar
+        self._explanation = ""
 
-    def stop(self, reason: str) -> None:
-        """End the run, unless an earlier reason already has."""
-        self.reason = self.reason or reason
+    def stop(self, reason: str, explanation: str = "") -> None:
+        """End the run, unless an earlier reason already has. By default the reason explains it."""
+        if self.reason is None:
+            self.reason, self._explanation = reason, explanation
 
     def add(self, x: Points, score: float) -> None:
         """Count one evaluation."""
@@ -138,17 +140,20 @@ class Tracker:
     def message(self) -> str:
         """Say why the run ended."""
         limits = self.limits
-        return {
-            "target": f"The target of {limits.target} was reached.",
-            "budget": f"The budget of {limits.budget} evaluations was spent.",
-            "time": f"The time limit of {limits.time_limit} s was reached.",
-            "stall": f"The search stalled for {self.count - self.improved_at} evaluations.",
-            "callback": "The callback asked to stop.",
-            "converged": "The algorithm converged.",
-            "exhausted": "The algorithm has no point left to try.",
-            "interrupted": "The run was interrupted.",
-            "error": "An error ended the run.",
-        }[str(self.reason)]
+        return (
+            self._explanation
+            or {
+                "target": f"The target of {limits.target} was reached.",
+                "budget": f"The budget of {limits.budget} evaluations was spent.",
+                "time": f"The time limit of {limits.time_limit} s was reached.",
+                "stall": f"The search stalled for {self.count - self.improved_at} evaluations.",
+                "callback": "The callback asked to stop.",
+                "converged": "The algorithm converged.",
+                "exhausted": "The algorithm has no point left to try.",
+                "interrupted": "The run was interrupted.",
+                "error": "An error ended the run.",
+            }[str(self.reason)]
+        )
 
     def _call_back(self, callback: Callable[[State], Any]) -> None:
         x = None if self.x is None else self._show(self.x)

@@ -5,7 +5,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from eda.space.fixed import FixedBits
 from eda.space.variables import Variables
@@ -75,3 +75,14 @@ class BitCoding:
         graph.add_edges_from((owners[i], owners[j]) for i, j in over_bits.edges)
         graph.remove_edges_from(list(nx.selfloop_edges(graph)))
         return self.variables.expand_graph(graph)
+
+
+def as_bits(X: ArrayLike, n: int) -> Bits:
+    """Return one point or several, coded as 0/1 or as -1/+1, as a (k, n) array of 0/1."""
+    points = np.atleast_2d(X)
+    if points.ndim != 2 or points.shape[1] != n:
+        raise ValueError(f"points must have {n} columns, but their shape is {points.shape}")
+    ones = points == 1
+    if not ((ones | (points == 0)).all() or (ones | (points == -1)).all()):
+        raise ValueError("points must be coded as 0/1 or as -1/+1")
+    return ones.astype(np.int8, order="C")

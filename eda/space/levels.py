@@ -1,8 +1,9 @@
 """The space that an optimiser searches: which points are feasible, and how to get to them."""
 
 import math
-from collections.abc import Callable, Container, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import joblib
@@ -11,9 +12,10 @@ import numpy as np
 from eda.space.coding import BitCoding
 from eda.space.fixed import FixedBits
 from eda.space.linear import Linear
+from eda.space.listing import Listing
 from eda.space.moves import approach, mutate, scatter
 from eda.space.variables import Variables
-from eda.types import Levels
+from eda.types import Bits, Levels
 from mnlearn.common.types import Mask
 
 LISTABLE = 2**17  # points of a space that is gone through in full, where sampling finds nothing
@@ -56,6 +58,15 @@ class Space(BitCoding):
     def predicates(self) -> list[Callable[[Any], Any]]:
         """The constraints that are functions of a point."""
         return [rule for rule in self.constraints if callable(rule)]
+
+    @property
+    def listable(self) -> bool:
+        """Whether all the feasible points can be gone through."""
+        return self.size <= LISTABLE or bool(self._listing and self._listing.complete)
+
+    @cached_property
+    def _listing(self) -> Listing | None:
+        return Listing(self.linear, self.levels) if self.linear else None
 
     def feasible(self, levels: Levels) -> Mask:
         """Return which rows break no constraint. A predicate sees only what all before it pass."""
@@ -101,17 +112,18 @@ class Space(BitCoding):
         self,
         count: int,
         rng: np.random.Generator,
-        seen: Container[bytes],
+        seen: Callable[[Bits], list[bool]],
         near: Levels | None = None,
+        visited: Callable[[], Levels] | None = None,
     ) -> Levels:
         """Return up to `count` distinct feasible rows whose codes are not `seen`.
 
-        They lie near the row `near`, if it has such neighbours. None means that none is left: for
-        certain in a small space, and in a large one as far as a long search can tell.
+        They lie near the row `near`, if it has such neighbours, and as a last resort near any of
+        the rows that `visited` returns. To find none proves that none is left only if `listable`.
         """
         found: dict[bytes, Levels] = {}
-        for rows in self._candidates(count, rng, near):
-            new = np.array([code.tobytes() not in seen for code in self.encode(rows)], dtype=bool)
+        for rows in chain(self._candidates(count, rng, near), self._last_resort(rng, visited)):
+            new = ~np.array(seen(self.encode(rows)), dtype=bool)
             rows = rows[new][self.feasible(rows[new])]
             for code, row in zip(self.encode(rows), rows, strict=True):
                 found[code.tobytes()] = row
@@ -168,8 +180,18 @@ class Space(BitCoding):
             origins = rows[rng.integers(len(rows), size=size)]
             yield mutate(origins, self.levels, self.ordered, rng)
             yield self.neighbours(rows[0], len(rows), rng)
-        if self.linear:
+        if self._listing and self._listing.complete:
+            yield from self._listing.leaves(rng)
+        elif self.linear:
             yield from (self.linear.solve(rng) for _ in range(RETRIES))
+
+    def _last_resort(
+        self, rng: np.random.Generator, visited: Callable[[], Levels] | None
+    ) -> Iterator[Levels]:
+        if visited and not self.listable and len(rows := visited()):
+            for size in [*self._draws(ANCHORS)][-1:] * RETRIES:
+                origins = rows[rng.integers(len(rows), size=size)]
+                yield mutate(origins, self.levels, self.ordered, rng)
 
     def _draws(self, first: int) -> Iterator[int]:
         """Yield the sizes of ever larger draws."""

@@ -6,14 +6,16 @@ So whatever refers to it, such as a list or a user's object, needs no change.
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from eda.algorithms.base import Optimizer
 from eda.algorithms.generational import Generational
+from eda.models.trials import Origin, Trials
+from eda.run.evaluations import Evaluations
 from eda.run.result import Result
-from eda.run.tried import Tried
 from eda.space.coding import BitCoding
 from eda.space.declare import as_variables
 from eda.space.fixed import FixedBits
-from eda.space.history import History
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.stored.evaluations import told, unlearned, unpack
@@ -75,9 +77,10 @@ def rebuild_result(result: Result) -> None:
     old = vars(result).pop("_tried", None)
     if old is not None:
         points, values = unpack(old.history)
-        history = History(old.history.n)
-        history.extend(points, values.tolist())
-        result._tried = Tried(history, old.coding and BitCoding(_variables(old.coding.variables)))
+        trials = Trials(old.history.n)
+        trials.add(points, np.where(np.isnan(values), -np.inf, values).tolist(), Origin.EVALUATED)
+        coding = old.coding and BitCoding(_variables(old.coding.variables))
+        result._tried = Evaluations(trials, slice(0, len(trials)), 1.0, coding)
 
 
 def _variables(old: Any) -> FixedBits | Variables:

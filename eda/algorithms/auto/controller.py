@@ -7,6 +7,7 @@ whose arms wear out, with old results discounted (Garivier and Moulines 2008).
 """
 
 import math
+from itertools import islice
 from typing import Any
 
 import networkx as nx
@@ -24,7 +25,7 @@ from eda.algorithms.base import Optimizer
 from eda.algorithms.trust_region.effects import estimate_effects
 from eda.algorithms.trust_region.optimizer import share_left
 from eda.algorithms.trust_region.region import Region
-from eda.models.archive import Archive, to_bits, to_points
+from eda.models.archive import to_bits, to_points
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
@@ -42,7 +43,7 @@ class Auto(Optimizer):
     n : the number of bits, or a dict of named variables.
     noisy : whether f may give one point different values. Good points are then evaluated again,
         and `best_x` and `best_value` are a recommendation and the mean of its repeats.
-        Otherwise no point is proposed twice.
+        Otherwise no point is proposed twice, and the values told for one point are averaged.
     parallel : the number of points in a batch, to keep that many workers busy. By default
         batches start at two points, and grow as waiting for each value matters less.
     constraints : scipy's `LinearConstraint`, predicates, or a list of them.
@@ -79,16 +80,14 @@ class Auto(Optimizer):
 
     def _set_space(self, space: Space) -> None:
         super()._set_space(space)
-        earlier = self._archive.values
         self._start()
-        if earlier:
-            X = to_bits(list(earlier), self.n)
-            allowed = space.feasible(space.decode(X))
-            self._update(X[allowed], np.array(list(earlier.values()))[allowed])
+        if known := self._archive.values:
+            self._update(to_bits(list(known), self.n), self._archive.lookup(known))
 
     def _start(self) -> None:
-        """Set the parts up with an empty archive."""
-        self._archive, self._race = Archive(self.n), Race()
+        """Set the parts up, as yet ignorant of the trials."""
+        self._archive, self._race = self._trials.index(), Race(self._trials)
+        self._size, self._record = 0, -math.inf  # of the archive, as far as it was learned
         space, archive = self.space, self._archive
         surrogate = Surrogate(archive, self.rng)
         self._region = Region(space, archive, self.rng, noisy=self.noisy)
@@ -217,36 +216,37 @@ class Auto(Optimizer):
 
     def _update(self, X: Bits, values: Values) -> None:
         points, scores, archive = to_points(X), values.tolist(), self._archive
-        fading = (len(archive) / (len(archive) + len(points) or 1)) ** SETTINGS.forgetting
+        fading = (self._size / (self._size + len(points) or 1)) ** SETTINGS.forgetting
         for account in self._accounts.values():
             account.fade(fading)
-        foreign = []
+        foreign, new = [], set(islice(reversed(archive.values), len(archive) - self._size))
         for point, score in zip(points, scores, strict=True):
             part = self._proposers.pop(point, None)
-            if point not in archive.values:
+            if point in new:
+                new.remove(point)
                 self._charge(part, point, score)
                 if part is None:
                     foreign.append(point)
-            archive.record(point, self._race.record(point, score) if self.noisy else score)
+        self._size, self._record = len(archive), archive.best_value
         self._region.tell(points, scores)
         if foreign:
             self._model.adopt(foreign)
             self._mixing.offer("user", max(foreign, key=archive.__getitem__))
         if self.noisy:
-            self._recommend()
+            self._recommend(points)
         if archive.full:
             self._model.surrogate.solve()
         self.converged = self._has_converged()
 
     def _charge(self, part: str | None, point: int, score: float) -> None:
         """Enter a new point in the account of the part that proposed it, and share a record."""
-        record = score > self._archive.best_value
+        record = score > self._record
         if part is not None:
             self._accounts[part].charge(record=record, wasted=score in (-math.inf, self._worst))
         if score > -math.inf:
             self._worst = min(self._worst, score)
         if record:
-            self._last_record = self.nfev
+            self._last_record, self._record = self.nfev, score
             if part != "mixing":
                 self._mixing.offer("record", point)
 
@@ -259,8 +259,8 @@ class Auto(Optimizer):
         if self._race.leader is None:
             super()._track_best(X, values)
 
-    def _recommend(self) -> None:
-        self._race.rank()
+    def _recommend(self, evaluated: list[int]) -> None:
+        self._race.rank(evaluated)
         if (leader := self._race.leader) is not None:
             self.best_x = to_bits([leader], self.n)[0].astype(np.int64)
             self.best_value = self._race.estimate(leader)

@@ -52,7 +52,7 @@ class Modelling:
     @property
     def proven(self) -> bool:
         """Whether the model has been exact for long enough to end the run."""
-        return self.confirmations >= SETTINGS.confirmations[self._race.repeats > 0]
+        return self.confirmations >= SETTINGS.confirmations[self._race.trials.repeats > 0]
 
     def forecast(self, left: float) -> float:
         """Return what the model adds to the part's promise, with `left` evaluations to go.
@@ -90,7 +90,7 @@ class Modelling:
         lacking = min(LEAST_HELD_OUT, self.curve.largest) - len(self.surrogate)
         if lacking <= 0 or not self.possible:
             return False
-        evaluations = len(self._archive) + self._race.repeats - self._given
+        evaluations = len(self._archive) + self._race.trials.repeats - self._given
         return evaluations + lacking + self._batch >= model_due(self.space.n)
 
     def _open(self, points: list[int]) -> list[int]:
@@ -109,7 +109,7 @@ class Modelling:
         return self.surrogate.draw(size - len(self.surrogate))
 
     def _fit(self) -> list[int]:
-        self.surrogate.fit(self._race.noise)
+        self.surrogate.fit(self._race.trials.noise)
         best = self.surrogate.best
         self.curve.fitted(len(self.surrogate), best.unexplained if best else 1.0)
         self._step = self._search
@@ -122,7 +122,7 @@ class Modelling:
             return points
         if len(hints := probe.hints()):
             self.surrogate.hint(hints)
-            self.surrogate.fit(self._race.noise)
+            self.surrogate.fit(self._race.trials.noise)
         best = self.surrogate.best or probe.explanation
         new_terms = best.model.count(above=2) > probe.explanation.model.count(above=2)
         self.curve.probed(best.unexplained, sparse=probe.sparse, new_terms=new_terms)

@@ -1,4 +1,4 @@
-"""The evaluated points that the trust region still has at hand."""
+"""The window on the trials that the trust region fits: some of them, decoded."""
 
 import numpy as np
 
@@ -27,6 +27,13 @@ class Memory:
         self.values = np.concatenate([self.values, values])
         self.hashes = np.concatenate([self.hashes, hashes(rows)])
         self.good = usable(self.values)
+
+    def revise(self, rows: Levels, values: Floats) -> bool:
+        """Give those of the rows that it holds these values, and say whether any changed."""
+        places, which = np.nonzero(self.hashes[:, None] == hashes(rows))
+        changed = bool((self.values[places] != values[which]).any())
+        self.values[places] = values[which]
+        return changed
 
     def keep(self, kept: Mask) -> None:
         """Forget the other points."""

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from eda.algorithms.base import Optimizer
 from eda.algorithms.trust_region.effects import estimate_effects
 from eda.algorithms.trust_region.region import Region
-from eda.models.archive import Archive, to_bits, to_points
+from eda.models.archive import to_bits, to_points
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
@@ -53,14 +51,13 @@ class TrustRegion(Optimizer):
         return estimate_effects(self.space, self._archive, self._archive.best, noisy=False)
 
     def _start(self) -> None:
-        self._archive = Archive(self.n)
+        self._archive = self._trials.index()
         self._region = Region(self.space, self._archive, self.rng)
 
     def _set_space(self, space: Space) -> None:
         super()._set_space(space)
         self._start()
-        X = self._history.points()
-        self._update(X, np.where(space.feasible(space.decode(X)), self._history.values(), -np.inf))
+        self._region.tell(list(self._archive.values), list(self._archive.values.values()))
 
     def _propose(self) -> Bits:
         points = self._region.propose(self.parallel, (), share_left(self))
@@ -71,10 +68,7 @@ class TrustRegion(Optimizer):
         return to_bits(self._region.propose(count, to_points(pending), share_left(self)), self.n)
 
     def _update(self, X: Bits, values: Values) -> None:
-        points, scores = to_points(X), values.tolist()
-        for point, value in zip(points, scores, strict=True):
-            self._archive.record(point, value)
-        self._region.tell(points, scores)
+        self._region.tell(to_points(X), values.tolist())
         self.converged = self._archive.stalled
 
 

@@ -17,7 +17,7 @@ from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.archive import Archive, to_bits, to_points
 from eda.space.levels import Space
 from eda.space.moves import scatter
-from eda.types import Levels
+from eda.types import Bits, Levels
 
 DRAWS = 4  # of starting points, before the space is searched for any point that is new
 
@@ -70,7 +70,7 @@ class Region:
             if missing := count - len(taken.new):
                 taken.add(self._starts(missing))
         if missing := count - len(taken.new):
-            taken.add(self.space.unseen(missing, self.rng, taken, self.centre))
+            taken.add(self.space.unseen(missing, self.rng, taken.holds, self.centre))
         self._own.update(taken.new)
         return taken.new
 
@@ -79,10 +79,15 @@ class Region:
         if not self._new_points:
             return
         memory, before = self._memory, self._memory.good
-        kept = worth_keeping(values := np.array(self._new_values))
+        values = np.array(self._new_values) if self.noisy else self.archive.lookup(self._new_points)
+        kept = worth_keeping(values)
         points, values = list(compress(self._new_points, kept)), values[kept]
         self._new_points, self._new_values = [], []
-        memory.extend(rows := self._decode(points), values)
+        rows = self._decode(points)
+        if not self.noisy and memory.revise(rows, values):  # a point was told again: its mean moved
+            self._until_fit, self._best = 0, -np.inf
+            self._judge(memory.rows[memory.values.argmax()], memory.values.max(), own=False)
+        memory.extend(rows, values)
         good = memory.good[len(before) :]
         if (before != memory.good[: len(before)]).any():
             self._until_fit = 0
@@ -209,10 +214,8 @@ class _Taken:
         self.new: list[int] = []
         self._claimed = set(self.pending)
 
-    def __contains__(self, code: object) -> bool:
-        assert isinstance(code, bytes)
-        (point,) = to_points(np.frombuffer(code, dtype=np.int8)[None])
-        return point in self._known or point in self._claimed
+    def holds(self, codes: Bits) -> list[bool]:
+        return [point in self._known or point in self._claimed for point in to_points(codes)]
 
     def add(self, rows: Levels) -> None:
         for point in to_points(self._space.encode(rows)):

@@ -27,7 +27,8 @@ def test_order_and_size_of_pieces_do_not_change_the_run(name, seed, shuffler):
         asked, waiting = [], []
         while len(asked) < len(batch) or waiting:
             if len(asked) < len(batch) and (not waiting or shuffler.random() < 0.5):
-                piece = pieced.ask(shuffler.randint(1, len(batch))).tolist()
+                most = len(batch) - len(asked) * (name == "auto")  # which would add to its batch
+                piece = pieced.ask(shuffler.randint(1, most)).tolist()
                 asked, waiting = asked + piece, waiting + piece
             else:
                 shuffler.shuffle(waiting)

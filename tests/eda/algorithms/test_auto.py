@@ -138,7 +138,7 @@ def test_the_model_is_learned_while_points_are_always_pending_and_one_is_lost():
 def test_no_model_is_begun_that_the_run_could_not_finish(limit):
     glass = SpinGlass(100, seed=0)
     result = run(glass, 100, **limit)
-    values = glass(result.optimizer._history.points())
+    values = glass(result.optimizer._trials.points())
     assert np.count_nonzero(values[200:] < 30) < 100  # uniform points score 0 ± 14
 
 
@@ -158,7 +158,7 @@ def test_a_short_run_finds_pairs_and_is_honest_about_its_model():
 
 
 def test_the_points_of_a_search_are_not_taken_for_a_uniform_sample():
-    searched = run(GLASS, 36, algorithm="annealing", budget=600).optimizer._history.points()
+    searched = run(GLASS, 36, algorithm="annealing", budget=600).optimizer._trials.points()
     optimizer = eda.Auto(36, seed=0)
     optimizer.tell(searched, GLASS(searched))
     assert len(optimizer._model.surrogate) < 5

@@ -117,7 +117,7 @@ def test_linear_constraints_on_any_numbers_agree_with_enumeration(seed):
         return
     for rows in space.sample(8, rng), space.linear.solve(rng):
         assert len(rows) and all(x in expected for x in space.variables.points(rows))
-    assert len(space.unseen(100, rng, set())) == len(expected)
+    assert len(space.unseen(100, rng, lambda codes: [False] * len(codes))) == len(expected)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Everything that a run evaluated: packed while it runs, and a table or a CSV file on demand."""
+"""The trials that a run evaluated, as a DataFrame or a CSV file."""
 
 import json
 import os
@@ -9,31 +9,41 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from eda.models.trials import Origin, Trials
 from eda.space.coding import BitCoding
-from eda.space.history import History
 from eda.space.variables import labels
-from eda.types import Levels
+from eda.types import Levels, Values
 from mnlearn.common.files import write_csv
+from mnlearn.common.types import Indices
 
 BLOCK_CELLS = 2**22  # bits that are unpacked at once
 
 
 @dataclass
-class Tried:
-    """Points with the objective's own values, NaN for a failure; `coding` is that of any names."""
+class Evaluations:
+    """Those of a table's rows in `span` that a run paid for. `coding` is that of any names."""
 
-    history: History
+    trials: Trials
+    span: slice
+    sign: float
     coding: BitCoding | None
+
+    def _rows(self) -> tuple[Indices, Values]:
+        """Return their numbers, and the objective's own values: NaN for a failure."""
+        rows = self.span.start + np.flatnonzero(self.trials.of(Origin.EVALUATED)[self.span])
+        scores = self.trials.scores()[rows]
+        return rows, np.where(scores > -np.inf, self.sign * scores, np.nan)
 
     def table(self, as_text: bool = False) -> pd.DataFrame:
         """Return a column for each bit or variable, and `value`; `as_text` spells objects out."""
+        rows, values = self._rows()
         if self.coding is None:
-            table = pd.DataFrame(self.history.points(), columns=self._bit_names(), copy=False)
-            return table.assign(value=self.history.values())
-        coding, count = self.coding, len(self.history)
+            table = pd.DataFrame(self.trials.points(rows), columns=self._bit_names(), copy=False)
+            return table.assign(value=values)
+        coding, count = self.coding, len(rows)
         levels = np.empty((count, len(coding.levels)), np.min_scalar_type(coding.levels.max()))
-        for rows in self._blocks():
-            levels[rows] = coding.decode(self.history.points(rows))
+        for block in self._blocks(len(rows)):
+            levels[block] = coding.decode(self.trials.points(rows[block]))
         columns = {
             name: _column(
                 _texts(choices) if as_text else choices,
@@ -44,30 +54,30 @@ class Tried:
         value = "value"
         while value in columns:
             value += "_"
-        return pd.DataFrame(columns | {value: self.history.values()}, copy=False)
+        return pd.DataFrame(columns | {value: values}, copy=False)
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table. Bits go out as bytes, since formatting each would take minutes."""
         if self.coding:
             write_csv(self.table(as_text=True), path)
             return
-        values = self.history.values()
+        rows, values = self._rows()
         with open(path, "wb") as file:
             file.write(",".join([*self._bit_names(), "value\n"]).encode())
-            for rows in self._blocks():
-                bits = self.history.points(rows)
-                cells = np.full((len(bits), 2 * self.history.n), ord(","), dtype=np.uint8)
+            for block in self._blocks(len(rows)):
+                bits = self.trials.points(rows[block])
+                cells = np.full((len(bits), 2 * self.trials.n), ord(","), dtype=np.uint8)
                 cells[:, ::2] = bits + ord("0")
                 starts = cells.view(f"S{cells.shape[1]}").ravel().tolist()
-                ends = (b"%r\n" % v if v == v else b"\n" for v in values[rows].tolist())
+                ends = (b"%r\n" % v if v == v else b"\n" for v in values[block].tolist())
                 file.writelines(map(bytes.__add__, starts, ends))
 
     def _bit_names(self) -> list[str]:
-        return [f"x{i}" for i in range(self.history.n)]
+        return [f"x{i}" for i in range(self.trials.n)]
 
-    def _blocks(self) -> list[slice]:
-        size = max(1, BLOCK_CELLS // self.history.n)
-        return [slice(start, start + size) for start in range(0, len(self.history), size)]
+    def _blocks(self, count: int) -> list[slice]:
+        size = max(1, BLOCK_CELLS // self.trials.n)
+        return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def _column(choices: Sequence[Any], levels: Levels) -> Any:
