@@ -8,12 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import LinearConstraint
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from scipy.sparse import issparse
+from sklearn import get_config
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv, cross_val_score
-from sklearn.utils import check_random_state, get_tags
+from sklearn.utils import _safe_indexing, check_random_state, get_tags, metadata_routing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eda.algorithms.names import make_optimizer
@@ -27,7 +29,8 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     """Search for the subset of features with the best cross-validated score.
 
     Every subset is scored on the same folds, and none twice. Of equal scores, the smallest subset
-    wins. A subset on which the estimator fails ranks below all others.
+    wins. A subset on which the estimator fails ranks below all others. A data frame's columns reach
+    the estimator with their names, types and gaps.
 
     Parameters
     ----------
@@ -53,6 +56,8 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     [3]
     """
 
+    __metadata_request__fit = {"groups": metadata_routing.UNUSED}  # noqa: RUF012 (the splitter's)
+
     def __init__(
         self,
         estimator: Any,
@@ -71,22 +76,27 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Select the features; `groups` go to the splitter."""
-        scorer, tags = check_scoring(self.estimator, self.scoring), get_tags(self)
-        finite = "allow-nan" if tags.input_tags.allow_nan else True
-        X = validate_data(self, X, accept_sparse="csc", ensure_all_finite=finite)
-        if y is None and tags.target_tags.required:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
+        """Select the features. `groups` go to the splitter; `params` need metadata routing."""
+        scorer = check_scoring(self.estimator, self.scoring)
+        X = self._validated(X, accept_sparse="csc", ensure_all_finite=False)
+        if y is None and get_tags(self).target_tags.required:
             raise ValueError("FeatureSelector requires y to be passed, but the target y is None")
         n, most = X.shape[1], self._most(X.shape[1])
+        for_split, for_fit, for_folds = self._routed(groups, params)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        folds = list(splitter.split(X, y, groups))
-        settings = {"cv": folds, "scoring": scorer, "n_jobs": self.n_jobs, "error_score": "raise"}
+        folds = list(splitter.split(X, y, **for_split))
+        if probed := not _is_plain(X):
+            # An estimator that takes no text or gaps must say so, and not lose those columns.
+            clone(self.estimator).fit(X, y, **for_fit)
+        settings = {"cv": folds, "scoring": scorer, "n_jobs": self.n_jobs, "params": for_folds}
         errors: list[Exception] = []
 
         def score(subset: Mask) -> float:
             try:
-                return cross_val_score(self.estimator, X[:, subset], y, **settings).mean()
+                part = _safe_indexing(X, np.flatnonzero(subset), axis=1)
+                scores = cross_val_score(self.estimator, part, y, error_score="raise", **settings)
+                return scores.mean()
             except Exception as error:
                 errors.append(error.with_traceback(None) if errors else error)
                 return math.nan
@@ -99,8 +109,56 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             warnings.warn(message, FitFailedWarning, stacklevel=2)
         best = np.lexsort([subsets.sum(axis=1), -scores])[0]  # NaN sorts last
         self.support_, self.best_score_ = subsets[best].copy(), float(scores[best])
-        self.n_fits_ = len(scores) * len(folds)
+        self.n_fits_ = len(scores) * len(folds) + probed
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected features. A data frame stays one, unless an array holds it as well."""
+        support = self.get_support(indices=True)
+        # The tags of a pipeline do not say whether one of its steps fills gaps.
+        nested = any(hasattr(part, "fit") for part in self.estimator.get_params().values())
+        finite = not (nested or get_tags(self).input_tags.allow_nan)
+        X = self._validated(X, reset=False, accept_sparse="csr", ensure_all_finite=finite)
+        kept = _safe_indexing(X, support, axis=1)
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform")
+        default = (wanted or get_config()["transform_output"]) == "default"
+        return kept.to_numpy() if default and _is_frame(X) and _is_numeric(X) else kept
+
+    def get_metadata_routing(self) -> metadata_routing.MetadataRouter:
+        """Route the metadata of `fit` to the estimator, the scorer and the splitter."""
+        mapping = metadata_routing.MethodMapping().add(caller="fit", callee="split")
+        return self._fold_router().add(splitter=self.cv, method_mapping=mapping)
+
+    def _fold_router(self) -> metadata_routing.MetadataRouter:
+        fit, score = (
+            metadata_routing.MethodMapping().add(caller="fit", callee=callee)
+            for callee in ("fit", "score")
+        )
+        router = metadata_routing.MetadataRouter(owner=self)
+        router.add(estimator=self.estimator, method_mapping=fit)
+        return router.add(scorer=check_scoring(self.estimator, self.scoring), method_mapping=score)
+
+    def _routed(self, groups: Any, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        """Return the metadata for the splitter, for one fit, and for a cross-validation."""
+        if not get_config()["enable_metadata_routing"]:
+            if params:
+                raise ValueError(
+                    f"to pass {', '.join(params)} to fit, call "
+                    "sklearn.set_config(enable_metadata_routing=True)"
+                )
+            return {"groups": groups}, {}, {}
+        if groups is not None:
+            params = params | {"groups": groups}
+        routed = metadata_routing.process_routing(self, "fit", **params)
+        for_folds = {name: params[name] for name in self._fold_router().consumes("fit", params)}
+        return routed.splitter.split, routed.estimator.fit, for_folds
+
+    def _validated(self, X: Any, **checks: Any) -> Any:
+        if _is_frame(X):
+            return validate_data(self, X, skip_check_array=True, **checks)
+        if isinstance(X, list) and np.asarray(X).dtype.kind == "U":  # numbers must not become text
+            X = np.array(X, dtype=object)
+        return validate_data(self, X, dtype=None, **checks)
 
     def _search(self, score: Callable[[Mask], float], n: int, most: int) -> tuple[Mask, Values]:
         """Return the subsets that were tried, and their scores."""
@@ -140,3 +198,17 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         tags.input_tags.positive_only = inner.input_tags.positive_only
         tags.target_tags.required = inner.target_tags.required
         return tags
+
+
+def _is_frame(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def _is_numeric(X: Any) -> bool:
+    kinds = X.dtypes if _is_frame(X) else [X.dtype]
+    return all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds)
+
+
+def _is_plain(X: Any) -> bool:
+    """Whether a table holds finite numbers alone."""
+    return _is_numeric(X) and np.isfinite(np.asarray(X.data if issparse(X) else X, float)).all()

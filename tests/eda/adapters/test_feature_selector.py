@@ -5,11 +5,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.exceptions import FitFailedWarning
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -73,6 +77,42 @@ def test_the_seed_fixes_the_result_whatever_the_workers_and_groups_reach_the_spl
         for jobs in (1, 2)
     )
     assert one.best_score_ == two.best_score_ < 0 and (one.support_ == two.support_).all()
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_text_and_gaps_reach_the_estimator_and_the_next_step(kind):
+    table = pd.DataFrame({"sign": np.where(X[:, 3] > 0, "up", "down"), "a": X[:, 1], "b": X[:, 0]})
+    table = table.astype({"sign": kind})
+    table.loc[::15, "a"] = np.nan
+    text = OneHotEncoder(), make_column_selector(dtype_exclude="number")
+    model = make_pipeline(make_column_transformer(text, remainder=SimpleImputer()), Ridge())
+    selector = FeatureSelector(model, 2, cv=2)
+    assert make_pipeline(selector, model).fit(table, Y).score(table, Y) > 0.7
+    pd.testing.assert_frame_equal(selector.transform(table), table[["sign", "a"]])
+    assert selector.best_score_ == cross_val_score(model, table[["sign", "a"]], Y, cv=2).mean()
+    for columns, cause in (["sign", "b"], "could not convert"), (["a", "b"], "NaN"):
+        with pytest.raises(ValueError, match=cause):
+            FeatureSelector(Ridge(), 1).fit(table[columns], Y)
+
+
+def test_an_imputer_takes_the_gaps_of_an_array():
+    gaps = np.where(np.eye(60, 5), np.nan, X)
+    selector = FeatureSelector(make_pipeline(SimpleImputer(), Ridge()), 1, cv=2)
+    np.testing.assert_array_equal(selector.fit_transform(gaps, Y), gaps[:, [3]])
+
+
+def test_metadata_is_routed_to_the_estimator_the_scorer_and_the_splitter():
+    params = {"w": np.linspace(0.1, 9, 60), "sample_weight": X[:, 0] ** 2, "groups": X[:, 4] > 0}
+    with pytest.raises(ValueError, match="enable_metadata_routing"):
+        FeatureSelector(Ridge()).fit(X, Y, **params)
+    with config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight="w").set_score_request(sample_weight=True)
+        selector = FeatureSelector(model, 1, cv=GroupKFold(2))
+        make_pipeline(selector, model).fit(X, Y, **params)
+        scores = cross_val_score(model, X[:, [3]], Y, cv=GroupKFold(2), params=params)
+        assert selector.best_score_ == pytest.approx(scores.mean())
+        with pytest.raises(TypeError, match="stray"):
+            selector.fit(X, Y, stray=Y, **params)
 
 
 def test_splits_that_can_be_read_only_once_serve_every_subset():
