@@ -13,12 +13,11 @@ import pandas as pd
 from eda.experiments.entries import Entrant, entrants_of, instances_of
 from eda.problems.base import Problem
 from eda.run.api import maximize
-from eda.run.checkpoint.identity import Identity
-from eda.run.checkpoint.outline import outline
 from eda.run.evaluation.programs import Program
 from mnlearn.common.benchmark_record import run_trials
 from mnlearn.common.checks import seed_list, whole_number
 from mnlearn.common.experiment_cells import Cell
+from mnlearn.common.fingerprint import file_digest
 from mnlearn.common.parallel import progress
 
 Row = dict[str, Any]
@@ -127,18 +126,17 @@ class _Trials:
     checkpoint: str | os.PathLike[str] | None
 
     def cells(self, contest: _Contest) -> list[Row]:
-        """Describe a contest's runs. "identity" is all that tells rows of version 1 apart."""
+        """Describe a contest's runs."""
         return [
             {
                 "problem": contest.problem,
                 "algorithm": contest.algorithm,
                 "instance": number,
                 "target": instance.target,
-                "identity": identity,
+                "identity": contest.entrant.identity,
                 "seed": seed,
             }
             for number, instance in enumerate(contest.instances)
-            for identity in [f"{contest.entrant.identity} {outline(instance)}"]
             for seed in self.seeds
         ]
 
@@ -210,9 +208,9 @@ def _run_cell(contests: dict[tuple[str, str], _Contest], limits: Row, cell: Row)
     }
 
 
-def _program_digests(program: Program) -> dict[str, Any]:
-    """Return what a checkpoint would know a program by, which includes its files."""
-    return Identity(program, None, os.devnull).fields
+def _program_digests(program: Program) -> list[Any]:
+    """Return what decides a program's values, which its time-out does not."""
+    return [vars(program) | {"timeout": None}, *map(file_digest, program._files())]
 
 
 def _all_succeed(rows: list[Row]) -> bool:

@@ -12,16 +12,12 @@ from eda.algorithms.base import Optimizer
 from eda.algorithms.names import make_optimizer
 from eda.problems.base import Problem
 from eda.problems.names import make_problem
-from eda.run.checkpoint.outline import outline
 from mnlearn.common.checks import listed
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """An algorithm's name or a ``factory(n, seed=, **options)``, with its options.
-
-    Benchmark records digest this class's module, name and fields, so those must stay as they are.
-    """
+    """An algorithm's name or a ``factory(n, seed=, **options)``, with its options."""
 
     algorithm: str | Callable[..., Optimizer]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -44,10 +40,10 @@ class Entrant:
 
     @property
     def identity(self) -> str:
-        """The entrant as the cells of a record name it."""
-        name = self.algorithm if isinstance(self.algorithm, str) else outline(self.algorithm)
+        """The entrant as a record names it, for a release that cannot compare its digests."""
+        name = self.algorithm if isinstance(self.algorithm, str) else ""
         options = {key: _describe(value) for key, value in sorted(self.options.items())}
-        return f"{name} {options}"
+        return f"{name} {options}".strip()
 
     def with_population(self, population: int) -> "Entrant":
         return replace(self, options={**self.options, "population": population})
@@ -107,5 +103,5 @@ def _describe(option: Any) -> str:
     if isinstance(option, int | float | str | None) or hasattr(option, "get_params"):
         return repr(option)
     if callable(option):
-        return outline(option)
+        return ""
     return joblib.hash(list(option.edges) if hasattr(option, "edges") else option)

@@ -1,12 +1,14 @@
 """A benchmark's cells, whose recorded results hold only while what made them is unchanged.
 
 Each cell is recorded with digests of the user's code and settings, `made_of`, and the `release`.
-Another release's rows stay in the file. They are used if this release reproduces a sample of them.
+Another release's digests cannot be compared. Its rows stay in the file, and are used if this
+release reproduces a sample of them.
 """
 
 import json
 import math
 import os
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -40,7 +42,7 @@ def run_trials(
     """Return ``function(cell)`` for each cell, which has a "seed". No recorded one runs again.
 
     `parts` gives the objects that decide a cell's result. `by_name` says whether the cell's own
-    fields name its method, as they must for a row of version 1, whose digests are not comparable.
+    fields name its method, as they must for a row of version 1, which says too little otherwise.
     Files that the parts name do not count: a growing log would keep the record from ever resuming.
     `settings` is as for `Record`, and `describe` as for `Fingerprint`.
     """
@@ -75,14 +77,16 @@ def _other_releases(
     record: Record, cells: Sequence[Cell], by_name: Callable[[Cell], bool]
 ) -> list[Series]:
     """Return what other releases recorded for those series of `cells` that are unfinished."""
-    wanted = {_without(cell, "made_of", "release"): cell for cell in cells}
+    wanted = {_labels(cell): cell for cell in cells}
+    rows = [(json.loads(text), row) for text, row in record.results.items()]
+    for old, _ in rows:  # what changed under this release is known to be no longer the same
+        cell = wanted.get(_labels(old), old)
+        if old.get("release") == mnlearn.__version__ and old["made_of"] != cell["made_of"]:
+            del wanted[_labels(old)]
     found: dict[str, Series] = defaultdict(list)
-    for text, row in record.results.items():
-        old = json.loads(text)
-        cell = wanted.get(_without(old, "made_of", "release"))
-        if cell is None or old.get("release") == cell["release"]:
-            continue
-        if old["made_of"] == cell["made_of"] if "release" in old else by_name(cell):
+    for old, row in rows:
+        cell = wanted.get(_labels(old))
+        if cell and old.get("release") != cell["release"] and ("release" in old or by_name(cell)):
             found[_without(old, "seed")].append((cell, row))
     return [s for s in found.values() if not all(_has(record, cell) for cell, _ in s)]
 
@@ -118,6 +122,12 @@ def _same(a: Any, b: Any) -> bool:
     if isinstance(a, float) and isinstance(b, float) and math.isclose(a, b, rel_tol=ROUNDING):
         return True
     return key(a) == key(b)  # as text, NaN equals NaN
+
+
+def _labels(cell: Cell) -> str:
+    """Return a cell without its digests. Releases before 0.3 had some within its "identity"."""
+    identity = re.sub(r"sha256:\w+", "", cell.get("identity", "")).strip()
+    return _without({**cell, "identity": identity}, "made_of", "release")
 
 
 def _without(cell: Cell, *names: str) -> str:

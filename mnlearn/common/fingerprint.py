@@ -1,9 +1,10 @@
 """Digests by which a record tells whether it was made with the code and the values at hand.
 
 A digest covers the user's own code and all that it refers to. Installed libraries and this
-package count by name alone. A digest that differs means only that results may have changed.
+package count by public name alone. The digests of plain values are part of a study's resamples.
 """
 
+import dis
 import hashlib
 import inspect
 import os
@@ -18,20 +19,22 @@ from datetime import date, timedelta
 from enum import Enum
 from functools import cache, cached_property, partial
 from numbers import Number
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import joblib
 import numpy as np
 
+from mnlearn.common.function_text import assignments, blocks, compiled_text, source_text
 from mnlearn.common.imported import Imported
 
 DIGITS = 16  # 64 bits: ample against accidents
-MAX_DEPTH = 12  # references followed: enough for settings nested in a wrapped method's object
+MAX_DEPTH = 24  # references followed: enough for a chain of calls through wrapped methods
 LARGEST_FILE = 2**26  # bytes that are read; a larger file is known by its size and time
 LONGEST_PATH = 1024  # characters; longer text names no file
 PLAIN = (type(None), Number, np.generic, bytes, range, slice, Enum, date, timedelta)
 RESET = "reset"  # stands for any number, or an emptied log, in a slot that runs change
+OURS = ("mnlearn", "eda")
 GENERATORS = (np.random.Generator, np.random.RandomState)
 
 Describe = Mapping[type, Callable[[Any], Any]]
@@ -44,8 +47,9 @@ _found_as: dict[str, dict[tuple[Slot, str], str]] = {}
 class Fingerprint:
     """The `digest` of a thing's code and values, and the `files` that it names, with theirs.
 
-    `record` is the file that will hold them. For instances of a type in `describe`, what its
-    function returns is digested in their place.
+    `code` digests the user's code alone: by "source" if all of that is at hand, and as this Python
+    compiled it. `modules` has those that it uses. `record` is the file that will hold the digests.
+    For instances of a type in `describe`, what its function returns is digested in their place.
     """
 
     def __init__(
@@ -57,7 +61,12 @@ class Fingerprint:
         self._seen: dict[int, tuple[Any, str]] = {}
         self._depth = 0
         self.files: dict[str, str] = {}
+        self.modules: set[str] = set()
+        self._sources: set[str | None] = set()
+        self._compiled: set[str | None] = set()
         self.digest = self._of(thing)
+        texts = {"source": self._sources, str(sys.implementation.cache_tag): self._compiled}
+        self.code = {k: _digest(sorted(map(str, v))) for k, v in texts.items() if None not in v}
 
     def excuse_changes(self) -> None:
         """After a run, let counters, caches and logs that it changed count as they were before."""
@@ -77,7 +86,7 @@ class Fingerprint:
             self._seen[id(thing)] = thing, ""  # kept alive, so that no other object gets its id
             self._depth += 1
             with suppress(Exception):  # a proxy may answer any question with an error
-                self._seen[id(thing)] = thing, short_digest(self._traits(thing))
+                self._seen[id(thing)] = thing, _digest(self._traits(thing))
             self._depth -= 1
         return self._seen[id(thing)][1]
 
@@ -92,6 +101,8 @@ class Fingerprint:
                 return map(self._of, [thing.func, thing.args, thing.keywords])
             case MethodType():
                 return map(self._of, [thing.__func__, thing.__self__])
+            case staticmethod() | classmethod():
+                return [self._of(thing.__func__)]
             case property():
                 return [self._of(thing.fget)]
             case cached_property():
@@ -101,6 +112,7 @@ class Fingerprint:
             case type():
                 return self._class(thing)
             case ModuleType():
+                self.modules.add(thing.__name__)
                 return [thing.__name__]
             case list() | tuple() | deque():
                 return map(self._of, list(thing))
@@ -115,30 +127,38 @@ class Fingerprint:
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # the cell is still empty
                 yield self._slot(cell, name, cell.cell_contents)
-        if _is_installed(function.__globals__.get("__name__")):
-            yield f"{function.__module__}.{function.__qualname__}"
+        home = str(function.__globals__.get("__name__"))
+        if _is_installed(home):
+            self.modules.add(home)
+            yield _name(function)
             return
+        if code.co_qualname.startswith("__create_fn__") or home.startswith("namedtuple_"):
+            return  # Python wrote it, for a dataclass or a named tuple
         yield from map(self._of, [function.__defaults__, function.__kwdefaults__])
-        names: dict[str, None] = {}
-        for block in _blocks(code):
-            names |= dict.fromkeys(block.co_names)
-            yield block.co_code.hex() + repr(block.co_names)
-            yield from (self._of(c) for c in block.co_consts if not isinstance(c, CodeType))
+        steps = [step for block in blocks(code) for step in dis.get_instructions(block)]
+        read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        self.modules |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
+        source, compiled = source_text(code), compiled_text(code)
+        self._sources |= {source, *assignments(code, read)}
+        self._compiled.add(compiled)
+        yield source or compiled
+        names = {name for block in blocks(code) for name in block.co_names}
         scopes = [function.__globals__]
         for scope in scopes:  # grows by the user's modules, as in `config.weight`
-            for name in filter(scope.__contains__, names):
+            for name in sorted(scope.keys() & (read if scope is scopes[0] else names)):
                 yield self._slot(scope, name, value := scope[name])
                 if inspect.ismodule(value) and not _is_installed(value.__name__):
                     scopes += [] if id(vars(value)) in map(id, scopes) else [vars(value)]
 
     def _class(self, kind: type) -> Iterator[str]:
         if _is_installed(kind.__module__):
-            yield f"{kind.__module__}.{kind.__qualname__}"
+            yield _name(next(filter(_is_public, kind.__mro__)))
             return
         yield from map(self._of, kind.__bases__)
-        for name, value in list(vars(kind).items()):
+        for name, value in sorted(vars(kind).items()):
             # Python and libraries keep notes on a class, some only from its first use on.
-            if inspect.isfunction(value) or not name.startswith(("__", "_abc_", "_sklearn_")):
+            method = inspect.isfunction(value) and not name.startswith("__annotate")
+            if method or not name.startswith(("__", "_abc_", "_sklearn_")):
                 yield name + self._slot(kind, name, value)
 
     def _instance(self, thing: Any) -> Iterator[str]:
@@ -177,7 +197,7 @@ class Fingerprint:
             return
         if os.path.realpath(path) != self._record:
             with suppress(OSError):  # a program may be run without the right to read it
-                self.files[path] = self._as_found((0, path), _file_digest(path))
+                self.files[path] = self._as_found((0, path), file_digest(path))
 
 
 def digest(thing: Any) -> str:
@@ -185,15 +205,15 @@ def digest(thing: Any) -> str:
     return Fingerprint(thing, os.devnull).digest
 
 
-def short_digest(traits: Iterable[str]) -> str:
-    """Digest a series of texts."""
+def _digest(traits: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(traits).encode(errors="replace")).hexdigest()[:DIGITS]
 
 
-def _file_digest(path: str) -> str:
+def file_digest(path: str) -> str:
+    """Digest a file's content, or a large one's size and time."""
     status = os.stat(path)
     if status.st_size > LARGEST_FILE:
-        return short_digest([str(status.st_size), str(status.st_mtime_ns)])
+        return _digest([str(status.st_size), str(status.st_mtime_ns)])
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
 
@@ -204,11 +224,16 @@ def _pickled(thing: Any) -> str:
     return ""
 
 
-def _blocks(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _blocks(constant)
+def _name(thing: type | FunctionType) -> str:
+    ours = thing.__module__.partition(".")[0] in OURS
+    return thing.__qualname__ if ours else f"{thing.__module__}.{thing.__qualname__}"
+
+
+def _is_public(kind: type) -> bool:
+    """Whether a class is a library's, or one that this package exports at or just below its top."""
+    path = kind.__module__.split(".")
+    homes = (sys.modules.get(".".join(path[:depth])) for depth in (1, 2))
+    return path[0] not in OURS or any(kind.__name__ in getattr(h, "__all__", ()) for h in homes)
 
 
 def _attributes(thing: Any) -> dict[str, Any]:
@@ -224,7 +249,7 @@ def _attributes(thing: Any) -> dict[str, Any]:
 def _is_installed(module: str | None) -> bool:
     """Whether a module is a library's, or this package's, and not the user's own."""
     package = str(module).partition(".")[0]
-    if package in ("mnlearn", "eda") or package in sys.builtin_module_names:
+    if package in OURS or package in sys.builtin_module_names:
         return True
     file = getattr(sys.modules.get(str(module)), "__file__", None) or ""
     folders = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()

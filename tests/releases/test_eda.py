@@ -231,7 +231,7 @@ def test_a_checkpoint_of_a_problem_resumes(name, tmp_path, monkeypatch):
 
     monkeypatch.setattr(type(problem), "__call__", counted)
     resume(path, eda.maximize, problem, 30, path.stem.removeprefix("problem-"))
-    assert len(calls) == 20
+    assert len(calls) == 20 + 3  # an earlier release's digest leads to a recheck
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "umda"])

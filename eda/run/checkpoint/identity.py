@@ -3,13 +3,14 @@
 import math
 import os
 import statistics
+import subprocess
 import warnings
 from collections import defaultdict
 from itertools import compress
 from typing import Any
 
+import mnlearn
 from eda.problems.base import Custom, Problem
-from eda.run.checkpoint.outline import PREFIX, outline
 from eda.run.checkpoint.records import Contents, Record, as_arrays, parse_bits
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, point_text
@@ -18,6 +19,7 @@ from eda.run.evaluation.workers import Workers
 from mnlearn.common.fingerprint import Fingerprint
 from mnlearn.common.imported import Imported
 
+PREFIX = "sha256:"  # tells a digest from a name that the user gave
 ROUNDING = 1e-9  # the relative change in a value that reordered arithmetic can explain
 # A recorded extreme is a lucky draw by up to four standard deviations, and their size is known
 # only to a factor of two.
@@ -29,11 +31,14 @@ class Identity:
     """What stands for an objective in a header: `name` if one is given, or else its digests."""
 
     def __init__(self, f: Any, name: str | None, record: str | os.PathLike[str]) -> None:
-        self._built_in = _is_built_in(f)
-        self._fingerprint = None if name else Fingerprint(f, record, {Program: _program_parts})
-        self.fields: dict[str, Any] = {"objective": str(name or outline(f))}
-        if self._fingerprint:
-            self.fields |= {"values": self._fingerprint.digest, "files": self._fingerprint.files}
+        self._fingerprint, self._external = None, False
+        self.fields: dict[str, Any] = {"objective": str(name), "code": {}, "files": {}}
+        if not name:
+            self._fingerprint = found = Fingerprint(f, record, {Program: _as_program})
+            self._external = "subprocess" in found.modules
+            own = {f"eda-{mnlearn.__version__}": found.digest} if _is_built_in(f) else {}
+            digests = PREFIX + found.digest, own | found.code, found.files
+            self.fields = dict(zip(self.fields, digests, strict=True))
 
     def excuse_changes(self) -> None:
         """Note what the run itself changed in the objective, such as a count of its calls."""
@@ -45,56 +50,55 @@ class Identity:
     ) -> dict[str, Any]:
         """Refuse to resume another objective's checkpoint; return what its header should say."""
         header = contents.header
-        if not header:
-            return self.fields
-        recorded, own = header["objective"], self.fields["objective"]
-        named = not (recorded.startswith(PREFIX) or own.startswith(PREFIX))
-        if recorded != own and contents.in_order() and (noisy or named):
-            raise contents.mismatch(
-                f"its objective differs (if not, pass objective_id={recorded!r})"
-            )
-        if not self.matches(header, noisy):
-            recheck(contents, domain, workers, noisy)
-        elif "values" in header:
-            return {}
+        if not header or self.matches(header, noisy):
+            return {} if header and self._fingerprint else self.fields
+        if not header["objective"].startswith(PREFIX) and not self._fingerprint:
+            _refuse(contents, "its objective differs")
+        self.check(contents, domain, workers, noisy)
         return self.fields
+
+    def check(self, contents: Contents, domain: Domain, workers: Workers, noisy: bool) -> None:
+        """Refuse the values of changed code. Where the digests cannot tell, recheck some."""
+        header = contents.header
+        if header.get("objective") != self.fields["objective"]:
+            ours, theirs = self.fields["code"], header.get("code", {})
+            recipe = next((recipe for recipe in ours if recipe in theirs), None)
+            if recipe and ours[recipe] != theirs[recipe]:
+                part = "instance" if recipe.startswith("eda-") else "code"
+                _refuse(contents, f"the objective's {part} has changed")
+        recheck(contents, domain, workers, noisy)
 
     def matches(self, header: dict[str, Any], noisy: bool) -> bool:
         """Whether a header vouches for this objective, so that no value needs a recheck."""
-        if header.get("objective") != self.fields["objective"]:
+        if self._external or header.get("objective") != self.fields["objective"]:
             return False
-        if self._fingerprint is None:
-            return True
-        if "values" not in header:  # version 1
-            return noisy or self._built_in
         # A file that appeared later is one that the objective writes.
-        same_files = header["files"].items() <= self._fingerprint.files.items()
-        return same_files and header["values"] == self._fingerprint.digest
+        files = header.get("files", {}) if self._fingerprint else {}
+        return bool(files.items() <= self.fields["files"].items())
 
 
 def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool) -> None:
-    """Evaluate the points of the highest, lowest and median value again, and refuse if they differ.
-
-    Digests that differ may only mean that a bug was fixed, or a comment added.
-    """
+    """Evaluate the points of the highest, lowest and median value again; refuse if they differ."""
     own, earlier = list(contents.records.values()), contents.earlier
     feasible = _by_value(own, domain) or _by_value(earlier, domain)
     noise = _noise(feasible) if noisy else 0.0
     for bits, value in dict(feasible[i] for i in (-1, 0, len(feasible) // 2) if feasible).items():
         draws: list[float] = []
         x = point_text(domain.show(parse_bits(bits)))
+        claim = f"it has the value {value} at {x}, but f now gives"
         while not (draws and _agree(value, draws, noise)):
             if len(draws) == (NOISY_DRAWS if noisy else 1):
-                raise _differs(contents, x, value, statistics.fmean(draws))
+                _refuse(contents, f"{claim} {statistics.fmean(draws)}")
             ((_, (outcome,)),) = workers.map(iter([([0], parse_bits(bits)[None])]))
             if isinstance(outcome, Failure):
-                raise _differs(contents, x, value, f"a failure ({outcome.cause})")
-            draws.append(outcome)
+                _refuse(contents, f"{claim} a failure ({outcome.cause})")
+            else:
+                draws.append(outcome)
     if noisy and feasible:
         warnings.warn(
             f"the objective may have changed since {contents.path} was written; its values were "
             "kept, as those checked agree within the noise, which would hide a small change",
-            stacklevel=6,
+            stacklevel=7,
         )
 
 
@@ -105,8 +109,13 @@ def _agree(value: float, draws: list[float], noise: float) -> bool:
     return math.isclose(mean, value, rel_tol=ROUNDING, abs_tol=NOISE_WIDTHS * noise)
 
 
-def _differs(contents: Contents, x: str, value: float, now: float | str) -> ValueError:
-    return contents.mismatch(f"it has the value {value} at {x}, but f now gives {now}")
+def _refuse(contents: Contents, cause: str) -> None:
+    """Raise, unless the file holds no value that could be stale."""
+    if contents.in_order():
+        name = contents.header.get("objective")
+        raise contents.mismatch(
+            f"{cause} (if its values still hold, pass objective_id={name!r} or --objective-id)"
+        )
 
 
 def _by_value(records: list[Record], domain: Domain) -> list[Record]:
@@ -134,6 +143,6 @@ def _is_built_in(f: Any) -> bool:
     return type(f).__module__.startswith("eda.") and all(map(_is_built_in, parts))
 
 
-def _program_parts(program: Program) -> list[Any]:
-    """Return what decides a program's values, which its time-out does not."""
-    return [program._paths(), {k: v for k, v in vars(program).items() if k != "timeout"}]
+def _as_program(program: Program) -> list[Any]:
+    """Know a program by its command, and like a function that starts one."""
+    return [subprocess, program.command]

@@ -60,8 +60,8 @@ class Program:
         except ValueError:
             raise ValueError(f"the program printed {_last_line(output)!r}, not a number") from None
 
-    def _paths(self) -> list[str]:
-        """Return the words of the command that may name files, the program's own among them."""
+    def _files(self) -> list[str]:
+        """Return the files that the command names, the program's own among them."""
         words = self.command
         if isinstance(words, str):
             try:
@@ -69,7 +69,8 @@ class Program:
             except ValueError:  # a shell takes more than can be split here
                 words = self.command.split()  # type: ignore[union-attr]
         found = [shutil.which(word) or word for word in words[: None if self.shell else 1]]
-        return [*found, *words, *(word.partition("=")[2] for word in words)]
+        paths = [*found, *words, *(word.partition("=")[2] for word in words)]
+        return [path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)]
 
     def _run(self, text: str) -> str:
         with subprocess.Popen(

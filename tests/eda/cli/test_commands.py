@@ -65,7 +65,7 @@ def test_a_programs_run_resumes_and_can_start_another(folder, capsys):
     program = "--program", "tee -a calls | tr -cd 1 | wc -c", "--shell", "-n", "20"
     for budget in ("5", "1.2e1"):
         result = run_json(capsys, *program, "--budget", budget, "--checkpoint", "run.jsonl")
-    assert len((folder / "calls").read_text().split()) == result["nfev"] == 12
+    assert len((folder / "calls").read_text().split()) - 3 == result["nfev"] == 12  # 3 rechecks
     started = run_json(capsys, *program, "--start", "run.jsonl", "--target", str(result["fun"]))
     assert (started["nfev"], started["x"]) == (0, result["x"])
 

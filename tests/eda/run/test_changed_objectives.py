@@ -1,6 +1,9 @@
 """Recorded values are believed only of the function that the user has now."""
 
+import linecache
 import os
+import re
+import runpy
 import sys
 import warnings
 from dataclasses import dataclass
@@ -13,8 +16,8 @@ import pytest
 import eda
 from eda.cli import main
 from eda.problems import Custom, Problem
-from eda.run.checkpoint.outline import outline
 from eda.run.checkpoint.records import FORMAT, record_line
+from mnlearn.common.fingerprint import digest
 from tests.eda.runs import Counted, Mutator, N, essence, weighted
 
 
@@ -143,20 +146,114 @@ def test_under_noise_a_changed_number_is_judged_against_the_noise(path):
         assert run_noisy(noisy(1.001), path, 40).nfev == 40
 
 
-def version_1(f, path, algorithm):
-    fields = {"n": N, "goal": "maximize", "algorithm": algorithm, "seed": 0, "version": 1}
-    header = FORMAT.header(fields | {"objective": outline(f)})
-    path.write_bytes(header + record_line(0, "1" * N, 12.0))
+@pytest.mark.filterwarnings("ignore:the checkpoint .* was taken over", "ignore:.*within the noise")
+@pytest.mark.parametrize(
+    "digests", [{"version": 1}, {"values": "1"}, {"code": {"cpython-30": "1"}}]
+)
+def test_digests_of_another_release_or_python_lead_to_a_recheck(path, digests):
+    fields = {"n": N, "goal": "maximize", "seed": 0, "objective": "sha256:0"} | digests
+    for algorithm, resume, f in ("Mutator", run, Scaled), ("auto", run_noisy, noisy):
+        header = FORMAT.header(fields | {"algorithm": algorithm})
+        path.write_bytes(header + record_line(0, "1" * N, 12.0))
+        with refused():
+            resume(f(-1), path, 5)
+        assert resume(f(1), path, 5).nfev == 5
 
 
-@pytest.mark.filterwarnings("ignore:the checkpoint .* was taken over")
-def test_version_1_knew_no_numbers_so_it_is_rechecked_unless_noisy(path):
-    version_1(Scaled(1), path, "Mutator")
+MODEL = """\
+from dataclasses import dataclass
+import math
+RARE = 1
+@dataclass
+class Part:
+    size: int = 2
+    @staticmethod
+    def bonus(x):
+        return RARE if math.prod(x) and x[0] or x.sum() < 0 else 0
+def helper(x):
+    return f"{x[0]:>{2}}".count("9") + Part().bonus(x)
+other, f = (lambda x: 5), (lambda x: x[:6].sum() + helper(x))
+"""
+LAYOUT = [
+    ("import math", "import math\n\n# A comment."),
+    ("def helper(x):", 'def helper(x):\n    """A docstring."""'),
+    ("Part().bonus(x)", "Part(  # why\n    ).bonus((x),)"),
+    ('"9"', "'9'"),
+    ("lambda x: 5", "lambda x: 6"),
+]
+
+
+def from_a_file(text, folder):
+    linecache.clearcache()
+    (folder / "model.py").write_text(text)
+    return runpy.run_path(str(folder / "model.py"))["f"]
+
+
+def from_a_notebook(text, folder):
+    scope, name = {"__name__": "__main__"}, f"<cell {hash(text)}>"
+    linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+    exec(compile(text, name, "exec"), scope)
+    return scope["f"]
+
+
+def from_the_prompt(text, folder):
+    exec(text, scope := {"__name__": "__main__"})
+    return scope["f"]
+
+
+loaders = pytest.mark.parametrize("load", [from_a_file, from_a_notebook, from_the_prompt])
+
+
+@loaders
+def test_comments_docstrings_and_layout_are_no_change(load, path, monkeypatch):
+    run(load(text := MODEL, path.parent), path)
+    monkeypatch.delattr("eda.run.checkpoint.identity.recheck")
+    wrapped = [("math.prod(x) and x[0] or", "(math.prod(x)\n and x[0])\\\n or")]
+    for edit in LAYOUT + wrapped * (load is not from_the_prompt):
+        assert run(load(text := text.replace(*edit), path.parent), path).nfev == 10
+
+
+@loaders
+@pytest.mark.parametrize("edit", [("< 0", "< -1"), ('"9"', '"8"'), ("x[:6]", "x[0:6]")])
+def test_changed_code_is_refused_though_all_values_agree_and_can_be_accepted(load, edit, path):
+    run(load(MODEL, path.parent), path)
+    content, f = path.read_bytes(), load(MODEL.replace(*edit), path.parent)
+    with pytest.raises(ValueError, match="code has changed") as refusal:
+        run(f, path, 20)
+    assert path.read_bytes() == content
+    name = re.search("objective_id='(.*?)'", str(refusal.value))[1]
+    assert run(f, path, 20, objective_id=name).nfev == run(f, path).nfev + 10 == 20
+
+
+def test_an_edited_constant_is_changed_code(path):
+    run(from_a_file(MODEL, path.parent), path)
+    with pytest.raises(ValueError, match="code has changed"):
+        run(from_a_file(MODEL.replace("RARE = 1", "RARE = 99"), path.parent), path)
+
+
+def test_the_code_that_runs_counts_and_not_its_file_as_edited_since(path):
+    old = from_a_file(MODEL, path.parent)
+    new = from_a_file(MODEL.replace("< 0", "< -1"), path.parent)
+    run(old, path)
+    with pytest.raises(ValueError, match="code has changed"):
+        run(new, path)
+
+
+def test_a_program_is_rechecked_for_files_that_its_command_does_not_name(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    program = eda.Program([sys.executable, "-SIc", "print(open('hidden').read())"])
+    (path.parent / "hidden").write_text("1")
+    assert run(program, path, 1).fun == run(program, path, 1).fun == 1
+    (path.parent / "hidden").write_text("2")
     with refused():
-        run(Scaled(-1), path)
-    assert run(Scaled(1), path).fun == 12
-    version_1(noisy(1), path, "auto")
-    assert run_noisy(noisy(1), path, 10).nfev == 10
+        run(program, path, 2)
+
+
+def test_a_private_class_may_move_and_be_renamed():
+    problem = eda.problems.NKLandscape(N, 2).shuffled()
+    before = digest(problem)
+    problem.__class__ = type("Moved", (type(problem),), {"__module__": "eda.elsewhere"})
+    assert digest(problem) == before != digest(eda.problems.NKLandscape(N, 2).shuffled(1))
 
 
 def test_a_start_from_another_objective_is_refused_before_anything_is_written(tmp_path, capsys):

@@ -106,9 +106,9 @@ def test_a_changed_byte_before_the_last_records_is_never_believed(finished, data
         ({"n": N + 1, "f": np.sum}, "its n is 12, not 13"),
         ({"algorithm": "pbil"}, "its algorithm is gomea"),
         ({"seed": 1}, "its seed is 0, not 1"),
-        ({"f": lambda x: x.sum()}, "f now gives"),
-        ({"f": NKLandscape(N, 2, seed=1)}, "f now gives"),
-        ({"f": NKLandscape(N, 2).shuffled()}, "f now gives"),
+        ({"f": lambda x: x.sum()}, "code has changed"),
+        ({"f": NKLandscape(N, 2, seed=1)}, "instance has changed"),
+        ({"f": NKLandscape(N, 2).shuffled()}, "instance has changed"),
     ],
 )
 def test_another_runs_file_is_refused_and_left_whole(path, change, message):
@@ -129,11 +129,11 @@ def test_other_data_in_a_closure_is_another_problem(path):
         run(objective(WEIGHTS[::-1]), path)
 
 
-def test_a_rewritten_objective_with_the_same_values_is_checked_once(path):
+def test_a_rewritten_objective_that_is_given_a_name_is_checked_once(path):
     run(path=path)
     f = Counted(lambda x: (x * WEIGHTS).sum())
     for _ in range(2):
-        assert essence(run(f, path)) == essence(run())
+        assert essence(run(f, path, objective_id="v2")) == essence(run())
         assert len(f.points) == 3
 
 

@@ -82,7 +82,7 @@ def test_x0_opens_a_region_that_sampling_cannot_find():
 @pytest.mark.filterwarnings("ignore:The budget ended")
 def test_a_record_of_looser_constraints_is_noticed_and_its_rechecks_keep_the_new(source, tmp_path):
     path = tmp_path / "run"
-    eda.maximize(weighted, N, "umda", budget=80, seed=0, checkpoint=path)
+    eda.maximize(weighted, N, "umda", budget=80, seed=0, checkpoint=path, objective_id="loose")
     f, few = Counted(), LinearConstraint(np.ones(N), ub=5)
     with pytest.warns(UserWarning, match="constraint"):
         result = eda.maximize(f, N, "umda", budget=100, seed=0, constraints=few, **{source: path})
