@@ -17,6 +17,9 @@ ROUNDING = np.finfo(float).eps  # of a sum, for each of its terms: 0.1 + 0.2 <= 
 STEPS_PER_VARIABLE = 200  # of a repair, before it gives up
 PATIENCE = 2  # tries for each bit of a broken constraint, before a change may do harm
 TEMPERATURE = 0.5  # of such a change, in typical steps of a constraint's sum
+EXACT = 2.0**53  # sums of whole numbers are exact below this
+MOST_SLACK = 0.25  # for rounding, in sums of fractions; more would let half a unit pass
+SOLVER_BITS = 24  # HiGHS misjudges rows with much larger coefficients, and rejects 1e15
 SOLVER_SECONDS = 60  # after which the integer program counts as undecided
 
 
@@ -33,15 +36,16 @@ class Linear:
         given, lower, upper = _stack(constraints, len(columns))
         self._sizes, self._ordered = sizes, ordered
         self._tables: dict[int, Floats] = {}
-        starts, largest, inexact, steps = np.zeros((4, len(columns)))
+        starts, largest, spans, inexact, steps = np.zeros((5, len(columns)))
         for column in np.unique(given.indices).tolist():
             name, place, values = columns[column]
             if isinstance(values, range):
                 starts[column], largest[column] = values.start, max(abs(values[0]), abs(values[-1]))
-                steps[column] = values.step
+                steps[column], spans[column] = values.step, abs(values[-1] - values[0])
                 continue
             numbers = _numbers(name, values)
             largest[column], inexact[column] = np.abs(numbers).max(), (numbers % 1).any()
+            spans[column] = np.ptp(numbers)
             if place is None:
                 starts[column] = numbers[0]
             else:
@@ -53,6 +57,12 @@ class Linear:
         held, magnitudes = given @ starts, abs(given)
         rounded = (magnitudes - magnitudes.floor()).sum(axis=1) + magnitudes @ inexact > 0
         slack = rounded * ROUNDING * np.diff(given.indptr) * (magnitudes @ largest)
+        reach = magnitudes @ np.maximum(largest, spans)
+        if (vague := (reach >= EXACT) | (slack > MOST_SLACK)).any():
+            raise ValueError(
+                f"a LinearConstraint's terms add up to {reach[vague][0]:.3g}, too much to check it "
+                "exactly; divide it by a common factor, or write it as a function"
+            )
         self._bounds = lower - held, upper - held
         self.lower, self.upper = self._bounds[0] - slack, self._bounds[1] + slack
         self._layout = self._lay_out()
@@ -77,7 +87,7 @@ class Linear:
         return repaired
 
     def solve(self, rng: np.random.Generator) -> Levels:
-        """Return a feasible row from the integer program; none if the solver runs out of time."""
+        """Return a feasible row from the integer program; none if the solver cannot decide."""
         from scipy.optimize import Bounds, LinearConstraint, milp
 
         # A variable with a table becomes one indicator for each of its values.
@@ -85,7 +95,11 @@ class Linear:
         by_column = self.matrix.tocsc()
         tables = [(by_column[:, [place]], table) for place, table in self._tables.items()]
         blocks = [by_column[:, plain], *(a @ sparse.csr_array(table[None]) for a, table in tables)]
-        rules = [LinearConstraint(sparse.hstack(blocks), *self._bounds)]
+        whole = sparse.hstack(blocks, format="csr")
+        excess = np.frexp(abs(whole).max(axis=1).toarray().ravel())[1] - SOLVER_BITS
+        scale = 0.5 ** np.maximum(excess, 0)
+        lower, upper = (scale * bound for bound in self._bounds)
+        rules = [LinearConstraint(sparse.diags_array(scale) @ whole, lower, upper)]
         if tables:
             sums = [np.zeros((0, len(plain))), *(np.ones((1, len(table))) for _, table in tables)]
             rules.append(LinearConstraint(sparse.block_diag(sums), 1, 1))
@@ -97,7 +111,7 @@ class Linear:
             constraints=rules,
             options={"time_limit": SOLVER_SECONDS, "mip_rel_gap": math.inf},
         )
-        if found.status == 2:
+        if found.status == 2 and (scale == 1).all():  # with large coefficients, it is no proof
             raise ValueError("no point satisfies all the linear constraints: they are infeasible")
         if found.x is None:
             return np.empty((0, len(self._sizes)), dtype=np.int64)
