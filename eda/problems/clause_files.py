@@ -1,17 +1,20 @@
 """DIMACS CNF, and the MaxSAT Evaluations' WCNF with or without its header."""
 
 import math
+from decimal import Decimal
 from itertools import takewhile
 from typing import NamedTuple
 
 from eda.problems.base import MAX_VARIABLES, Problem
-from eda.problems.lines import Line
+from eda.problems.lines import EXACT, Line
 from eda.problems.sat import MaxSAT, WeightedMaxSAT
+
+_HARD = Decimal("Infinity")
 
 
 class _Clauses(NamedTuple):
     literals: list[list[int]]
-    weights: list[float]
+    weights: list[Decimal]
     openings: list[Line]
 
 
@@ -27,12 +30,12 @@ def read_cnf(lines: list[Line]) -> list[Problem]:
 
 def read_wcnf(lines: list[Line]) -> list[Problem]:
     """A clause is hard if it starts with h, or with a weight of at least the header's top."""
-    head, top = lines[0], math.inf
+    head, top = lines[0], _HARD
     if head.fields[0] == "p":
         if head.fields[1:2] != ["wcnf"] or len(head.fields) not in (4, 5):
             raise head.error("expected the header 'p wcnf variables clauses [top]', or none")
         n = head.integer(2, "the number of variables", 1)
-        top = head.real(4) if len(head.fields) == 5 else top
+        top = head.exact(4) if len(head.fields) == 5 else top
         clauses = _clauses(lines[1:], n, weighted=True)
         head.check_count(3, clauses.openings, "clauses")
     else:
@@ -43,7 +46,13 @@ def read_wcnf(lines: list[Line]) -> list[Problem]:
         n = max((abs(literal) for clause in clauses.literals for literal in clause), default=0)
         if not n:
             raise head.error("no clause has a variable")
-    weights = [weight if weight < top else math.inf for weight in clauses.weights]
+    # Hard weights are replaced, so any size will do. Soft ones are summed as floats.
+    if (total := sum(weight for weight in clauses.weights if weight < top)) >= EXACT:
+        raise head.error(
+            f"the soft clauses weigh {total:.3g} together, but values are exact only below 2^53 "
+            "(9.0e+15); divide the weights by a common factor, or make the heaviest clauses hard"
+        )
+    weights = [float(weight) if weight < top else math.inf for weight in clauses.weights]
     return [WeightedMaxSAT(n, clauses.literals, weights)]
 
 
@@ -68,9 +77,9 @@ def _clauses(lines: list[Line], n: int, weighted: bool) -> _Clauses:
     return clauses
 
 
-def _weight(line: Line, column: int) -> float:
+def _weight(line: Line, column: int) -> Decimal:
     if line.fields[column] == "h":
-        return math.inf
-    if (weight := line.real(column)) < 0:
+        return _HARD
+    if (weight := line.exact(column)) < 0:
         raise line.error(f"a clause starts with h or a weight of at least 0, not with {weight:g}")
     return weight

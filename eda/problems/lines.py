@@ -1,11 +1,14 @@
 """The lines of an instance file, with errors that say where they are."""
 
 import math
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from eda.problems.base import MAX_VARIABLES
 from mnlearn.common.text import encoding_of
+
+EXACT = 2**53  # floats hold every integer up to this one
 
 
 class Line(NamedTuple):
@@ -32,6 +35,11 @@ class Line(NamedTuple):
             raise self.error(f"{self.fields[column][:60]!r} is not a finite number")
         return value
 
+    def exact(self, column: int) -> Decimal:
+        """Return a number with all its digits, of which `real` keeps about 16."""
+        self.real(column)
+        return Decimal(self.fields[column])
+
     def integer(self, column: int, meaning: str, least: int, most: int = MAX_VARIABLES) -> int:
         value = self.real(column)
         if not (value.is_integer() and least <= value <= most):
@@ -41,7 +49,7 @@ class Line(NamedTuple):
 
     def check_count(self, column: int, body: list["Line"], items: str) -> None:
         """Insist that `body` has as many lines as this header announces."""
-        count = self.integer(column, f"the number of {items}", 0, 2**53)
+        count = self.integer(column, f"the number of {items}", 0, EXACT)
         if len(body) > count:
             cause = f"more than the {count} {items} that line {self.number} announces"
             raise body[count].error(cause)
@@ -50,13 +58,20 @@ class Line(NamedTuple):
             raise (body[-1] if body else self).error(cause)
 
 
+def text_of(content: bytes) -> str | None:
+    """Return a file's text with plain line ends, or None if it is no text."""
+    if (encoding := encoding_of(content)) is None:
+        return None
+    text = content.decode(encoding, errors="replace")  # comments may be in any script
+    return text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_lines(path: Path) -> tuple[list[Line], str]:
     """Return the lines of a text file that hold data, and its comments, which start with # or c."""
-    if (encoding := encoding_of(path.read_bytes())) is None:
+    if (text := text_of(path.read_bytes())) is None:
         raise ValueError(f"{path} is not a text file")
-    text = path.read_text(encoding, errors="replace")  # comments may be in any script
     lines, comments = [], []
-    for number, row in enumerate(text.removesuffix("\x1a").split("\n"), 1):
+    for number, row in enumerate(text.split("\n"), 1):
         if row.lstrip().startswith(("#", "c")):
             comments.append(row)
         elif fields := row.split():

@@ -3,7 +3,7 @@
 import math
 
 from eda.problems.base import MAX_VARIABLES, Goal, Problem
-from eda.problems.lines import Line
+from eda.problems.lines import EXACT, Line
 from eda.problems.quadratic import BITS, CUT, SPINS, Quadratic
 
 _FORM = "x'Qx"
@@ -52,7 +52,7 @@ def read_qubo(lines: list[Line]) -> list[Problem]:
             raise lines[-1].error(f"the file ends after {len(problems)} of {count} instances")
         head = lines[start]
         head.expect("variables entries")
-        stop = start + 1 + head.integer(1, "the number of entries", 0, 2**53)
+        stop = start + 1 + head.integer(1, "the number of entries", 0, EXACT)
         problems.append(_symmetric(head, lines[start + 1 : stop if left else None], Goal(_FORM)))
         start = stop
     return problems
@@ -104,7 +104,9 @@ def _triangle(lines: list[Line], first: int, last: int) -> dict[tuple[int, int],
 def _triple(line: Line, first: int, last: int) -> tuple[int, int, float]:
     line.expect("i j weight")
     i, j = (line.integer(column, "an index", first, last) - first for column in (0, 1))
-    return i, j, line.real(2)
+    if abs(weight := line.real(2)) >= EXACT and line.fields[2].lstrip("+-").isdecimal():
+        raise line.error("whole numbers are exact only below 2^53 (9.0e+15); scale the weights")
+    return i, j, weight
 
 
 def _edges(lines: list[Line], first: int, last: int) -> list[tuple[int, int, float]]:

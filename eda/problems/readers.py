@@ -7,6 +7,7 @@ from pathlib import Path
 
 from eda.problems.base import Problem, with_goal
 from eda.problems.clause_files import read_cnf, read_wcnf
+from eda.problems.foreign import foreign_format
 from eda.problems.lines import Line, read_lines
 from eda.problems.pair_files import read_maxcut, read_mqlib_qubo, read_qbsolv, read_qubo, read_spin
 from mnlearn.common.checks import whole_number
@@ -22,6 +23,11 @@ READERS = {
 }
 _HEADERS = {"cnf": "cnf", "wcnf": "wcnf", "qubo": "qbsolv"}  # the word after p
 _LONGEST_COUNT = 8  # digits; a longer run of them is a ground state
+_SAYS_QUBO = re.compile(
+    r"qubo|bqp|qbsolv|vartype|x[\W_]{0,3}[Tᵀ]?[\s*}]*Q[\s*]*x"
+    r"|quadratic[\W_](unconstrained|binary)|(unconstrained|binary|0.1)[\W_]quadratic",
+    re.IGNORECASE,
+)
 _NAME_IT = "name the format (format= or --format)"
 _WHICH_QUBO = "mqlib-qubo maximises x'Qx, as MQLib does, and qubo minimises it, as Biq Mac does"
 
@@ -47,12 +53,17 @@ def read_problem(
     path = Path(path)
     if format is not None and format not in READERS:
         raise ValueError(f"unknown format {format!r}; choose from {', '.join(READERS)}")
-    lines, comments = read_lines(path)
-    if format is None or (format == "qubo" and lines[0].fields[:2] == ["p", "qubo"]):
-        format = _format_of(path, lines, comments)
-    elif format == "qubo" and not (goal or _is_biq_mac(path) or len(lines[0].fields) == 1):
+    try:
+        lines, comments = read_lines(path)
+        if format is None or (format == "qubo" and lines[0].fields[:2] == ["p", "qubo"]):
+            format = _format_of(path, lines, comments)
+        problems = READERS[format](lines)
+    except ValueError:
+        if what := foreign_format(path):
+            raise ValueError(f"{path} cannot be read as an instance: it is {what}") from None
+        raise
+    if format == "qubo" and not (goal or _is_biq_mac(path) or len(lines[0].fields) == 1):
         warnings.warn(f"{path} does not state its goal: {_WHICH_QUBO}", stacklevel=2)
-    problems = READERS[format](lines)
     if instance is None and len(problems) > 1:
         raise ValueError(
             f"{path} holds {len(problems)} instances: choose one with instance=1, "
@@ -96,15 +107,16 @@ def _format_of(path: Path, lines: list[Line], comments: str) -> str:
 def _cut_or_qubo(path: Path, lines: list[Line], comments: str) -> str:
     """Both are lines of i j weight, and only a QUBO may have a diagonal."""
     diagonal = [line for line in lines if len(line.fields) == 3 and len(set(line.fields[:2])) == 1]
+    said = _SAYS_QUBO.search(f"{path.name} {comments}")
     if _is_biq_mac(path):
-        if not diagonal:
-            doubt = f"{path} was read as a QUBO to minimise, but has no diagonal, like a graph"
-            warnings.warn(f"{doubt}: to be sure, {_NAME_IT}, qubo or maxcut", stacklevel=4)
-        return "qubo"
+        if diagonal or said:
+            return "qubo"
+        doubt = f"{path} ends in .sparse like a QUBO, but has no diagonal, like a graph"
+        raise ValueError(f"{doubt}; {_NAME_IT}: qubo or maxcut")
     if diagonal:
         cause = "a node is joined to itself, so this is a QUBO, whose goal the file does not state"
         raise diagonal[0].error(f"{cause}; {_NAME_IT}: {_WHICH_QUBO}")
-    if re.search(r"qubo|bqp|x\W?T?\s*Q\s*x", f"{path.name} {comments}", re.IGNORECASE):
-        doubt = f"{path} was read as maxcut, but its name or comments speak of a QUBO"
-        warnings.warn(f"{doubt}: to be sure, {_NAME_IT}; {_WHICH_QUBO}", stacklevel=4)
+    if said:
+        doubt = f"{path} is laid out like a graph to cut, but its name or comments say {said[0]!r}"
+        raise ValueError(f"{doubt}; {_NAME_IT}: maxcut, or for a QUBO, {_WHICH_QUBO}")
     return "maxcut"

@@ -58,7 +58,7 @@ class WeightedMaxSAT(MaxSAT):
         self._weights = np.array(weights, dtype=np.float64)
         self._hard = np.isinf(self._weights)
         self._weights[self._hard] = fine = self._weights[~self._hard].sum() + 1
-        hard = f" (a hard one weighs {fine:.15g})" if self._hard.any() else ""
+        hard = f" (a hard one weighs {fine:.{15 + (fine >= 1e15)}g})" if self._hard.any() else ""
         self.goal = Goal(f"the weight of the unsatisfied clauses{hard}", -1)
 
     def _evaluate(self, ones: Mask) -> Floats:

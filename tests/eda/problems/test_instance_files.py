@@ -1,4 +1,7 @@
+import bz2
 import csv
+import gzip
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +62,7 @@ def test_one_of_several_instances_must_be_chosen(tmp_path):
         ("a.cnf", "p cnf 2 1\nc\n1 3 0\n", "line 3: a literal"),
         ("a.cnf", "p cnf 2 3\n1 0\n2 -1\n", "line 3: only 2 of the 3 clauses"),
         ("a.cnf", "p cnf 10000000 1\n1 0\n", "line 1: .*from 1 to 100000, not"),
-        ("a.col", "p edge 2 1\ne 1 2\n", "line 1: expected the header .*not 'p edge'"),
+        ("a.txt", "p cfn 2 1\n1 2 0\n", "line 1: expected the header .*not 'p cfn'"),
         ("a.wcnf", "h 1 2\n3 1 0\n", "line 1: .*does not end with 0"),
         ("a.wcnf", "h 1 2 0\n3", "line 2: .*after a clause's weight"),
         ("a.wcnf", "1 2 0\n-1 2 0\n", "line 2: .*weight of at least 0"),
@@ -163,13 +166,89 @@ def test_a_qubo_that_does_not_state_its_goal_is_not_guessed_at():
 
 
 @pytest.mark.parametrize(
-    ("name", "comment", "format"),
-    [("a.qubo", "", "maxcut"), ("a", "# max x'Qx\n", "maxcut"), ("a.sparse", "", "qubo")],
+    ("name", "comment"),
+    [
+        ("a.qubo", ""),
+        ("UBQP_3.txt", ""),
+        ("a.sparse", ""),
+        ("a", "# max x'Qx\n"),
+        ("a", "c minimise x^{T} Q x\n"),
+        ("a", "# Quadratic unconstrained binary optimisation\n"),
+    ],
 )
-def test_a_file_that_may_be_a_graph_or_a_qubo_gets_a_warning(tmp_path, name, comment, format):
-    (tmp_path / name).write_text(f"{comment}3 2\n1 2 4\n2 3 -1\n")
-    with pytest.warns(UserWarning, match="name the format"):
-        assert read_problem(tmp_path / name).format == format
+def test_a_file_that_may_be_a_graph_or_a_qubo_needs_its_format(tmp_path, name, comment):
+    (path := tmp_path / name).write_text(f"{comment}3 2\n1 2 4\n2 3 -1\n")
+    with pytest.raises(ValueError, match="name the format"):
+        read_problem(path)
+    assert read_problem(path, "maxcut")([1, 1, 0]) == -1
+    assert read_problem(path, "mqlib-qubo")([1, 1, 0]) == 8
+
+
+def test_a_qubo_without_a_diagonal_is_solved_once_its_format_is_named():
+    with pytest.raises(ValueError, match="name or comments say 'qubo'"):
+        read_problem(DATA / "my_qubo.txt")
+    assert read_problem(DATA / "my_qubo.txt", "mqlib-qubo").optimum == 94
+
+
+FOREIGN = [
+    ("DIMACS graph", (DATA / "small.clq").read_text()),
+    ("DIMACS graph", "p col 2 1\ne 1 2\n"),
+    ("paths or flows", "p sp 2 1\na 1 2 7\n"),
+    ("QDIMACS", "p cnf 2 1\na 1 0\ne 2 0\n1 2 0\n"),
+    ("XOR", "p cnf 2 1\nx1 -2 0\n"),
+    ("Matrix Market", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 3\n"),
+    ("dimod", "# vartype=SPIN\n1 2 1.5\n2 3 1\n"),
+    ("OPB", "* #variable= 2 #constraint= 1\nmin: +1 x1 -2 x2 ;\n"),
+    ("OPB", "+1 x1 +2 ~x2 >= 1 ;\n"),
+    (r"\(LP", "\\ a model\nMaximize\n obj: x + 2 y\nSubject To\n c1: x + y <= 1\nEnd\n"),
+    (r"\(LP", "max: 3x + 2y;\nc1: x + y <= 4;\n"),
+    ("MPS", "NAME a\nOBJSENSE\n MAX\nROWS\n N obj\nCOLUMNS\n x obj 1\nENDATA\n"),
+    ("TSPLIB", "NAME: a\nTYPE: TSP\nDIMENSION: 2\nNODE_COORD_SECTION\n1 0 0\n2 3 4\nEOF\n"),
+    ("QPLIB", "QPLIB_1\nQBN\nmaximize\n2 # variables\n"),
+    ("UAI", "MARKOV\n2\n2 2\n1\n2 0 1\n"),
+    ("GML", "graph [\n node [ id 1 ]\n]\n"),
+    ("JSON", '{"linear": [1, 2]}'),
+    ("multidimensional knapsack", (DATA / "knapsacks.txt").read_text()),
+    ("multidimensional knapsack", "2\n2 1 0\n5 6\n1 2\n2\n1 1 0\n4\n3\n3\n"),
+    ("knapsack's list", "3 10\n5 4\n6 5\n7 6\n"),
+    ("set covering", "2 4\n1 1 2 3\n2\n1 2\n3\n2 3 4\n"),
+    ("QAPLIB", "4\n" + "0 1 2 3\n" * 8),
+    ("full matrix", "4\n" + "0 1 -2 3\n" * 4),
+    ("full matrix", "0,1,-2,3,0\n" * 5),
+    ("without weights", "4 3\n1 2\n2 3\n3 4\n"),
+    ("METIS", "4 3\n2 3 4\n1\n1\n1\n"),
+]
+
+
+@pytest.mark.parametrize(("what", "content"), FOREIGN, ids=[what for what, _ in FOREIGN])
+def test_another_format_is_refused_as_what_it_is(tmp_path, what, content):
+    for encoding, newline in ("utf-8", "\n"), ("utf-16", "\r\n"):
+        (tmp_path / "f").write_text(content, encoding, newline=newline)
+        with pytest.raises(ValueError, match=f"it is .*{what}"):
+            read_problem(tmp_path / "f")
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_a_compressed_file_is_called_so(tmp_path, module):
+    (tmp_path / "f").write_bytes(module.compress(b"p cnf 1 1\n1 0\n"))
+    with pytest.raises(ValueError, match="compressed; unpack"):
+        read_problem(tmp_path / "f")
+
+
+def test_large_weights_are_exact_or_refused(tmp_path):
+    def wcnf(top, first, second):
+        (tmp_path / "f").write_text(f"p wcnf 2 3 {top}\n{top} 1 2 0\n{first} -1 0\n{second} -2 0\n")
+        return read_problem(tmp_path / "f")
+
+    problem = wcnf(2**63 - 1, 2**52, 2**52 - 1)
+    values = problem([[0, 1], [1, 0], [1, 1], [0, 0]]).tolist()
+    assert values == [1 - 2**52, -(2**52), 1 - 2**53, -(2**53)]
+    for weights in (2**63, 2**63 - 1, 1), (2**60, 2**52, 2**52):  # no soft one is taken for hard
+        with pytest.raises(ValueError, match=r"exact only below 2\^53"):
+            wcnf(*weights)
+    (tmp_path / "f").write_text(f"2 1\n1 2 {2**53 + 1}\n")
+    with pytest.raises(ValueError, match=r"line 2: .*exact only below"):
+        read_problem(tmp_path / "f")
 
 
 @pytest.mark.parametrize(("name", "content"), [file[:2] for file in FILES if "p " in file[1]])
