@@ -13,6 +13,7 @@ import numpy as np
 from eda.algorithms.factorised import Factorised
 from eda.models.bayesian_network import Parents, chain_rule
 from eda.models.counting import MOST_PARENTS
+from eda.space.levels import Space
 from eda.types import Bits
 
 _WINDOW = 5  # the default factor's bits: enough for the usual blocks of four or five
@@ -25,8 +26,8 @@ class FDA(Factorised):
     Parameters
     ----------
     n : the number of bits.
-    factors : lists of positions, usually the bits of each summand of f; they may overlap. A bit
-        in none of them is independent. The default is every run of five adjacent bits.
+    factors : lists of positions or of variables' names, usually those of each summand of f; they
+        may overlap. A bit in none is independent. The default is every run of five adjacent bits.
     population : by default 40 + 6 · 2^k √n, where the largest factor has k bits (at most 8 count).
     selected, selection, elitism, seed : as in every generational algorithm.
     """
@@ -36,7 +37,7 @@ class FDA(Factorised):
     def __init__(
         self,
         n: int,
-        factors: Iterable[Iterable[int]] | None = None,
+        factors: Iterable[Iterable[int | str]] | None = None,
         *,
         population: int | None = None,
         selected: float = 0.5,
@@ -54,7 +55,7 @@ class FDA(Factorised):
         )
         if factors is None:
             factors = [range(max(0, end - _WINDOW), end) for end in range(1, self.n + 1)]
-        self._structure = chain_rule(_checked(factors, self.n), self.n)
+        self._structure = chain_rule(_checked(factors, self.space), self.n)
 
     def _default_population(self) -> float:
         largest = 1 + max(map(len, self._structure))
@@ -64,11 +65,14 @@ class FDA(Factorised):
         return self._structure
 
 
-def _checked(factors: Any, n: int) -> list[list[int]]:
+def _checked(factors: Any, space: Space) -> list[list[int]]:
     try:
         lists = [list(dict.fromkeys(factor)) for factor in factors]
     except TypeError:
         raise ValueError("factors must be lists of positions, such as [[0, 1], [1, 2]]") from None
+    n, bits = space.n, space.bits_of(name for factor in lists for name in factor)
+    if bits is not None:
+        lists = [[bit for name in factor for bit in bits[name]] for factor in lists]
     for factor in lists:
         if not all(isinstance(i, Integral) and 0 <= int(i) < n for i in factor):
             raise ValueError(f"a factor must hold positions from 0 to {n - 1}, unlike {factor}")

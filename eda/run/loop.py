@@ -58,9 +58,7 @@ class Loop:
     tracker: Tracker
     workers: Workers
     journal: Journal | None
-    vectorized: bool
     batch_size: int | None
-    tolerant: bool
     nfev: int = 0
     failures: int = 0
     last_failure: tuple[Points, Failure] | None = None
@@ -124,8 +122,8 @@ class Loop:
         else:
             self.tracker.stop(
                 "stall",
-                "A long search found no further point that satisfies the constraints, though there "
-                "may be some: give one as x0, or state the constraints as a LinearConstraint.",
+                "A long search found no further point that satisfies the constraints, though "
+                "there may be some; to go on from one, give it as x0.",
             )
 
     def _take_over(self, start: Points) -> Points:
@@ -211,7 +209,7 @@ class Loop:
     def _evaluate(self, batch: Batch) -> None:
         self._batch = batch
         self.nfev += len(batch.outcomes)
-        if self.workers.local and not (self.vectorized or batch.outcomes):
+        if self.workers.local and not (self.workers.vectorized or batch.outcomes):
             self._evaluate_here(batch)
         while self.tracker.reason is None and len(batch.scores) < len(batch.points):
             end = self._step_end(batch)
@@ -240,7 +238,7 @@ class Loop:
         tracker, done, end = self.tracker, len(batch.scores), len(batch.points)
         if tracker.limits.stall is not None:
             end = min(end, tracker.improved_at + tracker.limits.stall - batch.first)
-        if self.vectorized and (self.batch_size or tracker.limits.abrupt):
+        if self.workers.vectorized and (self.batch_size or tracker.limits.abrupt):
             step = self.batch_size or max(SMALLEST_STEP, min(done, tracker.count // STEP_DIVISOR))
             end = min(end, done + step)
         return end
@@ -248,9 +246,13 @@ class Loop:
     def _tasks(self, batch: Batch, end: int) -> Iterator[Task]:
         """Yield the calls to make, each at the moment when a worker is free for it."""
         rows = [row for row in range(len(batch.scores), end) if row not in batch.outcomes]
-        size = max(1, math.ceil(len(rows) / self.workers.capacity)) if self.vectorized else 1
+        size = (
+            max(1, math.ceil(len(rows) / self.workers.capacity)) if self.workers.vectorized else 1
+        )
         for start in range(0, len(rows), size):
-            if not (self.vectorized and start):  # the pieces of a vectorised call go together
+            if not (
+                self.workers.vectorized and start
+            ):  # the pieces of a vectorised call go together
                 self.tracker.check_clock()
                 if self.tracker.reason or batch.decided:
                     return
@@ -264,7 +266,7 @@ class Loop:
             batch.outcomes[row] = outcome
             if not isinstance(outcome, Failure):
                 batch.decided |= tracker.sign * outcome >= tracker.goal and not self.optimizer.noisy
-            elif self.tolerant and tracker.reason != "interrupted":
+            elif self.workers.tolerant and tracker.reason != "interrupted":
                 x = self.domain.show(batch.points[row])
                 logger.info("x = %s is infeasible: %s", point_text(x), outcome.cause)
                 self.last_failure = batch.points[row], outcome
@@ -280,7 +282,9 @@ class Loop:
     def _take_in_turn(self, batch: Batch, end: int) -> None:
         """Pass on the outcomes whose turn has come. A vectorised call counts in full."""
         row, tracker = len(batch.scores), self.tracker
-        while row < end and row in batch.outcomes and (self.vectorized or not tracker.reason):
+        while (
+            row < end and row in batch.outcomes and (self.workers.vectorized or not tracker.reason)
+        ):
             outcome = batch.outcomes[row]
             if isinstance(outcome, Failure):
                 if tracker.reason is None:

@@ -5,7 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, TypedDict
@@ -20,10 +20,8 @@ from eda.run.checkpoint.identity import Identity, recheck
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import Record, as_arrays
 from eda.run.domain import Domain
-from eda.run.evaluation.objective import BisectFailures, Evaluate, EvaluationError, Objective
-from eda.run.evaluation.programs import Program
-from eda.run.evaluation.timeouts import TimeLimited
-from eda.run.evaluation.workers import open_workers
+from eda.run.evaluation.objective import EvaluationError, Objective
+from eda.run.evaluation.workers import Workers
 from eda.run.evaluations import Evaluations
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
@@ -32,7 +30,7 @@ from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
 from eda.run.stopping import StoppingRules, Tracker
 from eda.space.coding import BitCoding
-from mnlearn.common.checks import choice, real_number, whole_number
+from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.imported import Imported
 from mnlearn.common.journal import open_journal
 from mnlearn.common.parallel import progress
@@ -93,14 +91,6 @@ class Request:
         if (size := self.controls.get("batch_size")) is not None:
             self.controls["batch_size"] = whole_number("batch_size", size)
 
-    @property
-    def sign(self) -> float:
-        return 1.0 if self.goal == "maximize" else -1.0
-
-    @property
-    def tolerant(self) -> bool:
-        return self.controls.get("on_error") == "infeasible"
-
     def limits(self) -> StoppingRules:
         rules = ("time_limit", "stall", "callback", "stop_on_convergence")
         given: dict[str, Any] = {name: self.controls.get(name) for name in rules}
@@ -149,36 +139,20 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
     seed = choose_seed(algorithm, request.options, request.seed, header)
     noisy = controls.get("noisy", False)
     optimizer = build_optimizer(algorithm, request.options, domain, seed, noisy)
-    evaluate = _evaluator(request, stack)
-    workers = stack.enter_context(open_workers(evaluate, request.n_jobs, ahead=journal is None))
+    workers = Workers(
+        Objective(request.f, bool(request.vectorized), domain.coding),
+        stack,
+        request.n_jobs,
+        controls.get("timeout"),
+        tolerant=controls.get("on_error") == "infeasible",
+        ahead=journal is None,
+    )
     bar = None
     if controls.get("progress", True):
         bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))
-    return Loop(
-        optimizer,
-        domain,
-        Tracker(limits, request.sign, None if bar is None or bar.disable else bar, domain.show),
-        workers,
-        journal,
-        bool(request.vectorized),
-        controls.get("batch_size"),
-        request.tolerant,
-    )
-
-
-def _evaluator(request: Request, stack: ExitStack) -> Evaluate:
-    f, timeout = request.f, request.controls.get("timeout")
-    if isinstance(f, Program) and type(f).__call__ is Program.__call__:
-        if request.vectorized:
-            raise ValueError("an external program takes one point at a time: it is not vectorized")
-        if timeout is not None:  # a program is a process already, and needs none around it
-            f = copy.copy(f)
-            f.timeout, timeout = real_number("timeout", timeout, positive=True), None
-    evaluate: Evaluate = Objective(f, bool(request.vectorized), request.domain.coding)
-    if timeout is not None:
-        seconds = real_number("timeout", timeout, positive=True)
-        evaluate = stack.enter_context(closing(TimeLimited(evaluate, seconds)))
-    return BisectFailures(evaluate) if request.vectorized and request.tolerant else evaluate
+    sign = 1.0 if request.goal == "maximize" else -1.0
+    tracker = Tracker(limits, sign, None if bar is None or bar.disable else bar, domain.show)
+    return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"))
 
 
 def _earlier_work(

@@ -1,6 +1,9 @@
 """Variables as bits."""
 
 import math
+from collections.abc import Hashable, Iterable
+from itertools import combinations, product
+from numbers import Integral
 from typing import Any
 
 import networkx as nx
@@ -65,6 +68,35 @@ class BitCoding:
     def points(self, bits: NDArray[np.integer]) -> Any:
         """Return rows of bits as users see them: dicts, or rows with the fixed bits put in."""
         return self.variables.points(self.decode(bits))
+
+    def bits_of(self, nodes: Iterable[Hashable]) -> dict[Hashable, list[int]] | None:
+        """Return the bits of the variables that `nodes` name; a fixed one has none.
+
+        None means that they are no names: the variables have none, or all nodes are integers.
+        """
+        nodes, variables = list(nodes), self.variables
+        if not isinstance(variables, Variables) or all(isinstance(i, Integral) for i in nodes):
+            return None
+        if strays := [node for node in nodes if node not in variables.choices]:
+            known = ", ".join(map(repr, variables.choices))
+            raise ValueError(f"there is no variable {strays[0]!r}; the variables are {known}")
+        spans = map(range, self._starts, self._starts + self._widths)
+        bits = dict(zip(variables.searched, spans, strict=True))
+        return {node: list(bits.get(str(node), ())) for node in nodes}
+
+    def over_bits(self, graph: nx.Graph, *, whole: bool = False) -> nx.Graph:
+        """Return a graph of named variables as one of their bits, and any other as it is.
+
+        An edge joins all the bits of its ends. With `whole`, a variable's own bits are joined too.
+        """
+        if (bits := self.bits_of(graph)) is None:
+            return graph
+        joined = nx.empty_graph(self.n, nx.DiGraph if graph.is_directed() else nx.Graph)
+        for a, b in graph.edges():
+            joined.add_edges_from(product(bits[a], bits[b]))
+        for start, width in zip(self._starts, self._widths, strict=True) if whole else ():
+            joined.add_edges_from(combinations(range(start, start + width), 2))
+        return joined
 
     def graph(self, over_bits: nx.Graph) -> nx.Graph:
         """Return a new graph in users' terms, in which variables are joined if their bits are."""

@@ -18,7 +18,7 @@ from eda.space.variables import Variables
 from eda.types import Bits, Levels
 from mnlearn.common.types import Mask
 
-LISTABLE = 2**17  # points of a space that is gone through in full, where sampling finds nothing
+LISTABLE = 2**17  # points that are gone through in full, where sampling finds nothing
 LARGEST_DRAW = 2**15  # rows of the last and largest draw before sampling gives up
 MOST_CELLS = 2**21  # levels in one draw, which bounds its memory
 ANCHORS = 32  # feasible points kept, from which others are reached
@@ -62,11 +62,11 @@ class Space(BitCoding):
     @property
     def listable(self) -> bool:
         """Whether all the feasible points can be gone through."""
-        return self.size <= LISTABLE or bool(self._listing and self._listing.complete)
+        return self.size <= LISTABLE or self._listing is not None
 
     @cached_property
     def _listing(self) -> Listing | None:
-        return Listing(self.linear, self.levels) if self.linear else None
+        return Listing.of(self.linear, self.levels, LISTABLE) if self.linear else None
 
     def feasible(self, levels: Levels) -> Mask:
         """Return which rows break no constraint. A predicate sees only what all before it pass."""
@@ -172,7 +172,7 @@ class Space(BitCoding):
             yield self.neighbours(near, 4 * count, rng)
             yield self.neighbours(near, 4 * (count + ANCHORS), rng)
         yield self.sample(2 * count, rng)
-        if self.size <= LISTABLE:
+        if self.listable:
             yield from self._everything(rng)
             return
         for size in self._draws(count):
@@ -180,9 +180,7 @@ class Space(BitCoding):
             origins = rows[rng.integers(len(rows), size=size)]
             yield mutate(origins, self.levels, self.ordered, rng)
             yield self.neighbours(rows[0], len(rows), rng)
-        if self._listing and self._listing.complete:
-            yield from self._listing.leaves(rng)
-        elif self.linear:
+        if self.linear:
             yield from (self.linear.solve(rng) for _ in range(RETRIES))
 
     def _last_resort(
@@ -200,8 +198,13 @@ class Space(BitCoding):
             first *= 2
 
     def _everything(self, rng: np.random.Generator) -> Iterator[Levels]:
-        for part in np.array_split(rng.permutation(self.size), -(-self.size // 1024)):
-            yield np.column_stack(np.unravel_index(part, self.levels.tolist()))
+        listing = self._listing if self.size > LISTABLE else None
+        size = self.size if listing is None else len(listing)
+        for part in np.array_split(rng.permutation(size), -(-size // 1024) or 1):
+            if listing is None:
+                yield np.column_stack(np.unravel_index(part, self.levels.tolist()))
+            else:
+                yield listing.rows(part)
 
     def _settle(self, levels: Levels, rng: np.random.Generator) -> Levels:
         return self.linear.repair(levels, rng) if self.linear else levels.astype(np.int64)

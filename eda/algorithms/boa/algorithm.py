@@ -15,6 +15,7 @@ from eda.algorithms.factorised import Factorised
 from eda.models.bayesian_network import Parents
 from eda.models.counting import MOST_PARENTS, SCORES
 from eda.models.network_search import Rules, best_branching, hill_climb
+from eda.space.levels import Space
 from eda.types import Bits
 from mnlearn.common.checks import choice, installed, whole_number
 from mnlearn.common.types import Mask
@@ -35,8 +36,8 @@ class BOA(Factorised):
     score : "bic" (also called "mdl"), "k2", "bdeu" or "aic".
     search : "greedy" adds edges; "hill-climb" also removes and reverses them; "branching" finds
         the very best network with one parent a bit.
-    prior_edges : (parent, child) pairs, or a networkx graph, that every network must hold. An
-        undirected edge points to its larger end.
+    prior_edges : (parent, child) pairs, or a networkx graph, that every network must hold. They
+        join positions or the variables' names. An undirected edge points to its later end.
     engine : "pgmpy" or "native", which climbs in the same way and is quicker. Branchings come
         from networkx under both.
     seed : anything that `numpy.random.default_rng` takes.
@@ -55,7 +56,7 @@ class BOA(Factorised):
         max_parents: int | None = None,
         score: str = "bic",
         search: str = "greedy",
-        prior_edges: Iterable[tuple[int, int]] | nx.Graph = (),
+        prior_edges: Iterable[tuple[int, int] | tuple[str, str]] | nx.Graph = (),
         engine: str = "pgmpy",
         seed: Any = None,
     ) -> None:
@@ -72,7 +73,7 @@ class BOA(Factorised):
         if engine == "pgmpy" and search != "branching":
             installed("pgmpy", "BOA's default engine", 'use engine="native"')
         limit = _parent_limit(max_parents, search)
-        required = _prior(prior_edges, self.n, limit)
+        required = _prior(prior_edges, self.space, limit)
         self._rules = Rules(choice("score", score, SCORES), limit, required, required)
 
     def _default_population(self) -> float:
@@ -105,14 +106,14 @@ def _parent_limit(max_parents: int | None, search: str) -> int:
     return limit
 
 
-def _prior(edges: Any, n: int, max_parents: int) -> Mask:
-    undirected = isinstance(edges, nx.Graph) and not edges.is_directed()
+def _prior(edges: Any, space: Space, max_parents: int) -> Mask:
     try:
-        pairs = [(j, i) for j, i in (edges.edges() if isinstance(edges, nx.Graph) else edges)]
-    except (TypeError, ValueError):
+        graph = edges if isinstance(edges, nx.Graph) else nx.DiGraph([(j, i) for j, i in edges])
+    except (TypeError, ValueError, nx.NetworkXError):
         raise ValueError("prior_edges must be (parent, child) pairs or a graph") from None
+    n, undirected = space.n, not graph.is_directed()
     mask = np.zeros((n, n), dtype=bool)
-    for pair in pairs:
+    for pair in space.over_bits(graph).edges():
         if not all(isinstance(end, Integral) and 0 <= int(end) < n for end in pair):
             raise ValueError(f"a prior edge must join positions from 0 to {n - 1}, unlike {pair}")
         mask[tuple(sorted(pair)) if undirected else pair] = True

@@ -14,6 +14,7 @@ from eda.algorithms.deum.fitness_model import TRANSFORMS, FitnessModel
 from eda.algorithms.deum.probes import LinkageProbes
 from eda.algorithms.generational import Generational
 from eda.algorithms.selection import Selection
+from eda.space.levels import Space
 from eda.types import Bits, Values
 from mnlearn.common.checks import choice, real_number
 from mnlearn.common.types import Mask
@@ -34,9 +35,9 @@ class DEUM(Generational):
     ----------
     n : the number of bits.
     structure : a learner, of which a copy is fitted to each selection (its ``fit(X)`` sets
-        `adjacency_` or `graph_`); a networkx graph, over positions or over n names in the order
-        of the bits; or "probes", which tests every pair with four evaluations. The default is
-        ``mnlearn.L1Neighborhood()``.
+        `adjacency_` or `graph_`); a networkx graph, over the variables' names, over positions
+        or, for plain bits, over any n nodes in order; or "probes", which tests every pair with
+        four evaluations. The default is ``mnlearn.L1Neighborhood()``.
     population : by default 75 n ln n with a learner, as in the paper's spin glasses, and
         otherwise enough to select two points for each term of the model.
     selected : the fraction that is selected; by default 0.1 with a learner and 0.5 otherwise.
@@ -70,8 +71,9 @@ class DEUM(Generational):
         self._probed = isinstance(structure, str) and structure == "probes"
         self._learns_repairs = not self._probed  # a probe is known by its bits
         super().__init__(n, population=population, elitism=0, seed=seed)
-        if isinstance(structure, nx.Graph):
-            self._adjacency = graph_adjacency(structure, range(self.n))
+        self._given = structure if isinstance(structure, nx.Graph) else None
+        if self._given is not None:
+            self._wire(self._given, self.space)
         elif self._probed or self._learner is not None:
             self._adjacency = np.zeros((self.n, self.n), dtype=bool)
         else:
@@ -86,6 +88,14 @@ class DEUM(Generational):
         self._transform = choice("fitness", fitness, TRANSFORMS)
         self._cooling = real_number("cooling", cooling, positive=True)
         self._model: FitnessModel | None = None
+
+    def _wire(self, graph: nx.Graph, space: Space) -> None:
+        self._adjacency = graph_adjacency(space.over_bits(graph, whole=True), range(self.n))
+
+    def _set_space(self, space: Space) -> None:
+        if self._given is not None:  # only now may its nodes turn out to be the variables' names
+            self._wire(self._given, space)
+        super()._set_space(space)
 
     @property
     def graph(self) -> nx.Graph:

@@ -85,20 +85,12 @@ class Objective:
             return [Failure(f"it called sys.exit({error.code!r})", error)] * len(points)
 
 
-@dataclass
-class BisectFailures:
+def bisect_failures(evaluate: Evaluate, points: Points) -> list[Outcome]:
     """Find the points to blame when a vectorised call fails as a whole, by halving it."""
-
-    evaluate: Evaluate
-
-    def __call__(self, points: Points) -> list[Outcome]:
-        outcomes = self.evaluate(points)
-        if len(points) == 1 or not (
-            isinstance(outcomes[0], Failure) and outcomes[0] is outcomes[1]
-        ):
-            return outcomes
-        half = len(points) // 2
-        return self(points[:half]) + self(points[half:])
+    outcomes, half = evaluate(points), len(points) // 2
+    if not (half and isinstance(outcomes[0], Failure) and outcomes[0] is outcomes[1]):
+        return outcomes
+    return bisect_failures(evaluate, points[:half]) + bisect_failures(evaluate, points[half:])
 
 
 def _from_signal_handler(error: SystemExit) -> bool:

@@ -186,3 +186,44 @@ def test_the_order_of_telling_does_not_change_a_constrained_run():
         return optimizer.ask().tolist()
 
     assert run(1) == run(-1)
+
+
+@pytest.mark.parametrize("name", ["auto", "trust-region"])
+@pytest.mark.parametrize("n", [5, {"k": range(5), "j": range(7)}])
+def test_eight_are_given_while_eight_are_left(name, n):
+    optimizer, sizes, seen = eda.make_optimizer(name, n, seed=0), [], set()
+    while len(X := optimizer.ask(8)):
+        optimizer.tell(X[::-1], optimizer.rng.random(len(X)))
+        sizes.append(len(X))
+        seen.update(map(str, X))
+    assert sizes == [8, 8, 8, 8] + [3] * (n != 5) and len(seen) == sum(sizes)
+
+
+def test_a_noisy_optimiser_gives_as_many_as_are_asked_for():
+    optimizer, rng = eda.Auto(N, noisy=True, seed=0), np.random.default_rng(0)
+    for _ in range(12):
+        X = optimizer.ask(5)
+        optimizer.tell(X, weighted(X) + rng.normal(size=5))
+    assert optimizer.nfev == 60
+
+
+@pytest.mark.parametrize("name", ["auto", "trust-region", "gomea", "annealing"])
+@pytest.mark.parametrize("asking", [False, True])
+def test_values_told_for_one_point_are_averaged(name, asking):
+    optimizer, (a, b) = eda.make_optimizer(name, N, seed=0), np.eye(N, dtype=int)[:2]
+    optimizer.tell([a, b], [10, 6])
+    if asking:
+        optimizer.ask(1)
+    optimizer.tell(a, 0)
+    assert (optimizer.best_x.tolist(), optimizer.best_value) == (b.tolist(), 6)
+    optimizer.tell([a, b], [11, 7])
+    assert (optimizer.best_x.tolist(), optimizer.best_value) == (a.tolist(), 7)
+
+
+def test_the_search_leaves_a_point_whose_mean_has_fallen():
+    optimizer, X = eda.Auto(N, seed=0), np.eye(N, dtype=int)
+    optimizer.tell(X, [99, *range(1, N)])
+    optimizer.tell(asked := optimizer.ask(), [0] * len(asked))
+    optimizer.tell(X[0], -99)
+    optimizer.ask()
+    assert optimizer._region.centre.tolist() == X[-1].tolist()

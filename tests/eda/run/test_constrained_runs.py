@@ -266,3 +266,29 @@ def test_effects_are_given_by_name_in_the_objectives_sign():
     result = eda.minimize(f, SWITCHES, "trust-region", budget=40, seed=0, fixed={"s0": "on"})
     assert result.effects[["s1", "s2", "s3"]].tolist() == pytest.approx([3, -2, 0], abs=0.5)
     assert result.to_dict()["effects"]["s0"] is None
+
+
+def test_few_points_of_a_large_space_are_all_tried_before_it_is_exhausted():
+    weights = np.random.default_rng(0).integers(1, 3000, size=18)
+    sums = np.zeros(1, dtype=int)
+    for weight in weights:
+        sums = np.r_[sums, sums + weight]
+    rule = LinearConstraint(weights, total := sums[0x2AAAA], total)
+    result = eda.maximize(
+        lambda x: x @ np.arange(18),
+        18,
+        "umda",
+        {"population": 4},
+        budget=500,
+        seed=0,
+        constraints=rule,
+    )
+    assert (result.reason, result.nfev) == ("exhausted", np.count_nonzero(sums == total))
+
+
+def test_a_search_that_finds_no_more_points_does_not_claim_that_there_are_none(monkeypatch):
+    monkeypatch.setattr("eda.space.levels.LARGEST_DRAW", 64)
+    island = np.arange(18) % 2
+    rule = {"constraints": lambda x: x.sum() <= 1 or (x == island).all()}
+    result = eda.maximize(np.sum, 18, budget=500, seed=0, **rule)
+    assert (result.reason, result.nfev) == ("stall", 19) and "there may be" in result.message

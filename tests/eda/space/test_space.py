@@ -15,6 +15,7 @@ from scipy.stats import uniform
 
 from eda.space.declare import as_space
 from eda.space.file import parse_variables, read_variables
+from eda.space.listing import Listing
 from eda.space.variables import Variables
 
 Colour = enum.Enum("Colour", "RED BLUE")
@@ -118,6 +119,9 @@ def test_linear_constraints_on_any_numbers_agree_with_enumeration(seed):
     for rows in space.sample(8, rng), space.linear.solve(rng):
         assert len(rows) and all(x in expected for x in space.variables.points(rows))
     assert len(space.unseen(100, rng, lambda codes: [False] * len(codes))) == len(expected)
+    listing = Listing.of(space.linear, space.levels, space.size)
+    listed = space.variables.points(listing.rows(np.arange(len(listing))))
+    assert all(x in listed for x in expected)
 
 
 @pytest.mark.parametrize(
