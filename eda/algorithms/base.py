@@ -29,14 +29,10 @@ class Optimizer(ABC):
     it proposed them, so the run depends on the seed and the values alone. It never sees a clock,
     which is what lets a checkpoint be replayed.
 
-    A subclass calls ``super().__init__(n, seed=seed)`` and implements `_propose()`, which returns
-    the next batch as rows of 0/1, and `_update(X, values)`, which learns from evaluated rows. It
+    A subclass calls ``super().__init__(n, seed=seed)``, implements `_propose` and `_update`, and
     draws random numbers from `self.rng` alone. It may set `converged`, and override `graph`,
-    `terms`, `r2` and `effects` to show its model.
-
-    It always deals in `self.n` bits, and need not know of `space`. Where not all of them are
-    designs of their own, or there are constraints, what it proposes is repaired, and a design
-    whose value is known is answered from memory.
+    `terms`, `r2` and `effects` to show its model. It always deals in `self.n` bits: what it
+    proposes is repaired to fit `space`, and a known design is answered from the table of trials.
 
     Attributes
     ----------

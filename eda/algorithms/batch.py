@@ -49,7 +49,7 @@ class Batch:
             X.shape == self.points.shape
             and not (self.scores or self.extras)
             and X.dtype.kind == "i"
-            and X.tobytes() == self.points.astype(X.dtype).tobytes()
+            and X.tobytes() == self.points.astype(X.dtype, copy=False).tobytes()
         )
 
     def take(self, count: int | None) -> Bits:

@@ -68,7 +68,7 @@ class Trials:
         use: Mask | None = None,
     ) -> None:
         """Append rows of 0/1. By default all are in use."""
-        bits = points.astype(np.int8)
+        bits = points.astype(np.int8, copy=False)
         self._loose += bits.tobytes()
         self._scores.fromlist(scores)
         self._origins += bytes((origin,)) * len(scores)

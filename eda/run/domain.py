@@ -47,7 +47,7 @@ class Domain:
 
     def show(self, x: Points) -> Any:
         """Return a fresh copy of one point as users see it."""
-        return self.coding.points(x[None])[0] if self.coding else x.copy()
+        return self.coding.points(x[None])[0] if self.coding else x.astype(np.int64)
 
     def admits(self, points: Points) -> Mask:
         """Return which points agree with the fixed bits and break no constraint."""

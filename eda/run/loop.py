@@ -9,6 +9,7 @@ import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -74,11 +75,11 @@ class Loop:
         self.trials = optimizer._trials if self._shared else Trials(self.domain.n)
         self.first = len(self.trials)
 
-    def _ask(self, most: int | None) -> Points:
+    def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
         if self._extended:
             return optimizer.ask(None if optimizer._asynchronous else most)[:most]
-        return optimizer._dispatcher.ask(most).astype(np.int64)
+        return optimizer._dispatcher.ask(most)
 
     def _tell(self, asked: Points, scores: Values | list[float]) -> None:
         """Pass on the rows in use of those just added to the table."""

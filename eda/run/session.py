@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from eda.algorithms.base import Optimizer
 from eda.problems.base import Problem
 from eda.problems.ioh_checks import check_ioh
-from eda.run.checkpoint.identity import Identity, recheck
+from eda.run.checkpoint.identity import Identity
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import Record, as_arrays
 from eda.run.domain import Domain
@@ -177,7 +177,7 @@ def _earlier_work(
         start = start_contents(path, domain)
         records = start.in_order()
         if not (identity.matches(start.header, noisy) or (journal and journal.holds(records))):
-            recheck(start, domain, loop.workers, noisy)
+            identity.check(start, domain, loop.workers, noisy)
         given = given + records
     if journal is None:
         return given
