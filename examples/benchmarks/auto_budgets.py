@@ -150,7 +150,7 @@ def own_time(arguments):
         optimizer.budget = budget if n < 5000 else None  # so that it fits a model there too
         while optimizer.nfev < budget:
             start = time.process_time()
-            X = optimizer.ask(500)
+            X = optimizer._dispatcher.ask(500).astype(int)  # at most 500, as in a run
             runs = np.abs(np.diff(X))  # a chain, and a term that no sparse model fits
             optimizer.tell(X, runs.sum(axis=1) + np.sin(X @ np.arange(n) ** 2))
             pauses.append(time.process_time() - start)
