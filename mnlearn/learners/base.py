@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -28,6 +30,7 @@ from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
 
+@dataclass(eq=False, repr=False, kw_only=True)  # scikit-learn's own repr, and equality by identity
 class NetworkLearner(BaseEstimator, ABC):
     """A scikit-learn estimator of an Ising network. A subclass says only how edges are chosen.
 
@@ -50,16 +53,11 @@ class NetworkLearner(BaseEstimator, ABC):
     """
 
     max_variables: ClassVar[int] = MAX_VARIABLES
-    min_sum: int | None = None  # a parameter of the learners that use `sum_score.responses`
+    # A parameter only of the learners that use `sum_score.responses`.
+    min_sum: int | None = field(default=None, init=False)
     required: Edges = None
     forbidden: Edges = None
     binarize: float | None = None
-    _min_sum: int  # as it was in `fit`
-
-    def __init__(
-        self, *, required: Edges = None, forbidden: Edges = None, binarize: float | None = None
-    ) -> None:
-        self.required, self.forbidden, self.binarize = required, forbidden, binarize
 
     @abstractmethod
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
@@ -79,12 +77,15 @@ class NetworkLearner(BaseEstimator, ABC):
         """Return the model that `score` judges."""
         return self.model_
 
-    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the network of the two-valued columns of `X`; a weight of 2 is the row twice."""
         return self._fit(X, sample_weight, self._learn)
 
     def _fit(
-        self, X: Any, sample_weight: Any, learn: Callable[[BinaryData, Constraints], Mask]
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None,
+        learn: Callable[[BinaryData, Constraints], Mask],
     ) -> Self:
         shape: tuple[int, ...] = getattr(X, "shape", ())
         if len(shape) == 2:  # before the cost of coding it
@@ -118,7 +119,7 @@ class NetworkLearner(BaseEstimator, ABC):
             self.feature_names_in_ = np.array(data.names, dtype=object)
         return self
 
-    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the weighted mean pseudo-log-likelihood of held-out rows, in nats."""
         check_is_fitted(self)
         if isinstance(X, pd.DataFrame):  # a CSV file of ours quotes names that look like formulas

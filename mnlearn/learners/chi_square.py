@@ -1,14 +1,17 @@
 """Pearson's χ² test on each pair, the structure learner of DEUM-χ²."""
 
+from dataclasses import dataclass
+
 from mnlearn.common.checks import non_negative
 from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 from mnlearn.learners.pairwise import strongest
 
 
+@dataclass(eq=False, repr=False)
 class ChiSquare(NetworkLearner):
     """Join the pairs that fail a test of marginal independence.
 
@@ -19,18 +22,8 @@ class ChiSquare(NetworkLearner):
     required, forbidden, binarize : as for every learner.
     """
 
-    def __init__(
-        self,
-        threshold: float = 3.84,
-        max_degree: int | None = None,
-        *,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.threshold = threshold
-        self.max_degree = max_degree
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    threshold: float = 3.84
+    max_degree: int | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("threshold", self.threshold)

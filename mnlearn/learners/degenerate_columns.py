@@ -4,10 +4,9 @@ import warnings
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mnlearn.common.jit import kernel
-from mnlearn.common.types import Floats, Indices, Mask
+from mnlearn.common.types import Counts, Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.levels import listing
 from mnlearn.regression.pseudolikelihood.design import Design
@@ -18,7 +17,7 @@ _FIRST_ROWS = 256  # checked first: they rule out nearly every column as a copy 
 _BLOCK = 4096  # rows counted at once, few enough for int16
 
 
-def value_counts(data: BinaryData) -> tuple[NDArray[np.int64], Floats]:
+def value_counts(data: BinaryData) -> tuple[Counts, Floats]:
     """Return how many rows, and how much weight, each column has at -1 and at +1: (2, n) each."""
     rows, mass = np.zeros((2, data.n), dtype=np.int64), np.zeros((2, data.n))
     for start in range(0, len(data.spins), _BLOCK):
@@ -68,9 +67,7 @@ def find_separable(data: BinaryData, adjacency: Mask) -> list[int]:
 
 
 @kernel()
-def _screen_edges(
-    spins: NDArray[np.int8], starts: Indices, neighbours: Indices
-) -> tuple[Mask, Mask]:
+def _screen_edges(spins: Spins, starts: Indices, neighbours: Indices) -> tuple[Mask, Mask]:
     """Return the nodes with an empty cell, and those that their neighbours may predict."""
     m, n = spins.shape
     empty, undecided = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
@@ -98,7 +95,7 @@ def _screen_edges(
     return empty, undecided
 
 
-def _predicted(spins: NDArray[np.int8]) -> bool:
+def _predicted(spins: Spins) -> bool:
     """Whether a linear rule on the other columns gets the last right wherever all are observed."""
     spins, d = spins[spins.all(axis=1)], spins.shape[1] - 1
     if len(spins) <= 2 * d:  # so few rows can nearly always be separated
@@ -112,9 +109,7 @@ def _predicted(spins: NDArray[np.int8]) -> bool:
     return bool((derivatives(table, beta)[3] * (at_plus - at_minus) > 0).all())
 
 
-def describe(
-    data: BinaryData, rows: NDArray[np.int64], rarer: Floats, copies: dict[int, int]
-) -> None:
+def describe(data: BinaryData, rows: Counts, rarer: Floats, copies: dict[int, int]) -> None:
     """Warn of missing cells, too few rows, and constant, rare and duplicate columns."""
     m, names = len(data.spins), data.names
     gaps = m - rows.sum(axis=0)

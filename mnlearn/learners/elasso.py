@@ -1,5 +1,6 @@
 """eLasso, the method of R's IsingFit."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from mnlearn.common.checks import choice, non_negative
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import RULES, join_neighborhoods, warn_unless_converged
 from mnlearn.learners.sum_score import responses
@@ -17,6 +18,7 @@ from mnlearn.regression.penalised.problem import Nodewise
 from mnlearn.regression.penalised.tuning import isingfit_ebic
 
 
+@dataclass(eq=False, repr=False)
 class ELasso(NetworkLearner):
     """A lasso-logistic path for each node on standardised predictors, cut at its lowest EBIC.
 
@@ -42,24 +44,12 @@ class ELasso(NetworkLearner):
     a penalty of 0, and its smoothed log-odds for a threshold.
     """
 
-    def __init__(
-        self,
-        gamma: float = 0.25,
-        rule: str = "and",
-        *,
-        exact: bool = False,
-        min_sum: int | None = None,
-        n_jobs: int | None = None,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.gamma = gamma
-        self.rule = rule
-        self.exact = exact
-        self.min_sum = min_sum
-        self.n_jobs = n_jobs
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    gamma: float = 0.25
+    rule: str = "and"
+    _: KW_ONLY
+    exact: bool = False
+    min_sum: int | None = None
+    n_jobs: int | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("gamma", self.gamma)

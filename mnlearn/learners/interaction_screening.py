@@ -1,6 +1,6 @@
 """The regularised interaction screening estimator (RISE) of Vuffray et al. (2016)."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from mnlearn.common.checks import non_negative
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import regress_twice
 from mnlearn.regression.penalised.debiased import z_scores
@@ -22,6 +22,7 @@ PENALTY_FACTOR = 0.7  # the proof's 4 would leave nothing at any practical sampl
 MAX_FDR, FDR_SCALE = 0.2, 3  # the rate falls as 1 / √m, so that false edges vanish with more rows
 
 
+@dataclass(eq=False, repr=False)
 class InteractionScreening(NetworkLearner):
     """Screen each variable's interactions, average the two directions, and drop the weak edges.
 
@@ -44,20 +45,10 @@ class InteractionScreening(NetworkLearner):
     intercept_, alpha_ : (n,) each node's h and α.
     """
 
-    def __init__(
-        self,
-        alpha: float | str = "theory",
-        threshold: float | str = "auto",
-        *,
-        n_jobs: int | None = None,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.threshold = threshold
-        self.n_jobs = n_jobs
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    alpha: float | str = "theory"
+    threshold: float | str = "auto"
+    _: KW_ONLY
+    n_jobs: int | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("alpha", self.alpha, ("theory",))

@@ -4,6 +4,7 @@ Algorithm 2 of Malagò, Matteucci and Valentini, "Introducing ℓ1-regularized l
 Markov networks based EDAs" (2011), after Ravikumar, Wainwright and Lafferty (2010).
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from mnlearn.common.checks import choice, non_negative
 from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import RULES, join_neighborhoods, regress_twice
 from mnlearn.regression.penalised import tuning
@@ -23,6 +24,7 @@ from mnlearn.regression.penalised.problem import Nodewise
 EBIC_GAMMA = 1.0  # strict, since the "or" rule gives each false edge two chances
 
 
+@dataclass(eq=False, repr=False)
 class L1Neighborhood(NetworkLearner):
     """Join each variable to those that its ℓ1-penalised logistic regression selects.
 
@@ -47,26 +49,13 @@ class L1Neighborhood(NetworkLearner):
     intercept_, alpha_ : (n,) each node's b and α.
     """
 
-    def __init__(
-        self,
-        alpha: float | str = "theory",
-        rule: str = "or",
-        solver: str = "native",
-        reduced: bool = False,
-        n_jobs: int | None = None,
-        *,
-        random_state: int | np.random.RandomState | None = 0,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.rule = rule
-        self.solver = solver
-        self.reduced = reduced
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    alpha: float | str = "theory"
+    rule: str = "or"
+    solver: str = "native"
+    reduced: bool = False
+    n_jobs: int | None = None
+    _: KW_ONLY
+    random_state: int | np.random.RandomState | None = 0
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         """Algorithm 2 of the paper, whose loop over the variables runs inside the solver."""

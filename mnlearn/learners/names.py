@@ -3,6 +3,7 @@
 from typing import Any
 
 import mnlearn
+from mnlearn.common.checks import choice
 
 DEFAULT = "bayes"
 LEARNERS = {
@@ -20,6 +21,4 @@ LEARNERS = {
 
 def make_learner(name: str, **parameters: Any) -> Any:
     """Return a new learner by its ``--method`` name."""
-    if name not in LEARNERS:
-        raise ValueError(f"unknown method {name!r}; choose from {', '.join(LEARNERS)}")
-    return getattr(mnlearn, LEARNERS[name])().set_params(**parameters)
+    return getattr(mnlearn, LEARNERS[choice("method", name, LEARNERS)])().set_params(**parameters)

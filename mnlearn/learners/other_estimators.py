@@ -11,11 +11,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from mnlearn.common.types import Floats, Mask
+from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.data import DataWarning
 
 
-def learn_adjacency(learner: Any, X: NDArray[np.int8], rng: np.random.Generator) -> Mask:
+def learn_adjacency(learner: Any, X: Spins, rng: np.random.Generator) -> Mask:
     """Fit a copy of `learner` to selected 0/1 rows, and return its edges."""
     n = X.shape[1]
     if n == 1 or (X[0] == X).all():
@@ -30,7 +30,7 @@ def learn_adjacency(learner: Any, X: NDArray[np.int8], rng: np.random.Generator)
     return adjacency_of(learner, range(n))
 
 
-def adjacency_of(fitted: Any, names: Sequence[Hashable]) -> Mask:
+def adjacency_of(fitted: object, names: Sequence[Hashable]) -> Mask:
     """Return the symmetric edges of `adjacency_`, `graph_`, or else the couplings."""
     if (adjacency := getattr(fitted, "adjacency_", None)) is not None:
         return _undirected(_square(adjacency, len(names), "adjacency_"))
@@ -44,7 +44,7 @@ def adjacency_of(fitted: Any, names: Sequence[Hashable]) -> Mask:
     )
 
 
-def couplings_of(fitted: Any, n: int) -> Floats | None:
+def couplings_of(fitted: object, n: int) -> Floats | None:
     """Return `couplings_`, or else `model_.couplings`, or None if there is neither."""
     couplings = getattr(fitted, "couplings_", None)
     if couplings is None:

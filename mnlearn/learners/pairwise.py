@@ -1,6 +1,7 @@
 """What the learners that look at one pair of columns at a time have in common."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,24 +10,15 @@ from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 
 
+@dataclass(eq=False, repr=False)
 class SignificanceLearner(NetworkLearner):
     """Keeps the pairs whose dependence is above `significance` times its mean over all pairs."""
 
-    def __init__(
-        self,
-        significance: float = 1.5,
-        max_degree: int | None = None,
-        *,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.significance = significance
-        self.max_degree = max_degree
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    significance: float = 1.5
+    max_degree: int | None = None
 
     @abstractmethod
     def _dependence(self, tables: PairTables) -> Floats: ...

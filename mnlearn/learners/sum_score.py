@@ -6,9 +6,8 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mnlearn.common.types import Spins
+from mnlearn.common.types import Counts, Spins
 from mnlearn.data import BinaryData, DataWarning
 
 # Rows expected just below the lowest sum, where there is none. Chance would give none once in
@@ -29,7 +28,7 @@ def responses(data: BinaryData, min_sum: int | None) -> Spins:
     return data.spins * (spare >= ones)
 
 
-def warn_if_selected(data: BinaryData, counts: NDArray[np.int64], copies: dict[int, int]) -> None:
+def warn_if_selected(data: BinaryData, counts: Counts, copies: dict[int, int]) -> None:
     """Warn if the sum scores end at a cliff, where they would otherwise thin out.
 
     `counts` holds each column's number of rows at −1 and at +1.

@@ -1,6 +1,7 @@
 """The estimator: its arguments, and the posterior in the forms that users read."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -17,11 +18,12 @@ from mnlearn.learners.bayesian.covariates import encode_covariates
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.posterior import classify
-from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.constraints import Constraints
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import pair_table
 
 
+@dataclass(eq=False, repr=False)
 class BayesianIsing(NetworkLearner):
     """A posterior over the couplings, under a prior learned from the table. Nothing to tune.
 
@@ -59,18 +61,9 @@ class BayesianIsing(NetworkLearner):
     2       0       2   absent
     """
 
-    def __init__(
-        self,
-        min_sum: int | None = None,
-        *,
-        n_jobs: int | None = None,
-        required: Edges = None,
-        forbidden: Edges = None,
-        binarize: float | None = None,
-    ) -> None:
-        self.min_sum = min_sum
-        self.n_jobs = n_jobs
-        super().__init__(required=required, forbidden=forbidden, binarize=binarize)
+    min_sum: int | None = None
+    _: KW_ONLY
+    n_jobs: int | None = None
 
     def fit(
         self, X: Any, y: None = None, sample_weight: Any = None, *, covariates: Any = None
