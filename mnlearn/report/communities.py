@@ -6,9 +6,9 @@ from matplotlib.patches import Rectangle
 
 from mnlearn.analysis.community import CommunityStability
 from mnlearn.report import row_plots
-from mnlearn.report.fonts import plain_text
+from mnlearn.report.fonts import SMALL
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.row_plots import MOST_NODES, SMALL
+from mnlearn.report.row_plots import MOST_NODES
 
 _WIDEST = 5.0  # inches of the matrix
 
@@ -21,13 +21,13 @@ def plot_community_stability(result: CommunityStability) -> Figure:
     repeated = 100 * result.counts.get(found, 0)
     title = f"Communities: {found}, and as many in {repeated:.0f} % of resamples"
     title += row_plots.top(count, len(nodes), "nodes")
-    with plain_text(names) as texts:
-        labels = shown["node"].map(row_plots.short_labels(names, texts)).tolist()
+    with row_plots.labelled(names) as (label, _):
+        labels = shown["node"].map(label).tolist()
         side = float(np.clip(row_plots.row_pitch(count) * count, 2.0, _WIDEST))
         figure, (bars, matrix, scale) = row_plots.rows_figure(labels, [1.5, side, 0.5], title)
         bars.hlines(range(count), 0, shown["stability"], colors=POSITIVE, linewidth=5)
         bars.set_xlim(0, 1)
-        bars.set_xlabel("share of resamples\nin its community", size=SMALL + 0.5)
+        bars.set_xlabel("share of resamples\nin its community")
         together = result.together.to_numpy()[np.ix_(shown.index, shown.index)]
         if count:
             cells = row_plots.draw_cells(matrix, together, -0.5, "Blues")
@@ -43,7 +43,5 @@ def plot_community_stability(result: CommunityStability) -> Figure:
         matrix.set_xticks(starts + sizes / 2, list(map(str, sizes.index)))
         matrix.tick_params(length=0)
         matrix.spines["bottom"].set_visible(False)
-        matrix.set_xlabel(
-            "share of resamples in which\ntwo nodes share a community", size=SMALL + 0.5
-        )
+        matrix.set_xlabel("share of resamples in which\ntwo nodes share a community")
     return figure

@@ -1,22 +1,24 @@
 """Plots of a comparison of groups."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mnlearn.analysis.comparison import SIGNIFICANT, Comparison
 from mnlearn.analysis.contrasts import GROUPS
 from mnlearn.analysis.node_measures import CENTRALITIES
 from mnlearn.common.checks import choice
+from mnlearn.common.types import Floats
 from mnlearn.model import IsingModel
 from mnlearn.report import row_plots
-from mnlearn.report.fonts import plain_text
+from mnlearn.report.fonts import SMALL
+from mnlearn.report.labels import spoken
 from mnlearn.report.network import side_by_side
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
+from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, Labels
 
 _COLOURS = ("#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#3d3d3d", "#d55e00")  # Okabe and Ito's
 _MARKERS = "oDs^vP*"  # one more than the colours, so that no two groups look alike
@@ -42,13 +44,10 @@ def plot_edge_differences(result: Comparison) -> Figure:
     position = {name: k for k, name in enumerate(names)}
     ends = tuple(shown[end].map(position).to_numpy(int) for end in ("source", "target"))
     values = [result.couplings[group].to_numpy()[ends] for group in groups]
-    with plain_text([*names, *groups]) as texts:
-        label = row_plots.short_labels(names, texts[: len(names)])
+    with row_plots.labelled(names, groups) as (label, legend):
         labels = row_plots.pair_labels(shown["source"], shown["target"], label)
-        legend = row_plots.short_labels(groups, texts[len(names) :])
-        figure, panels = _figure(labels, title if len(shown) else "No edges", legend)
-        _draw(panels, shown, values, "coupling", legend)
-    return figure
+        title = title if len(shown) else "No edges"
+        return _figure(shown, labels, values, "coupling", title, legend)
 
 
 def plot_node_differences(result: Comparison, measure: str = "strength") -> Figure:
@@ -61,22 +60,16 @@ def plot_node_differences(result: Comparison, measure: str = "strength") -> Figu
     shown = ranked.drop_duplicates("source").head(MOST_NODES)
     # The first rows hold the first group against each other one in turn.
     against_first = table.iloc[: len(names) * (len(groups) - 1)]
-    each = np.r_[table["first"].iloc[: len(names)], against_first["second"]].reshape(
-        len(groups), -1
-    )
-    values = list(each[:, shown.index % len(names)])
-    title = f"Nodes: {spoken(measure)}" + row_plots.top(
-        len(shown), len(names), "the most different"
-    )
-    with plain_text([*names, *groups]) as texts:
-        labels = shown["source"].map(row_plots.short_labels(names, texts[: len(names)])).tolist()
-        legend = row_plots.short_labels(groups, texts[len(names) :])
-        figure, panels = _figure(labels, title, legend)
-        _draw(panels, shown, values, spoken(measure), legend)
-    return figure
+    each = np.r_[table["first"].iloc[: len(names)], against_first["second"]]
+    values = list(each.reshape(len(groups), -1)[:, shown.index % len(names)])
+    title = f"Nodes: {spoken(measure)}"
+    title += row_plots.top(len(shown), len(names), "the most different")
+    with row_plots.labelled(names, groups) as (label, legend):
+        labels = shown["source"].map(label).tolist()
+        return _figure(shown, labels, values, spoken(measure), title, legend)
 
 
-def _names(result: Comparison) -> tuple[list[Any], list[Any]]:
+def _names(result: Comparison) -> tuple[list[Hashable], list[Hashable]]:
     """Return the names of the nodes, and the labels of the groups."""
     return result.couplings.index.tolist(), result.couplings.columns.unique("group").tolist()
 
@@ -89,17 +82,18 @@ def _with_limits(table: pd.DataFrame, result: Comparison, keys: list[str]) -> pd
     )
 
 
-def _figure(labels: list[str], title: str, legend: dict[Any, str]) -> tuple[Figure, list[Axes]]:
+def _figure(
+    shown: pd.DataFrame,
+    labels: list[str],
+    values: list[Floats],
+    what: str,
+    title: str,
+    legend: Labels,
+) -> Figure:
+    """Draw three panels: each group's `values`, the difference, and its p-value."""
     foot = _LEGEND_LINE * -(-len(legend) // 2) + 0.05
-    return row_plots.rows_figure(
-        labels, [2.3, 2.0, 0.55 if len(legend) == 2 else 1.1], title, foot=foot
-    )
-
-
-def _draw(
-    panels: list[Axes], shown: pd.DataFrame, values: list[Any], what: str, legend: dict[Any, str]
-) -> None:
-    left, middle, right = panels
+    widths = [2.3, 2.0, 0.55 if len(legend) == 2 else 1.1]
+    figure, (left, middle, right) = row_plots.rows_figure(labels, widths, title, foot=foot)
     at, numbers = np.arange(len(shown)), {group: k for k, group in enumerate(legend, 1)}
     row_plots.stripe(left, len(shown))
     left.axvline(0, color=GREY, linewidth=0.8)
@@ -107,8 +101,8 @@ def _draw(
     for k, (own, text) in enumerate(zip(values, legend.values(), strict=True)):
         colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
         left.scatter(own, at, 16, colour, marker=marker, lw=0, zorder=3, label=f"{k + 1}: {text}")
-    left.set_xlabel(what, size=SMALL + 0.5)
-    left.figure.legend(loc="lower center", ncols=2, frameon=False, fontsize=SMALL)
+    left.set_xlabel(what)
+    figure.legend(loc="lower center", ncols=2, frameon=False, fontsize=SMALL)
 
     label = "difference, 1 − 2" if len(legend) == 2 else "difference"
     if shown["level"].count():
@@ -123,4 +117,5 @@ def _draw(
     row_plots.write_column(right, 0, texts, size=SMALL - 1, color=INK)
     right.set_xticks([])
     right.spines["bottom"].set_visible(False)
-    right.set_xlabel("adjusted p" + ", groups" * (len(legend) > 2), size=SMALL + 0.5, loc="left")
+    right.set_xlabel("adjusted p" + ", groups" * (len(legend) > 2), loc="left")
+    return figure

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.checks import choice, non_negative, real_number
-from mnlearn.common.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.common.wording import counted
 from mnlearn.data import DataWarning
 from mnlearn.learners.base import NetworkLearner, as_model
@@ -224,7 +224,7 @@ def _scale(maximum: float | None, positions: pd.DataFrame, strongest: float) -> 
     return maximum
 
 
-def _on_page(points: Floats, small: Any, page: tuple[float, float]) -> tuple[Floats, float, float]:
+def _on_page(points: Floats, small: Mask, page: tuple[float, float]) -> tuple[Floats, float, float]:
     """Return the centres, the side of a node's share of the page, and the largest radius."""
     full = ~small if (~small).sum() > 1 else np.ones(len(points), bool)
     count = max((~small).sum() + small.sum() / 16, 1)
@@ -254,7 +254,7 @@ def _dot_radius(centres: Floats) -> float:
 
 
 def _fit_labels(
-    texts: list[str], kind: str, small: Any, inside: float, usual: float, largest: float
+    texts: list[str], kind: str, small: Mask, inside: float, usual: float, largest: float
 ) -> tuple[list[list[str]], float, float]:
     """Return each node's lines, the size of the font, and the radius that holds them."""
     shown, room = np.flatnonzero(~small).tolist(), inside * largest / _LEAST_FONT
@@ -291,7 +291,7 @@ def _clipped(name: str) -> str:
     return name if len(name) <= 24 else f"{name[:23]}…"
 
 
-def _omissions(drawn: int, edges: int, minimum: float, small: Any, crowded: bool) -> str:
+def _omissions(drawn: int, edges: int, minimum: float, small: Mask, crowded: bool) -> str:
     """Say what the picture leaves out."""
     notes = []
     if not edges:

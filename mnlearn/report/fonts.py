@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -12,7 +13,10 @@ from mnlearn.data import DataWarning
 from mnlearn.report.labels import printable
 from mnlearn.report.palette import INK
 
+SMALL = 8.0  # points
 _DEFAULT = "DejaVu Sans"
+_LITERAL = {"text.parse_math": False, "text.usetex": False}
+_SIZES = {"axes.labelsize": SMALL + 0.5, "axes.titlesize": SMALL + 0.5}
 
 
 @contextmanager
@@ -32,12 +36,8 @@ def plain_text(names: Iterable[object]) -> Iterator[list[str]]:
             DataWarning,
             stacklevel=3,
         )
-    style = {
-        "font.family": [*families, "sans-serif"],
-        "text.parse_math": False,
-        "text.usetex": False,
-    }
-    with matplotlib.rc_context({**style, "text.color": INK}):  # type: ignore[dict-item]
+    style: Any = {"font.family": [*families, "sans-serif"], "text.color": INK}
+    with matplotlib.rc_context(style | _LITERAL | _SIZES):
         yield labels
 
 

@@ -10,8 +10,9 @@ from mnlearn.analysis.dropping import CORRELATION
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.report import row_plots
 from mnlearn.report.fonts import plain_text
+from mnlearn.report.labels import spoken
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE, TRACK
-from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, SMALL, spoken
+from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES
 
 _OFTEN = 0.25  # a pair that is no edge is shown if it is one in this share of the resamples
 
@@ -20,23 +21,17 @@ def plot_edge_intervals(result: Bootstrap) -> Figure:
     """Draw the strongest edges with their intervals and inclusion rates."""
     worth = result.edges.query("coupling != 0 or inclusion >= @_OFTEN")
     shown = worth.head(MOST_EDGES).sort_values(["coupling", "mean"], ascending=False)
-    title = (
-        "Edges" + row_plots.top(len(shown), len(worth), "the strongest")
-        if len(worth)
-        else "No edges"
-    )
-    with plain_text(names := _names(result)) as texts:
-        labels = row_plots.pair_labels(
-            shown["source"], shown["target"], row_plots.short_labels(names, texts)
-        )
+    title = "Edges" if len(worth) else "No edges"
+    title += row_plots.top(len(shown), len(worth), "the strongest")
+    with row_plots.labelled(_names(result)) as (label, _):
+        labels = row_plots.pair_labels(shown["source"], shown["target"], label)
         figure, (left, right) = row_plots.rows_figure(labels, [3.3, 1.2], title)
         colours = [POSITIVE if c > 0 else NEGATIVE if c < 0 else GREY for c in shown["coupling"]]
-        row_plots.draw_intervals(
-            left, shown, "coupling", colours, f"coupling, with {_interval(result)}"
-        )
+        caption = f"coupling, with {_interval(result)}"
+        row_plots.draw_intervals(left, shown, "coupling", colours, caption)
         right.hlines(range(len(shown)), 0, shown["inclusion"], colors=GREY, linewidth=6)
         right.set_xlim(0, 1)
-        right.set_xlabel("share of resamples", size=SMALL + 0.5)
+        right.set_xlabel("share of resamples")
     return figure
 
 
@@ -64,14 +59,10 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
     cells[np.triu_indices(count, 1)] = cells.T[np.triu_indices(count, 1)] = tests["significant"]
     total = len(result.edges.query("coupling != 0")) if of_edges else len(names)
     what = "Which edges differ" if of_edges else f"Which nodes differ in {spoken(measure)}"
-    title = (
-        what + row_plots.top(count, total, "the strongest") if count else "Too few edges to compare"
-    )
-    with plain_text(names) as texts:
-        label = row_plots.short_labels(names, texts)
-        named = (
-            row_plots.pair_labels(ranked[0], ranked[1], label) if of_edges else ranked[0].map(label)
-        )
+    title = what + row_plots.top(count, total, "the strongest")
+    title = title if count else "Too few edges to compare"
+    with row_plots.labelled(names) as (label, _):
+        named = [" – ".join(label[end] for end in ends) for ends in zip(*ranked, strict=True)]
         labels = [f"{text}  {rank:\u2007>{len(str(count))}}" for rank, text in enumerate(named, 1)]
         side = row_plots.row_pitch(count) * max(count, 3)
         figure, (axes,) = row_plots.rows_figure(labels, [side], title, foot=0.2)
@@ -81,7 +72,7 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
             axes.hlines(seams, 0.5, count + 0.5, colors="white", linewidth=0.5)
             axes.vlines(seams + 1, -0.5, count - 0.5, colors="white", linewidth=0.5)
         axes.set_xticks(range(1, count + 1) if count < 10 else [1, *range(5, count + 1, 5)])
-        axes.set_xlabel("rank", size=SMALL + 0.5)
+        axes.set_xlabel("rank")
         axes.spines["bottom"].set_visible(False)
         alpha = f"{1 - result.level:.2g}"
         keys_of = {f"differ (α = {alpha})": INK, "no clear difference": TRACK}
@@ -105,10 +96,8 @@ def plot_case_dropping(result: CaseDropping) -> Figure:
             axes.fill_between(low.index, low, high, color=POSITIVE, alpha=0.2, linewidth=0)
             axes.plot(middle, color=POSITIVE, marker="o", markersize=3)
             axes.axhline(CORRELATION, color=NEGATIVE, linewidth=0.8, linestyle="--")
-            title = f"{spoken(measure)}\nCS = {result.coefficients[measure]:.2f}"
-            axes.set_title(title, size=SMALL + 0.5)
-            axes.spines[["top", "right"]].set_visible(False)
-            axes.tick_params(labelsize=SMALL)
+            axes.set_title(f"{spoken(measure)}\nCS = {result.coefficients[measure]:.2f}")
+            row_plots.open_frame(axes)
         panels[0, 0].set_xticks([0, 0.25, 0.5, 0.75])
         figure.supxlabel("share of cases dropped", size=9)
         figure.supylabel("correlation with the whole (median, 5 % to 95 %)", size=9, x=0.008)
@@ -123,11 +112,9 @@ def _node_panels(result: Bootstrap, table: pd.DataFrame, title: str, width: floa
     order = order[: min(MOST_NODES, first["estimate"].count())]
     groups = first["group"].iloc[order].tolist() if "group" in first else []
     title += f", with {_interval(result)}" + row_plots.top(len(order), len(names), "the strongest")
-    with plain_text([*names, *dict.fromkeys(groups)]) as texts:
-        labels = list(row_plots.short_labels(names, texts[: len(names)]).values())
-        labels = [labels[k] for k in order]
+    with row_plots.labelled(names, list(dict.fromkeys(groups))) as (node, group):
+        labels = [node[names[k]] for k in order]
         if groups:
-            group = row_plots.short_labels(list(dict.fromkeys(groups)), texts[len(names) :])
             labels = [f"{text} ({group[g]})" for text, g in zip(labels, groups, strict=True)]
         figure, panels = row_plots.rows_figure(labels, [width] * len(measures), title)
         for axes, (measure, values) in zip(panels, measures.items(), strict=True):

@@ -28,6 +28,11 @@ def printable(name: object) -> str:
     )
 
 
+def spoken(measure: object) -> str:
+    """Return a measure's name as words."""
+    return str(measure).replace("_", " ")
+
+
 def text_width(text: str) -> float:
     """Return the width of a line in ems, in DejaVu Sans, which is wider than other usual fonts."""
     return sum(map(_width, text))

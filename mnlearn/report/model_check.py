@@ -6,8 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mnlearn.analysis.model_check import ModelCheck
+from mnlearn.report.fonts import SMALL
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.row_plots import SMALL
+from mnlearn.report.row_plots import open_frame
 
 _GREY = "#c3cad2"
 
@@ -19,10 +20,9 @@ def plot_model_check(check: ModelCheck) -> Figure:
     _draw_correlations(left, check)
     _draw_sum_scores(right, check)
     for axes in (left, right):
-        axes.tick_params(labelsize=SMALL)
+        open_frame(axes)
         for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
             text.set_fontsize(SMALL + 0.5)
-        axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.analysis.community import node_groups
+from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
@@ -67,8 +68,7 @@ def position_table(positions: Any, names: Sequence[Hashable]) -> tuple[pd.DataFr
         points = _numbers(list(pairs.values()) if named else positions, "positions")
         if points.shape != (len(pairs) if named else len(names), 2):
             raise ValueError(f"positions must hold x and y for each of the {len(names):,} nodes")
-        index = pd.Index(list(pairs or names), name="name", tupleize_cols=False)
-        table = pd.DataFrame(points, index, ["x", "y"])
+        table = pd.DataFrame(points, node_index(list(pairs or names)), ["x", "y"])
     known = pd.Index([str(name) for name in table.index])
     if known.has_duplicates:
         raise ValueError(f"positions has {listing(known[known.duplicated()].unique())} twice")

@@ -1,6 +1,5 @@
 """The report: one HTML file that needs no other file and no network."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from mnlearn.common.types import File
 from mnlearn.common.wording import counted
+from mnlearn.learners.degenerate_columns import value_counts
 from mnlearn.report import palette, tables
 from mnlearn.report.drawing import MOST_EDGES, Drawing
 from mnlearn.report.findings import TO_BINARY, Analyses, Fit, joined, versions
@@ -28,7 +29,7 @@ _SLIDERS = {
 
 
 def save_report(
-    path: str | os.PathLike[str],
+    path: File,
     fit: Fit,
     drawing: Drawing,
     figures: Mapping[str, str],
@@ -70,7 +71,7 @@ def save_report(
 
 def _sliders(edges: pd.DataFrame, places: Mapping[Any, int]) -> list[dict[str, Any]]:
     """Return each slider's label, its end, and every edge's value by the edge's two positions."""
-    ends = [f"{places[a]} {places[b]}" for a, b in edges[["source", "target"]].to_numpy()]
+    ends = tables.pair_keys(edges, places)
     sliders = []
     for name in (name for name in _SLIDERS if name in edges and len(edges)):
         values = edges[name].abs().round(6).tolist()
@@ -89,21 +90,13 @@ def _sliders(edges: pd.DataFrame, places: Mapping[Any, int]) -> list[dict[str, A
 
 def _variables(fit: Fit) -> pd.DataFrame:
     data, couplings, model = fit.data, fit.network.sparse_couplings, fit.model
-    variables = []
-    for k, (low, high) in enumerate(data.levels or [(0, 1)] * data.n):
-        spins = np.ascontiguousarray(data.spins[:, k])
-        ones, seen = (np.average(hit, weights=data.weights) for hit in (spins > 0, spins != 0))
-        variables.append(
-            {
-                "number": k + 1,
-                "node": data.names[k],
-                "low": None if low is None else str(low),
-                "high": None if high is None else str(high),
-                "prevalence": ones / seen if seen else np.nan,
-                "missing": len(spins) - np.count_nonzero(spins),
-            }
-        )
-    return pd.DataFrame(variables).assign(
+    rows, mass = value_counts(data)
+    levels = data.levels or [(0, 1)] * data.n
+    return pd.DataFrame({"number": range(1, data.n + 1), "node": list(data.names)}).assign(
+        low=[None if low is None else str(low) for low, _ in levels],
+        high=[None if high is None else str(high) for _, high in levels],
+        prevalence=pd.Series(mass[1]) / mass.sum(axis=0),  # NaN for an empty column
+        missing=len(data.spins) - rows.sum(axis=0),
         edges=np.diff(couplings.indptr),
         strength=abs(couplings).sum(axis=1),
         field=model.fields,

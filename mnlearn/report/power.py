@@ -5,9 +5,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator
 
 from mnlearn.analysis.sample_size import MEASURES, Power
-from mnlearn.report.fonts import plain_text
+from mnlearn.report.fonts import SMALL, plain_text
+from mnlearn.report.labels import spoken
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE
-from mnlearn.report.row_plots import GREY, SMALL, spoken
+from mnlearn.report.row_plots import GREY, open_frame
 
 _OF_EDGES = ("sensitivity", "specificity", "precision")
 
@@ -53,6 +54,5 @@ def _finish(axes: Axes, title: str, goal: float | None, size: int | None) -> Non
         axes.axvline(size, color=GREY, linewidth=0.8, linestyle=":")
     axes.set_ylim(min(-0.03, axes.get_ylim()[0]), 1.03)
     axes.yaxis.set_major_locator(MultipleLocator(0.2))
-    axes.set_title(title, size=SMALL + 0.5)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=SMALL)
+    axes.set_title(title)
+    open_frame(axes)

@@ -53,7 +53,9 @@ def tabulate(result: Analysis) -> dict[str, pd.DataFrame]:
             return {"power": result.summary, "power_studies": result.studies}
 
 
-def plot_analysis(result: Any, measure: str = "strength", **network: Any) -> dict[str, Figure]:
+def plot_analysis(
+    result: Analysis | ModelCheck, measure: str = "strength", **network: Any
+) -> dict[str, Figure]:
     """Return the figures of a result of `mnlearn.analysis`, by the names that the commands use.
 
     `measure` is the centrality whose differences are drawn. For a comparison, other keywords go to

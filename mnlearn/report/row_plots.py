@@ -4,7 +4,8 @@ They are laid out by arithmetic, and name their rows with plain text: a layout e
 would make a figure of a hundred rows take seconds in each of its three formats.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,16 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from mnlearn.common.types import Floats
+from mnlearn.report.fonts import SMALL, plain_text
 from mnlearn.report.labels import text_width
 from mnlearn.report.palette import INK
 
 MOST_EDGES, MOST_NODES = 50, 120  # rows
 GREY, PALE = "#8793a0", "#f1f3f5"
-SMALL = 8.0  # points
 _GAP, _EDGE, _FOOT, _HEAD = 0.22, 0.15, 0.62, 0.34  # inches
 _SHADES = 50  # of one colour, more than the eye tells apart
+
+Labels = dict[Hashable, str]
 
 
 def rows_figure(
@@ -43,17 +46,21 @@ def rows_figure(
     figure.text(_EDGE / width, 1 - _HEAD / 2 / height, title, size=9, va="center")
     panels = []
     for inches in widths:
-        axes = figure.add_axes(
-            (left / width, (_FOOT + foot) / height, inches / width, body / height)
-        )
+        box = left / width, (_FOOT + foot) / height, inches / width, body / height
+        axes = figure.add_axes(box)
         axes.set(ylim=(max(len(labels), 1) - 0.5, -0.5), yticks=[])
-        axes.spines[["top", "right", "left"]].set_visible(False)
+        open_frame(axes, "left")
         axes.xaxis.set_major_locator(MaxNLocator(int(1.5 * inches) + 1, steps=[1, 2, 5, 10]))
-        axes.tick_params(labelsize=SMALL)
         panels.append(axes)
         left += inches + _GAP
     write_column(panels[0], -0.08 / widths[0], labels, size=size, ha="right")
     return figure, panels
+
+
+def open_frame(axes: Axes, *sides: str) -> None:
+    """Give a panel small ticks, and no frame at the top, the right, and any other `sides`."""
+    axes.spines[["top", "right", *sides]].set_visible(False)
+    axes.tick_params(labelsize=SMALL)
 
 
 def row_pitch(rows: int) -> float:
@@ -69,11 +76,8 @@ def write_column(axes: Axes, x: float, texts: Iterable[str], **style: Any) -> No
 
 def stripe(axes: Axes, rows: int) -> None:
     """Shade every other row, so that the eye can follow one across the panels."""
-    place: dict[str, Any] = {
-        "transform": axes.get_yaxis_transform(),
-        "linewidth": 72 * row_pitch(rows),
-    }
-    axes.hlines(range(0, rows, 2), 0, 1, colors=PALE, zorder=0, **place)
+    across, width = axes.get_yaxis_transform(), 72 * row_pitch(rows)
+    axes.hlines(range(0, rows, 2), 0, 1, colors=PALE, zorder=0, transform=across, linewidth=width)
 
 
 def draw_cells(axes: Axes, cells: Floats, left: float, colours: Any) -> PathCollection:
@@ -105,7 +109,7 @@ def draw_intervals(
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.hlines(rows, table["lower"], table["upper"], colors=colours, alpha=0.45, linewidth=3)
     axes.scatter(table[estimate], rows, s=14, c=colours, linewidths=0, zorder=3)
-    axes.set_xlabel(label, size=SMALL + 0.5, color=INK)
+    axes.set_xlabel(label, color=INK)
 
 
 def top(shown: int, total: int, what: str) -> str:
@@ -113,7 +117,16 @@ def top(shown: int, total: int, what: str) -> str:
     return f" ({what}: {shown} of {total:,})" if shown < total else ""
 
 
-def short_labels(names: Sequence[Any], texts: Sequence[str]) -> dict[Any, str]:
+@contextmanager
+def labelled(
+    names: Sequence[Hashable], groups: Sequence[Hashable] = ()
+) -> Iterator[tuple[Labels, Labels]]:
+    """Set matplotlib up to draw the names of nodes and of groups, and yield the labels of both."""
+    with plain_text([*names, *groups]) as texts:
+        yield _short_labels(names, texts[: len(names)]), _short_labels(groups, texts[len(names) :])
+
+
+def _short_labels(names: Sequence[Hashable], texts: Sequence[str]) -> Labels:
     """Map names to their texts, the long ones shortened unless two would then be the same."""
     short = [text if len(text) <= 30 else f"{text[:20]}…{text[-9:]}" for text in texts]
     clashing = pd.Series(short).duplicated(keep=False)
@@ -121,11 +134,6 @@ def short_labels(names: Sequence[Any], texts: Sequence[str]) -> dict[Any, str]:
     return dict(zip(names, labels, strict=True))
 
 
-def pair_labels(sources: pd.Series, targets: pd.Series, label: dict[Any, str]) -> list[str]:
+def pair_labels(sources: pd.Series, targets: pd.Series, label: Labels) -> list[str]:
     """Name each pair."""
     return [f"{label[a]} – {label[b]}" for a, b in zip(sources, targets, strict=True)]
-
-
-def spoken(measure: object) -> str:
-    """Return a measure's name as words."""
-    return str(measure).replace("_", " ")

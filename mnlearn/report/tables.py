@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mnlearn.common.files import write_csv
-from mnlearn.report.labels import printable
+from mnlearn.report.labels import printable, spoken
 
 MOST_SHOWN, MOST_SAVED = 2_000, 50_000  # rows: a page stays quick, and a few megabytes
 
@@ -18,13 +18,9 @@ def signed(number: float) -> str:
     return f"{number:+.3f}".replace("-", "−") if round(number, 3) else "0.000"
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ")
-
-
 _TWO, _THREE, _FOUR, _WHOLE = "{:.2f}".format, "{:.3f}".format, "{:.4f}".format, "{:,.0f}".format
 _TEXT: dict[str, Callable[[Any], str]] = {
-    "measure": _words,
+    "measure": spoken,
     "members": lambda names: ", ".join(map(printable, names)),
 }
 _NUMBERS: dict[str, Callable[[Any], str]] = {
@@ -70,19 +66,22 @@ def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = Non
     for name, cells in head.items():
         numeric = cells.dtype.kind in "iuf" and name not in ("node", "source", "target")
         spell = _NUMBERS.get(name, signed) if numeric else _TEXT.get(name, printable)
-        columns.append((name, _HEADINGS.get(name, _words(name).capitalize()), numeric))
+        columns.append((name, _HEADINGS.get(name, spoken(name).capitalize()), numeric))
         texts.append(
             ["" if gap else spell(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
         )
-    ends: list[Any] = [None] * len(head)
-    if places is not None:
-        ends = [f"{places[a]} {places[b]}" for a, b in head[["source", "target"]].to_numpy()]
+    ends = [None] * len(head) if places is None else pair_keys(head, places)
     rows = [(pair, cells) for pair, *cells in zip(ends, *texts, strict=True)]
     saved = table.head(MOST_SAVED)
     if "members" in saved:
         saved = saved.assign(members=saved["members"].map(_TEXT["members"]))
     write_csv(saved, content := io.BytesIO())
     return ShownTable(stem, columns, rows, len(table), data_link("text/csv", content.getvalue()))
+
+
+def pair_keys(table: pd.DataFrame, places: Mapping[Any, int]) -> list[str]:
+    """Return the positions of each row's source and target, by which the page's script finds it."""
+    return [f"{places[a]} {places[b]}" for a, b in table[["source", "target"]].to_numpy()]
 
 
 def data_link(kind: str, content: bytes) -> str:
