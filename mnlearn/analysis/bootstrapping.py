@@ -81,11 +81,9 @@ def bootstrap(
     )
     lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level)
     columns = {"statistic": list(own.index), "estimate": own.array, "lower": lower, "upper": upper}
-    result = Bootstrap(
-        draws.edge_intervals(), draws.node_intervals(MEASURES), pd.DataFrame(columns)
+    return Bootstrap(
+        draws.edge_intervals(), draws.node_intervals(MEASURES), pd.DataFrame(columns), draws
     )
-    object.__setattr__(result, "_draws", draws)
-    return result
 
 
 def _bootstrap_once(

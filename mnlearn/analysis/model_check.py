@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
@@ -130,7 +131,7 @@ def check_model(
         _variance_problem(observed, fitted),
     )
     return ModelCheck(
-        pd.DataFrame(both("prevalences"), pd.Index(model.names, name="name", tupleize_cols=False)),
+        pd.DataFrame(both("prevalences"), node_index(model.names)),
         pair_table(first * model.n + second, model.names).assign(**both("correlations")),
         pd.DataFrame(both("sum_scores")).rename_axis("sum_score"),
         error,

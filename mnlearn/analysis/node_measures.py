@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -77,8 +76,8 @@ def _path_measures(strengths: sparse.csr_array) -> tuple[Floats, Floats]:
 
 @kernel()
 def _add_dependencies(
-    indptr: NDArray[np.int64],
-    indices: NDArray[np.int64],
+    indptr: Indices,
+    indices: Indices,
     lengths: Floats,
     distances: Floats,
     nearest_first: Indices,

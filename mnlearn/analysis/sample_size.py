@@ -9,12 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.analysis.checkpoint import Arrays, File
-from mnlearn.analysis.node_measures import (
-    CENTRALITIES,
-    CONSTANT,
-    correlation,
-    node_measures,
-)
+from mnlearn.analysis.node_measures import CENTRALITIES, CONSTANT, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.common.checks import choice, share, whole_number, whole_numbers

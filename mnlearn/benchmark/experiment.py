@@ -1,7 +1,6 @@
 """Learners × families × sampling schemes × sample sizes × seeds."""
 
 import math
-import os
 import uuid
 from collections.abc import Iterable
 from functools import partial
@@ -16,6 +15,7 @@ from mnlearn.benchmark.schemes import PAPER_TEMPERATURE, Scheme
 from mnlearn.benchmark.trial import run_trial
 from mnlearn.common.benchmark_record import run_trials
 from mnlearn.common.checks import listed, seed_list, whole_numbers
+from mnlearn.common.types import File
 from mnlearn.model.sampling.draw import warn_unmixed
 
 KEYS = ("family", "sampling", "rows", "seed", "learner")
@@ -35,7 +35,7 @@ def run(
     sampling: str | Iterable[str] = "gibbs",
     temperature: float = PAPER_TEMPERATURE,
     n_jobs: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: File | None = None,
 ) -> pd.DataFrame:
     """Fit every learner to samples of known models, and return a table with one row a fit.
 

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from mnlearn.common.checks import choice
 from mnlearn.model import IsingModel
 
 Strength = float | tuple[float, float]
@@ -44,9 +45,7 @@ SIGNS = ("mixed", "positive")
 
 def make_graph(family: str, n: int, degree: int | None = None, seed: int = 0) -> nx.Graph:
     """Return a graph on the nodes 0 to n − 1. `degree` is a random family's mean degree."""
-    if family not in FAMILIES:
-        raise ValueError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)}")
-    build, default = FAMILIES[family]
+    build, default = FAMILIES[choice("family", family, FAMILIES)]
     degree = default if degree is None or not default else degree
     try:
         if n < 2:
@@ -82,8 +81,7 @@ def make_model(
     shuffle : whether to number the variables at random, so that their order tells nothing.
     seed : anything that `numpy.random.default_rng` takes.
     """
-    if signs not in SIGNS:
-        raise ValueError(f"unknown signs {signs!r}; choose from {', '.join(SIGNS)}")
+    choice("signs", signs, SIGNS)
     rng = np.random.default_rng(seed)
     graph = make_graph(family, n, degree, int(rng.integers(2**32)))
     ends = np.array(graph.edges, dtype=int).reshape(-1, 2)

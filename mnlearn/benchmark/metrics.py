@@ -15,7 +15,7 @@ from mnlearn.regression.pseudolikelihood.refit import refit
 PRIOR_ROWS = 0.5  # rows, half of each value, that keep a constant column's field finite
 
 
-def edge_scores(estimator: Any, truth: IsingModel) -> dict[str, Any]:
+def edge_scores(estimator: object, truth: IsingModel) -> dict[str, Any]:
     """Compare the edge sets. Precision is 1 where none is found, and recall where none exists."""
     found = adjacency_of(estimator, range(truth.n))
     claimed = int(np.triu(found).sum())
@@ -31,7 +31,7 @@ def edge_scores(estimator: Any, truth: IsingModel) -> dict[str, Any]:
     }
 
 
-def coupling_error(estimator: Any, truth: IsingModel) -> float:
+def coupling_error(estimator: object, truth: IsingModel) -> float:
     """Return ‖Ĵ − J‖ / ‖J‖, or NaN if the estimator has no couplings or the truth no edges."""
     couplings = _best_guess(estimator, truth.n)
     size = np.linalg.norm(truth.sparse_couplings.data)
@@ -40,7 +40,7 @@ def coupling_error(estimator: Any, truth: IsingModel) -> float:
     return float(np.linalg.norm(couplings - truth.sparse_couplings) / size)
 
 
-def predictive_couplings(estimator: Any, train: BinaryData) -> Floats:
+def predictive_couplings(estimator: object, train: BinaryData) -> Floats:
     """Return the estimator's couplings, or those refitted on its edges if it has none."""
     couplings = _best_guess(estimator, train.n)
     if couplings is None:
@@ -65,7 +65,7 @@ def held_out_score(couplings: Floats, train: BinaryData, test: BinaryData) -> fl
     )
 
 
-def _best_guess(estimator: Any, n: int) -> Floats | None:
+def _best_guess(estimator: object, n: int) -> Floats | None:
     mean = getattr(estimator, "posterior_mean_", None)
     return couplings_of(estimator, n) if mean is None else mean
 

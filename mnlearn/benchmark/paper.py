@@ -1,7 +1,6 @@
 """Figures 1 and 2 of Malagò, Matteucci and Valentini: recovery of an 8 × 8 ±1 spin glass."""
 
 import math
-import os
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from mnlearn.benchmark.experiment import run
 from mnlearn.benchmark.families import make_model
 from mnlearn.benchmark.schemes import Scheme
 from mnlearn.benchmark.summary import BANDS, SCORES, draw_curve
+from mnlearn.common.types import File
 from mnlearn.learners.cross_entropy import CrossEntropy
 from mnlearn.learners.jemp import JEMP
 
@@ -38,7 +38,7 @@ COMPARED_ON = "truncation:0.1"
 def run_paper(
     seeds: int = REPETITIONS,
     n_jobs: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: File | None = None,
 ) -> pd.DataFrame:
     """Return the fits behind both figures, with the paper's control parameter as `beta`.
 

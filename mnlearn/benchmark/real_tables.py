@@ -1,6 +1,5 @@
 """Comparisons on real tables, which have no known network: unseen rows, and fitted truths."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from mnlearn.benchmark.metrics import held_out_score, predictive_couplings
 from mnlearn.benchmark.trial import fit_and_judge
 from mnlearn.common.benchmark_record import run_trials
 from mnlearn.common.checks import seed_list, share
+from mnlearn.common.types import File
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
 from mnlearn.learners.other_estimators import adjacency_of
@@ -30,7 +30,7 @@ def held_out(
     *,
     train_share: float = 0.8,
     n_jobs: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: File | None = None,
 ) -> pd.DataFrame:
     """Fit every learner to a random part of each table, and score it on the other rows.
 

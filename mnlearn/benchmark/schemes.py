@@ -4,13 +4,9 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mnlearn.common.selection import (
-    boltzmann_selection,
-    tournament_selection,
-    truncation_selection,
-)
+from mnlearn.common import selection
+from mnlearn.common.types import Counts
 from mnlearn.model import IsingModel, exact
 
 SELECTIONS = ("truncation", "boltzmann", "tournament")
@@ -47,7 +43,7 @@ class Scheme(NamedTuple):
 
     def draw(
         self, model: IsingModel, rows: int, temperature: float, rng: np.random.Generator
-    ) -> NDArray[np.int64]:
+    ) -> Counts:
         """Return rows of 0/1. A selection's fitness is the model's log weight."""
         if self.kind == "gibbs":
             return model.sample(rows, seed=rng)
@@ -57,9 +53,9 @@ class Scheme(NamedTuple):
             for block in np.array_split(bits, 1 + bits.size // _BLOCK)
         ]
         rules: dict[str, Any] = {
-            "truncation": truncation_selection,
-            "boltzmann": partial(boltzmann_selection, temperature=temperature),
-            "tournament": tournament_selection,
+            "truncation": selection.truncation_selection,
+            "boltzmann": partial(selection.boltzmann_selection, temperature=temperature),
+            "tournament": selection.tournament_selection,
         }
         chosen = rules[self.kind](np.concatenate(fitness), rows, rng)
         return bits[rng.permutation(chosen)].astype(np.int64)

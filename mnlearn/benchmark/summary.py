@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mnlearn.benchmark.entries import listed
+from mnlearn.common.checks import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SCORES = {"f1": "F1", "precision": "precision", "recall": "recall", "exact": "exact recovery"}
 METRICS = {**SCORES, "coupling_error": "coupling error", "seconds": "seconds"}
 LABEL_WIDTH = 22  # characters that fit beside a row of panels
+_MARKERS = "osD^vP<>X"
 BANDS = "Lines are means over the seeds, and bands their 95 % confidence intervals."
 
 
@@ -59,7 +60,8 @@ def plot(results: pd.DataFrame, metrics: str | Iterable[str] = tuple(METRICS)) -
     for ((family, sampling), case), axes in zip(cases, grid, strict=True):
         for ax, metric in zip(axes, shown, strict=True):
             for learner, table in case.groupby("learner", sort=False):
-                style = _style(learners.index(learner))
+                k = learners.index(learner)
+                style = {"color": f"C{k}", "marker": _MARKERS[k % len(_MARKERS)], "markersize": 4}
                 lines[learner] = draw_curve(ax, table, "rows", metric, **style)
             _label_axes(ax, metric, sorted(case["rows"].unique()))
         title = textwrap.fill(family, LABEL_WIDTH, max_lines=2, placeholder="…")
@@ -87,10 +89,6 @@ def draw_curve(ax: "Axes", table: pd.DataFrame, x: str, metric: str, **style: An
         ax.vlines(mean.index, low, high, color=line.get_color(), alpha=0.4, linewidth=4)
     ax.grid(True, alpha=0.3)
     return line
-
-
-def _style(index: int) -> dict[str, Any]:
-    return {"color": f"C{index}", "marker": "osD^vP<>X"[index % 9], "markersize": 4}
 
 
 def _label_axes(ax: "Axes", metric: str, sizes: list[int]) -> None:

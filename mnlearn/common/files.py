@@ -1,12 +1,13 @@
 """CSV files that are safe to open in a spreadsheet."""
 
-import os
 from typing import BinaryIO
 
 import pandas as pd
 
+from mnlearn.common.types import File
 
-def write_csv(table: pd.DataFrame, path: str | os.PathLike[str] | BinaryIO) -> None:
+
+def write_csv(table: pd.DataFrame, path: File | BinaryIO) -> None:
     """Write `table` without its index; text that looks like a formula gets a leading quote."""
     safe = table.apply(lambda cells: cells if cells.dtype.kind in "biuf" else cells.map(_as_text))
     safe.rename(columns=_as_text).to_csv(path, index=False, encoding="utf-8")

@@ -33,8 +33,6 @@ def tournament_selection(
 ) -> Indices:
     """Return the winners of `count` tournaments. All enter once before any enters again."""
     fitness = _checked(values, count)
-    if size < 1:
-        raise ValueError(f"a tournament needs at least one entrant, not {size!r}")
     rounds = [rng.permutation(len(fitness)) for _ in range(0, count * size, len(fitness))]
     entrants = np.concatenate(rounds)[: count * size].reshape(count, size)
     return entrants[np.arange(count), fitness[entrants].argmax(axis=1)]

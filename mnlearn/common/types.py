@@ -1,4 +1,6 @@
-"""Names for the kinds of array that both packages pass around."""
+"""Names for the kinds of array and argument that both packages pass around."""
+
+import os
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,3 +13,4 @@ Indices = NDArray[np.intp]
 Indices32 = NDArray[np.int32]
 Counts = NDArray[np.int64]
 Words = NDArray[np.uint64]
+File = str | os.PathLike[str]

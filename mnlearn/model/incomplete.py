@@ -4,8 +4,6 @@ A missing cell is taken to be missing at random: whether it is missing may depen
 observed cells, as under skip logic, but not on its own value.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mnlearn.common.checks import whole_number
@@ -17,7 +15,7 @@ from mnlearn.model.sampling.chains import Chains
 _SWEEPS = 32  # while cooling, and as many again; observed neighbours make missing cells mix fast
 
 
-def checked_min_sum(min_sum: Any, data: BinaryData) -> int:
+def checked_min_sum(min_sum: int | None, data: BinaryData) -> int:
     """Return the least number of ones for which a row was kept, which is 0 for None."""
     least = 0 if min_sum is None else whole_number("min_sum", min_sum, least=0)
     if least >= data.n:

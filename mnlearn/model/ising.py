@@ -1,26 +1,25 @@
 """The Ising model: its parameters, likelihoods, samples and conversions."""
 
-import os
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, Self
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
 from mnlearn.common.checks import whole_number
-from mnlearn.common.types import Floats, Spins
+from mnlearn.common.types import Counts, File, Floats, Spins
 from mnlearn.data.rows import encode_rows
-from mnlearn.model import conditionals, exports, incomplete, model_file, partition
+from mnlearn.model import conditionals, incomplete, model_file, partition
+from mnlearn.model.exports import Exports
 from mnlearn.model.refit import maximise_likelihood
 from mnlearn.model.sampling.draw import draw
 
 
-class IsingModel:
+class IsingModel(Exports):
     """The distribution p(x) ∝ exp(Σ_{i<j} J_ij x_i x_j + Σ_i h_i x_i) on spins x ∈ {−1, +1}ⁿ.
 
     A model never changes. Its methods take rows as 0/1, as ±1 or in the coding of `levels`, with
@@ -72,7 +71,7 @@ class IsingModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.sparse_couplings, self.fields, self.names), {"levels": self.levels}
 
-    def sample(self, m: int, sweeps: int | None = None, seed: Any = None) -> NDArray[np.int64]:
+    def sample(self, m: int, sweeps: int | None = None, seed: Any = None) -> Counts:
         """Return m independent rows of 0/1.
 
         With `sweeps`, each row is a Gibbs chain after that many sweeps from a random start. By
@@ -177,12 +176,13 @@ class IsingModel:
         couplings = given.sparse_couplings / 4
         return cls(couplings, given.fields / 2 + couplings.sum(axis=1), given.names)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: File) -> None:
         """Write the model as versioned JSON. A failure leaves an earlier file whole."""
-        model_file.save(self._parameters(), path)
+        fields, edges = self.fields.tolist(), self.edges()
+        model_file.save(path, names=self.names, levels=self.levels, fields=fields, edges=edges)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: File) -> Self:
         """Read a file that `save` wrote."""
         return model_file.load(cls, path)
 
@@ -190,29 +190,6 @@ class IsingModel:
         """Return (i, j, J_ij) for every edge, by position, with i < j."""
         upper = sparse.triu(self.sparse_couplings, format="coo")
         return list(zip(upper.row.tolist(), upper.col.tolist(), upper.data.tolist(), strict=True))
-
-    def to_networkx(self) -> nx.Graph:
-        """Return a graph over the names. Nodes have a `field`; edges, a `coupling` and `weight`."""
-        return exports.to_networkx(self._parameters())
-
-    def to_graphml(self, path: str | os.PathLike[str]) -> None:
-        """Write the graph of `to_networkx` as GraphML."""
-        exports.write_graphml(self._parameters(), path)
-
-    def to_uai(self, path: str | os.PathLike[str]) -> None:
-        """Write a UAI Markov network with the variables in order; state 1 is spin +1."""
-        exports.write_uai(self._parameters(), path)
-
-    def to_pgmpy(self) -> Any:
-        """Return a pgmpy `DiscreteMarkovNetwork` over the names; state 1 is spin +1."""
-        return exports.to_pgmpy(self._parameters())
-
-    def to_dimod(self) -> Any:
-        """Return a dimod `BinaryQuadraticModel` on spins, with p(x) ∝ exp(−energy)."""
-        return exports.to_dimod(self._parameters())
-
-    def _parameters(self) -> model_file.Parameters:
-        return model_file.Parameters(self.names, self.levels, self.fields.tolist(), self.edges())
 
     def _log_odds(self, spins: Spins) -> Floats:
         return conditionals.log_odds(self.sparse_couplings, self.fields, spins)

@@ -1,15 +1,16 @@
 """A model as versioned JSON."""
 
 import json
-import os
 import shutil
 import uuid
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
+
+from mnlearn.common.types import File
 
 FORMAT = "mnlearn-ising-model"
 VERSION = 1
@@ -17,16 +18,7 @@ VERSION = 1
 Model = TypeVar("Model")
 
 
-class Parameters(NamedTuple):
-    """A model as plain values, under the keys of its file."""
-
-    names: tuple[Hashable, ...]
-    levels: tuple[tuple[object, object], ...] | None
-    fields: list[float]
-    edges: list[tuple[int, int, float]]
-
-
-def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
+def replace_file(path: File, content: bytes) -> None:
     """Write `content`, so that `path` holds either all of it or what it held before."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
@@ -42,9 +34,9 @@ def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
         staged.unlink(missing_ok=True)
 
 
-def save(model: Parameters, path: str | os.PathLike[str]) -> None:
+def save(path: File, **parts: object) -> None:
     """Write one key a line. A label that JSON has no type for, such as a date, becomes text."""
-    document = {"format": FORMAT, "version": VERSION, **model._asdict()}
+    document = {"format": FORMAT, "version": VERSION, **parts}
     lines = [
         f'  "{key}": {json.dumps(value, ensure_ascii=False, default=str)}'
         for key, value in document.items()
@@ -52,7 +44,7 @@ def save(model: Parameters, path: str | os.PathLike[str]) -> None:
     replace_file(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def load(build: Callable[..., Model], path: str | os.PathLike[str]) -> Model:
+def load(build: Callable[..., Model], path: File) -> Model:
     """Read the file and hand its parameters to `build`."""
     try:
         document = json.loads(Path(path).read_bytes())

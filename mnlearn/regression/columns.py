@@ -47,15 +47,6 @@ def column_sums(columns: Spins, weights: Floats) -> tuple[Floats, Floats, Mask]:
     return sums, sizes, gaps
 
 
-@kernel()
-def expand(columns: Spins, start: int, out: Singles) -> None:
-    """Write the values from row `start` on into `out`."""
-    for j in range(len(columns)):
-        spins = columns[j, start : start + out.shape[1]]
-        for r in range(len(spins)):
-            out[j, r] = np.float32(spins[r])
-
-
 @kernel(fastmath=ANY_ORDER)
 def correlate(columns: Spins, residuals: Singles, factor: Floats, out: Floats) -> None:
     """Add to `out` the products of residuals and columns, where `factor` is finite."""

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mnlearn.common.figures import save_figure, save_for_page
+from mnlearn.common.figures import figure_files, save_figure, save_for_page
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import Folder, output_folder
 from mnlearn.model.edges import edge_table
@@ -73,7 +73,7 @@ def file_names(job: Job, target: File | None) -> list[str]:
         figures += ["networks", "edge_differences", "node_differences"]
     if job.kind == "study":
         others += ["methods.md", "weights.csv", "weight_matrix.csv"]
-    others += [f"{stem}.{kind}" for stem in figures for kind in options.formats]
+    others += figure_files(figures, options.formats)
     return [*others, *(f"{stem}.csv" for stem in tables)]
 
 

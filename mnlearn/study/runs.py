@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mnlearn.common.folder import Folder
 from mnlearn.common.parallel import cluster
@@ -103,16 +103,14 @@ def run_compare(tables: Sequence[Any], **options: Any) -> str:
     return _summary(job, summaries.of_comparison(*design, comparison, sizes))
 
 
-class _Started(NamedTuple):
-    job: Job
-    folder: Folder | None
-    checkpoint: File | None
-    notices: list[str]
-
-
 @contextmanager
-def _started(kind: str, sources: Sequence[Any], keywords: Mapping[str, Any]) -> Iterator[_Started]:
-    """Read the inputs, take the output folder and reach the workers, for the block."""
+def _started(
+    kind: str, sources: Sequence[Any], keywords: Mapping[str, Any]
+) -> Iterator[tuple[Job, Folder | None, File | None, list[str]]]:
+    """Read the inputs, take the output folder and reach the workers, for the block.
+
+    Yield the job, its folder, the file of its resamples, and a list that gathers the warnings.
+    """
     with collected_notices() as notices:
         job = Job.of(kind, sources, keywords)
         out, checkpoint = job.options.out, job.options.checkpoint
@@ -122,7 +120,7 @@ def _started(kind: str, sources: Sequence[Any], keywords: Mapping[str, Any]) -> 
             held_folder(out, file_names(job, out), job.inputs) as folder,
             cluster(job.options.scheduler),
         ):
-            yield _Started(job, folder, checkpoint or journal, notices)
+            yield job, folder, checkpoint or journal, notices
 
 
 def _summary(job: Job, *parts: str) -> str:

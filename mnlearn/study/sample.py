@@ -7,10 +7,9 @@ import pandas as pd
 from mnlearn.common.checks import whole_number
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import output_file
+from mnlearn.common.types import File
 from mnlearn.common.wording import counted
 from mnlearn.model import IsingModel
-
-File = str | os.PathLike[str]
 
 
 def draw_table(file: File, rows: int, sweeps: int | None, seed: int | None) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
-from mnlearn.regression.columns import correlate, expand, read_only
+from mnlearn.regression.columns import correlate, read_only
 from mnlearn.regression.penalised.covariates import OBSERVED, Frozen
 from mnlearn.regression.penalised.newton import fit_working_sets
 from mnlearn.regression.penalised.problem import Fits, Nodewise
@@ -70,8 +70,9 @@ def _multiply(columns: Spins, residuals: Singles) -> Floats:
     values = np.empty((len(columns), min(CHUNK, columns.shape[1])), np.float32)
     for start in range(0, columns.shape[1], CHUNK):
         part = residuals[:, start : start + CHUNK]
-        expand(columns, start, values)
-        total += values[:, : part.shape[1]] @ part.T
+        expanded = values[:, : part.shape[1]]
+        expanded[:] = columns[:, start : start + CHUNK]
+        total += expanded @ part.T
     return total
 
 
