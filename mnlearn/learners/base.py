@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -30,7 +29,6 @@ from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
 
-@dataclass(eq=False, repr=False, kw_only=True)  # scikit-learn's own repr, and equality by identity
 class NetworkLearner(BaseEstimator, ABC):
     """A scikit-learn estimator of an Ising network. A subclass says only how edges are chosen.
 
@@ -53,11 +51,15 @@ class NetworkLearner(BaseEstimator, ABC):
     """
 
     max_variables: ClassVar[int] = MAX_VARIABLES
-    # A parameter only of the learners that use `sum_score.responses`.
-    min_sum: int | None = field(default=None, init=False)
+    min_sum: int | None = None  # a parameter of the learners that use `sum_score.responses`
     required: Edges = None
     forbidden: Edges = None
     binarize: float | None = None
+
+    def __init__(
+        self, *, required: Edges = None, forbidden: Edges = None, binarize: float | None = None
+    ) -> None:
+        self.required, self.forbidden, self.binarize = required, forbidden, binarize
 
     @abstractmethod
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:

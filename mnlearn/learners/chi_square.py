@@ -1,13 +1,13 @@
 """Pearson's χ² test on each pair, the structure learner of DEUM-χ²."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from mnlearn.common.checks import non_negative
 from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.pairwise import strongest
 
 
@@ -24,6 +24,10 @@ class ChiSquare(NetworkLearner):
 
     threshold: float = 3.84
     max_degree: int | None = None
+    _: KW_ONLY
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("threshold", self.threshold)

@@ -9,7 +9,7 @@ from mnlearn.common.checks import choice, non_negative
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import RULES, join_neighborhoods, warn_unless_converged
 from mnlearn.learners.sum_score import responses
@@ -50,6 +50,9 @@ class ELasso(NetworkLearner):
     exact: bool = False
     min_sum: int | None = None
     n_jobs: int | None = None
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("gamma", self.gamma)

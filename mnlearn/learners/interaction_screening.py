@@ -10,7 +10,7 @@ from mnlearn.common.checks import non_negative
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import regress_twice
 from mnlearn.regression.penalised.debiased import z_scores
@@ -49,6 +49,9 @@ class InteractionScreening(NetworkLearner):
     threshold: float | str = "auto"
     _: KW_ONLY
     n_jobs: int | None = None
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         non_negative("alpha", self.alpha, ("theory",))

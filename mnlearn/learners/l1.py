@@ -14,7 +14,7 @@ from mnlearn.common.checks import choice, non_negative
 from mnlearn.common.types import Mask
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.missing import imputing_design
 from mnlearn.learners.neighborhood import RULES, join_neighborhoods, regress_twice
 from mnlearn.regression.penalised import tuning
@@ -56,6 +56,9 @@ class L1Neighborhood(NetworkLearner):
     n_jobs: int | None = None
     _: KW_ONLY
     random_state: int | np.random.RandomState | None = 0
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     def _learn(self, data: BinaryData, constraints: Constraints) -> Mask:
         """Algorithm 2 of the paper, whose loop over the variables runs inside the solver."""

@@ -1,7 +1,7 @@
 """What the learners that look at one pair of columns at a time have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.pair_tables import PairTables
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 
 
 @dataclass(eq=False, repr=False)
@@ -19,6 +19,10 @@ class SignificanceLearner(NetworkLearner):
 
     significance: float = 1.5
     max_degree: int | None = None
+    _: KW_ONLY
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     @abstractmethod
     def _dependence(self, tables: PairTables) -> Floats: ...

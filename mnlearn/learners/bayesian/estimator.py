@@ -18,7 +18,7 @@ from mnlearn.learners.bayesian.covariates import encode_covariates
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.posterior import classify
-from mnlearn.learners.constraints import Constraints
+from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import pair_table
 
@@ -64,6 +64,9 @@ class BayesianIsing(NetworkLearner):
     min_sum: int | None = None
     _: KW_ONLY
     n_jobs: int | None = None
+    required: Edges = None
+    forbidden: Edges = None
+    binarize: float | None = None
 
     def fit(
         self, X: Any, y: None = None, sample_weight: Any = None, *, covariates: Any = None
