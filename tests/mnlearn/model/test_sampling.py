@@ -154,5 +154,5 @@ def test_the_seed_decides_the_rows(sweeps):
 
 @pytest.mark.parametrize("arguments", [(-1,), (2.5,), (5, 0), (5, "many")])
 def test_bad_counts_are_refused(arguments):
-    with pytest.raises(ValueError, match="whole number"):
+    with pytest.raises(ValueError, match=r"must be a (whole number|positive integer)"):
         random_model(3, 0).sample(*arguments)
