@@ -126,17 +126,13 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     def get_metadata_routing(self) -> metadata_routing.MetadataRouter:
         """Route the metadata of `fit` to the estimator, the scorer and the splitter."""
-        mapping = metadata_routing.MethodMapping().add(caller="fit", callee="split")
-        return self._fold_router().add(splitter=self.cv, method_mapping=mapping)
+        return self._fold_router().add(splitter=self.cv, method_mapping=_calls("split"))
 
     def _fold_router(self) -> metadata_routing.MetadataRouter:
-        fit, score = (
-            metadata_routing.MethodMapping().add(caller="fit", callee=callee)
-            for callee in ("fit", "score")
-        )
         router = metadata_routing.MetadataRouter(owner=self)
-        router.add(estimator=self.estimator, method_mapping=fit)
-        return router.add(scorer=check_scoring(self.estimator, self.scoring), method_mapping=score)
+        router.add(estimator=self.estimator, method_mapping=_calls("fit"))
+        scorer = check_scoring(self.estimator, self.scoring)
+        return router.add(scorer=scorer, method_mapping=_calls("score"))
 
     def _routed(self, groups: Any, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
         """Return the metadata for the splitter, for one fit, and for a cross-validation."""
@@ -198,6 +194,11 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         tags.input_tags.positive_only = inner.input_tags.positive_only
         tags.target_tags.required = inner.target_tags.required
         return tags
+
+
+def _calls(method: str) -> metadata_routing.MethodMapping:
+    mapping = metadata_routing.MethodMapping().add(caller="fit", callee=method)
+    return mapping.add(caller="fit_transform", callee=method)
 
 
 def _is_frame(X: Any) -> bool:

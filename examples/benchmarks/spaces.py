@@ -2,6 +2,7 @@
 
 python examples/benchmarks/spaces.py budgets     # 100 and 250 evaluations, and batches of 8
 python examples/benchmarks/spaces.py optuna      # OptunaSampler and TPE
+python examples/benchmarks/spaces.py limits      # the same, with constraints that trials report
 python examples/benchmarks/spaces.py selection   # FeatureSelector and scikit-learn's selectors
 python examples/benchmarks/spaces.py table       # the cost of a million evaluations' table
 
@@ -81,7 +82,7 @@ def budgets(arguments):
 
 
 def optuna_studies(arguments):
-    """The knapsack and the sensors have their penalties here, since Optuna knows no constraint."""
+    """The knapsack and the sensors have their penalties here, and report no constraint."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -105,6 +106,67 @@ def optuna_studies(arguments):
                 for seed in arguments.seeds
             ]
             row(f"{name}, {label}", runs)
+
+
+def limited_problems(seed):
+    """Return, for each name, the choices of each variable, and a point's cost and constraints."""
+    rng = np.random.default_rng([seed, 24])
+    gain, masses = rng.uniform(10, 60, 30), rng.uniform(5, 40, (3, 30)) * [[1], [1e3], [1e-3]]
+    covers, price = rng.random((20, 25)) < 0.25, rng.uniform(1, 9, 25)
+    covers[range(20), range(20)] = True
+    pairs, effects = rng.normal(size=(24, 24)), rng.normal(size=(2, 10, 5))
+    loads, areas = rng.uniform(1, 9, (2, 8))
+
+    def choices(x):
+        cost, risk = effects[:, range(10), x].sum(axis=1)
+        return cost + 0.3 * (x[1:] == x[:-1]).sum(), [risk - 0.5 * cost + 2]
+
+    return {
+        "knapsack": ([2] * 30, lambda x: (-gain @ x, [masses[0] @ (x - 0.3)])),
+        "three knapsacks": ([2] * 30, lambda x: (-gain @ x, masses @ (x - 0.4))),
+        "set cover": ([2] * 25, lambda x: (price @ x, [((covers @ x) == 0).sum()])),
+        "six of 24": ([2] * 24, lambda x: (x @ pairs @ x, [x.sum() - 6, 6 - x.sum()])),
+        "choices": ([5] * 10, choices),
+        "beam": ([20] * 8, lambda x: (areas @ (x + 1), [(loads / (x + 1) ** 2).sum() - 0.5])),
+        "pass or fail": ([2] * 30, lambda x: (-gain @ x, [float(masses[0] @ (x - 0.45) > 0)])),
+    }
+
+
+def limits(arguments):
+    """The best feasible cost after 100 trials. Variables of over five levels are integers."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+    def best(sampler, sizes, f):
+        def objective(trial):
+            x = [
+                trial.suggest_int(f"x{i}", 0, size - 1)
+                if size > 5
+                else trial.suggest_categorical(f"x{i}", range(size))
+                for i, size in enumerate(sizes)
+            ]
+            cost, breaches = f(np.array(x))
+            for k, breach in enumerate(breaches):
+                trial.set_constraint(str(k), float(breach))
+            return cost
+
+        study = optuna.create_study(sampler=sampler)
+        study.optimize(objective, n_trials=100)
+        costs = [trial.value for trial in study.trials if max(trial.constraints.values()) <= 0]
+        return min(costs, default=np.inf)
+
+    print("| problem | ours, median | TPE, median | ours better, equal, worse |")
+    samplers = eda.OptunaSampler, optuna.samplers.TPESampler
+    for name in limited_problems(0):
+        ours, theirs = (
+            np.array([best(kind(seed=k), *limited_problems(k)[name]) for k in arguments.seeds])
+            for kind in samplers
+        )
+        counts = f"{sum(ours < theirs)}, {sum(ours == theirs)}, {sum(ours > theirs)}"
+        print(
+            f"| {name} | {np.median(ours):.1f} | {np.median(theirs):.1f} | {counts} |", flush=True
+        )
 
 
 def selection(arguments):
@@ -172,6 +234,7 @@ def table(_):
 
 def main():
     parts = {"budgets": budgets, "optuna": optuna_studies, "selection": selection, "table": table}
+    parts["limits"] = limits
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--reference", action="store_true")

@@ -14,6 +14,7 @@ optuna = pytest.importorskip("optuna")
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 GOAL = "abcabcab"
+COMPLETE = optuna.trial.TrialState.COMPLETE
 
 
 def misses(trial):
@@ -167,6 +168,56 @@ def test_two_samplers_with_one_seed_share_a_study_without_repeats():
         for study, trial, value in running:
             study.tell(trial, value)
     assert len(set(combinations(studies[0]))) == 31
+
+
+def excess(trial):
+    return [sum(trial.params.values()) - 3]
+
+
+def packed(trial):
+    """Greatest, at 33, for the last three; the constraint allows no more than three."""
+    return sum((i + 1) * trial.suggest_int(f"x{i}", 0, 1) for i in range(12))
+
+
+@pytest.mark.parametrize("way", ["trial", "argument", "fallback", "argument and fallback"])
+@pytest.mark.filterwarnings("ignore:.*constraints_func")
+def test_constraints_are_honoured_however_they_are_reported(way):
+    def objective(trial):
+        value = packed(trial)
+        if way == "trial":
+            trial.set_constraint("count", *excess(trial))
+        return value
+
+    if way == "trial" and not hasattr(optuna.Trial, "set_constraint"):
+        pytest.skip("needs Optuna 5")
+    settings = {"constraints_func": excess} if "argument" in way else {}
+    if way == "fallback":
+        settings["independent_sampler"] = optuna.samplers.TPESampler(
+            constraints_func=excess, seed=0
+        )
+    elif "fallback" in way:
+        settings["independent_sampler"] = Recording()
+    study = run(objective, 45, direction="maximize", sampler=eda.OptunaSampler(0, **settings))
+    feasible = [trial.value for trial in study.trials if excess(trial)[0] <= 0]
+    assert len(feasible) >= 8  # by chance 3
+    assert study.best_value == max(feasible) >= 25 and all_differ(study)
+
+
+@pytest.mark.filterwarnings("ignore:PartialFixedSampler")
+def test_with_some_parameters_fixed_the_others_are_covered_once():
+    def objective(trial):
+        return sum(trial.suggest_int(name, 0, 3) for name in "abc")
+
+    sampler = eda.OptunaSampler(seed=0)
+    study = run(objective, 6, sampler=sampler)
+    for value in (3, 0):
+        study.sampler = optuna.samplers.PartialFixedSampler({"a": value}, sampler)
+        study.optimize(objective, 16 - sum(trial.params["a"] == value for trial in study.trials))
+    study.sampler = sampler
+    for _ in range(16 - sum(trial.params["a"] == 1 for trial in study.trials)):
+        study.enqueue_trial({"a": 1})
+    study.optimize(objective, n_trials=64 - len(study.get_trials(states=[COMPLETE])))
+    assert len(set(combinations(study))) == 64
 
 
 def test_several_objectives_and_a_wrong_fallback_are_refused():
