@@ -107,7 +107,7 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if errors:
             message = f"the estimator failed on {len(errors)} subsets, first with {errors[0]!r}"
             warnings.warn(message, FitFailedWarning, stacklevel=2)
-        best = np.lexsort([subsets.sum(axis=1), -scores])[0]  # NaN sorts last
+        best = np.lexsort([subsets.sum(axis=1), -scores])[0]
         self.support_, self.best_score_ = subsets[best].copy(), float(scores[best])
         self.n_fits_ = len(scores) * len(folds) + probed
         return self
@@ -162,19 +162,14 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         sizes = LinearConstraint(np.ones(n), 1, most)
         optimizer = make_optimizer("auto", n, seed=seed, constraints=sizes)
         optimizer.budget = budget = whole_number("budget", self.budget)
-        subsets: list[Mask] = []
-        scores: list[float] = []
         # All features come first where they may, so that no subset that scores less is selected.
-        asked = np.ones((1, n)) if most == n else optimizer.ask(budget)
+        asked = np.ones((1, n)) if most == n else optimizer.ask(1)
         with progress(total=budget, label="subsets") as bar:
             while len(asked):
-                for subset in asked == 1:
-                    subsets.append(subset)
-                    scores.append(score(subset))
-                    bar.update()
-                optimizer.tell(asked, scores[-len(asked) :])
-                asked = optimizer.ask(budget - len(scores)) if len(scores) < budget else []
-        return np.array(subsets), np.array(scores)
+                optimizer.tell(asked, [score(asked[0] == 1)])
+                bar.update()
+                asked = optimizer.ask(1) if optimizer.nfev < budget else []
+        return optimizer._trials.points() == 1, optimizer._trials.scores()
 
     def _most(self, n: int) -> int:
         if self.max_features is None:

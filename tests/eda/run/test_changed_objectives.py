@@ -221,6 +221,8 @@ def test_changed_code_is_refused_though_all_values_agree_and_can_be_accepted(loa
     with pytest.raises(ValueError, match="code has changed") as refusal:
         run(f, path, 20)
     assert path.read_bytes() == content
+    with pytest.raises(ValueError, match="code has changed"):
+        run(f, None, start=path)
     name = re.search("objective_id='(.*?)'", str(refusal.value))[1]
     assert run(f, path, 20, objective_id=name).nfev == run(f, path).nfev + 10 == 20
 
@@ -260,7 +262,7 @@ def test_a_start_from_another_objective_is_refused_before_anything_is_written(tm
     old, new = tmp_path / "onemax.jsonl", tmp_path / "trap.jsonl"
     assert main(["run", "onemax:20", "--algorithm", "gomea", "--checkpoint", str(old)]) == 0
     assert main(["run", "trap:20,complement", "--start", str(old), "--checkpoint", str(new)]) == 2
-    assert "but f now gives" in capsys.readouterr().err and not new.read_bytes()
+    assert "instance has changed" in capsys.readouterr().err and not new.read_bytes()
     assert main(["run", "onemax:21", "--start", str(old)]) == 2
     assert "its n is 20, not 21" in capsys.readouterr().err
 
