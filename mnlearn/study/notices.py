@@ -7,12 +7,13 @@ from contextlib import contextmanager
 
 @contextmanager
 def collected_notices() -> Iterator[list[str]]:
-    """Gather the block's warnings, each once, and pass them on if it succeeds."""
+    """Gather the block's warnings about the study, each once, and pass them on if it succeeds."""
     notices: list[str] = []
     categories: list[type[Warning]] = []
 
     def keep(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
-        if str(message) not in notices:
+        of_a_library = issubclass(category, DeprecationWarning | FutureWarning)
+        if not of_a_library and str(message) not in notices:
             notices.append(str(message))
             categories.append(category)
 

@@ -45,10 +45,10 @@ def test_refit_agrees_with_cvxpy(monkeypatch, dense_up_to):
     S, adjacency = 2 * model.sample(120, seed=1) - 1, model.couplings != 0
     couplings, fields = refit.refit(Design(encode(S)), adjacency)
 
-    J, h = cp.Variable((6, 6), symmetric=True), cp.Variable((1, 6))
+    J, h = cp.Variable((6, 6)), cp.Variable((1, 6))
     loss = cp.sum(cp.logistic(-2 * cp.multiply(S, S @ J + np.ones((120, 1)) @ h)))
     ridge = (kernels.RIDGE * cp.sum_squares(J) + kernels.FIELD_RIDGE * cp.sum_squares(h)) / 2
-    cp.Problem(cp.Minimize(loss + ridge), [J[~adjacency] == 0]).solve()
+    cp.Problem(cp.Minimize(loss + ridge), [J[~adjacency] == 0, J == J.T]).solve()
     np.testing.assert_allclose(couplings, J.value, atol=1e-3)
     np.testing.assert_allclose(fields, h.value[0], atol=1e-3)
 
