@@ -1,62 +1,111 @@
-"""Several groups of rows as one table."""
+"""Several groups of rows as one table, with one coding for each column."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Spins
-from mnlearn.data import BinaryData
-from mnlearn.data.levels import key_of, listing, opposites_of
+from mnlearn.data import BinaryData, Levels
+from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
+from mnlearn.data.wordings import lower_of
 
 
 def pool(groups: Sequence[Rows]) -> Rows:
-    """Return the rows of each group in turn, coded as the first group is."""
-    first, *others = (group.data for group in groups)
-    parts = [first, *(_coded_like(first, other) for other in others)]
+    """Return the rows of each group in turn, with the first group's columns."""
+    first = groups[0].data
+    parts = [_in_order(group.data, first.names) for group in groups]
     weights = None
     if any(part.weights is not None for part in parts):
         each = [np.ones(len(p.spins)) if p.weights is None else p.weights for p in parts]
         weights = np.concatenate(each)
     data = replace(first, spins=np.vstack([part.spins for part in parts]), weights=weights)
-    frames = [group.covariates for group in groups if group.covariates is not None]
-    if not frames:
-        return Rows(data)
-    if len(frames) < len(groups) or any(set(frame) != set(frames[0]) for frame in frames):
-        raise ValueError("the groups need the same covariates")
-    return Rows(data, pd.concat(frames, ignore_index=True))
+    # Where each table has one coding throughout, reversing a whole table changes no coupling.
+    codings = [{tuple(map(key_of, pair)) for pair in part.levels or ()} for part in parts]
+    uniform = all(len(own) == 1 and None not in next(iter(own)) for own in codings)
+    if all(codings) and any(part.levels != first.levels for part in parts):
+        data = _recoded(data, parts, uniform)
+    return Rows(data, _covariates([group.covariates for group in groups]))
 
 
-def _coded_like(a: BinaryData, b: BinaryData) -> BinaryData:
-    """Code the second group with the first one's columns and the same meaning of 1."""
-    if odd := set(a.names) ^ set(b.names):
+def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
+    if odd := set(names) ^ set(data.names):
         raise ValueError(
             f"the groups need the same columns; only one has {listing(sorted(odd, key=str))}"
         )
-    position = {name: k for k, name in enumerate(b.names)}
-    order = [position[name] for name in a.names]
-    spins = b.spins[:, order]
-    if a.levels and b.levels:
-        for k, j in enumerate(order):
-            spins[:, k] = _aligned(spins[:, k], b.levels[j], a.levels[k], a.names[k])
-    return BinaryData(spins, a.names, b.weights)
+    position = {name: k for k, name in enumerate(data.names)}
+    order = [position[name] for name in names]
+    levels = data.levels and tuple(data.levels[k] for k in order)
+    return replace(data, spins=data.spins[:, order], names=names, levels=levels)
 
 
-def _aligned(spins: Spins, own: Any, wanted: Any, name: object) -> Spins:
-    """Flip a column where one group never shows a value, and so may have taken the other side."""
-    mine, theirs = [key_of(level) for level in own], [key_of(level) for level in wanted]
-    known = [key for key in mine + theirs if key is not None]
-    crossed = any(x is not None and x == y for x, y in zip(mine, theirs[::-1], strict=True))
-    if None in mine or None in theirs:
-        same_side = [key is None for key in mine] == [key is None for key in theirs]
-        clash = same_side and len(set(known)) == 2
-        synonyms = (pair := opposites_of(known)) and any(set(known) <= side for side in pair)
-        return -spins if crossed or (clash and not synonyms) else spins
-    if crossed and isinstance(known[0], str):
-        if set(mine) == set(theirs):
-            return -spins
-        raise ValueError(f"column {name!r} holds {wanted} in one group, but {own} in the other")
-    return spins
+def _recoded(data: BinaryData, parts: list[BinaryData], uniform: bool) -> BinaryData:
+    """Make 1 mean the same in every part, or refuse the columns in which that is not known."""
+    levels, unclear = [], []
+    for j, name in enumerate(data.names):
+        pairs = [(part.levels or ())[j] for part in parts]
+        columns = [_column(part.spins[:, j], pair) for part, pair in zip(parts, pairs, strict=True)]
+        full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
+        seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())
+        joint = Column(name, seen[:2], np.arange(len(seen[:2])))
+        shared = next(filter(is_rule, pairs), full[0] if full else choose_levels([joint])[0])
+        highs = [_high(column, pair, shared) for column, pair in zip(columns, pairs, strict=True)]
+        if None not in highs:
+            spins = [column.spins(high or ()) for column, high in zip(columns, highs, strict=True)]
+            data.spins[:, j] = np.concatenate(spins)
+        elif not uniform and not all(
+            name in part.stated or _says_no(pair) for part, pair in zip(parts, pairs, strict=True)
+        ):
+            unclear.append(f"{name!r} holds {shared} in one group, but {pairs[highs.index(None)]}")
+        levels.append(shared)
+    if unclear:
+        raise ValueError(
+            f"column {listing(unclear, 50, quote=False)} in another. List the values that are 1 "
+            "in any group with --binarize COLUMN=VALUE,VALUE, or give all one threshold"
+        )
+    return replace(data, levels=tuple(levels))
+
+
+def _column(spins: Spins, levels: Levels) -> Column:
+    return Column(None, [levels[0], None, levels[1]], spins + 1)
+
+
+def _high(column: Column, own: Levels, shared: Levels) -> set[float | str] | None:
+    """Return the column's high keys under the `shared` levels, unless they merge its two values."""
+    high = high_keys(column, shared)
+    if high is None or (len(column.counts) == 2 and len(high) != 1):
+        return None
+    return None if is_rule(own) and high - {key_of(own[1])} else high
+
+
+def _says_no(levels: Levels) -> bool:
+    """Tell whether the low value means absent, as 0 and "never" do, but not the 1 of 1/2."""
+    low, high = map(key_of, levels)
+    if isinstance(low, float) or low is None or high is None:
+        return (low in (0, -1) and high in (1, None)) or (low == 0 and isinstance(high, str))
+    return not is_rule(levels) and lower_of(low, high) == low
+
+
+def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
+    """Join the groups' covariates, with one spelling for each level."""
+    frames = [frame for frame in given if frame is not None]
+    if not frames:
+        return None
+    if len(frames) < len(given) or any(set(frame) != set(frames[0]) for frame in frames):
+        raise ValueError("the groups need the same covariates")
+    joined = pd.concat(frames, ignore_index=True)
+    for name in joined:
+        kinds = {pd.api.types.is_numeric_dtype(f[name]) for f in frames if f[name].notna().any()}
+        if len(kinds) > 1:
+            raise ValueError(
+                f"the covariate {name!r} holds numbers in one group and labels in another; "
+                "code it in one way"
+            )
+        if kinds == {False}:
+            values = joined[name].dropna().unique()
+            spellings = {key_of(value): value for value in values[::-1]}
+            if len(spellings) < len(values):
+                joined[name] = joined[name].map({v: spellings[key_of(v)] for v in values})
+    return joined

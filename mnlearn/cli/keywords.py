@@ -26,7 +26,9 @@ def keywords(arguments: argparse.Namespace, *apart: str, jobs: int | None = -1) 
         lines = [int(line) if line.isdecimal() else line for line in given["header"].split(",")]
         given["header"] = None if lines == ["none"] else lines if lines[1:] else lines[0]
         given["binarize"] = dict(map(_rule, given["binarize"] or ()))
-        given["missing"] = [code for codes in given["missing"] or () for code in codes.split(",")]
+        for name in ("missing", "valid"):
+            given[name] = [code for codes in given[name] or () for code in codes.split(",")]
+        given["where"] = _conditions(given["where"] or [])
     if "file" in arguments:
         given["command"] = _command_line(arguments)
     return given
@@ -39,6 +41,16 @@ def _learner(method: str, texts: list[str]) -> Any:
         takes = ", ".join(known) or "none"
         raise ValueError(f"{method} has no option {unknown[0]!r}; it takes {takes}")
     return learner.set_params(**options)
+
+
+def _conditions(texts: list[str]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for text in texts:
+        column, equals, values = text.partition("=")
+        if not (column and equals):
+            raise ValueError(f"--where takes COLUMN=VALUE or COLUMN=VALUE,VALUE, not {text!r}")
+        where.setdefault(column.strip(), []).extend(dict.fromkeys([values, *values.split(",")]))
+    return where
 
 
 def _rule(text: str) -> tuple[str | None, float | str | list[str]]:

@@ -15,6 +15,13 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     names: dict[str, Any] = {"action": "append", "metavar": "NAMES"}
     add("--columns", **names, help="use only these columns: names or patterns, as in 'age,q*'")
     add("--drop", **names, help="leave out these columns")
+    add("--most-levels", type=int, metavar="N", help="leave out the columns with more values")
+    add(
+        "--where",
+        action="append",
+        metavar="COLUMN=VALUES",
+        help="use only the rows with one of these values, as in form_complete=2 or site=a,b",
+    )
     add(
         "--binarize",
         action="append",
@@ -24,6 +31,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "'median' in place of a number splits each column at its own",
     )
     add("--missing", action="append", metavar="CODES", help="more missing codes, as in 9,refused")
+    add("--valid", action="append", metavar="VALUES", help="answers that look like missing codes")
     add("--blank", metavar="VALUE", help="what an empty cell stands for (default: missing)")
     add("--weights", metavar="COLUMN", help="row weights; a weight of 2 counts the row twice")
     add("--transpose", action="store_true", help="the variables are in the rows")

@@ -25,12 +25,14 @@ class BinaryData:
     names : the n column labels, all different.
     weights : (m,) positive frequencies (a weight of 2 is the row twice), or None for all 1.
     levels : for each column, the values that became -1 and +1; None for one that is not known.
+    stated : the columns whose 1 the user chose.
     """
 
     spins: Spins
     names: tuple[Hashable, ...]
     weights: Floats | None = None
     levels: tuple[Levels, ...] | None = None
+    stated: tuple[Hashable, ...] = ()
 
     @property
     def n(self) -> int:

@@ -16,18 +16,14 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.guesses import alphabet_notice, codes_notice, odd_levels, odd_values
-from mnlearn.data.levels import (
-    Column,
-    choose_levels,
-    describe_excess,
-    high_keys,
-    is_binary,
-    is_rule,
-    key_of,
-    listing,
-)
+from mnlearn.data.gaps import Codes, without_no_answers
+from mnlearn.data.levels import Column, high_keys, is_binary, is_rule, key_of, listing
+from mnlearn.data.refusals import not_binary
+from mnlearn.data.totals import total_rows
+from mnlearn.data.typist import Typist
+from mnlearn.data.variables import Variable, binary_data
 
+_READER = "These are options of read_table, which a learner takes the result of"
 _BLOCK = 1 << 16  # cells handled at once, so that temporaries stay in the cache
 # Whole levels are ints. A low level of 1.0 says that the 1 was the file's, as in a coding 1/2, and
 # that the rows fitted were 0/1: later rows that fit both codings are then read as 0/1 too.
@@ -51,22 +47,63 @@ def encode(
     if isinstance(X, BinaryData):
         if sample_weight is None:
             return X
-        spins, names, levels = X.spins, X.names, X.levels
+        spins, names, levels, stated = X.spins, X.names, X.levels, X.stated
     else:
-        table, names = as_table(X)
+        (table, names), stated = as_table(X), ()
         if binarize is None and (coded := _from_read_table(X, table)) is not None:
             spins, levels = coded, levels or _carried_levels(X, coded)
+            stated = getattr(X.attrs["coding"], "stated", ())
             _check_width(names, levels)
         elif binarize is None:
-            spins, levels = _two_valued(table, names, levels)
+            spins, levels = _two_valued(table, names, levels, isinstance(X, pd.DataFrame))
         else:
+            if isinstance(X, pd.DataFrame):
+                table = _measurements(X)
             spins, levels = _threshold(table, binarize), None
     if sample_weight is None:
-        return BinaryData(spins, names, None, levels)
+        return BinaryData(spins, names, None, levels, stated)
     weights = _check_weights(sample_weight, len(spins))
+    if isinstance(sample_weight, pd.Series):
+        typed_frame(sample_weight.to_frame("sample_weight"))
     if not weights.all():
         spins, weights = spins[weights > 0], weights[weights > 0]
-    return BinaryData(spins, names, weights, levels)
+    return BinaryData(spins, names, weights, levels, stated)
+
+
+def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return columns that go with a table, such as covariates, with NaN for "don't know".
+
+    Numbers that may be missing-value codes are refused.
+    """
+    notices: list[str] = []
+    typist = Typist(notices)
+    variables = [typist.aside(column) for column in columns_of(frame, list(frame))]
+    if doubts := typist.codes.doubts():
+        raise ValueError(
+            f"{Codes.describe(doubts)}. Put NaN in place of a code, or if they are real values "
+            "pass a plain array"
+        )
+    typist.finish()
+    _warn(notices)
+    return pd.DataFrame({v.name: v.cells() for v in variables}).set_axis(frame.index)
+
+
+def clusters_of(X: Any) -> pd.Series | None:
+    """Return the repeating identifier that `read_table` left out, for the rows that `X` still has.
+
+    Rows are found by their index, so None is returned if they were numbered anew in another order.
+    """
+    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+    if not isinstance(coding, Coding) or coding.identified is None:
+        return None
+    identifier, data = coding.identified
+    rows = identifier.index.get_indexer(X.index)
+    same = [
+        np.array_equal(X[name].eq(1).fillna(False), data.spins[rows, j] > 0)
+        for j, name in enumerate(data.names)
+        if name in X
+    ]
+    return identifier.iloc[rows] if (rows >= 0).all() and 2 * sum(same) > len(same) else None
 
 
 def as_table(X: Any) -> tuple[Any, tuple[Hashable, ...]]:
@@ -166,6 +203,40 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
         yield block.toarray() if sparse.issparse(block) else block, spins[start : start + step]
 
 
+def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
+    columns, notices = list(columns_of(frame, list(frame))), list[str]()
+    labels = Column.of("", frame.index.to_flat_index(), str)
+    if len(totals := total_rows([labels, *columns])):
+        raise ValueError(
+            f"{columns[0].place(totals[0])} is the sum of other rows; read_table leaves totals out"
+        )
+    typist = Typist(notices)
+    for j, raw in enumerate(columns):
+        typist.codes.look(column := typist.answered(raw))
+        if column is not raw:
+            frame = frame.copy()
+            frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
+    _finish(typist, notices)
+    return frame
+
+
+def _finish(typist: Typist, notices: list[str]) -> list[Variable]:
+    try:
+        variables = typist.finish()
+    except ValueError as error:
+        raise ValueError(f"{error}. {_READER}") from None
+    _warn(
+        [f"{notice} (an option of read_table)" if "--" in notice else notice for notice in notices]
+    )
+    return variables
+
+
+def _warn(notices: list[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=6)
+
+
 def _threshold(table: Any, threshold: float) -> Spins:
     from sklearn.utils import check_array
 
@@ -212,13 +283,17 @@ class Coding(dict[Hashable, Levels]):
 
     rows: int
     sums: dict[Hashable, int]
+    stated: tuple[Hashable, ...] = ()
+    identified: tuple[pd.Series, BinaryData] | None = None  # see `clusters_of`
 
     @classmethod
-    def of(cls, data: BinaryData) -> "Coding":
-        """Record the coding of `data`."""
+    def of(cls, data: BinaryData, identifier: pd.Series | None = None) -> "Coding":
+        """Record the coding of `data`, and the `identifier` that repeats in its rows."""
         coding = cls(zip(data.names, data.levels or (), strict=True))
         coding.rows = len(data.spins)
         coding.sums = dict(zip(data.names, data.spins.sum(axis=0).tolist(), strict=True))
+        coding.stated = data.stated
+        coding.identified = None if identifier is None else (identifier, data)
         return coding
 
     def __deepcopy__(self, memo: object) -> "Coding":
@@ -226,37 +301,37 @@ class Coding(dict[Hashable, Levels]):
 
 
 def _two_valued(
-    table: Any, names: tuple[Hashable, ...], levels: tuple[Levels, ...] | None
-) -> tuple[Spins, tuple[Levels, ...]]:
+    table: Any, names: tuple[Hashable, ...], levels: tuple[Levels, ...] | None, framed: bool
+) -> tuple[Spins, tuple[Levels, ...] | None]:
+    """Code a table by `levels`, or by its own values. Only a DataFrame may hold ticks of 1."""
     _check_width(names, levels)
     spins = np.empty(table.shape, dtype=np.int8)
     # A 1 is high in plain data; where the earlier coding disagrees (1/2), that coding goes first.
     if levels is None or all(high == 1 for _, high in levels):
         low = _fill_plain(table, spins)
-        if low is not None:
+        ticked = framed and levels is None and low is not None
+        if low is not None and not (ticked and (spins.min(axis=0) == 0).any()):
             return spins, levels or ((low, 1),) * len(names)
-    columns = list(columns_of(table, names))
-    if levels is not None:
-        columns = [replace(c, known=pair) for c, pair in zip(columns, levels, strict=True)]
-    for column in columns:
-        ruled = is_rule(column.known) and high_keys(column, column.known) is not None
-        if not ruled and not is_binary(column):
-            raise ValueError(
-                f"{describe_excess(column)}. Correct or drop it, mark missing values as NaN, "
-                "or give the learner a threshold with binarize="
-            )
+    notices: list[str] = []
+    typist = Typist(notices)
     if levels is None:
-        levels = tuple(choose_levels(columns))
-        notices = [*alphabet_notice(columns, levels), *codes_notice([*odd_levels(columns)])]
-        highs = [high_keys(column, pair) for column, pair in zip(columns, levels, strict=True)]
-    else:
-        notices = [
-            *codes_notice([odd for c in columns if is_rule(c.known) for odd in odd_values(c)])
-        ]
-        highs = _match(columns, levels)
-    for notice in notices:
-        warnings.warn(f"{notice} (an option of read_table)", DataWarning, stacklevel=4)
-    for j, (column, high) in enumerate(zip(columns, highs, strict=True)):
+        for column in columns_of(table, names):
+            typist.add(column)
+        data = binary_data(_finish(typist, notices))
+        return data.spins, data.levels
+    columns = []
+    for column, pair in zip(columns_of(table, names), levels, strict=True):
+        known = [key_of(part) for level in pair for part in str(level).split(" or ")]
+        column = without_no_answers(replace(column, known=pair), known, alone=False)[0]
+        if pair[0] == 0 and isinstance(pair[1], str) and 0 not in column.counts:
+            column = column.filled(0)  # ticks
+        if is_rule(pair) and high_keys(column, pair) is not None:
+            typist.codes.look(column)
+        elif not is_binary(column):
+            raise ValueError(f"{not_binary([column], [])}. {_READER}")
+        columns.append(column)
+    _finish(typist, notices)
+    for j, (column, high) in enumerate(zip(columns, _match(columns, levels), strict=True)):
         spins[:, j] = column.spins(high or ())
     return spins, levels
 

@@ -17,7 +17,16 @@ from numpy.typing import NDArray
 
 from mnlearn.common.types import Indices, Spins
 from mnlearn.data.binary import Levels
-from mnlearn.data.wordings import MISSING, MISSING_OR_LOW, OPPOSITES, Key, is_low, lower_of
+from mnlearn.data.wordings import (
+    ERROR_CELL,
+    MISSING,
+    MISSING_OR_LOW,
+    OPPOSITES,
+    Key,
+    is_low,
+    lower_of,
+    scale_order,
+)
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
@@ -36,7 +45,7 @@ def key_of(value: object) -> Key | None:
         text = _ACCOUNTING.sub(r"-\1\2", text)
         if _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
-        return None if text in MISSING else text
+        return None if text in MISSING or ERROR_CELL.fullmatch(text) else text
     if pd.isna(value) is True:
         return None
     return float(value) if isinstance(value, numbers.Real | np.bool_) else key_of(str(value))
@@ -110,7 +119,7 @@ class Column:
         codes = np.argsort(order).astype(self.codes.dtype)[self.codes]
         named = replace(self, values=values, codes=codes, labels={})
         keys = named.counts
-        return replace(named, ordered=len(keys) == 2 and lower_of(*keys) is None)
+        return replace(named, ordered=len(keys) > 2 or (len(keys) == 2 and is_arbitrary(*keys)))
 
     @cached_property
     def keys(self) -> list[Key | None]:
@@ -146,6 +155,24 @@ class Column:
             return int(key) if key.is_integer() else key
         return value.strip() if isinstance(value, str) else value
 
+    @property
+    def empty(self) -> int:
+        """How many cells hold nothing, not even a mark for a missing value."""
+        cells = zip(self.values, self.keys, self.frequencies.tolist(), strict=True)
+        return sum(count for value, key, count in cells if key is None and _is_empty(value))
+
+    def filled(self, blank: object) -> "Column":
+        """Give the empty cells the value `blank`."""
+        return replace(self, values=[blank if _is_empty(v) else v for v in self.values])
+
+    def without(self, gaps: Collection[Key | None]) -> "Column":
+        """Mark as missing the values with these keys, or with these labels."""
+        coded = (code for code, label in self.labels.items() if key_of(label) in gaps)
+        if not (gone := {*gaps, *coded} - {None}):
+            return self
+        values = ["NA" if key_of(value) in gone else value for value in self.values]
+        return replace(self, values=values)
+
     def first(self, keys: Collection[Key]) -> str:
         """Say which of `keys` comes first, and where: "line 43 holds 11"."""
         row = int(np.array([key in keys for key in self.keys])[self.codes].argmax())
@@ -159,32 +186,16 @@ class Column:
         return np.array(signs, dtype=np.int8)[self.codes]
 
 
+def _is_empty(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else key_of(value) is None
+
+
 def is_binary(column: Column) -> bool:
     """Tell whether the column has at most two values, synonyms counted as one."""
     keys = column.counts
     if math.inf in keys or -math.inf in keys:
         return False
     return len(keys) <= 2 or opposites_of(keys) is not None
-
-
-def strays(column: Column) -> set[Key]:
-    """Return the keys that keep a column from being binary."""
-    counts = column.counts
-    candidates = [low | high for low, high in OPPOSITES]
-    candidates.append({key for key, _ in counts.most_common(2)} - {math.inf, -math.inf})
-    return set(counts) - max(candidates, key=lambda keys: sum(counts[key] for key in keys))
-
-
-def describe_excess(column: Column) -> str:
-    """Say why a column is not binary, with its levels and the first cell that does not fit."""
-    odd = strays(column)
-    usual = set(column.counts) - odd
-    sides = [side & usual for side in opposites_of(usual) or [{key} for key in usual]]
-    groups = [side for side in sides if side] + [{key} for key in odd]
-    groups.sort(key=lambda group: min(map(_rank, group)))
-    shown = ", ".join(_SHORT.repr(column.spelling(group)) for group in groups[:8])
-    levels = f"{len(groups):,} levels ({shown}{', ...' if len(groups) > 8 else ''})"
-    return f"column {column.name!r} is not binary: it has {levels}; {column.first(odd)}"
 
 
 def choose_levels(columns: Sequence[Column]) -> list[Levels]:
@@ -202,6 +213,11 @@ def choose_levels(columns: Sequence[Column]) -> list[Levels]:
         side.get(next(iter(column.counts)), pair) if len(column.counts) == 1 else pair
         for column, pair in zip(columns, own, strict=True)
     ]
+
+
+def is_arbitrary(a: Key, b: Key) -> bool:
+    """Tell whether nothing in two values says which of them is the higher."""
+    return not opposites_of([a, b]) and lower_of(a, b) is None and not scale_order([a, b])
 
 
 def high_keys(column: Column, levels: Levels) -> set[Key] | None:
@@ -262,6 +278,7 @@ def _own_levels(column: Column) -> Levels:
         return (only, None) if is_low(keys[0]) else (None, only)
     if not column.ordered:
         low = lower_of(*keys)
+        low = (scale_order(keys) or [None])[0] if low is None else low
         keys.sort(key=lambda key: (key != low, _rank(key)))
     return column.spelling({keys[0]}), column.spelling({keys[1]})
 

@@ -1,15 +1,17 @@
-"""What labels say: which of two denies the other, and which stand for no answer.
+"""What labels say: which denies the other, how a scale runs, and which stand for no answer.
 
 Every function takes keys: text that is already folded to lower case and single spaces.
 """
 
 import re
+from collections.abc import Collection
 
 Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" and True are 1.0
 
 MISSING = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing"}
 # These stand for a gap too, except opposite a single label: none/some, -/+.
 MISSING_OR_LOW = {"none", "-", "--", "–", "—"}
+TICKS = {"x", "×", "*", "✓", "✔", "✅", "☑", "☒", "√"}
 # Values on one side of a pair are synonyms, if the pair covers the whole column.
 OPPOSITES: list[tuple[set[Key], set[Key]]] = [
     ({0.0, "no", "n", "false", "nay"}, {1.0, "yes", "y", "true", "yea", "aye"}),
@@ -38,6 +40,7 @@ _CONTRASTS = OPPOSITES + [
         ("negativ négatif negativo 阴性 陰性", "positiv positif positivo 阳性 陽性"),
         ("fail failed failure", "pass passed success"),
         ("disabled", "enabled"),
+        ("refused declined skipped", "accepted approved agreed consented completed attended"),
         ("nie ne nu nem ei hayır tidak όχι ні не", "tak ano áno da igen kyllä evet ya ναι так да"),
         ("否 无 無 いいえ なし 아니오 아니요 لا לא नहीं", "是 有 はい あり 예 네 نعم כן हाँ"),
     ]
@@ -53,22 +56,68 @@ _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
 _WORD = re.compile(r"[^\s,;:.!/()\[\]_+-]+|[+-](?=\W*$)|^[+-]")
+ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
+# A label that opens with one of these is no answer to any question.
 _NO_ANSWER = re.compile(
-    r"\b(do(n['’]?t| not) (know|remember|recall)|(can['’]?t|cannot|rather not) (say|tell)|d/?k"
-    r"|prefer not|not (sure|known|applicable|available|asked|answered|stated|recorded|reported"
-    r"|assessed|tested|done)|no (answer|response|reply|data|opinion|idea)|does(n['’]t| not) apply"
-    r"|unsure|unknown|unk|undecided|refus\w*|declined|skipped|missing|n/a|k\. ?a|keine angabe"
-    r"|weiss nicht|unbekannt|ne sais? pas|ne sait pas|nsp|sans réponse|inconnu|no s[eé]|no sabe"
-    r"|no contesta|ns/nc|não s(ei|abe)|non so|weet (ik )?niet|onbekend|vet (ej|inte|ikke)|nie wiem"
-    r"|не знаю|затрудняюсь)\b|不知道|わからない|^#[\w/]+[!?]$|^err:\d+$|^\.[a-z]$"
+    r"((i|i'd|i would|would|ich|je|ik) )?"
+    r"(do(es)?(n'?t| not) (know|remember|recall|(wish|want) to (say|answer|disclose))"
+    r"|(can'?t|cannot|rather not) (say|tell|answer|choose|remember|recall)|prefers? not"
+    r"|choose not to|(refus|declin)\w* to (answer|say|state)|no (answer|opinion|idea)"
+    r"|keine (angabe|antwort|ahnung)|weiss (ich |es )?nicht|ne sai[st] pas|sans (réponse|opinion)"
+    r"|ne se prononce pas|préfère ne pas|no (lo )?s[eé]$|no (sabe|contesta|responde)|prefiero no"
+    r"|não (sei|sabe|respondeu)|prefiro não|non (lo )?s[oa]$|non risponde|weet (ik |het )?niet"
+    r"|geen (antwoord|mening)|ve[td] (ej|inte|ikke)|en osaa sanoa|en tiedä|nie wiem|brak danych"
+    r"|trudno powiedzieć|nevím|neviem|nem tudom|nu știu|bilmiyorum|δεν (ξέρω|γνωρίζω)|не знаю"
+    r"|затрудняюсь|нет (ответа|данных)|tidak tahu"
+    r"|不知道|不清楚|拒绝回答|わからない|分からない|無回答|모름|무응답|لا أعرف)\b"
 )
+# These are no answer if they are the whole label, and do not stand opposite "tested" or the like.
+_UNANSWERED = re.compile(
+    r"not (sure|known|applicable|available|asked|answered|stated|recorded|reported|assessed"
+    r"|tested|done|specified|ascertained|collected|provided|given)|no (response|reply|data|info\w*)"
+    r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"
+    r"|skipped|missing( data| value)?|inapplicable|dk|dkna|ns|nsp|k\. ?a\.?|\.[a-z]|unbekannt"
+    r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
+    r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
+)
+# Worded scales, from low to high. Commas separate steps, and bars the wordings of one step.
+_SCALES = [
+    [re.compile(step) for step in scale.split(",")]
+    for scale in [
+        *(
+            f"(strongly|completely|totally|very|extremely) {no}|{no} strongly,(moderately )?{no},"
+            f"(somewhat|slightly|mildly|tend to) {no}|{no} (a little|somewhat|slightly),"
+            "neither.*|neutral|undecided,"
+            f"(somewhat|slightly|mildly|tend to) {yes}|{yes} (a little|somewhat|slightly),"
+            f"(moderately )?{yes},(strongly|completely|totally|very|extremely) {yes}|{yes} strongly"
+            for no, yes in [
+                ("disagree", "agree"),
+                ("dissatisfied", "satisfied"),
+                ("unlikely", "likely"),
+                ("unimportant", "important"),
+            ]
+        ),
+        "never,almost never|hardly ever|very rarely,rarely|seldom,occasionally,sometimes,"
+        "fairly often,often|frequently,very (often|frequently),usually|most of the time,"
+        "almost always,always|all of the time",
+        "none of the time,a little of the time,some of the time,most of the time,all of the time",
+        "not at all,several days,more than half the days,nearly every day",
+        "never,yearly,less than monthly,monthly,weekly,daily",
+        "not at all,a little( bit)?|slightly,somewhat,moderately,quite a (bit|lot),"
+        "a lot|very( much)?,extremely",
+        "none|no|absent,minimal|very mild,mild|slight,moderate,moderately severe,severe,"
+        "very severe,extreme",
+        "very low,low,medium|moderate,high,very high",
+        "very (poor|bad),poor|bad,fair|average,good,very good,excellent",
+    ]
+]
 
 
 def lower_of(a: Key, b: Key) -> Key | None:
     """Return the one of two values that means "no", or is less; None if they do not tell."""
     if isinstance(a, float) and isinstance(b, float):
         return min(a, b)
-    one, other = (_WORD.findall(_NUMBERING.sub("", _text(key))) for key in (a, b))
+    one, other = (_WORD.findall(_bare(_text(key))) for key in (a, b))
     ways = [(a, one, other), (b, other, one)]
     for says_no in (_contrasts, _negates, _is_no, _denies):
         found = [key for key, own, rest in ways if says_no(own, rest)]
@@ -82,9 +131,53 @@ def is_low(key: Key) -> bool:
     return key < 0 if isinstance(key, float) else lower_of(key, "") == key
 
 
-def is_no_answer(key: Key) -> bool:
-    """Tell whether a label reads like "don't know", "refused" or a spreadsheet's error."""
-    return isinstance(key, str) and bool(_NO_ANSWER.search(key))
+def is_no_answer(key: Key | None) -> bool:
+    """Tell whether a label, or a part of one, reads like "don't know" or "refused"."""
+    if not isinstance(key, str):
+        return False
+    parts = re.split(r" ?[/,;()] ?| or | - ", _bare(key).replace("’", "'"))
+    found = any(_NO_ANSWER.match(part) or _UNANSWERED.fullmatch(part) for part in parts)
+    return found and not any(is_yes_or_no(part) for part in parts if len(part) > 1)
+
+
+def is_answer_beside(label: str, other: Key) -> bool | None:
+    """Tell whether a label such as "refused" is a value beside one `other`; None if it may be."""
+    if _NO_ANSWER.match(_bare(label)) or isinstance(other, float) or is_yes_or_no(_bare(other)):
+        return False
+    own, rest = _WORD.findall(_bare(label)), _WORD.findall(_bare(other))
+    related = _contrasts(own, rest) or _negates(own, rest) or set(own) & set(rest)
+    return True if related else None
+
+
+def is_yes_or_no(key: Key | None) -> bool:
+    """Tell whether a value is one of the known opposites."""
+    return any(key in low or key in high for low, high in OPPOSITES)
+
+
+def is_graded(key: Key) -> bool:
+    """Tell whether a label is an answer of a known kind: "sometimes", "yes, daily" or a tick."""
+    opening = set(_WORD.findall(_bare(_text(key)))[:1])
+    return any(opening & high for _, high in _CONTRASTS) or key in TICKS or bool(scale_order([key]))
+
+
+def scale_order(keys: Collection[Key]) -> list[Key] | None:
+    """Put the labels of a worded or numbered scale in order; None if they are of no such scale."""
+    for scale in _SCALES:
+        steps: dict[int, Key] = {}
+        for key in keys:
+            text = _bare(_text(key))
+            step = next((k for k, wording in enumerate(scale) if wording.fullmatch(text)), None)
+            if step is None or steps.setdefault(step, key) != key:
+                break
+        else:
+            return [steps[step] for step in sorted(steps)]
+    numbers = [re.match(r"[(\[]?(-?\d+)(?![\d/]|-\d+-)", str(key)) for key in keys]
+    ranks = {int(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
+    return [ranks[rank] for rank in sorted(ranks)] if len(ranks) == len(keys) > 2 else None
+
+
+def _bare(label: str) -> str:
+    return _NUMBERING.sub("", label)
 
 
 def _text(key: Key) -> str:

@@ -13,8 +13,8 @@ from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import encode
-from mnlearn.data.levels import Column, choose_levels, high_keys, is_binary, listing
+from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.levels import listing
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
 from mnlearn.study.options import ROLES, Options
@@ -46,7 +46,11 @@ def read_dataset(source: Any, options: Options) -> Dataset:
     """Read a file or a table in memory as the options say, and warn of its notices."""
     title = str(source) if is_path(source) else "the table"
     table, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
-    data, aside, notices, _ = load_table(table, replace(options.reading, aside=roles))
+    reading = replace(options.reading, aside=roles)
+    coded = "coding" in getattr(source, "attrs", ())  # by `read_table`, which has read its blanks
+    if coded and reading.blank is None:
+        reading = replace(reading, blank="NA")
+    data, aside, notices, _ = load_table(table, reading)
     for notice in notices:
         _warn(notice)
     if data.n < 2 or len(data.spins) < 2:
@@ -55,8 +59,12 @@ def read_dataset(source: Any, options: Options) -> Dataset:
             f"{len(data.spins)} and {data.n}"
         )
     as_it_is = replace(options.reading, columns=None, drop=None) == TableOptions()
-    if as_it_is and "coding" in getattr(source, "attrs", ()):  # the labels that `read_table` kept
-        data = replace(data, levels=encode(source[list(data.names)]).levels)
+    if as_it_is and coded:  # the labels that `read_table` kept
+        carried = encode(source[list(data.names)])
+        data = replace(data, levels=carried.levels, stated=carried.stated)
+    identifier = clusters_of(source)
+    if identifier is not None and len(identifier) == len(data.spins):
+        aside["identifier"] = identifier.to_frame().reset_index(drop=True)
     return Dataset(title, data, aside)
 
 
@@ -82,14 +90,10 @@ def _with_columns(source: Any, roles: Mapping[str, Any]) -> tuple[Any, dict[str,
 def split(whole: Dataset) -> dict[str, Dataset]:
     """Return the groups that the column of --by marks, by their labels."""
     column, cells = _one_column(whole, "by")
-    marker = Column.of(column, cells, str)
-    if is_binary(marker):
-        (pair,) = choose_levels([marker])
-        levels = list(pair)
-        marks = np.array([-1, 1, 0])[marker.spins(high_keys(marker, pair) or ())]
-    else:
-        marks, found = pd.factorize(cells, sort=True)
-        levels = found.tolist()
+    marks, found = pd.factorize(cells, sort=True)
+    levels = found.tolist()
+    if pd.api.types.is_float_dtype(cells):  # a gap does not turn group 1 into 1.0
+        levels = [int(level) if level.is_integer() else level for level in levels]
     if len(levels) > MOST_GROUPS:
         raise ValueError(
             f"--by takes up to {MOST_GROUPS} groups, but column {column!r} holds "
@@ -100,7 +104,7 @@ def split(whole: Dataset) -> dict[str, Dataset]:
         which = "neither" if len(levels) == 2 else "no"
         _warn(f"rows with no value in {column!r} are in {which} group: {unmarked:,}")
     rows = {level: np.flatnonzero(marks == k) for k, level in enumerate(levels)}
-    if small := [level for level in levels if len(rows[level]) < 2]:
+    if (small := [level for level in levels if len(rows[level]) < 2]) or len(levels) < 2:
         advice = f"; leave out {listing(small)} with --missing" if len(levels) > 2 else ""
         raise ValueError(
             f"column {column!r} must mark two groups or more, of at least 2 rows each{advice}"

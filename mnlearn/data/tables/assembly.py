@@ -1,7 +1,7 @@
-"""From a source's columns to spins: which are variables, and what their values mean."""
+"""From a source's columns to the typed table: which are variables, and what the others are."""
 
 import shlex
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -11,29 +11,35 @@ import pandas as pd
 
 from mnlearn.common.types import Floats
 from mnlearn.common.wording import counted
-from mnlearn.data import guesses, limits
+from mnlearn.data import limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
-from mnlearn.data.levels import (
-    Column,
-    choose_levels,
-    high_keys,
-    is_binary,
-    key_of,
-    listing,
-    unquoted,
-)
-from mnlearn.data.tables import long, recoding
+from mnlearn.data.levels import Column, is_binary, key_of, listing, unquoted
+from mnlearn.data.tables import long, splitting
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
-from mnlearn.data.tables.recoding import Coded
-from mnlearn.data.tables.totals import without_totals
-from mnlearn.data.wordings import is_low
+from mnlearn.data.totals import without_totals
+from mnlearn.data.typist import Typist
+from mnlearn.data.variables import (
+    Kind,
+    Variable,
+    binary_data,
+    is_id_name,
+    label_kind,
+    variable_of,
+)
+
+_NAMING = ("cluster", "paired")  # the roles of identifiers
+_REPEATING = 0.9  # an identifier repeats if it has no more different values than this, for each row
 
 
 class Table(NamedTuple):
-    """A table as it was read. `aside` holds the columns of each flag, row for row with `data`."""
+    """A table as it was read.
+
+    `aside` holds typed columns row for row with `data`: those of each flag; under "identifier",
+    one that was left out and repeats; and under "labels", if there are groups, all identifiers.
+    """
 
     data: BinaryData
     aside: dict[str, pd.DataFrame]
@@ -42,178 +48,178 @@ class Table(NamedTuple):
 
 
 def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table:
-    """Load the columns that the options ask for, and code them."""
+    """Load the columns that the options ask for, and type them."""
     names = _complete(source.names)
     roles = {
         flag: find_columns(item, names, f"for --{flag}") for flag, item in options.aside.items()
     }
     apart = sorted(set().union(*roles.values()))
     chosen = _choose(source, names, options, apart)
-    coder = _Coder(source, names, options, notices)
+    sorter = _Sorter(source, names, options, notices)
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
         ((j, replace(column, name=names[j])) for j, column in loaded),
         apart,
-        coder.rules if options.columns is None else chosen,
+        sorter.rules if options.columns is None else chosen,
         notices,
     )
     held = dict(next(columns) for _ in apart)
-    weights = _weights([held[j] for j in roles.pop("weights", ())])
+    weights = sorter.weights([held[j] for j in roles.pop("weights", ())])
+    aside = {flag: [sorter.aside(j, held[j], flag) for j in found] for flag, found in roles.items()}
     for j, column in columns:
-        coder.add(j, column, weights)
-    coded = coder.finish()
-    kept = tuple(names[j] for j in chosen if names[j] in coded)
-    spins, levels = zip(*(coded.pop(name) for name in kept), strict=True)
-    data = encode(BinaryData(np.column_stack(spins), kept, None, levels), weights)
+        sorter.add(j, column, weights)
+    variables = sorter.finish()
+    kept = [variables.pop(names[j]) for j in chosen if names[j] in variables]
+    data = encode(binary_data(kept, sorter.stated), weights)
     if empty := int((~data.spins.any(axis=1)).sum()):
         notices.append(f"every variable is blank or missing in {counted(empty, 'row')}")
 
+    index = source.index if source.index is None or remaining is None else source.index[remaining]
+    identifiers = sorter.identifiers
+    if isinstance(index, pd.MultiIndex):
+        identifiers = [Column.of(index.names[0], index.get_level_values(0), str), *identifiers]
+    repeating = [c for c in identifiers if len(c.counts) <= _REPEATING * c.counts.total()]
+    aside["identifier"] = [variable_of(c, Kind.IDENTIFIER) for c in repeating[:1]]
     if roles.get("by"):  # to tell whether the groups hold the same people
-        held |= coder.labels
-        roles["labels"] = list(coder.labels)
+        aside["labels"] = [variable_of(c, Kind.IDENTIFIER) for c in sorter.identifiers]
     rows: Any = slice(None) if weights is None else weights > 0
-    aside = {
-        flag: pd.DataFrame(
-            {
-                names[j]: recoding.plain_values(held[j], options, coder.rules.get(j))[rows]
-                for j in found
-            }
-        )
-        for flag, found in roles.items()
+    frames = {
+        flag: pd.DataFrame({variable.name: variable.cells()[rows] for variable in found})
+        for flag, found in aside.items()
         if found
     }
-    covariates = (recoding.apply_codes(held[j], options) for j in roles.get("covariates", ()))
-    notices += guesses.codes_notice([odd for c in covariates for odd in guesses.odd_values(c)])
-    index = source.index if source.index is None or remaining is None else source.index[remaining]
-    return Table(data, aside, notices, index)
+    return Table(data, frames, notices, index)
 
 
-class _Coder:
+class _Sorter:
     """Takes the columns one by one, so that measurements need not all be in memory at once."""
 
     def __init__(
         self, source: Source, names: list[Hashable], options: TableOptions, notices: list[str]
     ) -> None:
-        self.rules, self._threshold = recoding.binarize_rules(options.binarize, names)
-        self.labels: dict[int, Column] = {}  # the row labels, kept if there are groups
+        self.rules, self._threshold = splitting.binarize_rules(options.binarize, names)
+        self.identifiers: list[Column] = []
+        self.stated: list[Hashable] = []
         self._source, self._options, self._notices = source, options, notices
+        # A value that a rule lists is an answer, whatever it looks like.
+        listed = [
+            v for rule in self.rules.values() if not isinstance(rule, Real) for v in as_list(rule)
+        ]
+        valid = set(map(key_of, as_list(options.valid) + listed))
+        self._typist = Typist(notices, options.gaps, valid, options.blank)
+        self._filters = find_columns(list(options.where or ()), names, None)
         self._maybe_long = len(names) <= long.WIDEST and not options.reshaped
-        self._coded: dict[Hashable, Coded] = {}
-        self._plain: list[Column] = []  # coded together, since each may follow the others
+        self._split: list[Variable] = []
         self._seen: list[Column] = []
-        self._left_out: list[Hashable] = []
-        self._suspects: list[guesses.Suspect] = []
-        self._filled: list[Hashable] = []
+        self._labels: list[Hashable] = []
+        self._too_many: list[Hashable] = []
+
+    def weights(self, columns: list[Column]) -> Floats | None:
+        """Return the weights of the rows: 0 where one is marked as missing."""
+        if not columns:
+            return None
+        column, *others = columns
+        if others:
+            raise ValueError(f"--weights takes one column, not {listing(c.name for c in columns)}")
+        column = self._typist.set_aside(column)
+        splitting.require_numbers(column, "to give weights")
+        numbers = [np.nan if key is None else key for key in column.filled(np.inf).keys]
+        weights: Floats = np.array(numbers, dtype=float)[column.codes]
+        if (invalid := np.isinf(weights) | (weights < 0)).any():
+            row = int(invalid.argmax())
+            raise ValueError(
+                f"weights must be numbers from 0 up, but in column {column.name!r} "
+                f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
+            )
+        if lacking := int(np.isnan(weights).sum()):
+            self._notices.append(f"left out {counted(lacking, 'row')} whose weight is missing")
+        return np.nan_to_num(weights)
+
+    def aside(self, j: int, raw: Column, flag: str) -> Variable:
+        """Type the column at position `j`, which a flag takes out of the network."""
+        if j in self.rules:
+            return splitting.split(self._typist.set_aside(raw), self.rules[j])
+        return self._typist.aside(raw, Kind.IDENTIFIER if flag in _NAMING else None)
 
     def add(self, j: int, raw: Column, weights: Floats | None) -> None:
         """Take the column at position `j` of the source."""
-        headers, threshold = self._source.names, self._threshold
+        headers, options, threshold = self._source.names, self._options, self._threshold
         edge = any(headers) or j == len(headers) - 1
         if headers[j] == "" and edge and all(value == "" for value in raw.values):
             return  # a margin, or the trace of a separator at the end of each line
-        if self._maybe_long and j not in self.rules:
-            self._seen.append(raw)
-        column = recoding.apply_codes(raw, self._options)
-        indexes = j in self._source.row_labels and self._options.columns is None
-        measured = threshold is not None and not (headers[j] == "" and any(headers))
-        if j in self.rules:
-            self._split(column, self.rules[j], weights)
-        elif indexes or recoding.is_identifier(column, headers[j], j == 0, measured):
-            if advice := split_advice(raw):
-                raise ValueError(advice)
-            self._left_out.append(j + 1 if headers[j] == "" else headers[j])
-            if self._options.aside.get("by"):
-                self.labels[j] = raw
-        elif threshold is not None and recoding.is_measurement(column, threshold):
-            self._split(column, threshold, weights)
-        else:
-            labelled = column.labelled()
-            self._plain.append(labelled if is_binary(labelled) else column)
-            if self._options.blank is not None and len(raw.counts) > 1 and _has_empty(raw):
-                self._filled.append(raw.name)
-
-    def finish(self) -> dict[Hashable, Coded]:
-        """Code the two-valued columns, tell of every guess, and return all columns by name."""
-        plain, notices = self._plain, self._notices
-        faulty = [column for column in plain if not is_binary(column)]
-        words = any(isinstance(key, str) for column in plain for key in column.counts)
-        named = any(column.name in self._left_out for column in self._seen)
-        advice = long.long_advice(self._seen) if self._seen and (faulty or words or named) else None
-        if faulty:
-            lists = next(filter(None, map(split_advice, faulty)), None)
-            raise ValueError(lists or advice or recoding.explain_not_binary(faulty))
-        if not plain and not self._coded:
-            raise ValueError("no binary column is left")
-        if self._left_out:
-            notices.append(f"left out as row labels: column {listing(self._left_out)}")
-        levels = choose_levels(plain)
-        self._suspects += guesses.odd_levels(plain, self._options.blank)
-        notices += [advice] if advice else []
-        notices += self._blank_notice()
-        notices += self._unsplit_notice()
-        notices += guesses.alphabet_notice(plain, levels)
-        notices += guesses.labels_notice(plain, levels)
-        notices += guesses.codes_notice(self._suspects)
-        for pair in levels:
-            column = plain.pop(0)  # to free its memory
-            self._coded[column.name] = column.spins(high_keys(column, pair) or ()), pair
-        return self._coded
-
-    def _split(self, column: Column, rule: Any, weights: Floats | None) -> None:
-        self._coded[column.name] = recoding.split(column, rule, weights)
-        listed = set(map(key_of, as_list(rule))) if isinstance(rule, list | tuple | set) else ()
-        self._suspects += (odd for odd in guesses.odd_values(column) if odd[1] not in listed)
-
-    def _blank_notice(self) -> Iterator[str]:
-        """Tell where empty cells may mean "absent", or may not; refuse a table of only ticks."""
-        if self._filled:
-            yield (
-                f"empty cells were read as {self._options.blank!r} also in columns that have two "
-                f"values of their own: {listing(self._filled)}"
-            )
-        if self._options.blank is not None:
+        if j in self._filters and len(raw.counts) < 2:
             return
-        columns = [column for column in self._plain if column.counts]
-        gaps = any(column.counts.total() < len(column.codes) for column in self._plain)
-        single = [column for column in columns if len(column.counts) == 1]
-        if gaps and single and len(single) == len(columns) and not self._coded:
-            raise ValueError(
-                f"no column has two values: in {single[0].name!r}, "
-                f"{single[0].first(single[0].counts)} and no cell holds anything else; "
-                "if an empty cell means absent, use --blank 0"
-            )
-        if ticks := [c.name for c in single if _has_empty(c) and not is_low(*c.counts)]:
-            yield (
-                f"one value and empty cells, which were read as missing, fill {listing(ticks)}; "
-                "if an empty cell means absent, use --blank 0"
-            )
+        if j in self.rules:
+            self._add_split(self._typist.answered(raw), self.rules[j], weights)
+            return
+        if self._maybe_long:
+            self._seen.append(raw)
+        indexes = j in self._source.row_labels and options.columns is None
+        measured = threshold is not None and not (headers[j] == "" and any(headers))
+        if (kind := label_kind(raw, headers[j], j == 0, measured)) or indexes:
+            if options.most_levels is None and (advice := split_advice(raw)):
+                raise ValueError(advice)
+            self._labels.append(j + 1 if headers[j] == "" else headers[j])
+            if kind is not Kind.DATE and (is_id_name(raw.name) or options.aside.get("by")):
+                self.identifiers.append(raw)
+            return
+        column = self._typist.answered(raw)
+        if len(column.counts) > (options.most_levels or np.inf) and not is_binary(column):
+            self._too_many.append(column.name)
+            self._typist.codes.look(column)
+        elif threshold is not None and splitting.is_measurement(self._filled(column), threshold):
+            self._add_split(column, threshold, weights)
+        else:
+            self._typist.add(column if is_binary(column) else self._filled(column), answered=True)
 
-    def _unsplit_notice(self) -> Iterator[str]:
+    def finish(self) -> dict[Hashable, Variable]:
+        """Tell of what was left out, and return the variables by name."""
+        typist, notices = self._typist, self._notices
+        faulty = typist.excess
+        words = any(isinstance(key, str) for column in typist.pairs for key in column.counts)
+        named = any(column.name in self._labels for column in self._seen)
+        advice = long.long_advice(self._seen) if self._seen and (faulty or words or named) else None
+        if faulty and (shape := next(filter(None, map(split_advice, faulty)), advice)):
+            others = f". Not binary: {listing((c.name for c in faulty), 200)}"
+            raise ValueError(shape + others * (shape is not advice and len(faulty) > 1))
+        if self._labels:
+            notices.append(f"left out as row labels: column {listing(self._labels)}")
+        if self._too_many:
+            notices.append(
+                f"left out, with more than {self._options.most_levels} values: "
+                f"{listing(self._too_many, len(self._too_many))}"
+            )
+        notices += [advice] if advice else []
+        self._tell_unsplit()
+        if not (variables := typist.finish(self._too_many) + self._split):
+            raise ValueError("no binary column is left")
+        return {variable.name: variable for variable in variables}
+
+    def _filled(self, column: Column) -> Column:
+        return column if self._options.blank is None else column.filled(self._options.blank)
+
+    def _add_split(self, column: Column, rule: Any, weights: Floats | None) -> None:
+        column = self._filled(column)
+        self._split.append(splitting.split(column, rule, weights))
+        listed = not isinstance(rule, Real) and as_list(rule) != [splitting.MEDIAN]
+        self.stated += [column.name] * listed
+        self._typist.add_split(column, self._split[-1], listed)
+
+    def _tell_unsplit(self) -> None:
         """Name the two-valued columns that the table's threshold would have made constant."""
         names = [
             column.name
-            for column in self._plain
+            for column in self._typist.pairs
             if all(isinstance(key, float) for key in column.counts)
             and len(column.counts) == 2
             and set(column.counts) not in ({0.0, 1.0}, {-1.0, 1.0})
         ]
         if names and isinstance(self._threshold, Real):
             rule = shlex.quote(f"{names[0]}={self._threshold:g}")
-            yield (
+            self._notices.append(
                 f"not split at {self._threshold:g}, having two values already: {listing(names)}; "
                 f"to split one all the same, use --binarize {rule}"
             )
-
-
-def _has_empty(column: Column) -> bool:
-    cells = zip(column.values, column.frequencies, strict=True)
-    return any(count and recoding.is_empty(value) for value, count in cells)
-
-
-def _weights(columns: list[Column]) -> Floats | None:
-    if len(columns) > 1:
-        raise ValueError(f"--weights takes one column, not {listing(c.name for c in columns)}")
-    return recoding.read_weights(columns[0]) if columns else None
 
 
 def _complete(headers: Sequence[Hashable]) -> list[Hashable]:

@@ -8,6 +8,7 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.wordings import is_no_answer
 
 _HEAD = 200  # rows from which the usual values of each column are learned
 _JUDGED = 300  # columns that vote on whether a row is data
@@ -44,9 +45,9 @@ class FirstRows:
         self.used = [j for j, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
 
     def key(self, cell: str) -> Key | None:
-        """Return the key of a cell; None also for the user's missing-value codes."""
+        """Return the key of a cell; None also for missing-value codes and "don't know"."""
         key = key_of(cell)
-        return None if key in self._gaps else key
+        return None if key in self._gaps or is_no_answer(key) else key
 
     def votes(self, cells: list[str], sampled: bool = True) -> tuple[int, int]:
         """Count the cells that are like the rest of their column, and those that are unlike it."""

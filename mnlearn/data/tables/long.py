@@ -17,7 +17,7 @@ from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import folded, indicator, text_of
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
-from mnlearn.data.tables.recoding import apply_codes, is_id_name
+from mnlearn.data.variables import is_id_name
 
 WIDEST = 12  # columns: a wider table is not examined for being long
 _UNIQUE_PAIRS = 0.9  # of the lines of a long table; the rest are repeats
@@ -191,7 +191,7 @@ def _agreed(
     column: Column, lines: Indices, cells: Indices, options: TableOptions, same: str, advice: str
 ) -> Indices:
     """Return a line for each different cell, in order: one with a value, which all must share."""
-    keys = apply_codes(column, replace(options, blank=None)).keys
+    keys = column.without(options.gaps).keys
     if pair := opposites_of({key for key in keys if key is not None}):
         keys = [None if key is None else float(key in pair[1]) for key in keys]
     meanings = pd.factorize(np.array(keys, dtype=object))[0][column.codes[lines]]

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from mnlearn.common.checks import whole_number
 from mnlearn.data.levels import Key, key_of, listing
 
 
@@ -30,6 +31,9 @@ class TableOptions:
     long: Any = None
     baskets: bool = False
     split: Any = None
+    where: Mapping[Hashable, Any] | None = None
+    most_levels: int | None = None
+    valid: Any = None
     aside: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -40,6 +44,10 @@ class TableOptions:
                 "header must be a line number from 1, two of them in order, None or 'auto', "
                 f"not {self.header!r}"
             )
+        if not isinstance(self.where, Mapping | None):
+            raise ValueError(f"where must be a dict of columns and values, not {self.where!r}")
+        if self.most_levels is not None:
+            whole_number("most_levels", self.most_levels, least=2)
         if self.baskets and (self.transpose or self.long is not None or self.split is not None):
             raise ValueError("--baskets does not go with --transpose, --long or --split")
 
@@ -74,20 +82,23 @@ def find_columns(
 ) -> list[int]:
     """Return the positions of the `wanted` columns.
 
-    Each is a name, a pattern such as "q*", or several of these joined by commas. One that
-    matches nothing is an error, if there is a `purpose` to name in it. `wholes` gives some
-    positions a second name, which they share.
+    Each is a name, a pattern such as "q*", or several of these joined by commas. Only * and ? are
+    wild, since survey tools put brackets in names. One that matches nothing is an error, if there
+    is a `purpose` to name in it. `wholes` gives some positions a second name, which they share.
     """
     positions: dict[Hashable, list[int]] = {}
     named = [*enumerate(names), *(wholes or {}).items()]
     for j, name in named:
         positions.setdefault(str(name), []).append(j)
+
+    def matching(pattern: str) -> list[int]:
+        literal = pattern.replace("[", "[[]")
+        return positions.get(pattern) or [j for j, name in named if fnmatchcase(str(name), literal)]
+
     found: list[int] = []
     for item in map(str, as_list(wanted)):
-        for pattern in [item] if item in positions else map(str.strip, item.split(",")):
-            matches = positions.get(pattern) or [
-                j for j, name in named if fnmatchcase(str(name), pattern)
-            ]
+        for pattern in [item] if matching(item) else map(str.strip, item.split(",")):
+            matches = matching(pattern)
             if not matches and purpose:
                 raise ValueError(
                     f"there is no column {pattern!r} {purpose}; "

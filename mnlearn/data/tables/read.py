@@ -14,6 +14,7 @@ from mnlearn.data.tables.lists import with_split
 from mnlearn.data.tables.long import widened
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.sources import open_source
+from mnlearn.data.tables.where import filtered
 
 
 def read_table(
@@ -32,6 +33,9 @@ def read_table(
     long: str | Sequence[Any] | None = None,
     baskets: bool = False,
     split: str | Iterable[Hashable] | None = None,
+    where: Mapping[Hashable, Any] | None = None,
+    most_levels: int | None = None,
+    valid: object = None,
 ) -> pd.DataFrame:
     """Read a table of two-valued columns as 0/1, with NaN where a value is missing.
 
@@ -51,6 +55,9 @@ def read_table(
         Without the third, a listed pair is 1. The persons become the index.
     baskets : whether each line lists the items that are 1.
     split : the columns whose cells list ticked options; each option becomes a column.
+    where : a dict that gives columns a value, or a list of values; only rows with them are read.
+    most_levels : leave out the columns that have more values than this.
+    valid : values that are answers, though they look like marks for a missing value.
 
     Returns
     -------
@@ -76,6 +83,9 @@ def read_table(
         long=long,
         baskets=baskets,
         split=split,
+        where=where,
+        most_levels=most_levels,
+        valid=valid,
     )
     table = load_table(source, options)
     for notice in table.notices:
@@ -83,7 +93,9 @@ def read_table(
     frame = table.data.to_frame()
     if table.persons is not None:
         frame.index = table.persons
-    frame.attrs = {"coding": Coding.of(table.data), "notices": table.notices}
+    repeats = table.aside.get("identifier")
+    identifier = None if repeats is None else repeats.iloc[:, 0].set_axis(frame.index)
+    frame.attrs = {"coding": Coding.of(table.data, identifier), "notices": table.notices}
     return frame
 
 
@@ -92,6 +104,8 @@ def load_table(origin: Any, options: TableOptions) -> Table:
     notices: list[str] = []
     try:
         with open_source(origin, options, notices) as source:
+            if options.where:
+                source = filtered(source, options.where, notices)
             if options.long is not None:
                 source = widened(source, options, notices)
             if options.split is not None:

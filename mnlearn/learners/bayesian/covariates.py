@@ -10,6 +10,7 @@ import pandas as pd
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.coding import typed_frame
 from mnlearn.learners.degenerate_columns import listed
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
@@ -42,6 +43,8 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         return Covariates(np.empty((0, m)), [], np.empty(0))
     kept = np.ones(m, bool) if sample_weight is None else np.asarray(sample_weight, float) > 0
     frame = _as_frame(given, X, len(kept))[kept]
+    if not isinstance(X, BinaryData) and isinstance(given, pd.DataFrame | pd.Series | dict):
+        frame = typed_frame(frame)  # those of coded rows were typed with them
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
     terms: Terms = {}

@@ -69,57 +69,11 @@ def test_the_alphabet_is_named_by_learners_too_and_a_rule_silences_it():
     assert not said(table)
 
 
-@pytest.mark.parametrize(
-    ("file", "options", "code"),
-    [
-        ("dont_know.csv", {}, "Don't know"),
-        ("code9.csv", {}, -99),
-        ("likert99.csv", {"binarize": 1}, 99),
-    ],
-)
-def test_a_missing_code_read_as_data_is_named(file, options, code):
-    assert f"missing value: {code!r}" in said(read_table(FAULTS / file, **options))
-    table = read_table(FAULTS / file, missing=code, **options)
-    assert np.array_equal(table.isna(), pd.read_csv(FAULTS / file) == code)
-    assert "--missing" not in said(table)
-
-
-@pytest.mark.parametrize("code", [9, 99, -9, -1, 88, 999, -77])
-@pytest.mark.parametrize("rule", [3, "median", {"*": 2}])
-def test_a_code_beside_a_scale_is_named_under_every_split(code, rule):
-    assert not said(read_table(LIKERT, binarize=rule))
-    coded = LIKERT.assign(b=LIKERT["b"].mask(LIKERT.index % 25 == 0, code))
-    assert f"--missing={code}" in said(read_table(coded, binarize=rule))
-
-
-@pytest.mark.parametrize("code", ["Refused", "Prefer not to say", "weiß nicht", 7, "zzz"])
-def test_a_value_that_takes_the_place_of_the_usual_one_is_named(code):
-    table = read(CHAIN.astype(object).replace({"worry": {0: code}}).to_csv(index=False))
-    assert f"missing value: {code!r} in 'worry'" in said(table)
-
-
-def test_a_code_beside_one_value_is_named_under_a_threshold():
-    assert "--missing=99" in said(read_table(LIKERT.assign(a=[1, 99] * 100), binarize=3))
-
-
-def test_frequent_codes_beside_two_answers_are_refused_with_all_of_them():
-    with pytest.raises(ValueError, match="--missing=Refused,Unsure"):
-        read("a,b\n" + "Yes,0\nRefused,1\nNo,1\nUnsure,0\n" * 9)
-
-
 def test_blank_rows_are_counted():
     text = "a,b\n0,1\n,\n1,0\n\n1,1\n,\n\n"
     assert "skipped 3 blank rows, the first on line 3" in said(read(text))
     assert "read 2 blank rows as data" in said(read(text, blank=0))
     assert "missing in 1 row" in said(read_table(CHAIN.mask(CHAIN.index.to_series() == 3, axis=0)))
-
-
-def test_ticks_beside_an_ordinary_column_suggest_blank():
-    assert "--blank 0" in said(read_table(FAULTS / "ticks_sex.csv"))
-    assert "--blank" not in said(read_table(FAULTS / "ticks_sex.csv", blank=0))
-    table = read("a,b\nyes,x\n,x\nno,x\nno,\n", blank=0)
-    assert table.to_dict("list") == {"a": [1, 0, 0, 0], "b": [1, 1, 1, 0]}
-    assert "values of their own: 'a'" in said(table)
 
 
 @pytest.mark.parametrize("below", ["", "Source: a survey,,,\n", ",,,\nNotes,,,\n", "Total,3,2,3\n"])

@@ -1,0 +1,186 @@
+"""Values that stand for no answer: labels that say so, and numbers that may be codes.
+
+A label is plain, and is read as missing. A number never is, so a doubt about one is a refusal.
+"""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from mnlearn.data.levels import Column, key_of, listing, opposites_of
+from mnlearn.data.wordings import Key, is_answer_beside, is_graded, is_no_answer, scale_order
+
+_NINES = re.compile(r"-?(9|9+[5-9]|99+\d|9+\.9+|555+|66+|77+|88+)")  # the codes of survey software
+_MOST_CODES = 5  # at one end of a scale, as 95 to 99 are
+_LONGEST_SCALE = 10  # from its first point to its last
+_APART = 0.25  # of the other values' span: 9 is apart from 1 to 7, but not 88 from ages up to 86
+
+
+class Doubt(NamedTuple):
+    """Values of a column that may be codes, and where the first of them is."""
+
+    name: object
+    values: list[object]
+    place: str
+
+    @classmethod
+    def of(cls, column: Column, keys: Collection[Key]) -> "Doubt":
+        """Record these keys of a column."""
+        return cls(column.name, [column.spelling({key}) for key in keys], column.first(keys))
+
+
+def without_no_answers(
+    column: Column, valid: Collection[Key | None], alone: bool = True
+) -> tuple[Column, list[Key], list[Key]]:
+    """Return the column less its "don't know" and the like, those keys, and the doubtful ones.
+
+    If the column is judged `alone`, a label that is one of its only two values may be an answer.
+    """
+    said = {key: key for key in column.counts if isinstance(key, str)}
+    said |= {k: str(key_of(column.labels[k]) or "missing") for k in column.labels if k is not None}
+    found = [
+        key
+        for key, label in said.items()
+        if key in column.counts and key not in valid and label not in valid and is_no_answer(label)
+    ]
+    rest = [said.get(key, key) for key in column.counts if key not in found] if found else []
+    if len(rest) > 3 and scale_order([*rest, "undecided"]):  # the middle of a scale
+        found = [key for key in found if "undecided" not in said[key]]
+    if alone and len(found) == len(rest) == 1:
+        answer = is_answer_beside(said[found[0]], rest[0])
+        if answer is not False:
+            return column, [], [] if answer else found
+    return column.without(found), found, []
+
+
+class _End(NamedTuple):
+    """Numbers with the digits of codes, beyond a gap at one end of a column."""
+
+    doubt: Doubt
+    bottom: float  # of the other values
+    certain: bool  # whatever the other columns hold
+    on_a_scale: bool  # the other values may be all the points of a rating scale
+    far: bool  # too far for a measurement, though not for a count
+
+
+class Codes:
+    """Looks at a table's columns one by one, and then tells which values may be codes.
+
+    Beyond a rating scale, one cell is a doubt. Counts and measurements thin out towards their
+    ends, so there a number must pile up, or lie very far out.
+    """
+
+    def __init__(self, valid: Collection[Key | None] = ()) -> None:
+        self.labels: list[Doubt] = []
+        self._valid = valid
+        self._ends: list[_End] = []
+        self._pairs: list[Column] = []
+        self._tops: dict[float, Counter[float]] = {}  # by the least value, cells at the greatest
+        self._cells: Counter[float] = Counter()
+        self._long = 0  # columns of whole numbers that are longer than a scale
+
+    def look(self, column: Column, variable: bool = True) -> None:
+        """Take note of a column. Only a `variable` says what is usual in the table."""
+        counts = {k: n for k, n in column.counts.items() if isinstance(k, float)}
+        if variable and len(column.counts) == 2:
+            self._pairs.append(column)
+        line = sorted(key for key in counts if key not in self._valid)
+        ends = [*_beyond_gap(line, counts), *_beyond_gap(line[::-1], counts)]
+        rest = [key for key in line if not any(key in end for end in ends)]
+        if not rest:
+            return
+        bottom, top, cells = rest[0], rest[-1], sum(counts.values())
+        whole = all(key.is_integer() for key in rest)
+        on_a_scale = whole and top - bottom <= _LONGEST_SCALE
+        if variable and whole:
+            self._tops.setdefault(bottom, Counter())[top] += counts[top]
+            self._cells[bottom] += cells
+            self._long += not on_a_scale
+        closed = on_a_scale and len(rest) > 2 and counts[top] >= max(5, cells / 10)
+        for end in ends:
+            edge = rest[-2:] if end[0] > top else rest[:2]
+            gap = min(abs(code - key) for code in end for key in edge)
+            most, size = max(counts[code] for code in end), max(map(abs, end))
+            apart = gap >= _APART * (top - bottom) or end[0] < 0 < bottom
+            usual = (
+                sum(counts[key] for key in edge)
+                if apart
+                else 2 * max(map(counts.__getitem__, rest))
+            )
+            piled = most > usual and most >= (5 if size < 10 else 3)
+            far = size > 3 * max(top, -bottom)
+            never_negative = end[0] < 0 <= bottom and gap > 1 and (apart or whole or size > 9)
+            certain = piled or never_negative or (apart and closed) or (far and size > 100)
+            certain |= len(rest) == 1 and most > 2
+            certain |= not variable and on_a_scale and apart and counts[top] >= max(3, cells / 50)
+            self._ends.append(
+                _End(
+                    Doubt.of(column, end),
+                    bottom,
+                    certain,
+                    variable and on_a_scale and apart,
+                    far and (bottom > 1 or not whole),
+                )
+            )
+
+    def doubts(self) -> list[Doubt]:
+        """Return what may be codes in the columns so far."""
+        found = [
+            end.doubt
+            for end in self._ends
+            if end.certain
+            or (end.on_a_scale and self._is_closed(end.bottom))
+            or (end.far and self._long < 3)
+        ]
+        named = {doubt.name for doubt in found + self.labels}
+        return found + self.labels + [d for d in self._stand_ins() if d.name not in named]
+
+    @staticmethod
+    def describe(doubts: Sequence[Doubt]) -> str:
+        """Name the values and all their columns."""
+        names = listing(dict.fromkeys(doubt.name for doubt in doubts), 100)
+        return f"{listing(_values(doubts))} may mark a missing value in {names} ({doubts[0].place})"
+
+    @staticmethod
+    def words(doubts: Sequence[Doubt]) -> str:
+        """Return the values as an argument of a flag."""
+        return shlex.quote(",".join(map(str, _values(doubts))))
+
+    def _is_closed(self, bottom: float) -> bool:
+        """Tell whether the columns that start here stop at a well-used point, as counts do not."""
+        tops = self._tops.get(bottom, Counter({0.0: 0}))
+        return tops[max(tops)] >= max(3, self._cells[bottom] / 50)
+
+    def _stand_ins(self) -> Iterator[Doubt]:
+        """Yield odd values that take the place of one of the table's usual two."""
+        codings = Counter(frozenset(column.counts) for column in self._pairs)
+        for usual, users in codings.most_common(1):
+            for column in self._pairs:
+                odd = column.counts.keys() - usual - set(self._valid)
+                if len(odd) == 1 and users > max(1, codings[frozenset(column.counts)]):
+                    (key,) = odd
+                    coded = (
+                        key < 0 or key in (7, 8) if isinstance(key, float) else not is_graded(key)
+                    )
+                    if coded and opposites_of(usual) and not opposites_of(column.counts):
+                        yield Doubt.of(column, odd)
+
+
+def _beyond_gap(line: list[float], counts: dict[float, int]) -> Iterator[list[float]]:
+    """Yield the most numbers at the end of `line` that look like codes and follow a gap, if any."""
+    downwards = len(line) > 1 and line[0] > line[-1]
+    for size in range(min(_MOST_CODES, len(line) - 1), 0, -1):
+        end, last, pair = line[-size:], line[-size - 1], len(line) == size + 1
+        small = [] if pair else range(-8, 0) if downwards and last >= 0 else [7, 8]
+        digits = all(key in small or _NINES.fullmatch(f"{key:.10g}") for key in end)
+        lone = end == [-1] and last == 0 and line[0] > 1  # as no scale starts
+        if digits and (end[0] < 0) == downwards and (abs(end[0] - last) > 1 or lone):
+            if not all(-key in counts for key in end):
+                yield end
+            return
+
+
+def _values(doubts: Sequence[Doubt]) -> list[object]:
+    return list(dict.fromkeys(value for doubt in doubts for value in doubt.values))

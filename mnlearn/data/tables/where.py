@@ -1,0 +1,53 @@
+"""Only the rows that hold certain values."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mnlearn.common.types import Mask
+from mnlearn.data.levels import Column, key_of, listing, opposites_of
+from mnlearn.data.tables.base import Source
+from mnlearn.data.tables.options import as_list, find_columns
+
+
+def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) -> Source:
+    """Return the source less the rows in which a column of `where` holds none of its values."""
+    names = [f"x{j + 1}" if name == "" else name for j, name in enumerate(source.names)]
+    tests = [
+        (j, v) for name, v in where.items() for j in find_columns([name], names, "for --where")
+    ]
+    tested = list(dict.fromkeys(j for j, _ in tests))
+
+    def load(chosen: list[int]) -> Iterator[Column]:
+        rest = iter(source.load(tested + [j for j in chosen if j not in tested]))
+        held = {j: replace(next(rest), name=names[j]) for j in tested}
+        kept = np.logical_and.reduce([_holds(held[j], values) for j, values in tests])
+        if not len(rows := np.flatnonzero(kept)):
+            raise ValueError("no row meets every condition of --where")
+        notices.append(f"--where kept {len(rows):,} of {len(kept):,} rows")
+        last = len(chosen) - 1
+        for k, j in enumerate(chosen):
+            column = held[j] if j in held else next(rest)
+            if k == last:
+                next(rest, None)  # a source gives its notices once it is read to the end
+            yield column.take(rows)
+
+    return replace(source, load=load)
+
+
+def _holds(column: Column, values: Any) -> Mask:
+    """Mark the rows with one of the values, as a code, a label or a synonym; None is a gap."""
+    values = as_list(values) or [None]
+    wanted = set(map(key_of, values))
+    wanted |= {code for code, label in column.labels.items() if key_of(label) in wanted}
+    for side in opposites_of({*column.counts, *(k for k in wanted if k is not None)}) or ():
+        wanted |= side if side & wanted else set()
+    found: Mask = np.array([key in wanted for key in column.keys])[column.codes]
+    if not found.any():
+        held = (column.labels.get(key, column.spelling({key})) for key in [*column.counts][:7])
+        raise ValueError(
+            f"column {column.name!r} never holds {listing(values)}, but {listing(held)}"
+        )
+    return found

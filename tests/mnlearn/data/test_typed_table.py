@@ -1,0 +1,338 @@
+"""Missing codes, totals, ticks and groups give the right table or a refusal; ordinary files read."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mnlearn
+from mnlearn import read_table
+from mnlearn.analysis.groups import pool
+from mnlearn.analysis.resampling import Rows
+from mnlearn.cli import main
+from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.levels import Column
+from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.read import load_table
+from mnlearn.data.variables import variable_of
+from tests.mnlearn.tables import CHAIN, FAULTS, assert_same, read, said
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+LIKERT = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 3)), columns=list("abc"))
+ANSWERS = CHAIN.replace({0: "No", 1: "Yes"})
+SOME = CHAIN.index % 10 == 0
+
+
+def counts(seed, rows=60, columns=6, mean=1.0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.poisson(mean * rng.gamma(2, 0.5, (rows, columns)))).add_prefix("c")
+
+
+def aside(frame, role, **options):
+    table = load_table(frame, TableOptions(aside={role: "z"}, **options))
+    return table.data.weights if role == "weights" else table.aside[role]["z"]
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "code"), [("code9.csv", {}, -99), ("likert99.csv", {"binarize": 1}, 99)]
+)
+def test_a_code_is_refused_until_an_option_says_what_it_is(file, options, code):
+    raw = pd.read_csv(FAULTS / file)
+    with pytest.raises(ValueError, match=f"--missing={code}; if not, --valid={code}"):
+        read_table(FAULTS / file, **options)
+    with pytest.raises(ValueError, match=f"--missing={code}"):
+        mnlearn.ChowLiu(**options).fit(raw)
+    assert np.array_equal(read_table(FAULTS / file, missing=code, **options).isna(), raw == code)
+    assert read_table(FAULTS / file, valid=code, **options).notna().all(axis=None)
+
+
+@pytest.mark.parametrize("code", [7, 9, 99, -9, -1, 88, 98, 888, 999, -77, 9999, 99.9])
+@pytest.mark.parametrize("cells", [1, 40])
+def test_a_code_beside_a_scale_is_refused(code, cells):
+    for scale, rule in [(LIKERT, "median"), (LIKERT - 1, {"*": 2})]:
+        with pytest.raises(ValueError, match=f"--missing={code};"):
+            read_table(scale.assign(b=scale["b"].mask(scale.index < cells, code)), binarize=rule)
+
+
+def test_all_codes_and_their_columns_are_named_at_once():
+    coded = LIKERT.copy()
+    coded.iloc[:3] = [[97, 1, -9], [98, 1, 1], [99, 888, 1]]
+    with pytest.raises(ValueError, match=r"'a', 'b', 'c'.*--missing=97,98,99,888,-9;"):
+        read_table(coded, binarize=2)
+
+
+@pytest.mark.parametrize("number", [9, 99])
+@pytest.mark.parametrize("mean", [0.5, 2, 20])
+def test_a_nine_in_a_table_of_counts_is_a_count(number, mean):
+    for seed in range(10):
+        table = counts(seed, mean=mean)
+        table.iloc[7, 2] = number
+        assert_same(read_table(table, binarize=0, columns="*"), table > 0)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["Don't know", "I don’t know", "Refused", "Prefer not to say", "9 - Don't know/Not sure", "Not applicable (no job)", "Unknown", "weiß nicht", "Keine Angabe", "Ne sait pas", "NS/NC", "Não sei", "Не знаю", "不知道", "#DIV/0!"],
+)
+def test_a_label_for_no_answer_is_missing(label):
+    frame = ANSWERS.assign(focus=ANSWERS["focus"].mask(SOME, label))
+    frame.iloc[[0, -1]] = label
+    expected = CHAIN.mask(frame == label)
+    assert_same(read(frame.to_csv(index=False)), expected)
+    assert_same(read(frame.to_csv(index=False), blank=0), expected)
+    assert_same(encode(frame).to_frame(), expected)
+    assert_same(encode(frame, levels=encode(ANSWERS).levels).to_frame(), expected)
+    scores = LIKERT.astype(object).mask(LIKERT == 5, label)
+    assert_same(read_table(scores, binarize=2), (LIKERT > 2).mask(LIKERT == 5))
+    assert_same(encode(scores, binarize=2).to_frame(), (LIKERT > 2).mask(LIKERT == 5))
+
+
+def test_dont_know_is_no_second_value():
+    table, raw = read_table(FAULTS / "dont_know.csv"), pd.read_csv(FAULTS / "dont_know.csv")
+    assert_same(table, (raw == "Yes").mask(raw == "Don't know"))
+    assert "read as missing: \"Don't know\" in 'appetite'" in said(table)
+    assert read_table(raw, valid="don't know").notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    ["Not tested|Tested", "Unknown|Known", "Declined|Approved", "No|Missing teeth", "No|Sometimes"],
+)
+def test_answers_that_only_resemble_a_gap_are_values(pair):
+    no, yes = pair.split("|")
+    table = read_table(ANSWERS.assign(focus=np.where(CHAIN["focus"], yes, no)))
+    assert table["focus"].value_counts().sort_values().tolist() == sorted(
+        CHAIN["focus"].value_counts()
+    )
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"), [(1, 7), (0, 9), (1, -1), ("No", "Ez dakit"), ("Male", "Unknown")]
+)
+def test_a_value_in_the_place_of_the_usual_one_is_refused(usual, odd):
+    table = ANSWERS if isinstance(usual, str) else CHAIN
+    frame = table.assign(focus=pd.Series(usual, table.index).mask(SOME, odd))
+    if odd == -1:  # plus and minus is a coding of its own
+        assert read_table(frame)["focus"].sum() == 360
+        return
+    with pytest.raises(ValueError, match=f"--missing='?{odd}"):
+        read_table(frame)
+
+
+def test_an_age_of_999_is_refused_and_then_leaves_one_edge(capsys):
+    command = ["fit", str(FAULTS / "age999.csv"), "--covariates", "age"]
+    assert main(command) == 2
+    assert "--missing=999" in capsys.readouterr().err
+    assert main([*command, "--missing", "999"]) == 0
+    assert "1 edge," in capsys.readouterr().out
+    raw = pd.read_csv(FAULTS / "age999.csv")
+    with pytest.raises(ValueError, match="999 may mark"):
+        mnlearn.BayesianIsing().fit(raw.drop(columns="age"), covariates=raw[["age"]])
+
+
+@pytest.mark.parametrize(
+    ("role", "values", "code"),
+    [
+        ("covariates", range(18, 80), 99),
+        ("covariates", range(18, 100), -9),
+        ("covariates", range(20), -1),
+        ("covariates", np.linspace(17, 41, 90), 99.9),
+        ("weights", np.linspace(0.3, 3, 90), 999),
+        ("by", [1, 2], 9),
+    ],
+)
+def test_codes_are_no_covariates_weights_or_groups(role, values, code):
+    z = pd.Series(np.random.default_rng(0).choice(values, 400))
+    assert np.array_equal(aside(CHAIN.assign(z=z), role), z)
+    with pytest.raises(ValueError, match=f"--missing={code};"):
+        aside(CHAIN.assign(z=z.mask(SOME, code)), role)
+    for mark, options in [(code, {"missing": code}), ("Refused", {})]:
+        found = aside(CHAIN.assign(z=z.astype(object).mask(SOME, mark)), role, **options)
+        assert np.array_equal(pd.Series(found).dropna(), z[~SOME])
+
+
+def test_ordinary_covariates_are_read():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        ages = np.r_[rng.normal(55, 12, 398).clip(18, 90).round(), 97, 99]
+        for z in (
+            ages,
+            rng.integers(18, 100, 400),
+            rng.poisson(2, 400),
+            rng.normal(8, 4, 400).round(),
+        ):
+            assert np.array_equal(aside(CHAIN.assign(z=z), "covariates"), z)
+
+
+@pytest.mark.parametrize(("file", "rows"), [("subtotals.csv", 200), ("subtotals_excel.csv", 60)])
+def test_the_samples_lose_their_subtotals(file, rows):
+    raw = pd.read_csv(FAULTS / file, index_col=0)
+    table = read_table(FAULTS / file, binarize=0)
+    assert len(table) == rows
+    assert_same(table, raw[~raw.index.str.contains("otal")] > 0)
+    with pytest.raises(ValueError, match="sum of other rows"):
+        mnlearn.ChowLiu(binarize=0).fit(raw)
+
+
+@pytest.mark.parametrize("label", ["Yhteensä {}", "", "s9{}", None])
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("mean", [0.3, 3])
+def test_subtotals_are_found_wherever_they_stand(label, above, mean):
+    for seed in range(6):
+        data = counts(seed, mean=mean)
+        rows = data.rename(index="s{}".format).assign(age=data.index % 37 + 20)
+        parts = []
+        for k, (start, end) in enumerate([(0, 7), (7, 9), (9, 30), (30, 31), (31, 45), (45, 60)]):
+            block = rows[start:end]
+            total = block.sum().to_frame((label or "").format(k)).T.assign(age=block["age"].mean())
+            parts += [total, block] if above else [block, total]
+        if seed % 2:
+            parts.insert(len(parts) * (seed > 1), rows.sum().to_frame("All").T.assign(age=40))
+        text = pd.concat(parts).to_csv(index=label is not None)
+        assert_same(read(text, binarize=0).drop(columns="age"), data > 0)
+
+
+def test_a_lone_subtotal_a_mean_and_counted_ticks_are_no_cases():
+    rows = counts(0).rename(index="s{}".format)
+    lone, mean = rows[:4].sum().to_frame("Nord").T, rows.mean().to_frame("Mean").T
+    assert_same(
+        read(pd.concat([rows[:4], lone, rows[4:], mean, rows[:0]]).to_csv(), binarize=0), rows > 0
+    )
+    blocks = [
+        (ANSWERS[k : k + 50], CHAIN[k : k + 50].sum().to_frame().T) for k in range(0, 400, 50)
+    ]
+    assert_same(read_table(pd.concat([part for block in blocks for part in block])), CHAIN)
+
+
+@pytest.mark.parametrize(("columns", "mean"), [(2, 0.2), (3, 0.5), (8, 2)])
+def test_a_case_that_equals_a_sum_stays(columns, mean):
+    for seed in range(30):
+        table = counts(seed, 12 + 5 * seed, columns, mean)
+        table.iloc[3], table.iloc[10] = table[:3].sum(), table[8:10].sum()
+        for frame in (table, table.rename(index="s{}".format).reset_index()):
+            assert len(read_table(frame, binarize=0, valid=[7, 8, 9])) == len(table)
+
+
+def test_ticks_beside_an_ordinary_column_are_read():
+    raw = pd.read_csv(FAULTS / "ticks_sex.csv")
+    raw.loc[0, "sex"] = None
+    expected = raw.notna().assign(sex=raw["sex"].map({"F": 0, "M": 1}))
+    text = raw.to_csv(index=False)
+    for table in (read(text), read(text, blank=0), encode(raw).to_frame()):
+        assert_same(table, expected)
+    assert_same(encode(raw, levels=encode(raw).levels).to_frame(), expected)
+    assert read(text, blank="NA").isna().equals(raw.isna())
+
+
+@pytest.mark.parametrize("mark", [1, "Yes"])
+def test_ticks_that_may_be_answers_are_refused(mark):
+    frame = CHAIN.assign(**{k: CHAIN[k].map({1: mark}) for k in ("focus", "worry")})
+    for reader in (read_table, encode):
+        with pytest.raises(ValueError, match=r"'focus', 'worry'.*--blank 0"):
+            reader(frame)
+    assert_same(read_table(frame, blank=0), CHAIN)
+    skipped = CHAIN.assign(focus=pd.Series(mark, CHAIN.index).mask(CHAIN.index < 9))
+    assert read_table(skipped)["focus"].isna().sum() == 9
+
+
+def test_two_files_with_other_labels_are_refused_until_the_ones_are_listed(capsys):
+    files = [str(FAULTS / f"labels_{side}.csv") for side in ("north", "south")]
+    command = ["compare", *files, "--permutations", "19", "--group-resamples", "0", "--jobs", "1"]
+    assert main(command) == 2
+    assert "column 'b' holds" in capsys.readouterr().err
+    assert main([*command, "--binarize", "b=1,sick", "--method", "chow-liu"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "ones"),
+    [
+        ("0 1", "no yes", [0, 1, 0, 1]),
+        ("0 1", "absent present", [0, 1, 0, 1]),
+        ("sick well", "sick sick", [0, 1, 0, 0]),
+        ("sick sick", "well sick", [0, 0, 1, 0]),
+        ("cat cat", "dog dog", [0, 0, 1, 1]),
+        ("1 2", "1 1", [0, 1, 0, 0]),
+        ("0 1", "1 2", None),
+        ("no yes", "1 2", None),
+        ("f m", "man woman", None),
+        ("cat dog", "cat ant", None),
+        ("cat dog", "fox fox", None),
+    ],
+)
+def test_groups_get_one_coding_or_a_refusal(first, second, ones):
+    tables = [pd.DataFrame({"a": own.split(), "b": [0, 1], "c": [1, 0]}) for own in (first, second)]
+    groups = [Rows(encode(table)) for table in tables]
+    if ones is None:
+        with pytest.raises(ValueError, match="column 'a' holds"):
+            pool(groups)
+    else:
+        assert pool(groups).data.to_frame()["a"].tolist() == ones
+
+
+def test_brackets_in_a_pattern_are_literal():
+    assert list(read_table(FAULTS / "brackets.csv", columns="*[focus]")) == ["Which apply? [focus]"]
+    assert read_table(FAULTS / "brackets.csv", columns="* [*]").shape == (300, 4)
+
+
+def test_a_raw_export_names_all_its_faults_and_most_levels_keeps_its_items():
+    raw = pd.read_csv(FAULTS / "mixed_export.csv")
+    with pytest.raises(ValueError, match="--most-levels 2") as refusal:
+        read_table(FAULTS / "mixed_export.csv")
+    table = read_table(FAULTS / "mixed_export.csv", most_levels=2)
+    assert_same(table, raw[list(CHAIN)] == "Yes")
+    for name in raw.columns[2:].difference(CHAIN.columns):
+        assert repr(name) in str(refusal.value)
+        assert repr(name) in said(table)
+
+
+def test_where_keeps_rows_and_its_column_is_no_variable(capsys):
+    file = FAULTS / "unopened_form.csv"
+    raw = pd.read_csv(file)
+    table = read_table(file, where={"symptoms_complete": 2})
+    assert_same(table, raw[raw["symptoms_complete"] == 2].filter(like="sym_"))
+    assert main(["fit", str(file), "--where", "symptoms_complete=2"]) == 0
+    assert "0 edges" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="never holds 3, but 0, 2"):
+        read_table(file, where={"symptoms_complete": 3})
+    both = read_table(
+        ANSWERS.assign(k=CHAIN.index % 3), where={"sleep": True, "k": [0, 2]}, drop="k"
+    )
+    assert_same(both, CHAIN[(CHAIN["sleep"] == 1) & (CHAIN.index % 3 != 1)].drop(columns="sleep"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "levels"),
+    [
+        ("binary", ["no", "yes"]),
+        ("ordered", [1, 2, 10]),
+        ("continuous", list(range(12))),
+        ("ordered", ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree"]),
+        ("ordered", ["Never", "Rarely", "Sometimes", "Often", "Always"]),
+        ("ordered", ["0 - None", "1 - Mild", "2 - Moderate", "3 - Severe"]),
+        ("ordered", ["1 = zebra", "2 = ant", "10 = bee"]),
+        ("label", ["cat", "dog", "fox"]),
+    ],
+)
+def test_each_kind_has_its_levels_in_order(kind, levels):
+    cells = pd.Series([None, *levels[1:], levels[0]], dtype=object)
+    variable = variable_of(Column.of("a", cells, str))
+    assert variable.kind == kind
+    assert (sorted if kind == "label" else list)(variable.levels) == levels
+    assert [variable.levels[code] for code in variable.codes[1:]] == cells[1:].tolist()
+    assert variable.codes[0] == -1
+
+
+def test_a_declared_order_is_kept():
+    cells = pd.Series(pd.Categorical(list("abca"), list("cab"), ordered=True))
+    assert variable_of(Column.of("a", cells, str)).levels == ("c", "a", "b")
+
+
+def test_an_identifier_that_repeats_travels_with_the_rows():
+    ids = pd.Series(CHAIN.index // 4)
+    table = read_table(io.StringIO(CHAIN.assign(id=ids).to_csv(index=False)))
+    shuffled = table.sample(300, random_state=0).drop(columns="sleep")
+    assert clusters_of(shuffled).tolist() == ids[shuffled.index].tolist()
+    assert clusters_of(shuffled.reset_index(drop=True)) is None
+    assert clusters_of(read_table(CHAIN.assign(id=CHAIN.index))) is None
