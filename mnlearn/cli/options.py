@@ -44,7 +44,10 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--split", **names, help="the cells of these columns list the ticked options")
     add("--header", default="auto", metavar="LINE", help="the line with the names, 1,2 or 'none'")
     add("--sep", help="the separator: one character, 'tab' or 'space' (default: detected)")
-    add("--encoding", help="the text's encoding (default: UTF-8, UTF-16 or Windows-1252)")
+    add(
+        "--encoding",
+        help="the text's encoding (default: Unicode, or else this machine's code page)",
+    )
     add("--sheet", help="the sheet of a workbook (default: the first with a table)")
 
 

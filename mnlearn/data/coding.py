@@ -214,7 +214,7 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     typist = Typist(notices)
     for j, raw in enumerate(columns):
         typist.codes.look(column := typist.answered(raw))
-        if column is not raw:
+        if any(isinstance(value, str) for value in column.values):
             frame = frame.copy()
             frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
     _finish(typist, notices)

@@ -55,14 +55,30 @@ def without_no_answers(
     return column.without(found), found, []
 
 
+class _Range(NamedTuple):
+    """A column's numbers, less those that may be codes."""
+
+    bottom: float
+    top: float
+    at_top: int  # cells
+    cells: int
+    whole: bool
+
+    @property
+    def is_short(self) -> bool:
+        return self.whole and self.top - self.bottom <= _LONGEST_SCALE
+
+
 class _End(NamedTuple):
     """Numbers with the digits of codes, beyond a gap at one end of a column."""
 
     doubt: Doubt
-    bottom: float  # of the other values
+    size: float
+    rest: _Range
+    variable: bool
     certain: bool  # whatever the other columns hold
-    on_a_scale: bool  # the other values may be all the points of a rating scale
-    far: bool  # too far for a measurement, though not for a count
+    apart: bool
+    far: bool
 
 
 class Codes:
@@ -77,9 +93,7 @@ class Codes:
         self._valid = valid
         self._ends: list[_End] = []
         self._pairs: list[Column] = []
-        self._tops: dict[float, Counter[float]] = {}  # by the least value, cells at the greatest
-        self._cells: Counter[float] = Counter()
-        self._long = 0  # columns of whole numbers that are longer than a scale
+        self._ranges: list[_Range] = []
 
     def look(self, column: Column, variable: bool = True) -> None:
         """Take note of a column. Only a `variable` says what is usual in the table."""
@@ -87,52 +101,42 @@ class Codes:
         if variable and len(column.counts) == 2:
             self._pairs.append(column)
         line = sorted(key for key in counts if key not in self._valid)
-        ends = [*_beyond_gap(line, counts), *_beyond_gap(line[::-1], counts)]
-        rest = [key for key in line if not any(key in end for end in ends)]
-        if not rest:
+        ends = [*_beyond_gap(line), *_beyond_gap(line[::-1])]
+        coded = {key for end in ends for key in end}
+        if not (others := [key for key in line if key not in coded]):
             return
-        bottom, top, cells = rest[0], rest[-1], sum(counts.values())
-        whole = all(key.is_integer() for key in rest)
-        on_a_scale = whole and top - bottom <= _LONGEST_SCALE
-        if variable and whole:
-            self._tops.setdefault(bottom, Counter())[top] += counts[top]
-            self._cells[bottom] += cells
-            self._long += not on_a_scale
-        closed = on_a_scale and len(rest) > 2 and counts[top] >= max(5, cells / 10)
+        bottom, top, cells = others[0], others[-1], sum(counts.values())
+        rest = _Range(bottom, top, counts[top], cells, all(key.is_integer() for key in others))
+        if variable and rest.whole:
+            self._ranges.append(rest)
         for end in ends:
-            edge = rest[-2:] if end[0] > top else rest[:2]
+            edge = others[-2:] if end[0] > top else others[:2]
             gap = min(abs(code - key) for code in end for key in edge)
             most, size = max(counts[code] for code in end), max(map(abs, end))
-            apart = gap >= _APART * (top - bottom) or end[0] < 0 < bottom
-            usual = (
-                sum(counts[key] for key in edge)
+            apart, far = gap >= _APART * (top - bottom), size > 3 * max(top, -bottom)
+            beside = (
+                sum(map(counts.__getitem__, edge))
                 if apart
-                else 2 * max(map(counts.__getitem__, rest))
+                else 2 * max(map(counts.__getitem__, others))
             )
-            piled = most > usual and most >= (5 if size < 10 else 3)
-            far = size > 3 * max(top, -bottom)
-            never_negative = end[0] < 0 <= bottom and gap > 1 and (apart or whole or size > 9)
-            certain = piled or never_negative or (apart and closed) or (far and size > 100)
-            certain |= len(rest) == 1 and most > 2
-            certain |= not variable and on_a_scale and apart and counts[top] >= max(3, cells / 50)
+            piled = most > beside and most >= (5 if size < 10 else 3)
+            floored = counts[bottom] + most >= cells / 10 or gap >= 8 or (apart and gap > 1)
+            certain = piled or (far and size > 100) or (end[0] < 0 <= bottom and floored)
+            certain |= len(others) == 1 and most > 2
             self._ends.append(
-                _End(
-                    Doubt.of(column, end),
-                    bottom,
-                    certain,
-                    variable and on_a_scale and apart,
-                    far and (bottom > 1 or not whole),
-                )
+                _End(Doubt.of(column, end), size, rest, variable, certain, apart, far)
             )
 
     def doubts(self) -> list[Doubt]:
         """Return what may be codes in the columns so far."""
+        counted = sum(not own.is_short for own in self._ranges) > 2  # as in a table of large counts
         found = [
             end.doubt
             for end in self._ends
             if end.certain
-            or (end.on_a_scale and self._is_closed(end.bottom))
-            or (end.far and self._long < 3)
+            or (end.apart and end.rest.is_short and self._is_scale(end))
+            or (end.far and not end.rest.whole)
+            or (end.far and end.rest.bottom > 1 and not (counted and end.variable))
         ]
         named = {doubt.name for doubt in found + self.labels}
         return found + self.labels + [d for d in self._stand_ins() if d.name not in named]
@@ -148,10 +152,19 @@ class Codes:
         """Return the values as an argument of a flag."""
         return shlex.quote(",".join(map(str, _values(doubts))))
 
-    def _is_closed(self, bottom: float) -> bool:
-        """Tell whether the columns that start here stop at a well-used point, as counts do not."""
-        tops = self._tops.get(bottom, Counter({0.0: 0}))
-        return tops[max(tops)] >= max(3, self._cells[bottom] / 50)
+    def _is_scale(self, end: _End) -> bool:
+        """Tell whether most columns that start as this one does stop at one well-used point."""
+        own = end.rest
+        like = [r for r in self._ranges if r.bottom == own.bottom] if end.variable else [own]
+        if own.top > own.bottom + 1:  # two-valued columns stand beside scales of any length
+            like = [r for r in like if r.top > r.bottom + 1]
+        highest = max(r.top for r in like)
+        for top, share in ((highest, 0.02 if end.size > 9 else 0.05), (own.top, 0.1)):
+            same = [r for r in like if r.top == top and (top == highest or top > r.bottom + 1)]
+            used = sum(r.at_top for r in same) >= max(5, share * sum(r.cells for r in same))
+            if used and 2 * len(same) >= len(like) + (end.size < 9):
+                return True
+        return own.top > own.bottom + 1 and own.at_top >= max(10, own.cells / 10) and end.size > 9
 
     def _stand_ins(self) -> Iterator[Doubt]:
         """Yield odd values that take the place of one of the table's usual two."""
@@ -168,16 +181,16 @@ class Codes:
                         yield Doubt.of(column, odd)
 
 
-def _beyond_gap(line: list[float], counts: dict[float, int]) -> Iterator[list[float]]:
+def _beyond_gap(line: list[float]) -> Iterator[list[float]]:
     """Yield the most numbers at the end of `line` that look like codes and follow a gap, if any."""
     downwards = len(line) > 1 and line[0] > line[-1]
     for size in range(min(_MOST_CODES, len(line) - 1), 0, -1):
         end, last, pair = line[-size:], line[-size - 1], len(line) == size + 1
         small = [] if pair else range(-8, 0) if downwards and last >= 0 else [7, 8]
         digits = all(key in small or _NINES.fullmatch(f"{key:.10g}") for key in end)
-        lone = end == [-1] and last == 0 and line[0] > 1  # as no scale starts
-        if digits and (end[0] < 0) == downwards and (abs(end[0] - last) > 1 or lone):
-            if not all(-key in counts for key in end):
+        below_zero = downwards and last == 0 and line[0] >= -2 * end[-1]  # no scale is so lopsided
+        if digits and (end[0] < 0) == downwards and (abs(end[0] - last) > 1 or below_zero):
+            if end[-1] != -line[0] or (end[-1] <= -9 and not pair):  # as in -2, 0, 2
                 yield end
             return
 

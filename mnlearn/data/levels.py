@@ -115,7 +115,7 @@ class Column:
         if not self.labels or not self.counts.keys() <= self.labels.keys():
             return self
         order = sorted(range(len(self.keys)), key=lambda i: _rank(self.keys[i] or 0.0))
-        values = [self.labels.get(self.keys[i]) for i in order]
+        values = [self.labels.get(self.keys[i], self.values[i]) for i in order]
         codes = np.argsort(order).astype(self.codes.dtype)[self.codes]
         named = replace(self, values=values, codes=codes, labels={})
         keys = named.counts
@@ -163,7 +163,10 @@ class Column:
 
     def filled(self, blank: object) -> "Column":
         """Give the empty cells the value `blank`."""
-        return replace(self, values=[blank if _is_empty(v) else v for v in self.values])
+        if not self.empty:
+            return self
+        values = [blank if _is_empty(value) else value for value in self.values]
+        return replace(self, values=values, ordered=self.ordered and key_of(blank) is None)
 
     def without(self, gaps: Collection[Key | None]) -> "Column":
         """Mark as missing the values with these keys, or with these labels."""

@@ -160,7 +160,7 @@ def _blocks(marks: NDArray[np.uint64], rows: Indices) -> list[int]:
         sizes.append(filled[start - 1] - filled[before[start]])
         start = before[start]
     added = sum(size > 1 for size in sizes)  # the others may be mere copies
-    covers = found and found[0] >= len(rows) / 2 and sum(sizes) >= 6
+    covers = found and found[0] >= len(rows) / 2 and sum(sizes) >= _LONG_BLOCK
     return rows[found].tolist() if covers and added >= max(2, len(found) / 2) else []
 
 

@@ -63,8 +63,7 @@ def test_options_take_the_codes_or_the_labels_of_spss(tmp_path):
     pyreadstat.write_sav(
         frame, file, variable_value_labels=labels, missing_ranges=gaps, compress=True
     )
-    with pytest.raises(ValueError, match=r"8 is .don't know.*--missing=8"):
-        read_table(file, columns="ill")
+    assert read_table(file, columns="ill")["ill"].isna().tolist() == [0, 0, 1, 0, 0]
     expected = pd.DataFrame({"pain": [0, 1, 1, None, 1], "ill": [1, 0, None, 1, 0]})
     for rule, code in [(1, 8), ({"pain": ["often", "always"]}, "Don't know")]:
         table = load_table(file, TableOptions(binarize=rule, missing=code, aside={"by": "site"}))

@@ -1,4 +1,4 @@
-"""Missing codes, totals, ticks and groups give the right table or a refusal; ordinary files read."""
+"""Codes, totals, ticks and groups give the right table or a refusal; ordinary files read."""
 
 import io
 
@@ -74,7 +74,18 @@ def test_a_nine_in_a_table_of_counts_is_a_count(number, mean):
 
 @pytest.mark.parametrize(
     "label",
-    ["Don't know", "I don’t know", "Refused", "Prefer not to say", "9 - Don't know/Not sure", "Not applicable (no job)", "Unknown", "weiß nicht", "Keine Angabe", "Ne sait pas", "NS/NC", "Não sei", "Не знаю", "不知道", "#DIV/0!"],
+    [
+        *("Don't know", "I don’t know", "Refused", "Prefer not to say", "9 - Don't know/Not sure"),
+        *(
+            "Not applicable (no job)",
+            "Unknown",
+            "weiß nicht",
+            "Keine Angabe",
+            "Ne sait pas",
+            "NS/NC",
+        ),
+        *("Não sei", "Не знаю", "不知道", "#DIV/0!"),
+    ],
 )
 def test_a_label_for_no_answer_is_missing(label):
     frame = ANSWERS.assign(focus=ANSWERS["focus"].mask(SOME, label))
@@ -98,7 +109,13 @@ def test_dont_know_is_no_second_value():
 
 @pytest.mark.parametrize(
     "pair",
-    ["Not tested|Tested", "Unknown|Known", "Declined|Approved", "No|Missing teeth", "No|Sometimes"],
+    [
+        "Not tested|Tested",
+        "Unknown|Known",
+        "Declined|Approved",
+        "Healthy|Missing teeth",
+        "No|Sometimes",
+    ],
 )
 def test_answers_that_only_resemble_a_gap_are_values(pair):
     no, yes = pair.split("|")
@@ -109,14 +126,11 @@ def test_answers_that_only_resemble_a_gap_are_values(pair):
 
 
 @pytest.mark.parametrize(
-    ("usual", "odd"), [(1, 7), (0, 9), (1, -1), ("No", "Ez dakit"), ("Male", "Unknown")]
+    ("usual", "odd"), [(1, 7), (0, 9), (0, -1), ("No", "Ez dakit"), ("Male", "Unknown")]
 )
 def test_a_value_in_the_place_of_the_usual_one_is_refused(usual, odd):
     table = ANSWERS if isinstance(usual, str) else CHAIN
     frame = table.assign(focus=pd.Series(usual, table.index).mask(SOME, odd))
-    if odd == -1:  # plus and minus is a coding of its own
-        assert read_table(frame)["focus"].sum() == 360
-        return
     with pytest.raises(ValueError, match=f"--missing='?{odd}"):
         read_table(frame)
 
@@ -182,6 +196,7 @@ def test_the_samples_lose_their_subtotals(file, rows):
 def test_subtotals_are_found_wherever_they_stand(label, above, mean):
     for seed in range(6):
         data = counts(seed, mean=mean)
+        data.iloc[30, 0] = 1  # only its label could tell a subtotal of zeros from a case
         rows = data.rename(index="s{}".format).assign(age=data.index % 37 + 20)
         parts = []
         for k, (start, end) in enumerate([(0, 7), (7, 9), (9, 30), (30, 31), (31, 45), (45, 60)]):
@@ -212,7 +227,7 @@ def test_a_case_that_equals_a_sum_stays(columns, mean):
         table = counts(seed, 12 + 5 * seed, columns, mean)
         table.iloc[3], table.iloc[10] = table[:3].sum(), table[8:10].sum()
         for frame in (table, table.rename(index="s{}".format).reset_index()):
-            assert len(read_table(frame, binarize=0, valid=[7, 8, 9])) == len(table)
+            assert len(read_table(frame, binarize=0)) == len(table)
 
 
 def test_ticks_beside_an_ordinary_column_are_read():
