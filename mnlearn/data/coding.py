@@ -85,7 +85,12 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
         )
     typist.finish()
     _warn(notices)
-    return pd.DataFrame({v.name: v.cells() for v in variables}).set_axis(frame.index)
+    typed = {}
+    for variable, (name, cells) in zip(variables, frame.items(), strict=True):
+        gaps = variable.codes < 0
+        stays = isinstance(cells.dtype, pd.CategoricalDtype) or (gaps == cells.isna()).all()
+        typed[name] = cells.mask(gaps).array if stays else variable.cells()
+    return pd.DataFrame(typed, frame.index)
 
 
 def clusters_of(X: Any) -> pd.Series | None:

@@ -38,7 +38,7 @@ def without_no_answers(
 
     If the column is judged `alone`, a label that is one of its only two values may be an answer.
     """
-    said = {key: key for key in column.counts if isinstance(key, str)}
+    said: dict[Key, str] = {key: key for key in column.counts if isinstance(key, str)}
     said |= {k: str(key_of(column.labels[k]) or "missing") for k in column.labels if k is not None}
     found = [
         key
@@ -153,18 +153,21 @@ class Codes:
         return shlex.quote(",".join(map(str, _values(doubts))))
 
     def _is_scale(self, end: _End) -> bool:
-        """Tell whether most columns that start as this one does stop at one well-used point."""
+        """Tell whether a column stops at a well-used point, alone or with all that start alike."""
         own = end.rest
-        like = [r for r in self._ranges if r.bottom == own.bottom] if end.variable else [own]
-        if own.top > own.bottom + 1:  # two-valued columns stand beside scales of any length
-            like = [r for r in like if r.top > r.bottom + 1]
+        long = own.top > own.bottom + 1  # two-valued columns stand beside scales of any length
+        if long and own.at_top >= max(12, own.cells / 10):
+            return True
+        like = [
+            r for r in self._ranges if r.bottom == own.bottom and (r.top > r.bottom + 1 or not long)
+        ]
+        like = like if end.variable else [own]
         highest = max(r.top for r in like)
-        for top, share in ((highest, 0.02 if end.size > 9 else 0.05), (own.top, 0.1)):
-            same = [r for r in like if r.top == top and (top == highest or top > r.bottom + 1)]
-            used = sum(r.at_top for r in same) >= max(5, share * sum(r.cells for r in same))
-            if used and 2 * len(same) >= len(like) + (end.size < 9):
-                return True
-        return own.top > own.bottom + 1 and own.at_top >= max(10, own.cells / 10) and end.size > 9
+        same = [r for r in like if r.top == highest]
+        used = sum(r.at_top for r in same) / max(100, sum(r.cells for r in same))
+        if end.size > 9:
+            return used >= 0.02 and 2 * len(same) >= len(like) and sum(r.at_top for r in same) > 3
+        return used >= 0.05 and len(same) >= 0.75 * len(like)
 
     def _stand_ins(self) -> Iterator[Doubt]:
         """Yield odd values that take the place of one of the table's usual two."""

@@ -281,7 +281,8 @@ def _own_levels(column: Column) -> Levels:
         return (only, None) if is_low(keys[0]) else (None, only)
     if not column.ordered:
         low = lower_of(*keys)
-        low = (scale_order(keys) or [None])[0] if low is None else low
+        if low is None and (scale := scale_order(keys)):
+            low = scale[0]
         keys.sort(key=lambda key: (key != low, _rank(key)))
     return column.spelling({keys[0]}), column.spelling({keys[1]})
 

@@ -24,6 +24,7 @@ _SUMMARY = re.compile(
     r"((grand|column|overall|sub)[ -]?)?(totals?|sum|mean|average|median)"
     r"|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert|sous-total|moyenne|итого|[合小总][计計]"
 )
+_SUMMARY_WORD = re.compile(rf"\b({_SUMMARY.pattern})\b")
 
 Numbered = tuple[int, Column]  # a column and its position in the source
 
@@ -110,7 +111,10 @@ def _labels(columns: Sequence[Column], summed: Collection[int]) -> tuple[Indices
         texts = [str(key).rstrip(": ") for key in column.keys]
         shapes = [re.sub(r"\d+", "0", text) for text in texts]
         patterns = np.unique(shapes, return_inverse=True)[1][column.codes]
-        worded = np.array([bool(_SUMMARY.fullmatch(text)) for text in texts])[column.codes]
+        usual = np.bincount(patterns).max() > size / 2  # beside s1, s2, ..., so does "North total"
+        says = _SUMMARY_WORD.search if usual else _SUMMARY.fullmatch
+        worded = np.array([bool(says(text)) for text in texts])[column.codes]
+        worded &= worded.sum() <= size / 2
     return patterns, worded
 
 
@@ -127,7 +131,7 @@ def _sums(summed: list[tuple[Floats, NDArray[np.integer]]], odd: Mask) -> Mask:
     while len(left := np.flatnonzero(~total)) >= _FEWEST_ROWS:
         found = _blocks(marks, left) or _blocks(marks, left[::-1])
         for rows in (left, left[::-1]):
-            found = found or _lone(marks, rows, odd, summed, total.any())
+            found = found or _lone(marks, rows, odd, summed, bool(total.any()))
         if not found:
             break
         total[found] = True

@@ -47,6 +47,9 @@ class Typist:
         answered, found, doubtful = without_no_answers(column, self._valid)
         if found:
             self._unanswered.append(Doubt.of(column, found))
+        cells = zip(column.values, column.keys, strict=True)
+        if errors := [v for v, key in cells if key is None and str(v).startswith("#")]:
+            self._unanswered.append(Doubt(column.name, errors, ""))
         if doubtful:
             self.codes.labels.append(Doubt.of(column, doubtful))
         return answered
@@ -94,7 +97,7 @@ class Typist:
 
         The columns `spared` are left out of the table, so a doubt about them is a mere notice.
         """
-        everywhere, faults = self.codes.doubts(), []
+        everywhere, faults = self.codes.doubts(), list[str]()
         doubts = [doubt for doubt in everywhere if doubt.name not in spared]
         if lost := [doubt for doubt in everywhere if doubt.name in spared]:
             self._notices.append(

@@ -19,6 +19,7 @@ from mnlearn.data.tables import long, splitting
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
+from mnlearn.data.tables.where import check_form_status
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import (
@@ -149,6 +150,8 @@ class _Sorter:
             return  # a margin, or the trace of a separator at the end of each line
         if j in self._filters and len(raw.counts) < 2:
             return
+        if j not in self._filters and j not in self.rules:
+            check_form_status(raw)
         if j in self.rules:
             self._add_split(self._typist.answered(raw), self.rules[j], weights)
             return

@@ -110,8 +110,7 @@ def test_a_value_far_away_is_refused():
 
 
 def test_an_error_cell_is_not_an_empty_one():
-    with pytest.raises(ValueError, match="row 21 holds '#DIV/0!'"):
-        read(saved(workbook(E21="#DIV/0!").save), blank=0)
+    assert np.isnan(read(saved(workbook(E21="#DIV/0!").save), blank=0).iloc[19, 4])
     assert np.isnan(read(saved(workbook(B3="#N/A").save), blank=0).iloc[1, 1])
 
 

@@ -211,7 +211,7 @@ def test_subtotals_are_found_wherever_they_stand(label, above, mean):
 
 def test_a_lone_subtotal_a_mean_and_counted_ticks_are_no_cases():
     rows = counts(0).rename(index="s{}".format)
-    lone, mean = rows[:4].sum().to_frame("Nord").T, rows.mean().to_frame("Mean").T
+    lone, mean = rows[:4].sum().to_frame("Nord").T, rows.mean().to_frame("South, mean").T
     assert_same(
         read(pd.concat([rows[:4], lone, rows[4:], mean, rows[:0]]).to_csv(), binarize=0), rows > 0
     )
@@ -305,6 +305,8 @@ def test_a_raw_export_names_all_its_faults_and_most_levels_keeps_its_items():
 def test_where_keeps_rows_and_its_column_is_no_variable(capsys):
     file = FAULTS / "unopened_form.csv"
     raw = pd.read_csv(file)
+    with pytest.raises(ValueError, match="--where symptoms_complete=2"):
+        read_table(file)
     table = read_table(file, where={"symptoms_complete": 2})
     assert_same(table, raw[raw["symptoms_complete"] == 2].filter(like="sym_"))
     assert main(["fit", str(file), "--where", "symptoms_complete=2"]) == 0
