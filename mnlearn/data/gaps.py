@@ -73,12 +73,13 @@ class _End(NamedTuple):
     """Numbers with the digits of codes, beyond a gap at one end of a column."""
 
     doubt: Doubt
-    size: float
+    size: float  # of the largest, without its sign
+    cells: int  # of the commonest
     rest: _Range
     variable: bool
     certain: bool  # whatever the other columns hold
-    apart: bool
-    far: bool
+    apart: bool  # by a good part of the rest's span
+    far: bool  # at several times its reach
 
 
 class Codes:
@@ -114,26 +115,27 @@ class Codes:
             gap = min(abs(code - key) for code in end for key in edge)
             most, size = max(counts[code] for code in end), max(map(abs, end))
             apart, far = gap >= _APART * (top - bottom), size > 3 * max(top, -bottom)
-            beside = (
-                sum(map(counts.__getitem__, edge))
-                if apart
-                else 2 * max(map(counts.__getitem__, others))
-            )
+            near = [counts[key] for key in (edge if apart else others)]
+            beside = sum(near) if apart else 2 * max(near)
             piled = most > beside and most >= (5 if size < 10 else 3)
             floored = counts[bottom] + most >= cells / 10 or gap >= 8 or (apart and gap > 1)
             certain = piled or (far and size > 100) or (end[0] < 0 <= bottom and floored)
             certain |= len(others) == 1 and most > 2
-            self._ends.append(
-                _End(Doubt.of(column, end), size, rest, variable, certain, apart, far)
-            )
+            remote = [code for code in end if abs(code) > 3 * top and not rest.is_short]
+            doubt = Doubt.of(column, remote or end)  # an age of 88 is not blamed for one of 999
+            self._ends.append(_End(doubt, size, most, rest, variable, certain, apart, far))
 
     def doubts(self) -> list[Doubt]:
         """Return what may be codes in the columns so far."""
         counted = sum(not own.is_short for own in self._ranges) > 2  # as in a table of large counts
+        far_out: Counter[float] = Counter()  # chance does not repeat an outlier
+        for end in self._ends:
+            far_out[end.size] += end.cells * (end.far and end.size > 9)
         found = [
             end.doubt
             for end in self._ends
             if end.certain
+            or far_out[end.size] > 2
             or (end.apart and end.rest.is_short and self._is_scale(end))
             or (end.far and not end.rest.whole)
             or (end.far and end.rest.bottom > 1 and not (counted and end.variable))
@@ -166,7 +168,7 @@ class Codes:
         same = [r for r in like if r.top == highest]
         used = sum(r.at_top for r in same) / max(100, sum(r.cells for r in same))
         if end.size > 9:
-            return used >= 0.02 and 2 * len(same) >= len(like) and sum(r.at_top for r in same) > 3
+            return used >= 0.04 and 2 * len(same) >= len(like) and sum(r.at_top for r in same) > 3
         return used >= 0.05 and len(same) >= 0.75 * len(like)
 
     def _stand_ins(self) -> Iterator[Doubt]:

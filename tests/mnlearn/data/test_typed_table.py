@@ -63,6 +63,13 @@ def test_all_codes_and_their_columns_are_named_at_once():
         read_table(coded, binarize=2)
 
 
+def test_a_code_that_recurs_is_refused_beside_a_scale_whose_top_is_rare():
+    skewed = counts(0, 300, mean=0.3).clip(upper=3)
+    skewed.iloc[5] = 99
+    with pytest.raises(ValueError, match="--missing=99;"):
+        read_table(skewed, binarize=0)
+
+
 @pytest.mark.parametrize("number", [9, 99])
 @pytest.mark.parametrize("mean", [0.5, 2, 20])
 def test_a_nine_in_a_table_of_counts_is_a_count(number, mean):
