@@ -176,7 +176,7 @@ def _earlier_work(
     if path := controls.get("start"):
         start = start_contents(path, domain)
         records = start.in_order()
-        if not (identity.matches(start.header, noisy) or (journal and journal.holds(records))):
+        if not (identity.matches(start.header) or (journal and journal.holds(records))):
             identity.check(start, domain, loop.workers, noisy)
         given = given + records
     if journal is None:

@@ -50,7 +50,7 @@ class Identity:
     ) -> dict[str, Any]:
         """Refuse to resume another objective's checkpoint; return what its header should say."""
         header = contents.header
-        if not header or self.matches(header, noisy):
+        if not header or self.matches(header):
             return {} if header and self._fingerprint else self.fields
         if not header["objective"].startswith(PREFIX) and not self._fingerprint:
             _refuse(contents, "its objective differs")
@@ -68,7 +68,7 @@ class Identity:
                 _refuse(contents, f"the objective's {part} has changed")
         recheck(contents, domain, workers, noisy)
 
-    def matches(self, header: dict[str, Any], noisy: bool) -> bool:
+    def matches(self, header: dict[str, Any]) -> bool:
         """Whether a header vouches for this objective, so that no value needs a recheck."""
         if self._external or header.get("objective") != self.fields["objective"]:
             return False
