@@ -210,14 +210,23 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
 
 def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
-    columns, notices = list(columns_of(frame, list(frame))), list[str]()
+    # Typing costs time for each different value, and a code has one decimal at most.
+    judged = [
+        j
+        for j, (_, cells) in enumerate(frame.items())
+        if cells.dtype.kind != "f"
+        or any(round(end, 1) == end for end in (cells.min(), cells.max()) if pd.notna(end))
+    ]
+    if not judged:
+        return frame
+    columns, notices = list(columns_of(frame.iloc[:, judged], ())), list[str]()
     labels = Column.of("", frame.index.to_flat_index(), str)
     if len(totals := total_rows([labels, *columns])):
         raise ValueError(
             f"{columns[0].place(totals[0])} is the sum of other rows; read_table leaves totals out"
         )
     typist = Typist(notices)
-    for j, raw in enumerate(columns):
+    for j, raw in zip(judged, columns, strict=True):
         typist.codes.look(column := typist.answered(raw))
         if any(isinstance(value, str) for value in column.values):
             frame = frame.copy()
