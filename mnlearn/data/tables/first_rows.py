@@ -25,6 +25,7 @@ class FirstRows:
 
     def __init__(self, rows: Iterator[Row], options: TableOptions) -> None:
         self._gaps = options.gaps
+        self._keys: dict[str, Key | None] = {}
         self.blank_is_data = options.blank is not None or options.reshaped
         self.rows: list[Row] = []
         self.blanks: list[Row] = []
@@ -46,8 +47,10 @@ class FirstRows:
 
     def key(self, cell: str) -> Key | None:
         """Return the key of a cell; None also for missing-value codes and "don't know"."""
-        key = key_of(cell)
-        return None if key in self._gaps or is_no_answer(key) else key
+        if cell not in self._keys:
+            key = key_of(cell)
+            self._keys[cell] = None if key in self._gaps or is_no_answer(key) else key
+        return self._keys[cell]
 
     def votes(self, cells: list[str], sampled: bool = True) -> tuple[int, int]:
         """Count the cells that are like the rest of their column, and those that are unlike it."""
