@@ -3,7 +3,7 @@
 import warnings
 from collections import ChainMap
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,10 +12,8 @@ from eda.algorithms.batch import Batch
 from eda.models.archive import to_bits, to_points
 from eda.models.trials import Origin, Trials
 from eda.space.coding import as_bits
-from eda.types import Bits, Values
-
-if TYPE_CHECKING:
-    from eda.algorithms.base import Optimizer
+from eda.space.levels import Space
+from eda.types import Bits, Points, Values
 
 IDLE_BATCHES = 10  # in a row without a new point, after which the space supplies one
 AHEAD_CALLS = 3  # of `_propose_ahead` for one `ask`, after which the space supplies the rest
@@ -23,10 +21,29 @@ LATE_ROUNDS = 3  # of points asked ahead, after which a batch is learned without
 PATIENT_REPEATS = 3  # of pending points without a `tell`, before a warning
 
 
+class Algorithm(Protocol):
+    """What the dispatcher uses of an `Optimizer`."""
+
+    space: Space
+    rng: np.random.Generator
+    nfev: int
+    best_bits: Points | None
+    best_value: float
+    noisy: bool
+    converged: bool
+    _asynchronous: bool
+    _learns_repairs: bool
+
+    def _propose(self) -> Bits: ...
+    def _propose_ahead(self, count: int, pending: Bits) -> Bits: ...
+    def _update(self, X: Bits, values: Values) -> None: ...
+    def _track_best(self, X: Bits, values: Values) -> None: ...
+
+
 class Dispatcher:
     """Hands an optimiser's points out, enters their values in its table, and lets it learn."""
 
-    def __init__(self, optimizer: "Optimizer", trials: Trials) -> None:
+    def __init__(self, optimizer: Algorithm, trials: Trials) -> None:
         self._optimizer, self._trials = optimizer, trials
         self._nothing = np.empty((0, trials.n), dtype=np.int8)
         self._batch = Batch(self._nothing, self._nothing)
