@@ -45,9 +45,8 @@ def test_run_solves_a_spin_glass_and_writes_the_result_and_the_plots(folder, cap
 
 
 def test_run_draws_in_other_formats_and_leaves_no_plot_of_an_earlier_run(folder):
-    (folder / "out").mkdir()
-    for name in "convergence.png", "interactions.svg":
-        (folder / "out" / name).touch()
+    assert main(["run", "onemax:5", "--algorithm", "gomea", "--out", "out"]) == 0
+    assert (folder / "out" / "interactions.png").exists()
     assert main(["run", "onemax:5", "--algorithm", "umda", "--out", "out", "--formats", "svg"]) == 0
     left = sorted(path.name for path in (folder / "out").glob("*.*") if path.suffix)
     assert left == ["convergence.svg", "evaluations.csv", "result.json"]
