@@ -43,6 +43,8 @@ class Comparison:
         (Σ|J|), the couplings of `edges` and the centralities, whose node is the source.
     pairwise : test, statistic, p_value and p_adjusted: the tests of `overall`, for each two groups.
     couplings : ``couplings[label]`` is a group's (n, n) matrix; two are 'first' and 'second'.
+    detectable : the difference in a typical edge's coupling that the test finds, at an adjusted
+        0.05, about four times in five. It is inf if no p-value can be so small, and NaN if unknown.
 
     With more than two groups, the tables of differences have rows for each two of them, named in
     first_group and second_group, and the adjustments cover all of those.
@@ -54,6 +56,7 @@ class Comparison:
     intervals: pd.DataFrame
     pairwise: pd.DataFrame
     couplings: pd.DataFrame = field(repr=False)
+    detectable: float = math.nan
 
 
 def compare(
@@ -144,6 +147,7 @@ def compare(
         contrasts.intervals(draws, level),
         pairwise,
         pd.concat(couplings, axis=1, keys=node_index(list(tables)).rename("group")),
+        contrasts.detectable(null, SIGNIFICANT),
     )
 
 

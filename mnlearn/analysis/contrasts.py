@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from mnlearn.analysis.intervals import interval
 from mnlearn.analysis.node_measures import CENTRALITIES, node_measures
@@ -14,6 +15,7 @@ from mnlearn.common.types import Floats, Indices
 from mnlearn.model.edges import pair_table
 
 GROUPS = ["first_group", "second_group"]
+_POWER = 0.8
 _TIE = 1e-9  # statistics this close count as equal, whatever the rounding
 
 
@@ -87,6 +89,16 @@ class Contrasts:
             overall[test] = statistic.flat[(self.scale * statistic).argmax()], adjusted.min()
         summary = pd.DataFrame(overall, ["statistic", "p_value"]).T.rename_axis("test")
         return summary, edges, pd.concat(tables, ignore_index=True)
+
+    def detectable(self, null: Measured, level: float) -> float:
+        """Return the difference in an edge that is found with `_POWER`, in the smallest groups."""
+        drawn = self.scale * self._differences(null.couplings)
+        largest = np.dstack([abs(drawn), self.scale * null.elsewhere]).max(axis=(1, 2))
+        beyond = int(level * (len(largest) + 1))
+        if not beyond:
+            return np.inf
+        spread = np.median(drawn.std(axis=0)) if drawn.size else 0.0
+        return float((np.sort(largest)[-beyond] + ndtri(_POWER) * spread) / self.scale.min())
 
     def node_tests(self, null: Measured) -> pd.DataFrame:
         """Return `nodes`."""

@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from mnlearn.common.fingerprint import digest
 from mnlearn.common.types import Counts, Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import encode
+from mnlearn.data.coding import encode, typed_frame
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.names import DEFAULT, make_learner
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
@@ -121,7 +121,9 @@ def prepare_rows(X: Any, learner: Any, sample_weight: Any, covariates: Any) -> R
         raise ValueError(
             f"{type(learner).__name__} takes no covariates; BayesianIsing (--method bayes) does"
         )
-    return Rows(data, _beside(covariates, "covariates", X, sample_weight, data))
+    frame = _beside(covariates, "covariates", X, sample_weight, data)
+    named = isinstance(covariates, pd.DataFrame | pd.Series | dict)
+    return Rows(data, typed_frame(frame) if named and not isinstance(X, BinaryData) else frame)
 
 
 def prepare_clusters(clusters: Any, X: Any, sample_weight: Any, rows: Rows) -> pd.Series | None:
