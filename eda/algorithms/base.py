@@ -54,6 +54,7 @@ class Optimizer(ABC):
     effects: Any = None
     max_n: int | None = None
     _learns_repairs = False  # whether `_update` gets the repaired points in place of the proposed
+    _takes_graph = False  # whether it reads `space.belief`
     _asynchronous = False  # whether `_propose_ahead` can carry the search on without batches
 
     def __init__(self, n: Searched, *, constraints: Any = None, seed: Any = None) -> None:

@@ -48,6 +48,7 @@ class Controls(TypedDict, total=False):
     start: str | os.PathLike[str] | None
     fixed: Mapping[Any, Any] | None
     constraints: Any
+    graph: Any
     on_error: Literal["stop", "infeasible"]
     timeout: float | None
     noisy: bool
@@ -138,7 +139,8 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
     header = journal.contents.header if journal else {}
     seed = choose_seed(algorithm, request.options, request.seed, header)
     noisy = controls.get("noisy", False)
-    optimizer = build_optimizer(algorithm, request.options, domain, seed, noisy)
+    graph = controls.get("graph")
+    optimizer = build_optimizer(algorithm, request.options, domain, seed, noisy, graph)
     workers = Workers(
         Objective(request.f, bool(request.vectorized), domain.coding),
         stack,

@@ -31,7 +31,7 @@ def choose_seed(algorithm: Any, options: Any, seed: Any, header: Mapping[str, An
 
 
 def build_optimizer(
-    algorithm: str | Optimizer, options: Any, domain: Domain, seed: Any, noisy: bool
+    algorithm: str | Optimizer, options: Any, domain: Domain, seed: Any, noisy: bool, graph: Any
 ) -> Optimizer:
     """Return the optimiser for a name or an instance, and settle which bits it sees."""
     if isinstance(algorithm, str):
@@ -40,6 +40,12 @@ def build_optimizer(
         optimizer = _from_instance(algorithm, options, domain, seed)
     else:
         raise ValueError(f"algorithm must be a name or an Optimizer instance, not {algorithm!r}")
+    if graph is not None:
+        if not optimizer._takes_graph:
+            raise ValueError(
+                "graph is for algorithm='auto'; DEUM takes one as its option structure"
+            )
+        optimizer._set_space(Space(domain.variables, optimizer.space.constraints).believing(graph))
     domain.space = optimizer.space
     if noisy and not optimizer.noisy:
         warnings.warn(
@@ -77,7 +83,7 @@ def _from_instance(optimizer: Optimizer, options: Any, domain: Domain, seed: Any
         raise ValueError("the optimiser's constraints are for other points; give them to the run")
     if domain.coding or domain.constraints or own.constrained:
         rules = {id(rule): rule for rule in own.constraints + domain.constraints}
-        optimizer._set_space(Space(domain.variables, list(rules.values())))
+        optimizer._set_space(Space(domain.variables, list(rules.values())).inherit(own))
     if optimizer.seed is None:
         optimizer.seed = seed
         optimizer.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state

@@ -15,7 +15,7 @@ def as_space(n: Searched, constraints: Any = None) -> Space:
     """Return the space of `n` bits, or of named variables, within the constraints."""
     rules = constraint_list(constraints)
     if isinstance(n, Space):
-        return Space(n.variables, n.constraints + rules) if rules else n
+        return Space(n.variables, n.constraints + rules).inherit(n) if rules else n
     return Space(as_variables(n), rules)
 
 

@@ -1,5 +1,6 @@
 """The space that an optimiser searches: which points are feasible, and how to get to them."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 
+from eda.space.belief import believed_pairs
 from eda.space.coding import BitCoding
 from eda.space.fixed import FixedBits
 from eda.space.linear import Linear
@@ -33,6 +35,7 @@ class Space(BitCoding):
     Attributes
     ----------
     constraints : scipy's linear constraints and the predicates, as they were given.
+    belief : the pairs of variables that are believed to interact, as rows of their places.
     free : whether every string of bits is feasible, and a design of its own.
     """
 
@@ -47,12 +50,26 @@ class Space(BitCoding):
             self.linear = Linear(linear, variables.columns(), self.levels, self.ordered)
         self.constrained = bool(constraints)
         self.free = self.binary and not self.constrained
+        self.belief = np.empty((0, 2), dtype=np.intp)
         self._anchors = self._recent = np.empty((0, len(self.levels)), dtype=np.int64)
 
     def __getstate__(self) -> dict[str, Any]:
         """Let a result or an optimiser be pickled even if a predicate is a lambda."""
         wrap = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
         return vars(self) | {"constraints": [wrap(rule) for rule in self.constraints]}
+
+    def believing(self, graph: Any) -> "Space":
+        """Return the space with the belief that `graph` states, if it is not None."""
+        if graph is None:
+            return self
+        space = copy.copy(self)
+        space.belief = believed_pairs(graph, self)
+        return space
+
+    def inherit(self, other: "Space") -> "Space":
+        """Take over the belief of a space of the same variables, or of their bits; return self."""
+        self.belief = other.belief if other.named else self.owners[other.belief]
+        return self
 
     @property
     def predicates(self) -> list[Callable[[Any], Any]]:

@@ -14,13 +14,12 @@ import networkx as nx
 import numpy as np
 
 from eda.algorithms.auto.accounts import Account, PendingPoints
+from eda.algorithms.auto.findings import Findings, Reporter
 from eda.algorithms.auto.mixing import Mixing
 from eda.algorithms.auto.modelling import Modelling, model_due
 from eda.algorithms.auto.race import REPEATS, Race
 from eda.algorithms.auto.settings import SETTINGS
-from eda.algorithms.auto.sketch import sketch
 from eda.algorithms.auto.surrogate import Surrogate
-from eda.algorithms.auto.walsh import WalshModel
 from eda.algorithms.base import Optimizer
 from eda.algorithms.trust_region.effects import estimate_effects
 from eda.algorithms.trust_region.optimizer import share_left
@@ -46,6 +45,7 @@ class Auto(Optimizer):
         Otherwise no point is proposed twice, and the values told for one point are averaged.
     parallel : the number of points in a batch, to keep that many workers busy. By default
         batches start at two points, and grow as waiting for each value matters less.
+    graph : a belief about which variables interact, as for `maximize`.
     constraints : scipy's `LinearConstraint`, predicates, or a list of them.
     seed : anything that `numpy.random.default_rng` takes.
 
@@ -60,7 +60,7 @@ class Auto(Optimizer):
     """
 
     max_n = 20_000
-    _asynchronous = _learns_repairs = True
+    _asynchronous = _learns_repairs = _takes_graph = True
 
     def __init__(
         self,
@@ -68,6 +68,7 @@ class Auto(Optimizer):
         *,
         noisy: bool = False,
         parallel: int | None = None,
+        graph: Any = None,
         constraints: Any = None,
         seed: Any = None,
     ) -> None:
@@ -76,6 +77,7 @@ class Auto(Optimizer):
             raise ValueError(f"noisy must be True or False, not {noisy!r}")
         self.noisy = bool(noisy)
         self.parallel = None if parallel is None else whole_number("parallel", parallel)
+        self.space = self.space.believing(graph)
         self._start()
 
     def _set_space(self, space: Space) -> None:
@@ -89,7 +91,7 @@ class Auto(Optimizer):
         self._archive, self._race = self._trials.index(), Race(self._trials)
         self._size, self._record = 0, -math.inf  # of the archive, as far as it was learned
         space, archive = self.space, self._archive
-        surrogate = Surrogate(archive, self.rng)
+        surrogate = Surrogate(archive, self.rng, space.belief)
         self._region = Region(space, archive, self.rng, noisy=self.noisy)
         self._model = Modelling(space, surrogate, self._race, max(self.parallel or 1, REPEATS))
         self._mixing = Mixing(space, archive, self.rng, self.parallel or 1)
@@ -104,24 +106,24 @@ class Auto(Optimizer):
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
         self._last_record, self._worst = self.nfev, math.inf
-        self._sketch: tuple[int, tuple[WalshModel | None, float | None]] = -1, (None, None)
+        self._reporter = Reporter(surrogate)
 
     # What it knows of f.
 
     @property
     def graph(self) -> nx.Graph | None:
-        """The variables that share a term; an edge's `weight` is that of the largest such term."""
-        return model.graph() if (model := self._explanation()[0]) else None
+        """The variables shown to interact; each edge has a `probability` and a `weight`."""
+        return self._findings().graph
 
     @property
     def terms(self) -> dict[tuple[int, ...], float] | None:
         """The fitted model: f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1). None early in a run."""
-        return model.as_dict() if (model := self._explanation()[0]) else None
+        return self._findings().terms
 
     @property
     def r2(self) -> float | None:
         """The R² of `terms` on uniform points that were held out of the fit."""
-        return self._explanation()[1]
+        return self._findings().r2
 
     @property
     def effects(self) -> Values | None:
@@ -129,14 +131,8 @@ class Auto(Optimizer):
         best = self._archive.best if self._race.leader is None else self._race.leader
         return estimate_effects(self.space, self._archive, best, noisy=self.noisy)
 
-    def _explanation(self) -> tuple[WalshModel | None, float | None]:
-        """Return the model and its R². Until the sample has one, fit all points on demand."""
-        surrogate = self._model.surrogate
-        if surrogate.model or self.nfev < model_due(self.n):
-            return surrogate.model, surrogate.r2
-        if self._sketch[0] != self.nfev:
-            self._sketch = self.nfev, sketch(self._archive, surrogate.held_out())
-        return self._sketch[1]
+    def _findings(self) -> Findings:
+        return self._reporter.findings(due=self.nfev >= model_due(self.n))
 
     # Proposing.
 

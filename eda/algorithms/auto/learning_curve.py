@@ -14,11 +14,12 @@ class LearningCurve:
     Attributes
     ----------
     size : that of the sample at the last fit.
+    hoped : the size that is enough if a given graph is right; 0 without one.
     stalled_stages : the recent stages without progress.
     """
 
-    def __init__(self, n: int) -> None:
-        self.n = n
+    def __init__(self, n: int, hoped: int = 0) -> None:
+        self.n, self.hoped = n, hoped
         self.size = self.stalled_stages = 0
         self.largest = min(SETTINGS.largest_sample[0] + SETTINGS.largest_sample[1] * n, 2**n)
         self._unexplained = {0: math.inf}
@@ -38,7 +39,8 @@ class LearningCurve:
     @property
     def needed(self) -> float:
         """The evaluations that the model is expected to lack."""
-        return max(SETTINGS.points_per_bit * self.n - self.size, self.stage)
+        enough = self.hoped if self.size < self.hoped else SETTINGS.points_per_bit * self.n
+        return max(enough - self.size, self.stage)
 
     @property
     def forecast(self) -> float:

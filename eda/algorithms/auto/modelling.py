@@ -36,7 +36,7 @@ class Modelling:
 
     def __init__(self, space: Space, surrogate: Surrogate, race: Race, batch: int) -> None:
         self.space, self.surrogate, self._race = space, surrogate, race
-        self.curve = LearningCurve(space.n)
+        self.curve = LearningCurve(space.n, surrogate.hoped)
         self.optimum: int | None = None
         self.confirmations = 0
         self.possible = space.binary
@@ -61,7 +61,7 @@ class Modelling:
         """
         if self._step or self._owes_check():
             return math.inf
-        reserve = 0 if self.curve.size else SETTINGS.reserve
+        reserve = 0 if self.curve.size or self.curve.hoped else SETTINGS.reserve
         if not self.possible or self.curve.needed + reserve > left:
             return -math.inf
         # An exact model leaves the other parts nothing to find, and its proof may end the run.

@@ -17,12 +17,13 @@ from eda.algorithms.auto.walsh import (
 )
 from eda.algorithms.auto.walsh_fit import WalshFit
 from eda.models.archive import Archive, random_points
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices
 
 LEAST_HELD_OUT = 24
 FAR = 0.02  # from normal: the mean squared difference between the two scales
 MOST_HINTS = 100_000
 AROUND = 4  # points on each side of a told one, with which it is compared
+NO_BELIEF: Indices = np.empty((0, 2), dtype=np.intp)
 
 
 class Scale:
@@ -101,9 +102,12 @@ class Surrogate:
     model, r2 : that model in the units of f, and its R² on the held-out points.
     """
 
-    def __init__(self, archive: Archive, rng: np.random.Generator) -> None:
+    def __init__(
+        self, archive: Archive, rng: np.random.Generator, belief: Indices = NO_BELIEF
+    ) -> None:
         self.archive = archive
         self.rng = rng
+        self.belief = belief
         self.best: Explanation | None = None
         self.model: WalshModel | None = None
         self.r2: float | None = None
@@ -114,6 +118,12 @@ class Surrogate:
 
     def __len__(self) -> int:
         return len(self._sample)
+
+    @property
+    def hoped(self) -> int:
+        """The size of sample that finishes the model if the belief is right; 0 without one."""
+        terms = len(self.belief) + self.archive.n // 4
+        return int(1.2 * terms) + LEAST_HELD_OUT if len(self.belief) else 0
 
     def draw(self, count: int) -> list[int]:
         """Add uniform points to the sample and return them. Some may be known already."""
