@@ -8,6 +8,7 @@ such a function tells an old state by its keys, and leaves today's as it is.
 import os
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from typing import IO, Any, ClassVar
 
 import networkx as nx
@@ -17,7 +18,9 @@ from joblib.numpy_pickle_utils import _validate_fileobject_and_memmap as decompr
 
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.stability import Bootstrap
+from mnlearn.data.evidence import Evidence, WeightKind
 from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.learners.elasso import ELasso
 
 State = dict[str, Any]
@@ -36,6 +39,7 @@ MOVED = {
     "mnlearn.analysis.nodes": "mnlearn.analysis.node_measures",
     "mnlearn.analysis.planning": "mnlearn.analysis.sample_size",
     "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.mixing_warning",
+    "mnlearn.learners.bayesian.covariates": "mnlearn.learners.covariates",
 }
 
 
@@ -43,9 +47,18 @@ def _learner(state: State) -> None:
     if "_prevalences" in state and "_min_sum" not in state:  # fitted by 0.1.0
         state["_min_sum"] = 0
         state.setdefault("_full_prevalences", state["_prevalences"])  # what its `model_` aimed at
+    if "_data" in state and "evidence_" not in state:  # all weights were counts
+        data = state["_data"]
+        kind: WeightKind | None = None if data.weights is None else "counts"
+        state["evidence_"] = Evidence(data.size, data.size, kind, min_sum=state["_min_sum"])
+        state["_data"] = replace(data, weights_are=kind, evidence=state["evidence_"])
     graph = state.get("graph_", nx.Graph())
     if not any(notes for *_, notes in [*graph.nodes(data=True), *graph.edges(data=True)]):
         state.pop("graph_", None)  # it is built again, with weights
+
+
+def _bayesian(state: State) -> None:
+    state.setdefault("rows", "auto")
 
 
 def _elasso(state: State) -> None:
@@ -65,6 +78,7 @@ def _comparison(state: State) -> None:
 # Each serves its class's subclasses too, and changes the state in place.
 UPGRADES: dict[type, Callable[[State], None]] = {
     NetworkLearner: _learner,
+    BayesianIsing: _bayesian,
     ELasso: _elasso,
     Bootstrap: _bootstrap,
     Comparison: _comparison,

@@ -179,6 +179,8 @@ def identity(learner: Any, *estimates: Floats) -> list[Any]:
     """
     if type(learner).__module__.startswith("mnlearn."):
         settings = learner.get_params() | {"n_jobs": None}
+        if settings.get("rows") == "auto":  # as records from before that parameter have it
+            del settings["rows"]
         known_by = [type(learner).__name__, digest(settings)]
     else:
         known_by = [digest(learner)]

@@ -33,7 +33,8 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--missing", action="append", metavar="CODES", help="more missing codes, as in 9,refused")
     add("--valid", action="append", metavar="VALUES", help="answers that look like missing codes")
     add("--blank", metavar="VALUE", help="what an empty cell stands for (default: missing)")
-    add("--weights", metavar="COLUMN", help="row weights; a weight of 2 counts the row twice")
+    add("--weights", metavar="COLUMN", help="whole numbers count rows; others are sampling weights")
+    add("--weights-are", choices=["counts", "sampling"], help="say which they are")
     add("--transpose", action="store_true", help="the variables are in the rows")
     add(
         "--long",
@@ -68,7 +69,7 @@ def add_learner_options(parser: argparse.ArgumentParser, work: str) -> None:
 
 
 def add_correction_options(parser: argparse.ArgumentParser) -> None:
-    """Add --covariates and --min-sum."""
+    """Add the options that say how the rows came about."""
     add = parser.add_argument_group("correcting for the study's design").add_argument
     add(
         "--covariates",
@@ -80,7 +81,19 @@ def add_correction_options(parser: argparse.ArgumentParser) -> None:
         "--min-sum",
         type=int,
         metavar="K",
-        help="rows were kept only if they had at least K ones (bayes, elasso)",
+        help="rows were kept only if they had at least K ones (bayes, which detects it; elasso)",
+    )
+    add(
+        "--cluster",
+        metavar="COLUMN",
+        help="rows with the same value, such as a person or a school, are not independent "
+        "(default: an identifier that repeats)",
+    )
+    add(
+        "--rows",
+        choices=["auto", "independent", "series"],
+        default="auto",
+        help="whether the rows are in the order of time (bayes; default: detected)",
     )
 
 
@@ -135,11 +148,6 @@ def add_resampling_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that `stability` and `compare` share."""
     add = parser.add_argument
     add("--level", type=float, default=0.95, help="the intervals' coverage (default: 0.95)")
-    add(
-        "--cluster",
-        metavar="COLUMN",
-        help="rows with the same value, such as a person or a school, are not independent",
-    )
     add("--seed", type=int, default=0, help="(default: 0)")
 
 

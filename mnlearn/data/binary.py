@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.common.types import Floats, Spins
+from mnlearn.data.evidence import Evidence, WeightKind
 
 Levels = tuple[object, object]  # the values of a column that stand for 0 and for 1
 
@@ -26,6 +27,8 @@ class BinaryData:
     weights : (m,) positive frequencies (a weight of 2 is the row twice), or None for all 1.
     levels : for each column, the values that became -1 and +1; None for one that is not known.
     stated : the columns whose 1 the user chose.
+    weights_are : the kind of the weights, once that is settled.
+    evidence : what the rows are worth, once they are assessed. A resample keeps the original's.
     """
 
     spins: Spins
@@ -33,6 +36,8 @@ class BinaryData:
     weights: Floats | None = None
     levels: tuple[Levels, ...] | None = None
     stated: tuple[Hashable, ...] = ()
+    weights_are: WeightKind | None = None
+    evidence: Evidence | None = None
 
     @property
     def n(self) -> int:

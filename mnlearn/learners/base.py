@@ -16,8 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
+from mnlearn.data.evidence import Evidence
 from mnlearn.data.levels import unquoted
 from mnlearn.data.limits import MAX_VARIABLES
+from mnlearn.data.weights import weighed
 from mnlearn.learners import degenerate_columns, sum_score
 from mnlearn.learners.constraints import Constraints, Edges, constrain
 from mnlearn.learners.missing import full_prevalences
@@ -44,6 +46,7 @@ class NetworkLearner(BaseEstimator, ABC):
     ----------
     max_variables : the most columns that the class takes.
     adjacency_ : (n, n) bool.
+    evidence_ : what the fit took the rows to be worth.
     names_ : the column labels.
     graph_, couplings_, model_ : computed on first use, for which the training rows are kept.
     model_scale_ : (n,) the factor from each node's `couplings_` to its couplings in `model_`. It
@@ -51,6 +54,7 @@ class NetworkLearner(BaseEstimator, ABC):
     """
 
     max_variables: ClassVar[int] = MAX_VARIABLES
+    corrects_rows: ClassVar[bool] = False  # for their dependence and selection, unasked
     min_sum: int | None = None  # a parameter of the learners that use `sum_score.responses`
     required: Edges = None
     forbidden: Edges = None
@@ -79,28 +83,42 @@ class NetworkLearner(BaseEstimator, ABC):
         """Return the model that `score` judges."""
         return self.model_
 
-    def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn the network of the two-valued columns of `X`; a weight of 2 is the row twice."""
-        return self._fit(X, sample_weight, self._learn)
-
-    def _fit(
+    def fit(
         self,
         X: Any,
-        sample_weight: ArrayLike | None,
-        learn: Callable[[BinaryData, Constraints], Mask],
+        y: None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        weights_are: str | None = None,
     ) -> Self:
+        """Learn the network of the two-valued columns of `X`.
+
+        Whole weights count rows, and others are sampling weights, unless `weights_are` says
+        "counts" or "sampling".
+        """
+        data = self._coded(X, sample_weight, weights_are)
+        min_sum = checked_min_sum(self.min_sum, data)
+        if self.min_sum is None and data.evidence is None:
+            sum_score.warn_if_selected(data)
+        rows = len(data.spins) if data.weights_are == "sampling" else data.size
+        evidence = Evidence(rows, data.size, data.weights_are, min_sum=min_sum)
+        return self._fit(data, evidence, self._learn)
+
+    def _coded(self, X: Any, sample_weight: Any, weights_are: str | None) -> BinaryData:
         shape: tuple[int, ...] = getattr(X, "shape", ())
         if len(shape) == 2:  # before the cost of coding it
             self._check_width(shape[1])
         data = encode(X, sample_weight, binarize=self.binarize)
         self._check_width(data.n)
-        min_sum = checked_min_sum(self.min_sum, data)
+        return data if data.evidence else weighed(data, weights_are)
+
+    def _fit(
+        self, data: BinaryData, evidence: Evidence, learn: Callable[[BinaryData, Constraints], Mask]
+    ) -> Self:
         rows, mass = degenerate_columns.value_counts(data)
         rarer = np.maximum(rows, mass).min(axis=0)
         constraints = constrain(data, rarer > 1, self.required, self.forbidden)
         degenerate_columns.describe(data, rows, rarer, constraints.copies)
-        if self.min_sum is None:
-            sum_score.warn_if_selected(data, rows, constraints.copies)
         adjacency = learn(data, constraints) | constraints.required
         degenerate_columns.describe_separable(data, adjacency)
 
@@ -108,7 +126,8 @@ class NetworkLearner(BaseEstimator, ABC):
             cached = isinstance(getattr(type(self), name, None), cached_property)
             if cached or name == "feature_names_in_":
                 delattr(self, name)
-        self._data, self._copies, self._min_sum = data, constraints.copies, min_sum
+        self._data, self._copies, self._min_sum = data, constraints.copies, evidence.min_sum
+        self.evidence_ = evidence
         self._learned = np.flatnonzero(adjacency)
         self._prevalences = (mass[1] + 0.25) / (mass.sum(axis=0) + 0.5)  # never 0 or 1
         self._prevalences[rarer > 0] = mass[1, rarer > 0] / mass.sum(axis=0)[rarer > 0]

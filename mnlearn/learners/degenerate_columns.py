@@ -119,11 +119,6 @@ def describe(data: BinaryData, rows: Counts, rarer: Floats, copies: dict[int, in
             f"most of all in {names[gaps.argmax()]!r} ({gaps.max() / m:.0%}); no row is dropped, "
             "and each column is fitted on the rows in which it is observed"
         )
-    if data.size < m / 2:
-        _warn(
-            f"the weights of {m:,} rows add up to {data.size:.3g}, which is taken as the sample "
-            "size; scale them to the number of rows unless that is meant"
-        )
     if data.n > max(m, data.size):
         _warn(f"more columns ({data.n:,}) than rows ({m:,}): only the strongest edges can be found")
     for kind, chosen in {

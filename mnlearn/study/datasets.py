@@ -17,6 +17,9 @@ from mnlearn.data.coding import clusters_of, encode
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
+from mnlearn.data.weights import weighed
+from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.evidence import assess, tell
 from mnlearn.study.options import ROLES, Options
 
 
@@ -27,10 +30,25 @@ class Dataset(NamedTuple):
     data: BinaryData
     aside: dict[str, pd.DataFrame]
 
+    def clusters(self, learner: object) -> pd.DataFrame | None:
+        """Return the column of --cluster or --paired, or else an identifier that repeats."""
+        unasked = getattr(learner, "rows", "auto") != "independent"
+        roles = ["cluster", "paired", *["identifier"] * unasked]
+        return next((self.aside[role] for role in roles if role in self.aside), None)
+
+    def assessed(self, learner: NetworkLearner) -> "Dataset":
+        """Return the rows with their evidence, and warn of the corrections that it brings."""
+        covariates, clusters = self.aside.get("covariates"), self.clusters(learner)
+        data = assess(self.data, learner, covariates=covariates, clusters=clusters)
+        if data.evidence and learner.corrects_rows:
+            tell(data.evidence, learner, "cluster" in self.aside or "paired" in self.aside)
+        return self._replace(data=data)
+
     def take(self, rows: Indices) -> "Dataset":
         """Return these rows, in this order."""
         spins, weights = self.data.spins[rows], self.data.weights
-        data = BinaryData(spins, self.data.names, None if weights is None else weights[rows])
+        weights = None if weights is None else weights[rows]
+        data = BinaryData(spins, self.data.names, weights, weights_are=self.data.weights_are)
         aside = {
             role: cells.take(rows).reset_index(drop=True) for role, cells in self.aside.items()
         }
@@ -65,7 +83,7 @@ def read_dataset(source: Any, options: Options) -> Dataset:
     identifier = clusters_of(source)
     if identifier is not None and len(identifier) == len(data.spins):
         aside["identifier"] = identifier.to_frame().reset_index(drop=True)
-    return Dataset(title, data, aside)
+    return Dataset(title, weighed(data, options.weights_are), aside)
 
 
 def _with_columns(source: Any, roles: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:

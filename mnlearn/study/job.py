@@ -49,6 +49,8 @@ class Job:
             raise ValueError(f"{flag} is for a comparison of groups: add --by COLUMN")
         learner = options.new_learner()
         datasets = [read_dataset(source, options) for source in sources]
+        if kind != "compare":  # which assesses each group
+            datasets = [dataset.assessed(learner) for dataset in datasets]
         network = network_options(options, datasets[0].data.names)
         files = [*filter(is_path, sources), *node_files(options)]
         inputs = [Path(file).expanduser().resolve() for file in files]

@@ -15,6 +15,7 @@ from mnlearn.common.figures import FORMATS
 from mnlearn.data.tables.options import TableOptions, as_list
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Edges
+from mnlearn.learners.evidence import ROWS
 from mnlearn.learners.names import DEFAULT, LEARNERS, make_learner
 
 File = str | os.PathLike[str]
@@ -28,6 +29,7 @@ class Options:
 
     reading: TableOptions = field(default_factory=TableOptions)
     weights: Any = None
+    weights_are: str | None = None
     by: Any = None
     paired: Any = None
     cluster: Any = None
@@ -37,6 +39,7 @@ class Options:
     require: Edges = None
     forbid: Edges = None
     min_sum: int | None = None
+    rows: str | None = None
     refit: bool = False
     all_pairs: bool = False
 
@@ -74,6 +77,10 @@ class Options:
     def __post_init__(self) -> None:
         """Refuse at once what a later step would."""
         check_level(self.level)
+        if self.rows is not None:
+            choice("rows", self.rows, ROWS)
+        if self.weights_are is not None and self.weights is None:
+            raise ValueError("--weights-are describes the weights: add --weights COLUMN")
         for name, least in _COUNTS.items():
             if (given := getattr(self, name)) is not None or name == "seed":
                 whole_number(name, given, least=least)
@@ -112,6 +119,10 @@ class Options:
         if self.min_sum is not None and "min_sum" not in learner.get_params():
             raise ValueError(f"{method} takes no --min-sum; bayes and elasso do")
         asked = {"required": self.require, "forbidden": self.forbid, "min_sum": self.min_sum}
+        if self.rows not in (None, "auto"):
+            if "rows" not in learner.get_params():
+                raise ValueError(f"{method} takes no --rows; --method bayes does")
+            learner.set_params(rows=self.rows)
         for name, value in asked.items():
             if value is not None:
                 if getattr(learner, name) not in (None, value):

@@ -23,7 +23,7 @@ def fit(job: Job) -> Fit:
     if options.n_jobs is not None and "n_jobs" in learner.get_params():
         learner.set_params(n_jobs=options.n_jobs)
     learner = resampling.fit(learner, job.rows)
-    model, min_sum = learner.model_, learner.min_sum
+    model, min_sum = learner.model_, learner.evidence_.min_sum
     refit: Refit = "all pairs" if options.all_pairs else "edges" if options.refit else None
     if refit:
         model = model.refit(data, options.all_pairs, options.seed, min_sum=min_sum)

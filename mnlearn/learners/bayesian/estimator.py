@@ -1,9 +1,9 @@
 """The estimator: its arguments, and the posterior in the forms that users read."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -14,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.bayesian.covariates import encode_covariates
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.posterior import classify
 from mnlearn.learners.constraints import Constraints, Edges
+from mnlearn.learners.covariates import Covariates, encode_covariates
+from mnlearn.learners.evidence import cluster_labels, evidence_of, tell
 from mnlearn.model import IsingModel
 from mnlearn.model.edges import pair_table
 
@@ -31,7 +32,9 @@ class BayesianIsing(NetworkLearner):
 
     Parameters
     ----------
-    min_sum : if rows were kept only for having at least so many ones, that number.
+    min_sum : if rows were kept only for having at least so many ones, that number. By default
+        it is read from the table; 0 turns the correction off.
+    rows : "independent", "series" for rows in the order of time, or "auto" to find out.
     n_jobs : threads. The result does not depend on it.
     required, forbidden : pairs of column names or positions that must, or must not, be edges.
     binarize : values above this threshold count as 1; None asks for two-valued columns.
@@ -61,29 +64,51 @@ class BayesianIsing(NetworkLearner):
     2       0       2   absent
     """
 
+    corrects_rows: ClassVar[bool] = True
     min_sum: int | None = None
     _: KW_ONLY
+    rows: str = "auto"
     n_jobs: int | None = None
     required: Edges = None
     forbidden: Edges = None
     binarize: float | None = None
 
     def fit(
-        self, X: Any, y: None = None, sample_weight: Any = None, *, covariates: Any = None
+        self,
+        X: Any,
+        y: None = None,
+        sample_weight: Any = None,
+        *,
+        covariates: Any = None,
+        clusters: Any = None,
+        weights_are: str | None = None,
     ) -> Self:
-        """Learn the network of `X`; `covariates`, a row for each of its rows, shift the fields."""
+        """Learn the network of `X`.
+
+        `covariates`, a row for each of its rows, shift the fields. Rows with the same label in
+        `clusters` are not independent; by default that is an identifier which `read_table` found
+        to repeat. Whole weights count rows, and others are sampling weights, unless `weights_are`
+        says "counts" or "sampling".
+        """
         if getattr(y, "ndim", 1) > 1:
             message = "the second argument, y, is ignored: write fit(X, covariates=...)"
             warnings.warn(message, DataWarning, stacklevel=2)
-        learn = partial(self._learn, given=(covariates, X, sample_weight))
-        return self._fit(X, sample_weight, learn)
+        data = self._coded(X, sample_weight, weights_are)
+        terms = encode_covariates(covariates, X, sample_weight, data)
+        if (evidence := data.evidence) is None:
+            labels = cluster_labels(clusters, X, sample_weight, data, self)
+            evidence = evidence_of(data, self, terms.values, labels)
+            tell(evidence, self, clusters is not None)
+        return self._fit(
+            replace(data, evidence=evidence), evidence, partial(self._learn, covariates=terms)
+        )
 
     def _learn(
-        self, data: BinaryData, constraints: Constraints, given: tuple[Any, Any, Any] = (None,) * 3
+        self, data: BinaryData, constraints: Constraints, covariates: Covariates | None = None
     ) -> Mask:
         joblib.effective_n_jobs(self.n_jobs)  # refuses a wrong value, even if no thread is needed
-        covariates = encode_covariates(*given, data)
-        likelihood = Likelihood(data, covariates.values, self.min_sum, self.n_jobs)
+        covariates = covariates or encode_covariates(None, data, None, data)
+        likelihood = Likelihood(data, covariates.values, self.n_jobs)
         posterior, inclusion = infer(likelihood, constraints.allowed, constraints.required)
         chosen = inclusion > 0.5
         for i, j in [*constraints.copies.items(), *constraints.idle]:
@@ -149,7 +174,7 @@ class BayesianIsing(NetworkLearner):
         own = np.ones(len(couplings))
         own[list(self._copies)] = 0
         untied = sparse.diags_array(own) @ sparse.csr_array(couplings) @ sparse.diags_array(own)
-        likelihood = Likelihood(self._data, self._covariates.values, self._min_sum, self.n_jobs)
+        likelihood = Likelihood(self._data, self._covariates.values, self.n_jobs)
         fields, effects = likelihood.fit_fields(untied)
         return fields * own, effects * own[:, None]
 

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.data import BinaryData
+from mnlearn.data.evidence import Evidence
 from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import kernels
 from mnlearn.learners.bayesian.gaps import Gaps
@@ -32,14 +33,15 @@ class Likelihood:
     Attributes
     ----------
     columns, responses : (n, m) spins; a response is 0 where its regression skips the row.
+    weights : what each row is worth to a typical pair; see `Evidence`.
     terms : (terms, m) a row of ones, then the covariates.
     ridge : the prior precision of each term's effect.
     """
 
-    def __init__(
-        self, data: BinaryData, covariates: Floats, min_sum: int | None, n_jobs: int | None
-    ) -> None:
-        kept, self.weights = _distinct_rows(data, covariates)
+    def __init__(self, data: BinaryData, covariates: Floats, n_jobs: int | None) -> None:
+        self.evidence = data.evidence or Evidence(data.size, data.size)
+        kept, weights = _distinct_rows(data, covariates)
+        self.weights, min_sum = weights / self.evidence.inflation, self.evidence.min_sum
         data = BinaryData(data.spins[kept], data.names)
         self.n, self.n_jobs = data.n, n_jobs
         self.columns = self.responses = transpose(read_only(data.spins))

@@ -31,7 +31,8 @@ class Propagation:
     ----------
     power : that to which each node's likelihood is raised.
     theta : the coefficients at which the likelihood is expanded; see `Pairs`.
-    precision, shift : each pair's likelihood from both ends, with all else integrated out.
+    precision, shift : each pair's likelihood from both ends, with all else integrated out, and
+        tempered by its design effect.
     shares : each pair's posterior over the prior's components.
     """
 
@@ -62,6 +63,7 @@ class Propagation:
         self.pairs = pairs = Pairs(*ends, old.n, len(ridge))
         sizes = np.diff(pairs.starts)
         self.layout = pairs.starts, pairs.partner, np.r_[0, np.cumsum(sizes**2)]
+        self._design_effects = self.likelihood.evidence.relative_effects(*ends)
         self.sign = np.where(self.similarity[ends] < 0, -1.0, 1.0)
         self.prior.describe(abs(self.similarity[ends]).astype(float), self._required[ends])
 
@@ -139,8 +141,9 @@ class Propagation:
         # Where the rows are nearly separated, a quadratic would promise gains without end.
         precision, here = self._precisions.sum(axis=0), self._mean.mean(axis=0)
         slope = self._shifts.sum(axis=0) - precision * here
-        self.precision = np.maximum(precision, abs(slope) / _FARTHEST)
-        self.shift = slope + self.precision * here
+        precision = np.maximum(precision, abs(slope) / _FARTHEST)
+        self.precision = precision / self._design_effects
+        self.shift = (slope + precision * here) / self._design_effects
 
     def _match(self, mean: Floats, variance: Floats) -> float:
         """Move the sites so that both ends approach these moments; return the largest gap."""

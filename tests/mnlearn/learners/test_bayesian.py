@@ -161,7 +161,7 @@ def test_order_and_coding_do_not_matter_among_dummies():
 
 
 def powers(X, allowed=True):
-    rows = likelihood.Likelihood(encode(X), np.empty((0, len(X))), None, None)
+    rows = likelihood.Likelihood(encode(X), np.empty((0, len(X))), None)
     allowed = ~np.eye(rows.n, dtype=bool) & allowed
     return determined.determination(rows, *covariance_and_similarity(rows), allowed)[0]
 
@@ -189,7 +189,7 @@ def test_a_rule_among_rare_columns_may_be_chance():
 
 def test_errors_on_rows_left_out_are_those_of_refitting_without_each_row():
     X = np.random.default_rng(0).integers(2, size=(25, 4)) * 2 - 1  # some rows repeat
-    rows = likelihood.Likelihood(encode(X), np.empty((0, 25)), None, None)
+    rows = likelihood.Likelihood(encode(X), np.empty((0, 25)), None)
     root = np.linalg.cholesky(np.linalg.inv(np.cov(X.T, bias=True)))
     found = determined._left_out_errors(rows, np.arange(4), root, np.arange(4) == 0)
     predicted = cross_val_predict(LinearRegression(), X[:, 1:], X[:, 0], cv=25)

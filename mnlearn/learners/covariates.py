@@ -41,8 +41,7 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
     m = len(data.spins)
     if given is None:
         return Covariates(np.empty((0, m)), [], np.empty(0))
-    kept = np.ones(m, bool) if sample_weight is None else np.asarray(sample_weight, float) > 0
-    frame = _as_frame(given, X, len(kept))[kept]
+    frame = beside(given, "covariates", X, sample_weight, data)
     if not isinstance(X, BinaryData) and isinstance(given, pd.DataFrame | pd.Series | dict):
         frame = typed_frame(frame)  # those of coded rows were typed with them
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
@@ -79,27 +78,32 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
     return Covariates(values, list(terms), np.array([unit for _, unit in terms.values()]))
 
 
-def _as_frame(given: Any, X: Any, rows: int) -> pd.DataFrame:
+def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:
+    """Return values that are given for each row of `X`, for the rows that `data` kept."""
+    kept = np.ones(len(data.spins), bool)
+    if np.ndim(sample_weight):
+        kept = np.asarray(sample_weight, float) > 0
+    rows = len(kept)
     if isinstance(given, str) or (isinstance(given, list | tuple) and len(given) != rows):
         raise ValueError(
-            f"covariates must hold values for each of the {rows:,} rows, as "
-            "table[['age', 'site']] does, and not the names of columns"
+            f"{name} must hold values for each of the {rows:,} rows, as the columns of a table "
+            "do, and not the names of columns"
         )
     if not isinstance(given, dict) and np.ndim(given) not in (1, 2):
-        raise ValueError("covariates must be a DataFrame, a Series, a dict of columns or an array")
+        raise ValueError(f"{name} must be a DataFrame, a Series, a dict of columns or an array")
     frame = pd.DataFrame(given).infer_objects()
     if len(frame) != rows:
-        raise ValueError(f"covariates has {len(frame):,} rows, but the table has {rows:,}")
+        raise ValueError(f"{name} has {len(frame):,} rows, but the table has {rows:,}")
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()]
-        raise ValueError(f"covariates has more than one column named {listed(twice)}")
+        raise ValueError(f"{name} has more than one column named {listed(twice)}")
     labelled = isinstance(X, pd.DataFrame) and isinstance(given, pd.DataFrame | pd.Series)
     if labelled and not X.index.equals(frame.index) and X.index.isin(frame.index).all():
         raise ValueError(
-            "covariates has the table's row labels in another order; pass "
-            "covariates.loc[table.index] to match by label, or an array to match by position"
+            f"{name} has the table's row labels in another order; pass "
+            f"{name}.loc[table.index] to match by label, or an array to match by position"
         )
-    return frame
+    return frame[kept]
 
 
 def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
@@ -141,4 +145,4 @@ def _explained(own: Terms, earlier: Terms) -> bool:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=6)  # from the line that called fit
+    warnings.warn(message, DataWarning, stacklevel=4)  # from the line that called fit

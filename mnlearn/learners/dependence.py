@@ -1,0 +1,201 @@
+"""Design effects: how far dependent rows inflate the variance of each pair's score.
+
+The score of a coupling is, to first order, the sum over the rows of e_i e_j, where e is a column's
+residual given the other columns and the covariates. Its variance is that of independent rows times
+1 + Σ ρ_i(r, s) ρ_j(r, s) / rows, over all pairs of different rows r and s. Nothing here needs the
+columns to be binary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft, ndimage, sparse
+
+from mnlearn.common.types import Floats, Indices, Mask, Singles
+
+_SURE = 4.0  # standard errors, by which neighbouring rows must be alike to be a series
+_MATTERS = 0.1  # a correlation between neighbours; under it, the design effect is about 1
+_GATE_CELLS = 1 << 22  # that are looked at to tell a series
+_RIDGE = 4.0  # times columns over effective rows; keeps chance fits out of the residuals
+_WIDEST = 2000  # columns; of more, each is taken as its own residual
+_MOST_PRODUCTS = 2e9  # clusters × pairs, for which each pair's own sandwich is found
+_LONG_CLUSTER = 10  # rows, from which their order within a cluster is heeded
+
+
+class Scores(NamedTuple):
+    """A table as numbers.
+
+    Attributes
+    ----------
+    values, seen : (m, n) the cells' scores, which are 0 where a cell is not seen.
+    weights, counted : the rows' weights or None, and whether they count rows.
+    terms : (terms, m) the covariates.
+    """
+
+    values: NDArray[np.number]
+    seen: Mask
+    weights: Floats | None
+    counted: bool
+    terms: Floats
+
+
+def typical(effects: Singles) -> float:
+    """Return the geometric mean of the pairs' design effects."""
+    n = len(effects)
+    total = np.log(effects).sum(dtype=float) - np.log(effects.diagonal()).sum(dtype=float)
+    return float(np.exp(total / max(n * (n - 1), 1)))
+
+
+def is_series(table: Scores) -> bool:
+    """Whether neighbouring rows are alike, in a way that sorting does not explain."""
+    rows = slice(max(_GATE_CELLS // table.values.shape[1], 500))
+    first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
+    if min(first.values.shape) < 2 or not _neighbours_alike(_centred(first)):
+        return False
+    unsorted = _centred(table, _sorted_runs(table))
+    trend = ndimage.uniform_filter1d(unsorted, max(len(unsorted) // 4, 1), axis=0)
+    return _neighbours_alike(unsorted - trend)
+
+
+def of_series(table: Scores) -> tuple[Singles, int]:
+    """Return the design effects of rows in the order of time, and a length for their blocks."""
+    centred = _centred(table)
+    lags = _autocorrelations(_residuals(centred, _bartlett(_autocorrelations(centred))))
+    effects, m = _bartlett(lags), len(centred)
+    # The block that best trades the bias of a block bootstrap's variance against its noise.
+    common = lags.mean(axis=1) ** 2
+    reach = 2 * np.arange(1, len(lags) + 1) @ common / (1 + 2 * common.sum())
+    return effects, int(np.clip(np.ceil((1.5 * m * reach**2) ** (1 / 3)), 2, max(m // 8, 2)))
+
+
+def of_clusters(table: Scores, clusters: Indices) -> Singles:
+    """Return the design effects of rows in clusters.
+
+    Each pair's own sandwich is shrunk towards what its columns' intraclass correlations predict.
+    """
+    m, n = table.values.shape
+    weights = np.ones(m) if table.weights is None else table.weights
+    squares = weights if table.counted else weights**2
+    members = sparse.csr_array((weights, (clusters, np.arange(m))))
+    sizes = members.sum(axis=1)
+    others = sizes @ sizes / squares.sum() - 1  # in a row's cluster
+
+    def predicted(residuals: Singles) -> Singles:
+        alone = squares @ residuals**2 + 1e-9
+        alike = (((members @ residuals) ** 2).sum(axis=0) / alone - 1) / max(others, 1e-9)
+        alike = alike.clip(0, 1).astype(np.float32)
+        return 1 + np.outer(alike, np.float32(max(others, 0)) * alike)
+
+    centred = _centred(table)
+    residuals = _residuals(centred, predicted(centred))
+    effects, order = predicted(residuals), np.argsort(clusters, kind="stable")
+    if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
+        within = (residuals - (members @ residuals / sizes[:, None])[clusters])[order]
+        if _neighbours_alike(within):
+            share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
+            effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
+    if n > 1 and len(sizes) * n * n <= _MOST_PRODUCTS:
+        parts = np.split(order, np.bincount(clusters).cumsum()[:-1])
+        ratios = _sandwich(residuals, weights, squares, parts) / effects
+        effects *= _shrunk(ratios, freedom=(sizes @ sizes) ** 2 / (sizes**4).sum())
+    return effects.clip(1)
+
+
+def _centred(table: Scores, runs: Indices | None = None) -> Singles:
+    """Return the scores less their means in each run, and less what the covariates explain."""
+    values, seen, weights, _, terms = table
+    m = len(values)
+    weights = np.ones(m, np.float32) if weights is None else weights.astype(np.float32)
+    centred = values.astype(np.float32)
+    if runs is None:
+        centred -= weights @ centred / (weights @ seen).clip(1e-9)
+    else:
+        starts, column = np.flatnonzero(np.diff(runs, prepend=-1)), weights[:, None]
+        sums, counts = (np.add.reduceat(part * column, starts) for part in (centred, seen))
+        centred -= (sums / counts.clip(1e-9))[runs]
+    centred *= seen
+    if len(terms):
+        weighted = terms * weights
+        centred -= terms.T @ np.linalg.lstsq(weighted @ terms.T, weighted @ centred, rcond=1e-8)[0]
+    centred[abs(centred) < 1e-5] = 0  # rounding, which would be scaled up as if it were a signal
+    return centred
+
+
+def _standardised(columns: Singles) -> Singles:
+    return columns / (np.sqrt(np.einsum("ri,ri->i", columns, columns) / len(columns)) + 1e-6)
+
+
+def _residuals(centred: Singles, effects: Singles) -> Singles:
+    """Return what a ridge regression on the others leaves of each column."""
+    columns, (m, n) = _standardised(centred), centred.shape
+    if n > _WIDEST:
+        return columns
+    ridge = _RIDGE * n * typical(effects) / m + 0.01
+    precision = np.linalg.inv(columns.T @ columns / m + ridge * np.eye(n))
+    return _standardised(columns @ precision.astype(np.float32))
+
+
+def _neighbours_alike(columns: Singles) -> bool:
+    """Whether the columns as a whole, or two of them, are correlated from one row to the next."""
+    columns = _standardised(columns)
+    products = columns[1:] * columns[:-1]
+    products = np.c_[products, products.mean(axis=1)]
+    sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
+    alike = (sums > _SURE * spread) & (sums > _MATTERS * len(products))
+    return bool(alike[-1] or alike[:-1].sum() > 1)
+
+
+def _sorted_runs(table: Scores) -> Indices:
+    """Give the rows numbers, which are equal where all keys of a sort are.
+
+    A key is the sum score or a column that, among rows equal in the earlier keys, only rises or
+    only falls. Its gaps may come first or last.
+    """
+    values = table.values.astype(np.float32)
+    keys = np.c_[values.sum(axis=1), (values > 0).sum(axis=1), values]
+    if not table.seen.all():
+        keys = np.c_[keys, np.where(table.seen, values, 2), np.where(table.seen, values, -2)]
+    steps = np.diff(keys, axis=0)
+    rises, falls, breaks = steps > 0, steps < 0, np.zeros(len(steps), bool)
+    ups, downs = rises.sum(axis=0), falls.sum(axis=0)
+    while (found := (ups > 0) != (downs > 0)).any():
+        new = (rises[:, found] | falls[:, found]).any(axis=1) & ~breaks
+        ups, downs = ups - rises[new].sum(axis=0), downs - falls[new].sum(axis=0)
+        breaks |= new
+    return np.r_[0, breaks.cumsum()]
+
+
+def _autocorrelations(columns: Singles) -> Singles:
+    """Return (lags, n) from lag 1 on. Each column's end where they first reach zero."""
+    m = len(columns)
+    length = fft.next_fast_len(2 * m, real=True)
+    spectrum = abs(fft.rfft(_standardised(columns), length, axis=0)) ** 2
+    lags = fft.irfft(spectrum, length, axis=0)[1 : max(m // 2, 2)] / m
+    kept = np.logical_and.accumulate(lags > 0)
+    lags = (lags * kept)[: max(kept.sum(axis=0).max(), 1)]
+    lost = ((1 + 2 * lags.sum(axis=0)) / m).clip(0, 1)  # by taking out the mean
+    return (lags + (lags > 0) * (1 - lags) * lost).astype(np.float32)
+
+
+def _bartlett(lags: Singles) -> Singles:
+    return 1 + 2 * lags.T @ lags
+
+
+def _sandwich(residuals: Singles, weights: Floats, squares: Floats, parts: list[Indices]) -> Floats:
+    """Return the variance of each pair's score among clusters, over that among rows."""
+    e = residuals.astype(float)
+    weighted = e * weights[:, None]
+    mean = weighted.T @ e / weights.sum()
+    among = sum((weighted[rows].T @ e[rows] - weights[rows].sum() * mean) ** 2 for rows in parts)
+    alone = (e.T**2 * squares) @ e**2 - 2 * mean * ((e.T * squares) @ e) + squares.sum() * mean**2
+    floor = 1e-3 * squares.sum()  # gives a pair with a constant column the ratio 1
+    return (among * len(parts) / (len(parts) - 1) + floor) / (alone + floor)
+
+
+def _shrunk(ratios: Floats, freedom: float) -> Floats:
+    """Draw ratios of variances towards their mean, and that towards 1, as their noise asks."""
+    own = ratios[np.triu_indices(len(ratios), 1)]
+    mean, noise = own.mean(), 2 * own.mean() ** 2 / freedom
+    centre = 1 + (mean - 1) * max(1 - noise / len(own) / ((mean - 1) ** 2 + 1e-12), 0)
+    return centre + (ratios - mean) * max(1 - noise / (own.var() + 1e-12), 0)

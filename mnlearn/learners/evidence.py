@@ -1,0 +1,132 @@
+"""Find out what a table's rows are worth, once, for the fit and for all that resamples it."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mnlearn.common.checks import choice
+from mnlearn.common.types import Floats, Indices
+from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.evidence import Evidence
+from mnlearn.data.weights import weighed
+from mnlearn.learners import dependence, sum_score
+from mnlearn.learners.covariates import beside, encode_covariates
+from mnlearn.model.incomplete import checked_min_sum
+
+ROWS = ("auto", "independent", "series")
+
+
+def assess(
+    X: Any,
+    learner: object,
+    sample_weight: Any = None,
+    *,
+    covariates: Any = None,
+    clusters: Any = None,
+    weights_are: str | None = None,
+) -> BinaryData:
+    """Code a table as `learner` would, and return it with its `evidence`.
+
+    Coded rows that have theirs are returned as they are. So a resample made by
+    ``replace(data, spins=..., weights=...)`` is fitted under the design of the original.
+    """
+    data = encode(X, sample_weight, binarize=getattr(learner, "binarize", None))
+    if data.evidence is not None:
+        return data
+    data = weighed(data, weights_are)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # the fit tells of the covariates
+        terms = encode_covariates(covariates, X, sample_weight, data).values
+    labels = cluster_labels(clusters, X, sample_weight, data, learner)
+    return replace(data, evidence=evidence_of(data, learner, terms, labels))
+
+
+def cluster_labels(
+    given: Any, X: Any, sample_weight: Any, data: BinaryData, learner: object
+) -> pd.Series | None:
+    """Return the cluster of each row of `data`: as `given`, or the identifier that `X` carries."""
+    if given is None and getattr(learner, "rows", "auto") != "independent":
+        given = clusters_of(X)
+    if given is None:
+        return None
+    frame = beside(given, "clusters", X, sample_weight, data)
+    if frame.shape[1] != 1:
+        raise ValueError(f"clusters must be one label a row, not {frame.shape[1]} columns")
+    return frame.iloc[:, 0]
+
+
+def evidence_of(
+    data: BinaryData, learner: object, terms: Floats, labels: pd.Series | None
+) -> Evidence:
+    """Return the evidence of rows that are `weighed`; `terms` are their covariates'."""
+    rows = choice("rows", getattr(learner, "rows", "auto"), ROWS)
+    counted = data.weights_are == "counts"
+    if rows == "series" and counted:
+        raise ValueError("rows with counts have no order in time; give each time a row of its own")
+    stated = getattr(learner, "min_sum", None)
+    min_sum = checked_min_sum(stated, data)
+    if stated is None and getattr(learner, "corrects_rows", False):
+        min_sum = sum_score.selected_at(data)
+    elif stated is None:
+        sum_score.warn_if_selected(data)
+
+    clusters = None if labels is None else _numbered(labels)
+    table = dependence.Scores(data.spins, data.spins != 0, data.weights, counted, terms)
+    effects, block = None, 1
+    if clusters is not None:
+        effects = dependence.of_clusters(table, clusters)
+    elif rows == "series" or (rows == "auto" and not counted and dependence.is_series(table)):
+        effects, block = dependence.of_series(table)
+    return Evidence(
+        rows=data.size if counted else len(data.spins),
+        size=data.size,
+        weights=data.weights_are,
+        clusters=clusters,
+        cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
+        block=block,
+        effects=effects,
+        inflation=1.0 if effects is None else dependence.typical(effects),
+        min_sum=min_sum,
+        min_sum_found=stated is None and min_sum > 0,
+    )
+
+
+def tell(evidence: Evidence, learner: object, clusters_given: bool) -> None:
+    """Warn of each correction that was made unasked, and say how to turn it off."""
+    notices = []
+    if evidence.clusters is not None and not clusters_given:
+        notices.append(
+            f"{evidence.cluster_name or 'the identifier'!r} repeats, so rows that share it are "
+            "taken as a cluster; if they are unrelated, give rows='independent' "
+            "(--rows independent)"
+        )
+    if evidence.block > 1 and getattr(learner, "rows", "auto") == "auto":
+        notices.append(
+            f"neighbouring rows are alike, so they are taken as a time series, worth about "
+            f"{evidence.effective_rows:,.0f} independent rows; if they are only sorted, give "
+            "rows='independent' (--rows independent)"
+        )
+    if evidence.min_sum_found:
+        notices.append(
+            f"no row has a sum score under {evidence.min_sum}, where many would be expected, so "
+            "the fit is corrected for a selection on it; min_sum=0 (--min-sum 0) turns that off"
+        )
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=3)
+
+
+def _numbered(labels: pd.Series) -> Indices:
+    """Give the clusters numbers from 0. A row without a label is a cluster of its own."""
+    numbers, known = pd.factorize(labels)
+    alone = numbers < 0
+    numbers[alone] = len(known) + np.arange(alone.sum())
+    if not numbers.any():
+        raise ValueError(
+            "all rows are in one cluster; leave the clusters out, or if the rows are one person's "
+            "in the order of time, give rows='series' (--rows series)"
+        )
+    return numbers
