@@ -1,6 +1,6 @@
 """Checks and refits of models of real tables, ln Z, and false edges under missing cells.
 
-Name the sections to run (refit, partition, missing); by default all are.
+Name the sections to run (default, refit, partition, missing); by default all are.
 """
 
 import sys
@@ -23,6 +23,21 @@ def tables():
     yield "Senate, absent as 0", mnlearn.read_table(folder / "senate109.csv").fillna(0)
     yield "HIV p7", mnlearn.read_table(folder / "hiv_p7.csv")
     yield "plants", np.load(folder / "plants.npz")["train"]
+
+
+def default():
+    folder = reference_folder() / "tables"
+    files = ["house_votes84", "adhd", "nltcs_train", "tcga_laml", "epi", "fmri", "senate109"]
+    real = {name: mnlearn.read_table(folder / f"{name}.csv") for name in files}
+    real |= {name: np.load(folder / f"{name}.npz")["train"] for name in ("jester", "bnetflix")}
+    for name, table in [*real.items(), *tables()]:
+        fit, start = mnlearn.BayesianIsing().fit(table), time.process_time()
+        model, seconds = fit.model_, time.process_time() - start
+        check = check_model(model, table)
+        print(
+            f"{name}: {model.origin}, {seconds:.1f} s, table {check.observed_variance:.1f}", end=""
+        )
+        print(f", model_ {figures(check)}{', misfit' * check.misfit}", flush=True)
 
 
 def refit():
@@ -76,6 +91,6 @@ def missing():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", mnlearn.DataWarning)
-    sections = {"refit": refit, "missing": missing, "partition": partition}
+    sections = {"default": default, "refit": refit, "missing": missing, "partition": partition}
     for section in sys.argv[1:] or sections:
         sections[section]()

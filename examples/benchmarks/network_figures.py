@@ -81,7 +81,7 @@ def fitted(name, stem):
         model.save(f"{stem}.json")
         nodes = {"name": model.names, "group": groups_of(name, model.names), "ring": rings.values}
         pd.DataFrame(nodes).to_csv(f"{stem}.nodes.csv", index=False)
-        np.savetxt(f"{stem}.weights.csv", model.couplings, delimiter=",")
+        np.savetxt(f"{stem}.weights.csv", model.network.toarray(), delimiter=",")
         subprocess.run(["Rscript", "-e", QGRAPH, stem], check=True, capture_output=True)
     return mnlearn.IsingModel.load(f"{stem}.json"), pd.read_csv(f"{stem}.nodes.csv")
 

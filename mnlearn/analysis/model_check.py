@@ -1,90 +1,16 @@
-"""Whether a model reproduces a table: its prevalences, correlations and sum scores."""
+"""The check of a model, or of a fitted learner, against a table."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from mnlearn.analysis.node_measures import node_index
-from mnlearn.common.types import Floats, Indices, Spins
-from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
-from mnlearn.learners.base import NetworkLearner, as_model
-from mnlearn.model import IsingModel, incomplete
-from mnlearn.model.edges import pair_table
-from mnlearn.model.sampling.chains import Chains
-from mnlearn.model.sampling.draw import draw
+from mnlearn.learners.base import NetworkLearner, model_of
+from mnlearn.model import IsingModel
+from mnlearn.model.check import ModelCheck, check_rows
+from mnlearn.model.incomplete import checked_min_sum
 
-# A misfit is a difference that is larger than its tolerance, and than chance would make it.
-TOLERANCE = 0.05  # in a prevalence, and in the root mean square over the correlations
-VARIANCE_TOLERANCE = 0.15  # as a share of the observed variance of the sum score
-_CHANCE = 4.0  # standard errors; a wide margin, since these statistics have long tails
-
-# These bound the cost, whatever the size of the table.
-_COLUMNS = 500  # whose correlations are compared
-_TABLE_CELLS, _DRAWN_CELLS = 2**23, 2**19
-_FEWEST_ROWS, _MOST_DRAWS = 1024, 20_000  # a correlation then has an error of 0.03 to 0.007
-_RESAMPLES, _RESAMPLED_ROWS = 32, 1024  # tables that show what chance does to the correlations
-_SELECTED_SWEEPS = 200  # in which chains that keep to `min_sum` leave the table's rows behind
-
-
-@dataclass(frozen=True)
-class ModelCheck:
-    """A table's statistics, "observed", beside those of rows drawn from a model, "fitted".
-
-    Attributes
-    ----------
-    prevalences : observed and fitted, for each variable.
-    correlations : source, target, observed and fitted, for the pairs of columns that vary. Of more
-        than 500 such columns, 500 are picked at random.
-    sum_scores : the observed and the fitted share of rows, for each number of ones.
-    correlation_error : the root mean square difference of the correlations.
-    observed_variance, fitted_variance : of the sum score.
-    problems : a phrase for each statistic that differs by more than its tolerance and chance.
-    remedy : what to do about them.
-    """
-
-    prevalences: pd.DataFrame
-    correlations: pd.DataFrame
-    sum_scores: pd.DataFrame
-    correlation_error: float
-    observed_variance: float
-    fitted_variance: float
-    problems: tuple[str, ...]
-    remedy: str
-
-    @property
-    def misfit(self) -> bool:
-        """Whether the model fails to reproduce the table."""
-        return bool(self.problems)
-
-    @property
-    def verdict(self) -> str:
-        """The result in words, with the remedy for a misfit."""
-        if self.misfit:
-            return (
-                f"The model does not reproduce the table: {'; '.join(self.problems)}. {self.remedy}"
-            )
-        return (
-            "No misfit found: the model's correlations differ from the table's by "
-            f"{self.correlation_error:.2f} (r.m.s.), and its sum score has a variance of "
-            f"{self.fitted_variance:.1f} against {self.observed_variance:.1f}."
-        )
-
-    def __repr__(self) -> str:
-        return f"<ModelCheck: {self.verdict}>"
-
-
-class _Summary(NamedTuple):
-    """The statistics of some complete rows, and the number of independent rows behind them."""
-
-    size: float
-    prevalences: Floats
-    correlations: Floats
-    sum_scores: Floats
-    variance: float
-    spread: float  # the standard deviation of one row's contribution to `variance`
+__all__ = ["ModelCheck", "check_model"]
 
 
 def check_model(
@@ -103,114 +29,6 @@ def check_model(
     fitted learner stands for its `model_`, and brings its own `min_sum`.
     """
     min_sum = getattr(model, "min_sum", None) if min_sum is None else min_sum
-    model = as_model(model, joint=True)
+    model = model_of(model)
     data = encode_rows(table, model.names, model.levels, sample_weight)
-    least = incomplete.checked_min_sum(min_sum, data)
-    rng = np.random.default_rng(seed)
-    chains = Chains(model.sparse_couplings, model.fields, rng)
-    draws = int(np.clip(_DRAWN_CELLS // model.n, _FEWEST_ROWS, _MOST_DRAWS))
-    rows, size = _complete_rows(data, chains, least, draws)
-    if least:
-        drawn = incomplete.spread_rows(rows, draws, rng)
-        chains.sweep_within(drawn, np.ones(drawn.shape, bool), least, np.ones(_SELECTED_SWEEPS))
-    else:
-        drawn = draw(model.sparse_couplings, model.fields, draws, rng)
-    varied = np.flatnonzero((data.spins.min(axis=0) < 0) & (data.spins.max(axis=0) > 0))
-    columns = np.sort(rng.permutation(varied)[:_COLUMNS])
-    observed = _summarise(rows.spins, rows.weights, size, columns)
-    fitted = _summarise(drawn, None, draws, columns)
-
-    def both(statistic: str) -> dict[str, Floats]:
-        return {"observed": getattr(observed, statistic), "fitted": getattr(fitted, statistic)}
-
-    first, second = (columns[end] for end in np.triu_indices(len(columns), 1))
-    error = _root_mean_square(fitted.correlations - observed.correlations)
-    problems = (
-        _prevalence_problem(observed, fitted, model),
-        _correlation_problem(error, size, drawn, columns, rng),
-        _variance_problem(observed, fitted),
-    )
-    return ModelCheck(
-        pd.DataFrame(both("prevalences"), node_index(model.names)),
-        pair_table(first * model.n + second, model.names).assign(**both("correlations")),
-        pd.DataFrame(both("sum_scores")).rename_axis("sum_score"),
-        error,
-        observed.variance,
-        fitted.variance,
-        tuple(filter(None, problems)),
-        "Before you simulate from it, refit it by likelihood with model.refit(table) (--refit), "
-        "and if its edges are too few for that, with all_pairs=True (--all-pairs).",
-    )
-
-
-def _complete_rows(
-    data: BinaryData, chains: Chains, min_sum: int, draws: int
-) -> tuple[BinaryData, float]:
-    """Return a bounded number of complete rows that stand for the table, and their worth."""
-    most = max(_TABLE_CELLS // data.n, _FEWEST_ROWS)
-    if len(data.spins) <= most and data.spins.all():
-        return data, data.size
-    count = int(np.clip(len(data.spins), draws, most))
-    spins = incomplete.fill(chains, incomplete.spread_rows(data, count, chains.rng), min_sum)
-    return BinaryData(spins, data.names), 1 / (1 / data.size + 1 / count)
-
-
-def _summarise(spins: Spins, weights: Floats | None, size: float, columns: Indices) -> _Summary:
-    shares = np.full(len(spins), 1 / len(spins)) if weights is None else weights / weights.sum()
-    ones = spins > 0
-    prevalences = (shares @ ones).clip(0, 1)
-    centred = (ones[:, columns] - prevalences[columns]) * np.sqrt(shares)[:, None]
-    covariance = centred.T @ centred
-    scale = np.sqrt(covariance.diagonal() + 1e-12)  # a constant is uncorrelated with the rest
-    correlations = (covariance / np.outer(scale, scale))[np.triu_indices(len(columns), 1)]
-    sum_scores = np.bincount(ones.sum(axis=1), shares, spins.shape[1] + 1).astype(float)
-    scores = np.arange(len(sum_scores))
-    squares = (scores - sum_scores @ scores) ** 2
-    variance = float(sum_scores @ squares)
-    spread = float(np.sqrt(sum_scores @ (squares - variance) ** 2))
-    return _Summary(size, prevalences, correlations, sum_scores, variance, spread)
-
-
-def _prevalence_problem(observed: _Summary, fitted: _Summary, model: IsingModel) -> str | None:
-    p, q = observed.prevalences, fitted.prevalences
-    noise = np.sqrt((p + q) / 2 * (1 - (p + q) / 2) * (1 / observed.size + 1 / fitted.size))
-    chance = np.sqrt(_CHANCE**2 + 2 * np.log(model.n))  # as the largest of n differences
-    excess = abs(p - q) - np.maximum(chance * noise, TOLERANCE)
-    if excess[k := int(excess.argmax())] <= 0:
-        return None
-    return f"the prevalence of {model.names[k]!r} is {q[k]:.2f} against the table's {p[k]:.2f}"
-
-
-def _correlation_problem(
-    error: float, size: float, drawn: Spins, columns: Indices, rng: np.random.Generator
-) -> str | None:
-    """Compare the error with those of tables resampled from the model's own rows."""
-    if error <= TOLERANCE:
-        return None
-    count = int(np.clip(size, 2, _RESAMPLED_ROWS))
-    spins, every = drawn[:, columns], np.arange(len(columns))
-    whole = _summarise(spins, None, len(spins), every).correlations
-    tables = (rng.choice(spins, count) for _ in range(_RESAMPLES))
-    errors = [
-        _root_mean_square(_summarise(t, None, count, every).correlations - whole) for t in tables
-    ]
-    noise = np.array(errors) * np.sqrt(count * (1 / size + 1 / len(spins)))
-    if error <= (usual := noise.mean()) + _CHANCE * noise.std(ddof=1):
-        return None
-    return f"its correlations are off by {error:.2f} (r.m.s.), where chance explains {usual:.2f}"
-
-
-def _variance_problem(observed: _Summary, fitted: _Summary) -> str | None:
-    # A small table often lacks the rare rows that would show how much its variance can vary.
-    noise = max(observed.spread, fitted.spread) * np.sqrt(1 / observed.size + 1 / fitted.size)
-    allowed = max(VARIANCE_TOLERANCE * observed.variance, _CHANCE * noise, TOLERANCE)
-    if abs(fitted.variance - observed.variance) <= allowed:
-        return None
-    return (
-        f"its sum score has a variance of {fitted.variance:.1f} against the table's "
-        f"{observed.variance:.1f}"
-    )
-
-
-def _root_mean_square(values: Floats) -> float:
-    return float(np.sqrt(values @ values / max(len(values), 1)))
+    return check_rows(model, data, checked_min_sum(min_sum, data), np.random.default_rng(seed))

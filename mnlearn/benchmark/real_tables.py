@@ -19,6 +19,7 @@ from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
 from mnlearn.learners.other_estimators import adjacency_of
 from mnlearn.model import IsingModel
+from mnlearn.model.calibration import on_network
 
 MOST_COPIES = 10**9  # numpy's limit on the items of a hypergeometric draw
 
@@ -70,7 +71,8 @@ def held_out(
 def fitted_truths(tables: Any, learners: Any = ("stepwise", "elasso")) -> dict[str, IsingModel]:
     """Return each learner's `model_` of each table by label, as `run` takes its families.
 
-    A learner is favoured by its own truths, so use more than one.
+    A learner is favoured by its own truths, so use more than one. A truth has couplings on the
+    network's edges alone.
     """
     truths = {}
     for (table, data), (label, entry) in product(
@@ -81,7 +83,7 @@ def fitted_truths(tables: Any, learners: Any = ("stepwise", "elasso")) -> dict[s
         learner.fit(data.to_frame(), **weights)
         if not isinstance(getattr(learner, "model_", None), IsingModel):
             raise ValueError(f"{label} cannot give a truth: its fit has no IsingModel as model_")
-        truths[f"{table} by {label}"] = learner.model_
+        truths[f"{table} by {label}"] = on_network(learner.model_)
     return truths
 
 

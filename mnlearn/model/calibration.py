@@ -21,6 +21,7 @@ from mnlearn.model.sampling.annealing import STAGE_COST, anneal, resample
 from mnlearn.model.sampling.chains import ROUND, Chains
 from mnlearn.model.sampling.mixing import run_pilot
 
+SCALED = ", scaled down"  # ends the origin of a model whose couplings had to be
 RAREST = 1e-6  # stands for a prevalence of 0, which no finite field gives
 TOLERANCE = 0.03  # in a prevalence, where it is estimated by sampling
 _LARGE_ERROR = 0.12  # in a prevalence; the couplings are then scaled by each of these in turn:
@@ -54,7 +55,17 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
         else:
             fields[nodes], scales[nodes] = _sampled_fields(couplings, target[nodes], sampled, rng)
     scaled = sparse.diags_array(scales) @ model.sparse_couplings
-    return IsingModel(scaled, fields, model.names, levels=model.levels)
+    return model.with_parameters(scaled, fields, model.origin + SCALED * bool(scales.min() < 1))
+
+
+def on_network(model: IsingModel) -> IsingModel:
+    """Return a model whose only couplings are on its network's edges, as a known truth needs.
+
+    That is `model` itself, or else the network with the fields that give the same prevalences.
+    """
+    if not ((model.sparse_couplings != 0) > (model.network != 0)).nnz:
+        return model
+    return match_prevalences(model.with_parameters(model.network), model.marginals()[1])
 
 
 def _sampled_fields(

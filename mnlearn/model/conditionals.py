@@ -64,6 +64,18 @@ def complete(
     return filled
 
 
+def prevalences(couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator) -> Floats:
+    """Return each spin's probability of +1: by enumeration in small parts, and else by sampling."""
+    means = np.tanh(fields)
+    for nodes, part in exact.components(couplings):
+        if len(nodes) > exact.LIMIT:  # a spin's conditional mean is less noisy than the spin
+            spins = draw(part, fields[nodes], _DRAWS, rng)
+            means[nodes] = np.tanh(spins @ part + fields[nodes]).mean(axis=0)
+        elif part.nnz:
+            means[nodes] = exact.moments(part.toarray(), fields[nodes])[1]
+    return ((1 + means) / 2).clip(0, 1)
+
+
 def _gaps(
     couplings: sparse.csr_array, local: Floats, spins: Spins, rng: np.random.Generator
 ) -> Iterator[Gap]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from mnlearn.common.types import Floats, Indices
 
@@ -18,6 +19,12 @@ def edge_positions(couplings: Floats) -> Indices:
     """Return the flat positions of the edges in the upper triangle."""
     first, second = np.nonzero(couplings)
     return (first * len(couplings) + second)[first < second]
+
+
+def edge_list(couplings: sparse.csr_array) -> list[tuple[int, int, float]]:
+    """Return (i, j, J_ij) for every coupling, by position, with i < j."""
+    upper = sparse.triu(couplings, format="coo")
+    return list(zip(upper.row.tolist(), upper.col.tolist(), upper.data.tolist(), strict=True))
 
 
 def edge_table(couplings: Floats, names: Sequence[Hashable]) -> pd.DataFrame:

@@ -8,24 +8,30 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 from mnlearn.common.types import File, Floats
+from mnlearn.model.edges import edge_list
 from mnlearn.model.model_file import replace_file
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Exports(ABC):
-    """The methods by which `IsingModel` converts itself."""
+    """The methods by which `IsingModel` converts itself.
+
+    A graph shows the network. The other formats hold the distribution, with all its couplings.
+    """
 
     names: tuple[Hashable, ...]
     fields: Floats
+    sparse_couplings: sparse.csr_array
 
     @abstractmethod
     def edges(self) -> list[tuple[int, int, float]]: ...
 
     def to_networkx(self) -> nx.Graph:
-        """Return a graph over the names. Nodes have a `field`; edges, a `coupling` and `weight`."""
+        """Return the network by name. Nodes have a `field`; edges, a `coupling` and `weight`."""
         graph = nx.Graph()
         for name, field in zip(self.names, self.fields.tolist(), strict=True):
             graph.add_node(name, field=field)
@@ -47,7 +53,9 @@ class Exports(ABC):
         # Write for the least able reader: pgmpy's takes no exponents and no isolated variables.
         factors, n = list(self._factors()), len(self.names)
         if n > 1:
-            isolated = set(range(n)) - {end for edge in self.edges() for end in edge[:2]}
+            isolated = set(range(n)) - {
+                end for edge in edge_list(self.sparse_couplings) for end in edge[:2]
+            }
             pairs = {(i - 1, i) if i else (0, 1) for i in isolated}
             factors += [(pair, np.ones(4)) for pair in sorted(pairs)]
         lines = ["MARKOV", str(n), " ".join(["2"] * n), str(len(factors))]
@@ -64,7 +72,9 @@ class Exports(ABC):
 
         network = DiscreteMarkovNetwork()
         network.add_nodes_from(self.names)
-        network.add_edges_from([(self.names[i], self.names[j]) for i, j, _ in self.edges()])
+        network.add_edges_from(
+            [(self.names[i], self.names[j]) for i, j, _ in edge_list(self.sparse_couplings)]
+        )
         for scope, table in self._factors():
             variables = [self.names[i] for i in scope]
             network.add_factors(DiscreteFactor(variables, [2] * len(scope), table))
@@ -79,12 +89,14 @@ class Exports(ABC):
 
         result = dimod.BinaryQuadraticModel(dimod.SPIN)
         result.add_linear_from(zip(self.names, -self.fields, strict=True))
-        result.add_quadratic_from((self.names[i], self.names[j], -J) for i, j, J in self.edges())
+        result.add_quadratic_from(
+            (self.names[i], self.names[j], -J) for i, j, J in edge_list(self.sparse_couplings)
+        )
         return result
 
     def _factors(self) -> Iterator[tuple[tuple[int, ...], Floats]]:
         """Yield the scope and table of a factor for each variable and each edge."""
         for i, field in enumerate(self.fields):
             yield (i,), np.exp([-field, field])
-        for i, j, coupling in self.edges():
+        for i, j, coupling in edge_list(self.sparse_couplings):
             yield (i, j), np.exp([coupling, -coupling, -coupling, coupling])

@@ -1,7 +1,7 @@
 """The Ising model: its parameters, likelihoods, samples and conversions."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,12 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
 from mnlearn.common.checks import whole_number
-from mnlearn.common.types import Counts, File, Floats, Spins
+from mnlearn.common.types import Counts, File, Floats, Indices, Spins
 from mnlearn.data.rows import encode_rows
 from mnlearn.model import conditionals, incomplete, model_file, partition
+from mnlearn.model.edges import edge_list
 from mnlearn.model.exports import Exports
 from mnlearn.model.refit import maximise_likelihood
 from mnlearn.model.sampling.draw import draw
+
+OF_NETWORK = "the network's couplings"
 
 
 class IsingModel(Exports):
@@ -31,6 +34,10 @@ class IsingModel(Exports):
     fields : h, (n,); zero by default.
     names : n different labels; by default a DataFrame's columns, or else 0 to n − 1.
     levels : for each variable, the values that stand for −1 and +1 in the user's table.
+    network : the couplings that `edges`, figures and centralities show; by default J. A learner's
+        model may need other couplings than its network's to reproduce the table.
+    undecided : the edges of `network`, as positions (i, j), for which the evidence is short.
+    origin : what J is, in words.
 
     Attributes
     ----------
@@ -44,6 +51,9 @@ class IsingModel(Exports):
         names: Iterable[Hashable] | None = None,
         *,
         levels: Iterable[tuple[object, object]] | None = None,
+        network: Any = None,
+        undecided: Iterable[tuple[int, int]] = (),
+        origin: str = OF_NETWORK,
     ) -> None:
         self.sparse_couplings = _checked_couplings(couplings)
         n = self.sparse_couplings.shape[0]
@@ -52,6 +62,13 @@ class IsingModel(Exports):
             names = couplings.columns if isinstance(couplings, pd.DataFrame) else range(n)
         self.names = _checked_names(names, n)
         self.levels = None if levels is None else _checked_levels(levels, n)
+        self.network = self.sparse_couplings if network is None else _checked_couplings(network)
+        if self.network.shape != (n, n):
+            raise ValueError(f"network must be ({n}, {n}), but its shape is {self.network.shape}")
+        self.undecided = frozenset((int(min(pair)), int(max(pair))) for pair in undecided)
+        if self.undecided and (odd := self.undecided - {edge[:2] for edge in self.edges()}):
+            raise ValueError(f"the undecided pair {min(odd)} is no edge of the network")
+        self.origin = str(origin)
 
     @property
     def n(self) -> int:
@@ -65,14 +82,35 @@ class IsingModel(Exports):
         dense.flags.writeable = False
         return dense
 
+    @property
+    def is_network(self) -> bool:
+        """Whether J is the network itself."""
+        return not (self.network != self.sparse_couplings).nnz
+
     def __repr__(self) -> str:
-        return f"<IsingModel: {self.n} variables, {self.sparse_couplings.nnz // 2} edges>"
+        origin = "" if self.origin == OF_NETWORK else f"; it has {self.origin}"
+        return f"<IsingModel: {self.n} variables, {self.network.nnz // 2} edges{origin}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.sparse_couplings, self.fields, self.names), {"levels": self.levels}
+        state = {key: getattr(self, key) for key in ("levels", "network", "undecided", "origin")}
+        return type(self), (self.sparse_couplings, self.fields, self.names), state
 
-    def sample(self, m: int, sweeps: int | None = None, seed: Any = None) -> Counts:
-        """Return m independent rows of 0/1.
+    def with_parameters(
+        self, couplings: Any, fields: ArrayLike | None = None, origin: str = OF_NETWORK
+    ) -> Self:
+        """Return another distribution with the same variables and the same network."""
+        kept = {key: getattr(self, key) for key in ("levels", "network", "undecided")}
+        return type(self)(couplings, fields, self.names, origin=origin, **kept)
+
+    def sample(
+        self,
+        m: int,
+        sweeps: int | None = None,
+        seed: Any = None,
+        *,
+        given: Mapping[Any, object] | None = None,
+    ) -> Counts:
+        """Return m independent rows of 0/1, in which the variables in `given` have those values.
 
         With `sweeps`, each row is a Gibbs chain after that many sweeps from a random start. By
         default the method and its length are chosen so that the rows follow the model, even a
@@ -81,8 +119,23 @@ class IsingModel(Exports):
         m = whole_number("the number of rows", m, least=0)
         if sweeps is not None:
             sweeps = whole_number("sweeps", sweeps, least=1)
-        spins = draw(self.sparse_couplings, self.fields, m, np.random.default_rng(seed), sweeps)
-        return (spins > 0).astype(np.int64)
+        codes, couplings, fields = self._conditioned(given)
+        rows = np.tile(codes, (m, 1))
+        if len(fields):
+            rows[:, codes < 0] = draw(couplings, fields, m, np.random.default_rng(seed), sweeps) > 0
+        return rows
+
+    def marginals(self, given: Mapping[Any, object] | None = None, seed: Any = 0) -> pd.DataFrame:
+        """Return a row for each variable, with the probability of each code 0, 1 given some values.
+
+        It is exact where at most 24 of the other variables are connected, and else sampled.
+        """
+        codes, couplings, fields = self._conditioned(given)
+        chances = (codes[:, None] == np.arange(2)).astype(float)
+        if len(fields):
+            ones = conditionals.prevalences(couplings, fields, np.random.default_rng(seed))
+            chances[codes < 0] = np.column_stack([1 - ones, ones])
+        return pd.DataFrame(chances, pd.Index(list(self.names), name="name", tupleize_cols=False))
 
     def log_partition(self, seed: Any = 0) -> tuple[float, float]:
         """Return ln Z and its standard error, which is 0 where the result is exact.
@@ -150,7 +203,7 @@ class IsingModel(Exports):
         sample_weight: ArrayLike | None = None,
         min_sum: int | None = None,
     ) -> Self:
-        """Return the model of greatest likelihood on these edges, or on all pairs.
+        """Return the model of greatest likelihood on the network's edges, or on all pairs.
 
         It reproduces the table's prevalences, and its correlations on those pairs. Parts of up to
         20 variables are solved exactly, and larger ones by sampling. Missing cells are summed out.
@@ -158,9 +211,10 @@ class IsingModel(Exports):
         """
         data = encode_rows(table, self.names, self.levels, sample_weight)
         least = incomplete.checked_min_sum(min_sum, data)
-        edges = None if all_pairs else self.sparse_couplings
+        edges = None if all_pairs else self.network
         couplings, fields = maximise_likelihood(edges, data, least, np.random.default_rng(seed))
-        return type(self)(couplings, fields, self.names, levels=self.levels)
+        pairs = "all pairs" if all_pairs else "the network's edges"
+        return self.with_parameters(couplings, fields, f"{pairs} fitted by likelihood")
 
     def to_binary(self) -> tuple[Floats, Floats]:
         """Return W and t of the same model on y ∈ {0, 1}ⁿ: Σ_{i<j} W_ij y_i y_j + Σ_i t_i y_i."""
@@ -178,8 +232,16 @@ class IsingModel(Exports):
 
     def save(self, path: File) -> None:
         """Write the model as versioned JSON. A failure leaves an earlier file whole."""
-        fields, edges = self.fields.tolist(), self.edges()
-        model_file.save(path, names=self.names, levels=self.levels, fields=fields, edges=edges)
+        model_file.save(
+            path,
+            names=self.names,
+            levels=self.levels,
+            fields=self.fields.tolist(),
+            edges=edge_list(self.sparse_couplings),
+            origin=self.origin,
+            network=None if self.is_network else self.edges(),
+            undecided=sorted(self.undecided),
+        )
 
     @classmethod
     def load(cls, path: File) -> Self:
@@ -187,9 +249,27 @@ class IsingModel(Exports):
         return model_file.load(cls, path)
 
     def edges(self) -> list[tuple[int, int, float]]:
-        """Return (i, j, J_ij) for every edge, by position, with i < j."""
-        upper = sparse.triu(self.sparse_couplings, format="coo")
-        return list(zip(upper.row.tolist(), upper.col.tolist(), upper.data.tolist(), strict=True))
+        """Return (i, j, coupling) for every edge of the network, by position, with i < j."""
+        return edge_list(self.network)
+
+    def _conditioned(
+        self, given: Mapping[Any, object] | None
+    ) -> tuple[Indices, sparse.csr_array, Floats]:
+        """Return each variable's given code or -1, and the parameters of the model of the rest."""
+        if given is None:
+            return np.full(self.n, -1, np.int64), self.sparse_couplings, self.fields
+        if not isinstance(given, Mapping | pd.Series):
+            raise ValueError(f"given must map names to values, as in {{{self.names[0]!r}: 1}}")
+        values = dict(given.items())
+        if unknown := [name for name in values if name not in self.names]:
+            raise ValueError(f"given names {unknown[0]!r}, which is no variable of the model")
+        columns = pd.Index(list(self.names), tupleize_cols=False)
+        row = pd.DataFrame([[values.get(name, np.nan) for name in self.names]], columns=columns)
+        spins = encode_rows(row, self.names, self.levels).spins[0]
+        free = np.flatnonzero(spins == 0)
+        codes = np.where(spins == 0, -1, spins > 0).astype(np.int64)
+        links = self.sparse_couplings[free]
+        return codes, links[:, free], self.fields[free] + links @ spins
 
     def _log_odds(self, spins: Spins) -> Floats:
         return conditionals.log_odds(self.sparse_couplings, self.fields, spins)

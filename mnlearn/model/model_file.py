@@ -13,7 +13,7 @@ from scipy import sparse
 from mnlearn.common.types import File
 
 FORMAT = "mnlearn-ising-model"
-VERSION = 1
+VERSION = 2  # version 1 lacks the origin, the network and its undecided edges
 
 Model = TypeVar("Model")
 
@@ -59,11 +59,16 @@ def load(build: Callable[..., Model], path: File) -> Model:
             "upgrade mnlearn"
         )
     try:
-        if version != VERSION:
+        if version not in (1, VERSION):
             raise ValueError(f"its version is {version!r}")
         names = [_hashable(name) for name in document["names"]]
         couplings = _couplings(document["edges"], len(names))
-        return build(couplings, list(document["fields"]), names, levels=document["levels"])
+        parts = {"levels": document["levels"]}
+        if version != 1:
+            parts |= {key: document[key] for key in ("origin", "undecided")}
+            if document["network"] is not None:
+                parts["network"] = _couplings(document["network"], len(names))
+        return build(couplings, list(document["fields"]), names, **parts)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it has no {error}") from None
     except (ValueError, TypeError, OverflowError) as error:

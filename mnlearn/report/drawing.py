@@ -33,7 +33,7 @@ _LARGEST_CELL = 104.0  # the side of a node's share of the page, so that 3 nodes
 _RADIUS, _WIDEST = 0.19, 0.1  # of that side: a node whose label needs no more, and an edge
 _BOLDEST = 6.5  # the widest edge of a small network
 _HAIRLINE = 0.3  # thinner lines are lost in print
-_FAINTEST = 0.1  # the tint of an edge of weight 0
+_FAINTEST, _FAINTEST_HOLLOW = 0.1, 0.45  # the tint of an edge of weight 0
 _HEADROOM = 1.6  # `maximum` over `cut`, at least: a lattice all at full width is a blot
 _OVERSHOOT = 2.0  # times `maximum`: a wider edge would cover its nodes
 _TEXT_SHARE = 0.93  # of a node's radius
@@ -46,7 +46,8 @@ class Drawing:
 
     `labels` holds the lines of text inside each node, and `callouts` the middles of the names that
     stand beside dots. `edges` holds (i, j, coupling) for the edges drawn, strongest last, of
-    `edge_count` in all, and `paths` their control points. `groups` indexes `group_names`, or is -1.
+    `edge_count` in all, and `paths` their control points. Those in `undecided` are hollow.
+    `groups` indexes `group_names`, or is -1.
     `key` lists the nodes whose label is not their name. A coupling of `maximum` is `widest` wide,
     and those below `cut` fade.
     """
@@ -62,6 +63,7 @@ class Drawing:
     group_names: list[str]
     rings: Floats | None
     edges: list[tuple[int, int, float]]
+    undecided: frozenset[tuple[int, int]]
     paths: Floats
     edge_count: int
     maximum: float
@@ -80,9 +82,10 @@ class Drawing:
         """Return the width of an edge's line."""
         return max(self.widest * abs(coupling) / self.maximum, _HAIRLINE)
 
-    def colour(self, coupling: float) -> str:
-        """Return the colour of an edge's line: weak edges fade."""
-        share = _FAINTEST + (1 - _FAINTEST) * min(abs(coupling) / self.cut, 1.0) ** 1.4
+    def colour(self, coupling: float, hollow: bool = False) -> str:
+        """Return the colour of an edge's line: weak edges fade, though less if they are hollow."""
+        faintest = _FAINTEST_HOLLOW if hollow else _FAINTEST
+        share = faintest + (1 - faintest) * min(abs(coupling) / self.cut, 1.0) ** 1.4
         return tint(POSITIVE if coupling > 0 else NEGATIVE, share)
 
 
@@ -185,6 +188,7 @@ def plan(
         group_names=group_names,
         rings=shares,
         edges=[(i, j, c) for (i, j), c in zip(ends.tolist(), couplings.tolist(), strict=True)],
+        undecided=model.undecided & {(i, j) for i, j in ends.tolist()},
         paths=paths - corner,
         edge_count=upper.nnz,
         maximum=maximum,

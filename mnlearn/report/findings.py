@@ -14,7 +14,6 @@ from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.model_check import ModelCheck
 from mnlearn.analysis.node_measures import centrality
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
-from mnlearn.common.wording import counted
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import as_model
 from mnlearn.model import IsingModel
@@ -29,8 +28,8 @@ _REMEDIES: dict[Refit, str] = {
     None: "Before you simulate or predict from model.json, refit it by likelihood with --refit, or "
     "with --refit --all-pairs if its edges are too few for that.",
     "edges": "Its edges are too few for that: add --all-pairs.",
-    "all pairs": "It has every pair and is fitted by likelihood, so look for what pairs cannot "
-    "express, such as subgroups among the rows.",
+    "all pairs": "No model of pairs came closer, so look for what pairs cannot express, such as "
+    "subgroups or a few extreme rows.",
 }
 
 
@@ -53,7 +52,7 @@ class Fit:
 
     @cached_property
     def network(self) -> IsingModel:
-        """The learner's own couplings, which every picture and analysis shows."""
+        """The network, which every picture and analysis shows."""
         return as_model(self.learner)
 
     @cached_property
@@ -123,30 +122,14 @@ class Fit:
                 "The model stands for rows at the covariates' means, and the table mixes all their "
                 "values, so a difference between the two is no sign of misfit."
             )
-        return replace(self.check, remedy=_REMEDIES[self.refit]).verdict
-
-    @cached_property
-    def model_differs(self) -> str | None:
-        """How the couplings of `model` come to differ from the network's, if they do."""
-        if self.refit:
-            on = "all pairs" if self.refit == "all pairs" else "the same edges"
-            return f"refitted by maximum likelihood on {on}"
-        if scaled := int((self.learner.model_scale_ != 1).sum()):
-            return (
-                f"scaled down at {counted(scaled, 'variable')}, where no fields would otherwise "
-                "reproduce the prevalences"
-            )
-        return None
+        tried = "all pairs" if self.model.origin.startswith("all pairs") else self.refit
+        return replace(self.check, remedy=_REMEDIES[tried]).verdict
 
     @property
-    def coupling_sets(self) -> dict[str, str]:
-        """What each set of couplings is, by the table that lists it."""
-        sets = {"edges.csv": f"the network, as {self.method} estimates it on its edges alone"}
-        if self.pairs is not None:
-            sets["pairs.csv"] = "posterior means over all networks, for pairs without an edge too"
-        if self.model_differs:
-            sets["model_edges.csv"] = f"the couplings of model.json, {self.model_differs}"
-        return sets
+    def about_model(self) -> str:
+        """Which model is saved and checked, in a sentence."""
+        note = "" if self.model.is_network else "; all other results are the network's"
+        return f"The joint model has {self.model.origin}{note}."
 
     @property
     def estimator(self) -> str:

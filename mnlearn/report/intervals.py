@@ -18,7 +18,7 @@ _OFTEN = 0.25  # a pair that is no edge is shown if it is one in this share of t
 
 
 def plot_edge_intervals(result: Bootstrap) -> Figure:
-    """Draw the strongest edges with their intervals and inclusion rates."""
+    """Draw the strongest edges with their intervals, and the share of resamples that have them."""
     worth = result.edges.query("coupling != 0 or inclusion >= @_OFTEN")
     shown = worth.head(MOST_EDGES).sort_values(["coupling", "mean"], ascending=False)
     title = "Edges" if len(worth) else "No edges"
@@ -56,10 +56,17 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
         pd.concat([tests[f"first_{key}"][:1], tests[f"second_{key}"][: count - 1]]) for key in keys
     ]
     cells = np.full((count, count), np.nan)
-    cells[np.triu_indices(count, 1)] = cells.T[np.triu_indices(count, 1)] = tests["significant"]
+    kinds = {"no clear difference": TRACK, "differ": INK}
+    found = tests["significant"].astype(float)
+    if of_edges and count:  # the test is of signed values, so it ranks sizes only within a sign
+        positive = result.edges.set_index(keys)["coupling"][pd.MultiIndex.from_arrays(ranked)] > 0
+        first, second = (positive.to_numpy()[end] for end in np.triu_indices(count, 1))
+        found *= np.where(first == second, 1, 0.5)
+        kinds = {"no clear difference": TRACK, "opposite signs": GREY, "one is stronger": INK}
+    cells[np.triu_indices(count, 1)] = cells.T[np.triu_indices(count, 1)] = found
     total = len(result.edges.query("coupling != 0")) if of_edges else len(names)
     what = "Which edges differ" if of_edges else f"Which nodes differ in {spoken(measure)}"
-    title = what + row_plots.top(count, total, "the strongest")
+    title = f"{what} at α = {1 - result.level:.2g}" + row_plots.top(count, total, "the strongest")
     title = title if count else "Too few edges to compare"
     with row_plots.labelled(names) as (label, _):
         named = [" – ".join(label[end] for end in ends) for ends in zip(*ranked, strict=True)]
@@ -67,17 +74,15 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
         side = row_plots.row_pitch(count) * max(count, 3)
         figure, (axes,) = row_plots.rows_figure(labels, [side], title, foot=0.2)
         if count:
-            row_plots.draw_cells(axes, cells, 0.5, ListedColormap([TRACK, INK]))
+            row_plots.draw_cells(axes, cells, 0.5, ListedColormap([*kinds.values()]))
             seams = np.arange(1, count) - 0.5
             axes.hlines(seams, 0.5, count + 0.5, colors="white", linewidth=0.5)
             axes.vlines(seams + 1, -0.5, count - 0.5, colors="white", linewidth=0.5)
         axes.set_xticks(range(1, count + 1) if count < 10 else [1, *range(5, count + 1, 5)])
         axes.set_xlabel("rank")
         axes.spines["bottom"].set_visible(False)
-        alpha = f"{1 - result.level:.2g}"
-        keys_of = {f"differ (α = {alpha})": INK, "no clear difference": TRACK}
-        handles = [Patch(color=colour, label=text) for text, colour in keys_of.items()]
-        figure.legend(handles=handles, loc="lower center", ncols=2, frameon=False, fontsize=7)
+        handles = [Patch(color=colour, label=text) for text, colour in reversed(kinds.items())]
+        figure.legend(handles=handles, loc="lower center", ncols=3, frameon=False, fontsize=7)
     return figure
 
 

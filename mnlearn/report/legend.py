@@ -16,7 +16,7 @@ _ROUND = np.array([1, 1.5, 2, 3, 4, 5, 6, 8])
 
 @dataclass(frozen=True)
 class Entry:
-    """A text that starts at (x, y), after a mark: an "edge", "group" or "ring" of `value`."""
+    """A text that starts at (x, y), after a mark: "edge", "hollow", "group" or "ring"."""
 
     text: str
     mark: str = ""
@@ -29,7 +29,7 @@ class Entry:
     @property
     def indent(self) -> float:
         """The room that the mark takes."""
-        return {"": 0.0, "edge": SAMPLE + 4}.get(self.mark, 2 * SWATCH + 4)
+        return {"": 0.0, "edge": SAMPLE + 4, "hollow": SAMPLE + 4}.get(self.mark, 2 * SWATCH + 4)
 
     @property
     def width(self) -> float:
@@ -47,7 +47,7 @@ def arrange(drawings: Sequence[Drawing], width: float) -> tuple[list[Entry], flo
     if groups and (first.groups < 0).any():
         groups.append(Entry("no group", "group", -1))
     notes = first.omissions if len(drawings) == 1 else ""
-    rows = _rows(scale, room) + _rows(groups, room)
+    rows = _rows(scale, room) + _rows(_evidence_samples(drawings), room) + _rows(groups, room)
     rows += [[Entry(line)] for line in flow(notes, room / FONT) if line]
     entries, y = [], _EDGE
     for row in rows:
@@ -74,6 +74,14 @@ def _edge_samples(drawings: Sequence[Drawing]) -> list[Entry]:
             ]
     entries = [Entry(f"{step:+g}".replace("-", "−"), "edge", step) for step in samples]
     return [Entry("Coupling"), *entries] if entries else []
+
+
+def _evidence_samples(drawings: Sequence[Drawing]) -> list[Entry]:
+    """Return a filled and a hollow edge, if any edge is undecided."""
+    if not any(drawing.undecided for drawing in drawings):
+        return []
+    size = drawings[0].maximum / 2
+    return [Entry("Evidence"), Entry("present", "edge", size), Entry("undecided", "hollow", size)]
 
 
 def _rounded(size: float) -> float:

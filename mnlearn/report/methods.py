@@ -62,6 +62,7 @@ def describe(fit: Fit, study: Analyses, drawing: Drawing, notices: Sequence[str]
         complete=np.count_nonzero(seen.all(axis=1)),
         alpha=SIGNIFICANT,
         versions=versions(),
+        detectable=summaries.detectable,
         counted=counted,
         cite=cite,
     )

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
+from matplotlib.patheffects import Normal, Stroke
 
 from mnlearn.common.types import Floats
 from mnlearn.learners.base import NetworkLearner, as_model
@@ -22,6 +23,7 @@ from mnlearn.report.routing import curves
 
 _NARROWEST = 252.0  # points: one column of a journal
 _TITLE = 8.5  # points
+_RAIL, _HOLLOW = 0.4, 0.9  # points: each side of a hollow edge, and the least gap between them
 _BASELINE = 0.34  # ems below the middle of a line
 
 
@@ -39,6 +41,7 @@ def plot_network(
     """Draw the network of a model or a fitted learner with its legend, and return the axes.
 
     Positive edges are solid blue and negative ones dashed red; weak ones are thin and pale.
+    An undecided edge is hollow.
 
     Parameters
     ----------
@@ -169,9 +172,8 @@ class _Pen(Artist):
         for (i, j, coupling), points, curved in zip(
             drawing.edges, curves(drawing.paths) + corner, bent, strict=True
         ):
-            self._edge(
-                drawing, points if curved else points[[0, -1]], coupling, f"{prefix}edge-{i}-{j}"
-            )
+            path, hollow = points if curved else points[[0, -1]], (i, j) in drawing.undecided
+            self._edge(drawing, path, coupling, f"{prefix}edge-{i}-{j}", hollow)
         for k, centre in enumerate(drawing.centres + corner):
             group, radius, lines = drawing.groups[k], drawing.radii[k], drawing.labels[k]
             share = np.nan if drawing.rings is None else drawing.rings[k]
@@ -197,9 +199,9 @@ class _Pen(Artist):
             self.text(entry.text, (x, y), entry.size, weight=weight, gid=f"{gid}-label")
             radius = legend.SWATCH * (0.75 if entry.bold else 1.0)
             beside = np.array([x - 3.5 - radius, y])
-            if entry.mark == "edge":
+            if entry.mark in ("edge", "hollow"):
                 ends = np.array([(x - entry.indent, y), (x - 4, y)])
-                self._edge(drawing, ends, entry.value, gid)
+                self._edge(drawing, ends, entry.value, gid, entry.mark == "hollow")
             elif entry.mark == "group":
                 self._node(beside, radius, int(entry.value), np.nan, gid)
             elif entry.mark == "ring":
@@ -212,9 +214,19 @@ class _Pen(Artist):
         artist.set_in_layout(False)
         self._sized.append((artist.set_fontsize, size))
 
-    def _edge(self, drawing: Drawing, points: Floats, coupling: float, gid: str) -> None:
-        width = drawing.stroke(coupling)
-        line = Line2D(*points.T, color=drawing.colour(coupling), gid=gid, zorder=1, snap=False)
+    def _edge(
+        self, drawing: Drawing, points: Floats, coupling: float, gid: str, hollow: bool
+    ) -> None:
+        width, colour = drawing.stroke(coupling), drawing.colour(coupling, hollow)
+        line = Line2D(*points.T, color=colour, gid=gid, zorder=1, snap=False)
+        if hollow:
+            width = max(width, _HOLLOW + 2 * _RAIL)
+
+            def empty(gap: float) -> None:
+                line.set_path_effects([Normal(), Stroke(linewidth=gap, foreground="white")])
+
+            empty(width - 2 * _RAIL)
+            self._sized.append((empty, width - 2 * _RAIL))
         line.set_solid_capstyle("butt")
         if coupling < 0:
             line.set_dashes([2.0 + 1.8 / width, 0.5 + 1.0 / width])  # in widths

@@ -18,6 +18,7 @@ from mnlearn.report.drawing import MOST_EDGES, Drawing
 from mnlearn.report.findings import TO_BINARY, Analyses, Fit, joined, versions
 from mnlearn.report.labels import printable, text_width
 from mnlearn.report.methods import Methods
+from mnlearn.report.summaries import detectable
 from mnlearn.report.svg import network_svg
 
 _MOST_AXIS_NAMES = 130
@@ -45,7 +46,12 @@ def save_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"counted": counted, "tables": tables, "palette": palette}
+    environment.globals |= {
+        "counted": counted,
+        "detectable": detectable,
+        "tables": tables,
+        "palette": palette,
+    }
     environment.filters |= {"printable": printable, "count": "{:,}".format}
     places = {name: k for k, name in enumerate(fit.data.names)}
     edges = fit.rated_edges

@@ -65,15 +65,16 @@ def of_fit(fit: Fit) -> str:
     if len(fit.near_misses):
         lines.append("Near misses, the most probable undecided pairs that are no edge:")
         lines.append(_as_text(fit.near_misses.head(_NEAR_MISSES)))
+    lines.append(fit.about_model)
     if not (fit.misfit or fit.covariates):
         lines.append(fit.verdict)
     return "\n".join(lines)
 
 
 def of_coupling_sets(fit: Fit) -> list[str]:
-    """Return lines that tell a folder's sets of couplings apart, if it has several."""
-    sets = [f"  {file}: {meaning}" for file, meaning in fit.coupling_sets.items()]
-    return ["Couplings:", *sets] if len(sets) > 1 else []
+    """Return a line on model_edges.csv, if the folder has it."""
+    line = "edges.csv lists the network, and model_edges.csv the couplings of the model."
+    return [] if fit.model.is_network else [line]
 
 
 def of_stability(
@@ -90,7 +91,8 @@ def of_stability(
         f"in at least 90% of {counted(resamples, 'bootstrap')}"
     ]
     if len(edges):
-        lines += [_as_text(edges.drop(columns="mean")), *_of_communities(communities)]
+        shown = edges.drop(columns="mean").rename(columns={"inclusion": "share of resamples"})
+        lines += [_as_text(shown), *_of_communities(communities)]
     if dropping is not None:
         lines += [
             "Share of cases that can be dropped (below 0.25 is unstable, above 0.5 is good):",
@@ -135,7 +137,20 @@ def of_comparison(
         lines.append(f"{what} that differ (adjusted p <= {SIGNIFICANT}): {count}")
         if len(table):
             lines.append(_as_text(table.drop(columns="difference"), most=5))
-    return "\n".join(lines)
+    return "\n".join(filter(None, [*lines, detectable(comparison)]))
+
+
+def detectable(comparison: Comparison) -> str:
+    """Return a sentence on how large a difference the test of edges could have seen, if known."""
+    size = getattr(comparison, "detectable", np.nan)
+    if np.isnan(size):
+        return ""
+    if np.isinf(size):
+        return f"No p-value could have reached {SIGNIFICANT}, so this is no sign of equal networks."
+    return (
+        f"The test would find a difference of about {size:.2f} in a typical coupling four times in "
+        "five; smaller ones may well go unseen."
+    )
 
 
 def of_power(method: str, repeats: int, result: Power) -> str:

@@ -26,10 +26,11 @@ def network_svg(drawing: Drawing) -> str:
     for i, j, coupling in drawing.edges:
         edge = parts[f"edge-{i}-{j}"]
         sign = "positive" if coupling > 0 else "negative"
-        edge.attrib |= {"class": f"edge {sign}", "data-ends": f"{i} {j}"}
+        hollow = (i, j) in drawing.undecided
+        edge.attrib |= {"class": f"edge {sign}" + " hollow" * hollow, "data-ends": f"{i} {j}"}
         edge.set("data-coupling", f"{coupling:.6g}")
         weight = f"{coupling:+.3f}".replace("-", "−")
-        _title(edge, f"{drawing.names[i]} – {drawing.names[j]}: {weight}")
+        _title(edge, f"{drawing.names[i]} – {drawing.names[j]}: {weight}" + ", undecided" * hollow)
 
     nodes = [ElementTree.Element("g", id=f"node-{k}") for k in range(len(drawing.names))]
     for k, node in enumerate(nodes):

@@ -14,6 +14,8 @@ from mnlearn.analysis.resampling import Cases, Rows, identity
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import Folder
 from mnlearn.data.levels import listing
+from mnlearn.model.choice import AVERAGED
+from mnlearn.model.ising import OF_NETWORK
 from mnlearn.report.findings import Fit
 from mnlearn.study.job import Job
 
@@ -68,9 +70,8 @@ def _network(job: Job) -> str:
 
 def _couplings(name: str, fit: Fit) -> str:
     """Say which couplings a file holds."""
-    sets = fit.coupling_sets
-    network = sets["edges.csv"]
-    by_stem = dict.fromkeys(["model", "model_check"], sets.get("model_edges.csv", network))
-    by_stem |= dict.fromkeys(["network", "weights", "weight_matrix", "edge_stability"], network)
+    by_stem = dict.fromkeys(["model", "model_edges", "model_check"], fit.model.origin)
+    of_network = ["edges", "network", "weights", "weight_matrix", "edge_stability"]
+    by_stem |= dict.fromkeys(of_network, OF_NETWORK) | {"pairs": AVERAGED}
     by_stem |= dict.fromkeys(["networks", "edge_differences"], "each group's own network")
-    return sets.get(name) or by_stem.get(name.partition(".")[0], "")
+    return by_stem.get(name.partition(".")[0], "")

@@ -142,7 +142,7 @@ def _tables_of(fit: Fit) -> Iterator[Item]:
         yield "pairs", fit.pairs
     if fit.covariate_effects is not None:
         yield "covariate_effects", fit.covariate_effects
-    if fit.model_differs:
+    if not fit.model.is_network:
         yield "model_edges", edge_table(fit.model.couplings, fit.data.names)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mnlearn import IsingModel
-from mnlearn.analysis import check_model, model_check
+from mnlearn.analysis import check_model
 from mnlearn.report.model_check import plot_model_check
 from tests.mnlearn.oracles import bloc_model, enumerate_states, random_model
 
@@ -75,8 +75,8 @@ def test_selected_rows_are_compared_with_the_models_selected_rows():
 
 
 def test_a_large_table_is_judged_on_some_rows_and_columns(monkeypatch):
-    monkeypatch.setattr(model_check, "_COLUMNS", 4)
-    monkeypatch.setattr(model_check, "_TABLE_CELLS", 0)
+    monkeypatch.setattr("mnlearn.model.check._COLUMNS", 4)
+    monkeypatch.setattr("mnlearn.model.check._TABLE_CELLS", 0)
     check = check_model(MODEL, ROWS.sort_values("a"))
     assert len(check.correlations) == 6
     assert not check.misfit

@@ -86,11 +86,12 @@ def test_each_misfit_names_the_next_remedy_and_the_last_one_works(run, one_facto
     assert "No misfit found" in said
     saved = mnlearn.IsingModel.load(tmp_path / "model.json")
     listed = pd.read_csv(tmp_path / "model_edges.csv")["coupling"]
-    assert np.allclose(sorted(listed), sorted(edge[2] for edge in saved.edges()))
+    assert np.allclose(sorted(listed), sorted(saved.couplings[np.triu_indices(7, 1)]))
+    assert len(saved.edges()) == 6
     assert (len(listed), len(pd.read_csv(tmp_path / "edges.csv"))) == (21, 6)
     report = (tmp_path / "report.html").read_text("utf-8")
     for text in (said, report, index(tmp_path).loc["model.json", "couplings"]):
-        assert "refitted by maximum likelihood on all pairs" in text
+        assert "all pairs fitted by likelihood" in text
 
 
 @pytest.mark.usefixtures("undrawn")
@@ -98,7 +99,7 @@ def test_couplings_that_were_scaled_down_are_told_apart(run, reference, tmp_path
     said = run("fit", reference / "tables" / "hiv_p7.csv", "--method", "chi2", *svg_in(tmp_path))
     network, model = (pd.read_csv(tmp_path / f) for f in ("edges.csv", "model_edges.csv"))
     assert model["coupling"].abs().sum() < network["coupling"].abs().sum()
-    assert "model_edges.csv: the couplings of model.json, scaled down" in said
+    assert "the network's couplings, scaled down" in said
 
 
 @pytest.mark.usefixtures("undrawn")

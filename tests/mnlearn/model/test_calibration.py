@@ -68,7 +68,7 @@ def test_couplings_give_way_in_a_part_that_misses_grossly(monkeypatch):
     couplings[29, 30] = 0  # the last two variables are a small part of their own
     with pytest.warns(ConvergenceWarning, match="multiplied by 0.5"):
         model = match_prevalences(IsingModel(couplings + couplings.T), np.full(32, 0.4))
-    assert [value for _, _, value in model.edges()] == [0.5] * 29 + [1.0]
+    assert model.couplings.diagonal(1)[[*range(29), 30]].tolist() == [0.5] * 29 + [1.0]
 
 
 def test_the_same_call_gives_the_same_fields():

@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import networkx as nx
@@ -11,7 +12,7 @@ from scipy import special
 from mnlearn import IsingModel
 from tests.mnlearn.oracles import enumerate_states, random_model
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "model_v1.json"
+SAMPLE = Path(__file__).parents[1] / "samples" / "model_v2.json"
 text = st.text('a é"\\\n\0=$😀')
 labels = text | st.integers() | st.tuples(st.integers(), text)
 
@@ -46,16 +47,29 @@ def test_json_keeps_everything_exactly(tmp_path_factory, names):
 
 
 def test_version_1_stays_readable():
-    model = IsingModel.load(SAMPLE)
+    model = IsingModel.load(SAMPLE.with_name("model_v1.json"))
     assert model.names == ("sleep", "appétit", 3)
     assert model.levels == (("no", "yes"), (1, 2), (0, None))
     assert (model.edges(), model.fields.tolist()) == ([(0, 1, -0.75)], [0.25, 0, -2])
 
 
+def test_version_2_holds_the_network_beside_the_distribution(tmp_path):
+    model = pickle.loads(pickle.dumps(IsingModel.load(SAMPLE)))
+    assert (model.edges(), model.undecided) == ([(0, 1, -0.75), (1, 2, 0.25)], {(1, 2)})
+    assert model.couplings[0].tolist() == [0, -0.5, 0.125]
+    assert model.to_networkx().number_of_edges() == 2
+    assert joint(model.to_pgmpy(), model.names) == pytest.approx(enumerate_states(model)[1])
+    model.save(tmp_path / "model.json")
+    assert json.loads((tmp_path / "model.json").read_bytes()) == json.loads(SAMPLE.read_bytes())
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
+        ({"network": [[0, 3, 1.0]]}, "damaged.*not an edge"),
+        ({"undecided": [[0, 2]]}, "damaged.*no edge"),
+        ({"undecided": [1]}, "damaged"),
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "not an mnlearn model"),
         ({"edges": [[0, 3, 1.0]]}, "damaged.*not an edge"),

@@ -251,3 +251,16 @@ def test_each_cell_of_a_matrix_lies_in_the_shape_of_its_shade():
     for shape, shade in zip(drawn.get_paths(), drawn.get_array(), strict=True):
         found[shape.contains_points(centres)] = shade
     np.testing.assert_array_equal(found, cells.ravel())
+
+
+def test_an_undecided_edge_is_hollow_in_grey_print(tmp_path):
+    middles = []
+    for undecided in [], [(0, 1)]:
+        model = IsingModel([[0, 0.5], [0.5, 0]], undecided=undecided)
+        figure = network_figure(drawn := plan(model))
+        assert ("undecided" in texts_of(figure)) == bool(undecided)
+        figure.savefig(tmp_path / "edge.png", dpi=144)
+        x, y = 2 * figure.axes[0].lines[0].get_xydata().mean(axis=0)
+        middles.append(imread(tmp_path / "edge.png")[round(y), round(x), :3].mean())
+        assert ("0 – 1: +0.500, undecided" in network_svg(drawn)) == bool(undecided)
+    assert middles[0] < 0.7 < 0.99 < middles[1]

@@ -1,0 +1,74 @@
+"""The default learner's model reproduces the table, and still shows the network."""
+
+import numpy as np
+import pytest
+
+import mnlearn
+from mnlearn import BayesianIsing, IsingModel, analysis
+from mnlearn.benchmark import fitted_truths, make_model
+from mnlearn.data.coding import encode
+from mnlearn.learners.base import as_model
+from mnlearn.learners.bayesian import estimator
+from mnlearn.model.choice import simplest_model
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+
+@pytest.fixture(scope="module")
+def trait():
+    """Items of one trait: every pair is weakly coupled, and few are edges."""
+    rng = np.random.default_rng(0)
+    return (rng.normal(size=(300, 1)) + 1.3 * rng.normal(size=(300, 14)) > 0).astype(int)
+
+
+@pytest.fixture(scope="module")
+def fit(trait):
+    return BayesianIsing().fit(trait)
+
+
+def assert_reproduces(model, table):
+    rows = model.sample(20_000, seed=1)
+    assert rows.sum(axis=1).var() == pytest.approx(table.sum(axis=1).var(), rel=0.2)
+    errors = (np.corrcoef(rows.T) - np.corrcoef(table.T))[np.triu_indices(model.n, 1)]
+    assert np.sqrt(np.mean(errors**2)) < 0.02 + 1.2 / np.sqrt(len(table))
+    assert not analysis.check_model(model, table, seed=5).misfit
+
+
+def test_a_network_that_suffices_is_the_model():
+    table = make_model("chain", 8, seed=0).sample(1000, seed=0)
+    fit = BayesianIsing().fit(table)
+    np.testing.assert_array_equal(fit.model_.couplings, fit.couplings_)
+    assert_reproduces(fit.model_, table)
+
+
+def test_a_dense_model_and_its_file_show_the_network(fit, trait, tmp_path):
+    np.testing.assert_array_equal(fit.couplings_, fit.posterior_mean_ * fit.adjacency_)
+    fit.model_.save(tmp_path / "model.json")
+    for model in fit.model_, IsingModel.load(tmp_path / "model.json"):
+        assert_reproduces(model, trait)
+        assert np.count_nonzero(model.couplings) > 2 * len(model.edges()) == fit.adjacency_.sum()
+        assert all(value == fit.couplings_[i, j] for i, j, value in model.edges())
+        assert model.undecided == {e[:2] for e in model.edges() if fit.inclusion_[e[:2]] < 0.9}
+        for show in analysis.centrality, analysis.communities, mnlearn.network_layout:
+            assert show(model).equals(show(fit))
+    assert (fit.model_scale_ == 1).all()
+
+
+def test_a_truth_has_no_couplings_beside_its_edges(fit, trait):
+    for truth in as_model(fit.model_, joint=True), *fitted_truths({"t": trait}, ["bayes"]).values():
+        np.testing.assert_allclose(truth.couplings, fit.couplings_)
+        np.testing.assert_allclose(truth.marginals()[1], trait.mean(axis=0), atol=1e-3)
+
+
+@pytest.mark.parametrize(("width", "origin"), [(1, "all pairs"), (8, "the network's edges")])
+def test_couplings_are_fitted_by_likelihood_where_the_means_fail(trait, width, origin):
+    table = trait[:, :9]
+    band = 0.01 * (np.tri(9, k=width) - np.tri(9, k=-width - 1) - np.eye(9))
+    model = simplest_model(IsingModel(band), band, encode(table), table.mean(axis=0))
+    assert model.origin == f"{origin} fitted by likelihood"
+    assert_reproduces(model, table)
+
+
+def test_no_resample_computes_a_model(trait, monkeypatch):
+    monkeypatch.delattr(estimator, "simplest_model")
+    assert len(analysis.bootstrap(trait[:, :5], resamples=3).draws()) == 3
