@@ -36,6 +36,7 @@ MOVED = {
     "mnlearn.support": "mnlearn.common",
     # 0.2.0
     "mnlearn._shared": "mnlearn.common",
+    "mnlearn.analysis.model_check.ModelCheck": "mnlearn.model.check.ModelCheck",
     "mnlearn.analysis.nodes": "mnlearn.analysis.node_measures",
     "mnlearn.analysis.planning": "mnlearn.analysis.sample_size",
     "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.mixing_warning",
@@ -58,6 +59,14 @@ def _learner(state: State) -> None:
 
 
 def _bayesian(state: State) -> None:
+    if "rows" not in state and "_posterior" in state:  # 0.2.0 had other couplings, and one model
+        old = BayesianIsing()
+        vars(old).update(state)
+        if "couplings_" not in state:
+            old.couplings_ = old._with_copies(old._matrix(old._posterior.couplings))
+        if "model_" not in state and not old._covariates.labels:
+            old.model_ = NetworkLearner._joint_model(old, old._network())
+        state.update(vars(old))
     state.setdefault("rows", "auto")
 
 

@@ -34,10 +34,8 @@ def default():
         fit, start = mnlearn.BayesianIsing().fit(table), time.process_time()
         model, seconds = fit.model_, time.process_time() - start
         check = check_model(model, table)
-        print(
-            f"{name}: {model.origin}, {seconds:.1f} s, table {check.observed_variance:.1f}", end=""
-        )
-        print(f", model_ {figures(check)}{', misfit' * check.misfit}", flush=True)
+        print(f"{name}: {model.origin}, {seconds:.1f} s", end="")
+        print(f", table {check.observed_variance:.1f}, model_ {figures(check)}", flush=True)
 
 
 def refit():

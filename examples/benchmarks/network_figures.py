@@ -23,6 +23,7 @@ import mnlearn
 from mnlearn import analysis
 from mnlearn.benchmark.families import make_model
 from mnlearn.common.figures import save_figure
+from mnlearn.learners.base import as_model
 from mnlearn.report.drawing import plan
 from mnlearn.report.network import network_figure
 
@@ -76,12 +77,12 @@ def fitted(name, stem):
     if not Path(f"{stem}.qgraph.csv").exists():
         with warnings.catch_warnings(action="ignore", category=mnlearn.DataWarning):
             table = table_of(name)
-            model = mnlearn.BayesianIsing().fit(table).model_
+            model = as_model(mnlearn.BayesianIsing().fit(table))
             rings = analysis.centrality(model, table)["predictability"].fillna(0).clip(0)
         model.save(f"{stem}.json")
         nodes = {"name": model.names, "group": groups_of(name, model.names), "ring": rings.values}
         pd.DataFrame(nodes).to_csv(f"{stem}.nodes.csv", index=False)
-        np.savetxt(f"{stem}.weights.csv", model.network.toarray(), delimiter=",")
+        np.savetxt(f"{stem}.weights.csv", model.couplings, delimiter=",")
         subprocess.run(["Rscript", "-e", QGRAPH, stem], check=True, capture_output=True)
     return mnlearn.IsingModel.load(f"{stem}.json"), pd.read_csv(f"{stem}.nodes.csv")
 

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from mnlearn.data.rows import encode_rows
+from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner, model_of
 from mnlearn.model import IsingModel
 from mnlearn.model.check import ModelCheck, check_rows
 from mnlearn.model.incomplete import checked_min_sum
-
-__all__ = ["ModelCheck", "check_model"]
 
 
 def check_model(
@@ -18,6 +17,7 @@ def check_model(
     table: Any,
     *,
     sample_weight: Any = None,
+    weights_are: str | None = None,
     min_sum: int | None = None,
     seed: Any = 0,
 ) -> ModelCheck:
@@ -28,7 +28,9 @@ def check_model(
     `min_sum`, the table is compared with those of the model's rows that have so many ones. A
     fitted learner stands for its `model_`, and brings its own `min_sum`.
     """
-    min_sum = getattr(model, "min_sum", None) if min_sum is None else min_sum
-    model = model_of(model)
+    learner, model = model, model_of(model)
+    if min_sum is None and isinstance(learner, NetworkLearner):
+        min_sum = learner.evidence_.min_sum
     data = encode_rows(table, model.names, model.levels, sample_weight)
+    data = weighed(data, weights_are or getattr(table, "weights_are", None))
     return check_rows(model, data, checked_min_sum(min_sum, data), np.random.default_rng(seed))

@@ -24,8 +24,9 @@ from mnlearn.learners import degenerate_columns, sum_score
 from mnlearn.learners.constraints import Constraints, Edges, constrain
 from mnlearn.learners.missing import full_prevalences
 from mnlearn.model import IsingModel
-from mnlearn.model.calibration import match_prevalences
+from mnlearn.model.calibration import match_prevalences, on_network
 from mnlearn.model.incomplete import checked_min_sum
+from mnlearn.model.ising import OF_NETWORK
 from mnlearn.model.refit import likeliest_fields
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
@@ -179,7 +180,7 @@ class NetworkLearner(BaseEstimator, ABC):
 
     @cached_property
     def couplings_(self) -> Floats:
-        """The (n, n) estimated couplings; those of `model_` are these times `model_scale_`."""
+        """The (n, n) couplings of the network."""
         check_is_fitted(self)
         own = self._own_couplings()
         learned = np.zeros_like(self.adjacency_)
@@ -188,12 +189,14 @@ class NetworkLearner(BaseEstimator, ABC):
 
     @cached_property
     def model_(self) -> IsingModel:
-        """The joint distribution: `couplings_`, with fields that reproduce the prevalences."""
-        return self._joint_model(self.couplings_)
+        """The joint distribution, which carries the network."""
+        return self._joint_model(self._network())
 
     @cached_property
     def model_scale_(self) -> Floats:
-        """The (n,) factors on the rows of `couplings_` that give the couplings of `model_`."""
+        """The (n,) factors by which `model_` had to weaken each node's couplings."""
+        if not self.model_.origin.startswith(OF_NETWORK):
+            return np.ones(self.n_features_in_)
         given, kept = (
             abs(self.couplings_).sum(axis=1),
             abs(self.model_.sparse_couplings).sum(axis=1),
@@ -209,14 +212,17 @@ class NetworkLearner(BaseEstimator, ABC):
             couplings[copy, original] = couplings[original, copy] = self._sign(copy, original) * tie
         return couplings
 
-    def _joint_model(self, couplings: Any) -> IsingModel:
-        """Return the model with these couplings, and with fields fitted to the training rows."""
-        start = IsingModel(couplings, names=self.names_, levels=self._data.levels)
+    def _network(self) -> IsingModel:
+        """Return `couplings_` as a model without fields."""
+        return IsingModel(self.couplings_, names=self.names_, levels=self._data.levels)
+
+    def _joint_model(self, network: IsingModel) -> IsingModel:
+        """Return the network with fields fitted to the training rows."""
         if not self._min_sum:
-            return match_prevalences(start, self._full_prevalences)
+            return match_prevalences(network, self._full_prevalences)
         rng = np.random.default_rng(0)
-        fields = likeliest_fields(start.sparse_couplings, self._data, self._min_sum, rng)
-        return IsingModel(couplings, fields, self.names_, levels=self._data.levels)
+        fields = likeliest_fields(network.network, self._data, self._min_sum, rng)
+        return network.with_parameters(network.network, fields)
 
     @cached_property
     def _full_prevalences(self) -> Floats:
@@ -259,15 +265,24 @@ class NetworkLearner(BaseEstimator, ABC):
 
 
 def as_model(given: IsingModel | NetworkLearner, *, joint: bool = False) -> IsingModel:
-    """Return a model as it is. Of a fitted learner, return the network, or with `joint` `model_`.
+    """Return the network of a model or a fitted learner, as a model with no other couplings.
 
-    The network has `couplings_` and no fields: it is to be drawn and measured, not sampled.
+    It is to be drawn and measured. Only with `joint` has it fields under which it can be sampled.
     """
+    if joint:
+        return on_network(model_of(given))
     if isinstance(given, IsingModel):
-        return given
+        return given if given.is_network else given.with_parameters(given.network)
+    return _fitted(given)._network()
+
+
+def model_of(given: IsingModel | NetworkLearner) -> IsingModel:
+    """Return a model as it is, and of a fitted learner its `model_`."""
+    return given if isinstance(given, IsingModel) else _fitted(given).model_
+
+
+def _fitted(given: object) -> NetworkLearner:
     if not isinstance(given, NetworkLearner):
         raise ValueError(f"expected an IsingModel or a fitted learner, not {type(given).__name__}")
     check_is_fitted(given, msg="this %(name)s is not fitted; call its fit(table) first")
-    if joint:
-        return given.model_
-    return IsingModel(given.couplings_, names=given.names_, levels=given._data.levels)
+    return given

@@ -21,7 +21,6 @@ from mnlearn.model.sampling.annealing import STAGE_COST, anneal, resample
 from mnlearn.model.sampling.chains import ROUND, Chains
 from mnlearn.model.sampling.mixing import run_pilot
 
-SCALED = ", scaled down"  # ends the origin of a model whose couplings had to be
 RAREST = 1e-6  # stands for a prevalence of 0, which no finite field gives
 TOLERANCE = 0.03  # in a prevalence, where it is estimated by sampling
 _LARGE_ERROR = 0.12  # in a prevalence; the couplings are then scaled by each of these in turn:
@@ -55,7 +54,8 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
         else:
             fields[nodes], scales[nodes] = _sampled_fields(couplings, target[nodes], sampled, rng)
     scaled = sparse.diags_array(scales) @ model.sparse_couplings
-    return model.with_parameters(scaled, fields, model.origin + SCALED * bool(scales.min() < 1))
+    origin = model.origin + ", scaled down" * bool(scales.min() < 1)
+    return model.with_parameters(scaled, fields, origin)
 
 
 def on_network(model: IsingModel) -> IsingModel:

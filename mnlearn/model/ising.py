@@ -13,6 +13,7 @@ from scipy import sparse, special
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Counts, File, Floats, Indices, Spins
 from mnlearn.data.rows import encode_rows
+from mnlearn.data.weights import weighed
 from mnlearn.model import conditionals, incomplete, model_file, partition
 from mnlearn.model.edges import edge_list
 from mnlearn.model.exports import Exports
@@ -201,6 +202,7 @@ class IsingModel(Exports):
         seed: Any = 0,
         *,
         sample_weight: ArrayLike | None = None,
+        weights_are: str | None = None,
         min_sum: int | None = None,
     ) -> Self:
         """Return the model of greatest likelihood on the network's edges, or on all pairs.
@@ -210,6 +212,7 @@ class IsingModel(Exports):
         `min_sum` says that rows with fewer ones were left out of the table.
         """
         data = encode_rows(table, self.names, self.levels, sample_weight)
+        data = weighed(data, weights_are or getattr(table, "weights_are", None))
         least = incomplete.checked_min_sum(min_sum, data)
         edges = None if all_pairs else self.network
         couplings, fields = maximise_likelihood(edges, data, least, np.random.default_rng(seed))

@@ -11,12 +11,12 @@ import pandas as pd
 
 from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
-from mnlearn.analysis.model_check import ModelCheck
 from mnlearn.analysis.node_measures import centrality
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import as_model
 from mnlearn.model import IsingModel
+from mnlearn.model.check import ModelCheck
 from mnlearn.model.edges import edge_table
 
 TO_BINARY = 4  # a weight for values coded 0/1 is this times the coupling for ±1
@@ -124,6 +124,11 @@ class Fit:
             )
         tried = "all pairs" if self.model.origin.startswith("all pairs") else self.refit
         return replace(self.check, remedy=_REMEDIES[tried]).verdict
+
+    @property
+    def corrections(self) -> list[str]:
+        """A sentence each on what was done about weights, dependent rows and selection."""
+        return list(self.learner.evidence_.describe())
 
     @property
     def about_model(self) -> str:

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from mnlearn.analysis.model_check import ModelCheck
+from mnlearn.model.check import ModelCheck
 from mnlearn.report.fonts import SMALL
 from mnlearn.report.palette import INK, POSITIVE
 from mnlearn.report.row_plots import open_frame

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 from mnlearn.analysis.community import BRIDGE_MEASURES, CommunityStability
 from mnlearn.analysis.comparison import Comparison
-from mnlearn.analysis.model_check import ModelCheck
 from mnlearn.analysis.node_measures import MEASURES
 from mnlearn.analysis.sample_size import Power
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
+from mnlearn.model.check import ModelCheck
 from mnlearn.report import differences, intervals
 from mnlearn.report.communities import plot_community_stability
 from mnlearn.report.model_check import plot_model_check

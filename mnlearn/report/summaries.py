@@ -23,7 +23,9 @@ _SETTLED = 0.75  # a node that stays in its community less often than this is na
 def of_table(title: str, data: BinaryData) -> str:
     """Return a table's size, and which value of each column became 1."""
     size = f"{title}: {counted(len(data.spins), 'row')}, {counted(data.n, 'variable')}"
-    if data.weights is not None:
+    if data.weights_are == "sampling":
+        size += f", worth {data.size:,.0f} rows under their weights"
+    elif data.weights is not None:
         size += f", total weight {data.size:,.6g}"
     if gaps := 1 - np.count_nonzero(data.spins) / data.spins.size:
         size += f", {gaps:.1%} of cells missing"
@@ -57,6 +59,7 @@ def of_fit(fit: Fit) -> str:
     lines = [
         f"{fit.method}: {counted(len(edges), 'edge')}, {negative:,} of them negative{adjusted}"
     ]
+    lines += map(printable, fit.corrections)
     if len(edges):
         lines.append(_as_text(edges))
     if fit.evidence:

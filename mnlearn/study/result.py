@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mnlearn.analysis.model_check import ModelCheck
 from mnlearn.common.folder import output_folder
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.model import IsingModel
+from mnlearn.model.check import ModelCheck
 from mnlearn.report import summaries
 from mnlearn.report.findings import Analyses, Fit
 from mnlearn.study.job import Job

@@ -214,22 +214,11 @@ def test_the_second_benchmark_record_resumes(tmp_path):
 
 
 @pytest.mark.usefixtures("undrawn")
-def test_a_killed_study_resumes_from_its_resamples(tmp_path, monkeypatch):
+def test_a_killed_study_finishes_without_mixing_two_estimators(votes, tmp_path, monkeypatch):
+    """The record holds the default method's couplings as 0.2.0 defined them."""
     shutil.copy(SECOND / "votes.csv", tmp_path)
     shutil.copytree(SECOND / "killed-study", tmp_path / "out")
     monkeypatch.chdir(tmp_path)
-    learn, fits = mnlearn.BayesianIsing._learn, []
-
-    def counted(*arguments, **keywords):
-        fits.append(1)
-        return learn(*arguments, **keywords)
-
-    monkeypatch.setattr(mnlearn.BayesianIsing, "_learn", counted)
     assert main([*STUDY, "out"]) == 0
-
-    # The record holds 108 of the 140 resampled fits. A few more are of the table itself.
-    assert 32 <= len(fits) <= 32 + 10
-    with zipfile.ZipFile(SECOND / "study.zip") as finished:
-        for name in ("edge_stability", "node_stability", "case_dropping", "comparison"):
-            stored = pd.read_csv(finished.open(f"{name}.csv"))
-            assert_holds(plain(pd.read_csv(f"out/{name}.csv")), plain(stored), name)
+    fresh = analysis.bootstrap(votes, resamples=40).edges
+    assert_holds(plain(pd.read_csv("out/edge_stability.csv")), plain(fresh))

@@ -16,11 +16,12 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
-from mnlearn.learners.bayesian.posterior import classify
+from mnlearn.learners.bayesian.posterior import PRESENT, classify
 from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.covariates import Covariates, encode_covariates
 from mnlearn.learners.evidence import cluster_labels, evidence_of, tell
 from mnlearn.model import IsingModel
+from mnlearn.model.choice import AVERAGED, simplest_model
 from mnlearn.model.edges import pair_table
 
 
@@ -45,7 +46,8 @@ class BayesianIsing(NetworkLearner):
     posterior_mean_ : (n, n) the couplings averaged over all networks.
     pairs_ : a DataFrame of source, target, mean, lower, upper (a 95 % interval), inclusion and
         evidence ("present", "absent" or "undecided"), the most probable edges first.
-    couplings_, model_ : on the chosen edges alone, raised a little to stand in for the others.
+    couplings_ : the network, `posterior_mean_ * adjacency_`.
+    model_ : the simplest model that reproduces the table; its `origin` says which that is.
     averaged_model_ : the model of `posterior_mean_`, for prediction, imputation and `score`.
     covariate_effects_ : a DataFrame of the shift in each node's field (rows) for one unit of each
         covariate (columns). Both models stand for the covariates' means.
@@ -118,7 +120,7 @@ class BayesianIsing(NetworkLearner):
         return chosen
 
     def _own_couplings(self) -> Floats:
-        return self._matrix(self._posterior.couplings)
+        return np.where(self.adjacency_, self._matrix(self._posterior.mean()), 0.0)
 
     def _predictive_model(self) -> IsingModel:
         return self.averaged_model_
@@ -152,7 +154,8 @@ class BayesianIsing(NetworkLearner):
     @cached_property
     def averaged_model_(self) -> IsingModel:
         """The model of `posterior_mean_`, with the fields that best predict each cell."""
-        return self._conditional_model(self.posterior_mean_)
+        fields = self._fields(self.posterior_mean_)[0]
+        return self._network().with_parameters(self.posterior_mean_, fields, AVERAGED)
 
     @cached_property
     def covariate_effects_(self) -> pd.DataFrame:
@@ -160,14 +163,20 @@ class BayesianIsing(NetworkLearner):
         effects = self._fields(self.posterior_mean_)[1] / self._covariates.units
         return pd.DataFrame(effects, self.names_, self._covariates.labels)
 
-    def _joint_model(self, couplings: Any) -> IsingModel:
-        if self._covariates.labels:  # the table's prevalences are then those of a mixture
-            return self._conditional_model(couplings)
-        return super()._joint_model(couplings)
+    def _network(self) -> IsingModel:
+        first, second = np.nonzero(self.couplings_)
+        undecided = np.c_[first, second][self.inclusion_[first, second] < PRESENT]
+        return IsingModel(
+            self.couplings_, names=self.names_, levels=self._data.levels, undecided=undecided
+        )
 
-    def _conditional_model(self, couplings: Floats) -> IsingModel:
-        fields = self._fields(couplings)[0]
-        return IsingModel(couplings, fields, self.names_, levels=self._data.levels)
+    def _joint_model(self, network: IsingModel) -> IsingModel:
+        # With covariates or a selection the model stands for other rows, so no check can choose.
+        if self._covariates.labels:
+            return network.with_parameters(self.couplings_, self._fields(self.couplings_)[0])
+        if self._min_sum:
+            return super()._joint_model(network)
+        return simplest_model(network, self.posterior_mean_, self._data, self._full_prevalences)
 
     def _fields(self, couplings: Floats) -> tuple[Floats, Floats]:
         """Return the fields and the covariates' effects. A copy merely follows its original."""

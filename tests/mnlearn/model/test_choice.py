@@ -16,9 +16,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
 @pytest.fixture(scope="module")
 def trait():
-    """Items of one trait: every pair is weakly coupled, and few are edges."""
+    """Items that load unevenly on one trait: many weakly coupled pairs are no edges."""
     rng = np.random.default_rng(0)
-    return (rng.normal(size=(300, 1)) + 1.3 * rng.normal(size=(300, 14)) > 0).astype(int)
+    shared = rng.normal(size=(200, 1)) * np.linspace(0.3, 1.2, 14)
+    return (shared + rng.normal(size=shared.shape) > 0).astype(int)
 
 
 @pytest.fixture(scope="module")
