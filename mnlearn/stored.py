@@ -61,7 +61,7 @@ def _learner(state: State) -> None:
 def _bayesian(state: State) -> None:
     if "rows" not in state and "_posterior" in state:  # 0.2.0 had other couplings, and one model
         old = BayesianIsing()
-        vars(old).update(state)
+        old.__dict__ = dict(state)
         if "couplings_" not in state:
             old.couplings_ = old._with_copies(old._matrix(old._posterior.couplings))
         if "model_" not in state and not old._covariates.labels:

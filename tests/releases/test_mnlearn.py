@@ -214,11 +214,19 @@ def test_the_second_benchmark_record_resumes(tmp_path):
 
 
 @pytest.mark.usefixtures("undrawn")
-def test_a_killed_study_finishes_without_mixing_two_estimators(votes, tmp_path, monkeypatch):
+def test_a_killed_study_finishes_without_mixing_two_estimators(tmp_path, monkeypatch):
     """The record holds the default method's couplings as 0.2.0 defined them."""
     shutil.copy(SECOND / "votes.csv", tmp_path)
     shutil.copytree(SECOND / "killed-study", tmp_path / "out")
     monkeypatch.chdir(tmp_path)
+    learn, fits = mnlearn.BayesianIsing._learn, []
+
+    def counted(*arguments, **keywords):
+        fits.append(1)
+        return learn(*arguments, **keywords)
+
+    monkeypatch.setattr(mnlearn.BayesianIsing, "_learn", counted)
     assert main([*STUDY, "out"]) == 0
-    fresh = analysis.bootstrap(votes, resamples=40).edges
-    assert_holds(plain(pd.read_csv("out/edge_stability.csv")), plain(fresh))
+    assert len(fits) >= 140  # though the record holds 108 of these
+    edges = pd.read_csv("out/edge_stability.csv").query("coupling != 0")
+    np.testing.assert_allclose(edges["coupling"], pd.read_csv("out/edges.csv")["coupling"])
