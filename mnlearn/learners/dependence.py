@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage, sparse
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
+from mnlearn.learners import sorting
 
 _SURE = 4.0  # standard errors, by which neighbouring rows must be alike to be a series
 _MATTERS = 0.1  # a correlation between neighbours; under it, the design effect is about 1
@@ -53,9 +54,10 @@ def is_series(table: Scores) -> bool:
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
     if min(first.values.shape) < 2 or not _neighbours_alike(_centred(first)):
         return False
-    unsorted = _centred(table, _sorted_runs(table))
-    trend = ndimage.uniform_filter1d(unsorted, max(len(unsorted) // 4, 1), axis=0)
-    return _neighbours_alike(unsorted - trend)
+    runs = sorting.runs_of_keys(table.values, table.seen)
+    return _alike_within(table, runs) and _alike_within(
+        table, sorting.runs_of_scores(table.values, table.seen, runs)
+    )
 
 
 def of_series(table: Scores) -> tuple[Singles, int]:
@@ -146,24 +148,11 @@ def _neighbours_alike(columns: Singles) -> bool:
     return bool(alike[-1] or alike[:-1].sum() > 1)
 
 
-def _sorted_runs(table: Scores) -> Indices:
-    """Give the rows numbers, which are equal where all keys of a sort are.
-
-    A key is the sum score or a column that, among rows equal in the earlier keys, only rises or
-    only falls. Its gaps may come first or last.
-    """
-    values = table.values.astype(np.float32)
-    keys = np.c_[values.sum(axis=1), (values > 0).sum(axis=1), values]
-    if not table.seen.all():
-        keys = np.c_[keys, np.where(table.seen, values, 2), np.where(table.seen, values, -2)]
-    steps = np.diff(keys, axis=0)
-    rises, falls, breaks = steps > 0, steps < 0, np.zeros(len(steps), bool)
-    ups, downs = rises.sum(axis=0), falls.sum(axis=0)
-    while (found := (ups > 0) != (downs > 0)).any():
-        new = (rises[:, found] | falls[:, found]).any(axis=1) & ~breaks
-        ups, downs = ups - rises[new].sum(axis=0), downs - falls[new].sum(axis=0)
-        breaks |= new
-    return np.r_[0, breaks.cumsum()]
+def _alike_within(table: Scores, runs: Indices) -> bool:
+    """Whether neighbours are alike beyond their runs, and the slow trend that any sort leaves."""
+    centred = _centred(table, runs)
+    trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, 1), axis=0)
+    return _neighbours_alike(centred - trend)
 
 
 def _autocorrelations(columns: Singles) -> Singles:

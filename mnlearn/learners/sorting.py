@@ -1,0 +1,54 @@
+"""The marks of a sort. Its neighbouring rows are alike, as a series' are, yet independent.
+
+A sort leaves a key that only rises or only falls, where a series goes back and forth. The functions
+number the *runs* of rows in which all such keys are equal.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize
+
+from mnlearn.common.types import Indices, Mask
+
+_ONE_WAY = 4  # times as many steps one way as back: the sum score within each of some groups
+_MOST_CELLS = 100_000  # of the steps from which a score's weights are found
+_MOST_SCORES = 8  # by which rows are sorted in turn
+
+
+def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
+    """Find sorts by the sum score and by columns, whose gaps may come first or last."""
+    keys = values.astype(np.float32)
+    sums = np.c_[keys.sum(axis=1), (keys > 0).sum(axis=1)]
+    if not seen.all():
+        keys = np.c_[keys, np.where(seen, keys, 2), np.where(seen, keys, -2)]
+    steps = np.diff(np.c_[sums, keys], axis=0)
+    rises, falls, breaks = steps > 0, steps < 0, np.zeros(len(steps), bool)
+    ups, downs = rises.sum(axis=0), falls.sum(axis=0)
+    while (found := np.maximum(ups, downs) > _bar(np.minimum(ups, downs))).any():
+        new = (rises[:, found] | falls[:, found]).any(axis=1) & ~breaks
+        ups, downs = ups - rises[new].sum(axis=0), downs - falls[new].sum(axis=0)
+        breaks |= new
+    return np.r_[0, breaks.cumsum()]
+
+
+def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Indices:
+    """Split `runs` by any weighted sums of the columns that never fall, as a subscale's score."""
+    steps = np.diff(np.c_[values, seen[:, ~seen.all(axis=0)]].astype(np.float32), axis=0)
+    breaks, n = np.diff(runs) > 0, steps.shape[1]
+    for _ in range(_MOST_SCORES):
+        rest = steps[~breaks & steps.any(axis=1)].astype(float)
+        rest = rest[:: rest.size // _MOST_CELLS + 1]
+        if len(rest) < 2 * n:  # so few steps can all rise by chance
+            break
+        found = optimize.linprog(-rest.sum(axis=0), -rest, np.zeros(len(rest)), bounds=(-1, 1))
+        if not found.success or found.fun > -1e-6:
+            break
+        breaks |= abs(steps @ found.x) > 1e-7
+    return np.r_[0, breaks.cumsum()]
+
+
+def _bar(steps_back: Indices) -> NDArray[np.float64]:
+    """Return the steps one way above which a key is sorted. Only the two sums may step back."""
+    bar = np.where(steps_back > 0, np.inf, 0)
+    bar[:2] = _ONE_WAY * steps_back[:2]
+    return bar
