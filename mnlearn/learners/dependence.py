@@ -18,7 +18,8 @@ from mnlearn.learners import sorting
 _SURE = 4.0  # standard errors, by which neighbouring rows must be alike to be a series
 _MATTERS = 0.1  # a correlation between neighbours; under it, the design effect is about 1
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
-_RIDGE = 4.0  # times columns over effective rows; keeps chance fits out of the residuals
+_RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
+_MOST_PARTNERS = 50  # in the regression that gives a column's residual
 _WIDEST = 2000  # columns; of more, each is taken as its own residual
 _MOST_PRODUCTS = 2e9  # clusters × pairs, for which each pair's own sandwich is found
 _LONG_CLUSTER = 10  # rows, from which their order within a cluster is heeded
@@ -62,13 +63,19 @@ def is_series(table: Scores) -> bool:
 
 def of_series(table: Scores) -> tuple[Singles, int]:
     """Return the design effects of rows in the order of time, and a length for their blocks."""
-    centred = _centred(table)
-    lags = _autocorrelations(_residuals(centred, _bartlett(_autocorrelations(centred))))
-    effects, m = _bartlett(lags), len(centred)
+    centred, m = _centred(table), len(table.values)
+    residuals = _residuals(centred, _bartlett(_autocorrelations(centred)))
+    lags = _autocorrelations(residuals)
     # The block that best trades the bias of a block bootstrap's variance against its noise.
-    common = lags.mean(axis=1) ** 2
-    reach = 2 * np.arange(1, len(lags) + 1) @ common / (1 + 2 * common.sum())
-    return effects, int(np.clip(np.ceil((1.5 * m * reach**2) ** (1 / 3)), 2, max(m // 8, 2)))
+    common, steps = lags.mean(axis=1) ** 2, np.arange(1, len(lags) + 1)
+    reach = 2 * steps @ common / (1 + 2 * common.sum())
+    block = int(np.clip(np.ceil((1.5 * m * reach**2) ** (1 / 3)), 2, max(m // 8, 2)))
+
+    # Columns that change at the same times, as when whole rows repeat, show in the sandwich alone.
+    within = np.sqrt((1 - steps / (2 * block)).clip(0), dtype=np.float32)[:, None]
+    blocks = np.arange(m) * max(m // (2 * block), 2) // m
+    excess = _excess(table._replace(weights=None), residuals, blocks, _bartlett(lags * within))
+    return np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1), block
 
 
 def of_clusters(table: Scores, clusters: Indices) -> Singles:
@@ -76,9 +83,7 @@ def of_clusters(table: Scores, clusters: Indices) -> Singles:
 
     Each pair's own sandwich is shrunk towards what its columns' intraclass correlations predict.
     """
-    m, n = table.values.shape
-    weights = np.ones(m) if table.weights is None else table.weights
-    squares = weights if table.counted else weights**2
+    m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
     sizes = members.sum(axis=1)
     others = sizes @ sizes / squares.sum() - 1  # in a row's cluster
@@ -97,11 +102,7 @@ def of_clusters(table: Scores, clusters: Indices) -> Singles:
         if _neighbours_alike(within):
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
-    if n > 1 and len(sizes) * n * n <= _MOST_PRODUCTS:
-        parts = np.split(order, np.bincount(clusters).cumsum()[:-1])
-        ratios = _sandwich(residuals, weights, squares, parts) / effects
-        effects *= _shrunk(ratios, freedom=(sizes @ sizes) ** 2 / (sizes**4).sum())
-    return effects.clip(1)
+    return (effects * _excess(table, residuals, clusters, effects)).clip(1)
 
 
 def _centred(table: Scores, runs: Indices | None = None) -> Singles:
@@ -128,14 +129,30 @@ def _standardised(columns: Singles) -> Singles:
     return columns / (np.sqrt(np.einsum("ri,ri->i", columns, columns) / len(columns)) + 1e-6)
 
 
+def _weights(table: Scores) -> tuple[Floats, Floats]:
+    """Return each row's weight, and its part in the variance of a sum of independent rows."""
+    weights = np.ones(len(table.values)) if table.weights is None else table.weights
+    return weights, weights if table.counted else weights**2
+
+
 def _residuals(centred: Singles, effects: Singles) -> Singles:
-    """Return what a ridge regression on the others leaves of each column."""
+    """Return what each column's clear correlates leave of it, given a first guess at `effects`.
+
+    A regression on all columns would fit slow waves by chance, and so hide the dependence.
+    """
     columns, (m, n) = _standardised(centred), centred.shape
     if n > _WIDEST:
         return columns
-    ridge = _RIDGE * n * typical(effects) / m + 0.01
-    precision = np.linalg.inv(columns.T @ columns / m + ridge * np.eye(n))
-    return _standardised(columns @ precision.astype(np.float32))
+    correlations, noise = columns.T @ columns / m, effects / m
+    clear = (correlations**2 > _SURE**2 * noise) & ~np.eye(n, dtype=bool)
+    slopes = np.eye(n, dtype=np.float32)
+    for i, partners in enumerate(map(np.flatnonzero, clear)):
+        own = partners[np.argsort(-abs(correlations[i, partners]))[:_MOST_PARTNERS]]
+        ridge = np.diag(_RIDGE * len(own) * noise[i, own] + 0.01)
+        slopes[own, i] = -np.linalg.solve(
+            correlations[np.ix_(own, own)] + ridge, correlations[own, i]
+        )
+    return _standardised(columns @ slopes)
 
 
 def _neighbours_alike(columns: Singles) -> bool:
@@ -171,6 +188,32 @@ def _bartlett(lags: Singles) -> Singles:
     return 1 + 2 * lags.T @ lags
 
 
+def _under_shifts(residuals: Singles) -> Singles:
+    """Return the variance of each pair's score over all circular shifts of one of its columns.
+
+    It counts the cycles and long waves that `_autocorrelations` cuts off.
+    """
+    m = len(residuals)
+    spectrum = abs(fft.rfft(residuals, axis=0)[1:]) ** 2 / m
+    return 2 * spectrum.T @ spectrum / m
+
+
+def _excess(table: Scores, residuals: Singles, clusters: Indices, predicted: Singles) -> Singles:
+    """Return each pair's sandwich over the `predicted` design effect, shrunk as its noise asks."""
+    (weights, squares), n = _weights(table), len(predicted)
+    sizes = np.bincount(clusters, weights)
+    if n < 2 or len(sizes) * n * n > _MOST_PRODUCTS:
+        return np.ones_like(predicted)
+    parts = np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters).cumsum()[:-1])
+    ratios = _sandwich(residuals, weights, squares, parts) / predicted
+    own = ratios[np.triu_indices(n, 1)]
+    mean, noise = own.mean(), 2 * own.mean() ** 2 * (sizes**4).sum() / (sizes @ sizes) ** 2
+    centre = 1 + (mean - 1) * max(1 - noise / len(own) / ((mean - 1) ** 2 + 1e-12), 0)
+    shrunk = centre + (ratios - mean) * max(1 - noise / (own.var() + 1e-12), 0)
+    # A sandwich of few clusters is low more often than high, and a low one makes a false edge.
+    return shrunk.clip(1).astype(np.float32)
+
+
 def _sandwich(residuals: Singles, weights: Floats, squares: Floats, parts: list[Indices]) -> Floats:
     """Return the variance of each pair's score among clusters, over that among rows."""
     e = residuals.astype(float)
@@ -180,11 +223,3 @@ def _sandwich(residuals: Singles, weights: Floats, squares: Floats, parts: list[
     alone = (e.T**2 * squares) @ e**2 - 2 * mean * ((e.T * squares) @ e) + squares.sum() * mean**2
     floor = 1e-3 * squares.sum()  # gives a pair with a constant column the ratio 1
     return (among * len(parts) / (len(parts) - 1) + floor) / (alone + floor)
-
-
-def _shrunk(ratios: Floats, freedom: float) -> Floats:
-    """Draw ratios of variances towards their mean, and that towards 1, as their noise asks."""
-    own = ratios[np.triu_indices(len(ratios), 1)]
-    mean, noise = own.mean(), 2 * own.mean() ** 2 / freedom
-    centre = 1 + (mean - 1) * max(1 - noise / len(own) / ((mean - 1) ** 2 + 1e-12), 0)
-    return centre + (ratios - mean) * max(1 - noise / (own.var() + 1e-12), 0)

@@ -39,6 +39,8 @@ def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Ind
         rest = steps[~breaks & steps.any(axis=1)].astype(float)
         rest = rest[:: rest.size // _MOST_CELLS + 1]
         if len(rest) < 2 * n:  # so few steps can all rise by chance
+            if len(rest) < breaks.sum():  # they are the last ties of a sort
+                breaks |= steps.any(axis=1)
             break
         found = optimize.linprog(-rest.sum(axis=0), -rest, np.zeros(len(rest)), bounds=(-1, 1))
         if not found.success or found.fun > -1e-6:
