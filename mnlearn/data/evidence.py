@@ -24,6 +24,7 @@ class Evidence:
     effects : (n, n) each pair's design effect, the factor by which dependence multiplies the
         variance of its score; None for independent rows.
     inflation : the typical one of those, their geometric mean.
+    echo : the like factor for products of three columns' chance correlations.
     min_sum, min_sum_found : the least sum score for which a row was kept, or 0; and whether the
         table itself showed that.
     """
@@ -36,6 +37,7 @@ class Evidence:
     block: int = 1
     effects: Singles | None = None
     inflation: float = 1.0
+    echo: float = 1.0
     min_sum: int = 0
     min_sum_found: bool = False
 

@@ -42,7 +42,23 @@ class Scores(NamedTuple):
     terms: Floats
 
 
-def typical(effects: Singles) -> float:
+class Dependence(NamedTuple):
+    """The fields of `Evidence` that dependent rows set."""
+
+    effects: Singles | None = None
+    inflation: float = 1.0
+    echo: float = 1.0
+    block: int = 1
+
+
+def _summarised(effects: Singles, powers: Floats, counts: Floats, block: int = 1) -> Dependence:
+    """Add what the rows' covariance says: `powers` are its eigenvalues, each `counts` times."""
+    inflation = _typical(effects)
+    first, second, third = (counts @ powers**k + 1e-12 for k in (1, 2, 3))
+    return Dependence(effects, inflation, inflation * float(third * first / second**2), block)
+
+
+def _typical(effects: Singles) -> float:
     """Return the geometric mean of the pairs' design effects."""
     n = len(effects)
     total = np.log(effects).sum(dtype=float) - np.log(effects.diagonal()).sum(dtype=float)
@@ -61,7 +77,7 @@ def is_series(table: Scores) -> bool:
     )
 
 
-def of_series(table: Scores) -> tuple[Singles, int]:
+def of_series(table: Scores) -> Dependence:
     """Return the design effects of rows in the order of time, and a length for their blocks."""
     centred, m = _centred(table), len(table.values)
     residuals = _residuals(centred, _bartlett(_autocorrelations(centred)))
@@ -75,10 +91,12 @@ def of_series(table: Scores) -> tuple[Singles, int]:
     within = np.sqrt((1 - steps / (2 * block)).clip(0), dtype=np.float32)[:, None]
     blocks = np.arange(m) * max(m // (2 * block), 2) // m
     excess = _excess(table._replace(weights=None), residuals, blocks, _bartlett(lags * within))
-    return np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1), block
+    effects = np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1)
+    spectrum = (1 + 2 * fft.rfft(np.r_[0, lags.mean(axis=1)], m).real).clip(0)
+    return _summarised(effects, spectrum, np.ones(len(spectrum)), block)
 
 
-def of_clusters(table: Scores, clusters: Indices) -> Singles:
+def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     """Return the design effects of rows in clusters.
 
     Each pair's own sandwich is shrunk towards what its columns' intraclass correlations predict.
@@ -86,23 +104,28 @@ def of_clusters(table: Scores, clusters: Indices) -> Singles:
     m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
     sizes = members.sum(axis=1)
-    others = sizes @ sizes / squares.sum() - 1  # in a row's cluster
+    others = max(float(sizes @ sizes / squares.sum()) - 1, 1e-9)  # in a row's cluster
 
-    def predicted(residuals: Singles) -> Singles:
-        alone = squares @ residuals**2 + 1e-9
-        alike = (((members @ residuals) ** 2).sum(axis=0) / alone - 1) / max(others, 1e-9)
-        alike = alike.clip(0, 1).astype(np.float32)
-        return 1 + np.outer(alike, np.float32(max(others, 0)) * alike)
+    def intraclass(columns: Singles) -> Singles:
+        ratios = ((members @ columns) ** 2).sum(axis=0) / (squares @ columns**2 + 1e-9)
+        return ((ratios - 1) / others).clip(0, 1).astype(np.float32)
+
+    def predicted(alike: Singles) -> Singles:
+        return 1 + np.outer(alike, others * alike)
 
     centred = _centred(table)
-    residuals = _residuals(centred, predicted(centred))
-    effects, order = predicted(residuals), np.argsort(clusters, kind="stable")
+    residuals = _residuals(centred, predicted(intraclass(centred)))
+    alike, order = intraclass(residuals), np.argsort(clusters, kind="stable")
+    effects = predicted(alike)
     if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
         within = (residuals - (members @ residuals / sizes[:, None])[clusters])[order]
         if _neighbours_alike(within):
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
-    return (effects * _excess(table, residuals, clusters, effects)).clip(1)
+    effects *= _excess(table, residuals, clusters, effects)
+    rows, mean = sizes**2 / np.bincount(clusters, squares), alike.mean()
+    powers = np.r_[1 + (rows - 1) * mean, 1 - mean]  # of each cluster's mean, and within clusters
+    return _summarised(effects, powers, np.r_[np.ones(len(rows)), (rows - 1).sum()])
 
 
 def _centred(table: Scores, runs: Indices | None = None) -> Singles:

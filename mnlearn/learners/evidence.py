@@ -76,22 +76,20 @@ def evidence_of(
 
     clusters = None if labels is None else _numbered(labels)
     table = dependence.Scores(data.spins, data.spins != 0, data.weights, counted, terms)
-    effects, block = None, 1
+    found = dependence.Dependence()
     if clusters is not None:
-        effects = dependence.of_clusters(table, clusters)
+        found = dependence.of_clusters(table, clusters)
     elif rows == "series" or (rows == "auto" and not counted and dependence.is_series(table)):
-        effects, block = dependence.of_series(table)
+        found = dependence.of_series(table)
     return Evidence(
         rows=data.size if counted else len(data.spins),
         size=data.size,
         weights=data.weights_are,
         clusters=clusters,
         cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
-        block=block,
-        effects=effects,
-        inflation=1.0 if effects is None else dependence.typical(effects),
         min_sum=min_sum,
         min_sum_found=stated is None and min_sum > 0,
+        **found._asdict(),
     )
 
 

@@ -34,6 +34,7 @@ class Likelihood:
     ----------
     columns, responses : (n, m) spins; a response is 0 where its regression skips the row.
     weights : what each row is worth to a typical pair; see `Evidence`.
+    repeats : the independent cases in each row, as far as they would echo a pair's own noise.
     terms : (terms, m) a row of ones, then the covariates.
     ridge : the prior precision of each term's effect.
     """
@@ -42,6 +43,7 @@ class Likelihood:
         self.evidence = data.evidence or Evidence(data.size, data.size)
         kept, weights = _distinct_rows(data, covariates)
         self.weights, min_sum = weights / self.evidence.inflation, self.evidence.min_sum
+        self.repeats = (weights.clip(1) / self.evidence.echo).astype(np.float32)
         data = BinaryData(data.spins[kept], data.names)
         self.n, self.n_jobs = data.n, n_jobs
         self.columns = self.responses = transpose(read_only(data.spins))

@@ -24,7 +24,7 @@ def covariance_and_similarity(likelihood: Likelihood) -> tuple[Singles, Singles]
     for rows, block in blocks():
         block /= spread
         correlation += block @ block.T
-        squares = block**2 / likelihood.weights[rows].clip(1).astype(np.float32)
+        squares = block**2 / likelihood.repeats[rows]
         echo += (block * (squares.sum(axis=0) / 2 - squares)) @ block.T
     own = correlation.diagonal().copy()
     np.fill_diagonal(correlation, 0)
