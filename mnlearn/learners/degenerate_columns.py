@@ -4,6 +4,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Counts, Floats, Indices, Mask, Spins
@@ -14,6 +15,7 @@ from mnlearn.regression.pseudolikelihood.kernels import derivatives, regress, ta
 
 listed = partial(listing, most=30)  # a warning names enough columns to act on
 _FIRST_ROWS = 256  # checked first: they rule out nearly every column as a copy or as separable
+_CHANCE = 0.01  # at most, that a table of independent columns has a copy
 _BLOCK = 4096  # rows counted at once, few enough for int16
 
 
@@ -30,7 +32,11 @@ def value_counts(data: BinaryData) -> tuple[Counts, Floats]:
 
 
 def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
-    """Map each candidate that equals an earlier one, or its opposite, to the first of its kind."""
+    """Map each candidate that equals an earlier one, or its opposite, to the first of its kind.
+
+    Columns that may well be equal by chance, as rare ones in a short table are, are no copies.
+    """
+    pairs = special.comb(candidates.sum(), 2)
     alike: dict[bytes, list[int]] = {}
     head = data.spins[:_FIRST_ROWS]
     head = (head * head[abs(head).argmax(axis=0), np.arange(data.n)]).T
@@ -43,9 +49,19 @@ def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
             column = data.spins[:, k]
             column = column * column[abs(column).argmax()]
             key = np.packbits([column > 0, column < 0]).tobytes()
-            if originals.setdefault(key, k) != k:
+            if originals.setdefault(key, k) != k and (
+                _log_orders(column, data.weights) > np.log(pairs / _CHANCE)
+            ):
                 copies[k] = originals[key]
     return copies
+
+
+def _log_orders(column: Spins, weights: Floats | None) -> float:
+    """Return the logarithm of the number of ways to arrange a column's observed values."""
+    seen = column != 0
+    levels = np.unique(column[seen], return_inverse=True)[1]
+    counts = np.bincount(levels, None if weights is None else weights[seen].clip(1))
+    return float(special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum())
 
 
 def find_separable(data: BinaryData, adjacency: Mask) -> list[int]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Mask
+from mnlearn.learners.bayesian.core import CorePrior, membership
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.posterior import Posterior
-from mnlearn.learners.bayesian.prior import Prior
 from mnlearn.learners.bayesian.propagation import Propagation
 from mnlearn.learners.bayesian.screening import OutsidePairs
 from mnlearn.learners.bayesian.similarity import covariance_and_similarity
@@ -23,12 +23,12 @@ _MOST_RAISED = 1.5  # bounds a node's factor where its few edges stand for littl
 def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[Posterior, Floats]:
     """Return the posterior of the fitted pairs, and the (n, n) inclusion of all."""
     n = likelihood.n
-    prior = Prior(int(np.count_nonzero(allowed)) // 2, n)
-    state = Propagation(
-        likelihood, *covariance_and_similarity(likelihood), prior, allowed, required
-    )
-    screened = n > ALL_PAIRS_UP_TO
-    state.replace(np.empty(0, bool), *np.nonzero(np.triu(required if screened else allowed)))
+    state = _start(likelihood, allowed, required)
+    screened, core = n > ALL_PAIRS_UP_TO, state.prior.core
+    always = allowed
+    if screened:
+        always = required | allowed & np.outer(core, core) & (core.sum() <= ALL_PAIRS_UP_TO)
+    state.replace(np.empty(0, bool), *np.nonzero(np.triu(always)))
     if screened:
         _grow(state, allowed)
     for _ in progress(range(_SWEEPS), label="posterior"):
@@ -55,12 +55,26 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[Poster
     return Posterior._make(part[kept] for part in parts), inclusion
 
 
+def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:
+    """Return a state without pairs. Within the core, similarity ignores the other columns."""
+    covariance, similarity = covariance_and_similarity(likelihood)
+    prior = CorePrior(membership(likelihood, covariance, allowed.any(axis=1)), allowed)
+    if prior.divided:
+        core = np.flatnonzero(prior.core)
+        similarity[np.ix_(core, core)] = covariance_and_similarity(likelihood, core)[1]
+    return Propagation(likelihood, covariance, similarity, prior, allowed, required)
+
+
 def _grow(state: Propagation, allowed: Mask) -> None:
     """Swap negligible pairs of the working set for promising ones, until few of those are edges."""
-    state.sweep()  # gives the required pairs their inclusion of 1
+    first = len(state.pairs)  # these stay, and keep their places
+    for _ in range(_ROUND_SWEEPS if first else 1):
+        state.sweep()
     for _ in progress(range(_ROUNDS), label="screening"):
         kept = state.marginals().inclusion >= NEGLIGIBLE
-        state.replace(kept, *OutsidePairs(state, allowed).candidates(kept))
+        new = OutsidePairs(state, allowed).candidates(kept)
+        kept[:first] = True
+        state.replace(kept, *new)
         for _ in range(_ROUND_SWEEPS):
             state.sweep()
         edges = state.marginals().inclusion > 0.5

@@ -15,6 +15,7 @@ from mnlearn.common.types import Floats, Mask
 _SIZES = 0.05 * 1.3 ** np.arange(19)  # up to 5.6, for columns that determine one another
 LARGEST = _SIZES[-1]
 _CENTRES = np.r_[0, _SIZES, -_SIZES]
+COMPONENTS = len(_CENTRES)
 _VARIANCES = np.r_[0, np.tile(np.maximum(0.15 * _SIZES, 0.015), 2)] ** 2  # neighbours overlap
 # The slab before any pair is seen: Cauchy with scale 0.4, each size standing for its interval.
 _BASE = np.r_[0, np.tile(_SIZES / (1 + (_SIZES / 0.4) ** 2), 2)]

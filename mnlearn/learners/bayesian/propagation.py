@@ -8,9 +8,10 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian import determined, kernels
+from mnlearn.learners.bayesian.core import CorePrior
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
-from mnlearn.learners.bayesian.prior import LARGEST, Marginals, Prior, evidence
+from mnlearn.learners.bayesian.prior import COMPONENTS, LARGEST, Marginals, evidence
 
 _WIDEST_START = 0.03  # variance of a new site; a node's new sites add up to 1 at most
 _FIRST_STEPS = 3  # of Newton's method under those sites, before the prior sees a new pair
@@ -41,7 +42,7 @@ class Propagation:
         likelihood: Likelihood,
         covariance: Singles,
         similarity: Singles,
-        prior: Prior,
+        prior: CorePrior,
         allowed: Mask,
         required: Mask,
     ) -> None:
@@ -54,7 +55,7 @@ class Propagation:
         self.pairs = Pairs(none, none, likelihood.n, len(likelihood.terms))
         self.theta = likelihood.independent_effects().ravel()
         self.site_mean, self.site_precision = np.zeros((2, len(self.theta)))
-        self.shares = np.empty((0, len(prior.shares)))
+        self.shares = np.empty((0, COMPONENTS))
 
     def replace(self, kept: Mask, first: Indices, second: Indices) -> None:
         """Keep some of the pairs, add others, and fit those under a broad Gaussian prior."""
@@ -65,7 +66,7 @@ class Propagation:
         self.layout = pairs.starts, pairs.partner, np.r_[0, np.cumsum(sizes**2)]
         self._design_effects = self.likelihood.evidence.relative_effects(*ends)
         self.sign = np.where(self.similarity[ends] < 0, -1.0, 1.0)
-        self.prior.describe(abs(self.similarity[ends]).astype(float), self._required[ends])
+        self.prior.describe(ends, abs(self.similarity[ends]).astype(float), self._required[ends])
 
         def carried(values: Floats, fields: Floats | float, new: Floats | float) -> Floats:
             added = np.broadcast_to(new, (2, len(first)))
@@ -79,7 +80,7 @@ class Propagation:
         self._curved_at = self.theta + 2 * _STALE  # so that every node is stale
         for _ in range(_FIRST_STEPS):
             self._regress()
-        fresh = self.prior.posterior(self._evidence()[len(pairs) - len(first) :])
+        fresh = self.prior.start(self._evidence())[len(pairs) - len(first) :]
         self.shares = np.vstack([self.shares[kept], fresh])
 
     def sweep(self) -> float:

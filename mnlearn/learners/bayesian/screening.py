@@ -27,7 +27,7 @@ class OutsidePairs:
         self._z /= np.sqrt(self._precision)
 
     def candidates(self, kept: Mask) -> tuple[Indices, Indices]:
-        """Return the pairs that are among the most promising at both of their ends."""
+        """Return the pairs that are among the most promising at both ends, given those `kept`."""
         pairs = self._state.pairs
         degrees = np.bincount(np.r_[pairs.first[kept], pairs.second[kept]], minlength=pairs.n)
         room = np.minimum(degrees.clip(_LEAST_ROOM), _MOST_PARTNERS - degrees).clip(0, pairs.n - 1)
@@ -45,15 +45,15 @@ class OutsidePairs:
         """Return the (n, n) inclusion of the outside pairs, read from a grid of likelihoods."""
         precision = np.exp(_LOG_GRID).repeat(len(_Z_GRID))
         shift = np.tile(_Z_GRID, len(_LOG_GRID)) * np.sqrt(precision)
-        zero = self._state.prior.posterior(evidence(precision, shift))[:, 0]
-        table = np.minimum(1 - zero, 0.5).reshape(len(_LOG_GRID), -1)  # none is taken for an edge
-        result = np.empty(self._z.shape)
+        likelihoods, prior = evidence(precision, shift), self._state.prior
+        zero = np.array([each.posterior(likelihoods)[:, 0] for each in prior.priors])
+        table = np.minimum(1 - zero, 0.5)  # none is taken for an edge
+        table = table.reshape(-1, len(_LOG_GRID), len(_Z_GRID))
+        result, nodes = np.empty(self._z.shape), np.arange(len(self._z))
         for node, similarity in enumerate(self._state.similarity):
             row = _nearest(_LOG_GRID, np.log(self._precision[node]))
-            result[node] = (
-                table[row, _nearest(_Z_GRID, np.sign(similarity) * self._z[node])]
-                * self._outside[node]
-            )
+            column = _nearest(_Z_GRID, np.sign(similarity) * self._z[node])
+            result[node] = table[prior.group(node, nodes), row, column] * self._outside[node]
         return result
 
 

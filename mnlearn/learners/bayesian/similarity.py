@@ -7,22 +7,24 @@ turns over both its couplings and its similarities, so the prior stays free of t
 
 import numpy as np
 
-from mnlearn.common.types import Singles
+from mnlearn.common.types import Indices, Singles
 from mnlearn.learners.bayesian.likelihood import Likelihood
 
 _LEAST_SPREAD = 0.05  # added to a column's standard deviation, so that rare ones count for less
 
 
-def covariance_and_similarity(likelihood: Likelihood) -> tuple[Singles, Singles]:
-    """Return the columns' covariance given the covariates, and their similarity, from −1 to 1."""
-    n, blocks = likelihood.n, likelihood.residual_blocks
+def covariance_and_similarity(
+    likelihood: Likelihood, nodes: Indices | slice = slice(None)
+) -> tuple[Singles, Singles]:
+    """Return the `nodes`' covariance given the covariates, and their similarity, from −1 to 1."""
+    blocks = likelihood.residual_blocks
     variance = np.sum([np.einsum("ir,ir->i", block, block) for _, block in blocks()], axis=0)
-    spread = np.sqrt(variance)[:, None] + _LEAST_SPREAD
+    spread = np.sqrt(variance[nodes])[:, None] + _LEAST_SPREAD
 
     # Terms of the sum that take both factors from one row would echo the pair's own noise.
-    correlation, echo = np.zeros((2, n, n), np.float32)
+    correlation, echo = np.zeros((2, len(spread), len(spread)), np.float32)
     for rows, block in blocks():
-        block /= spread
+        block = block[nodes] / spread
         correlation += block @ block.T
         squares = block**2 / likelihood.repeats[rows]
         echo += (block * (squares.sum(axis=0) / 2 - squares)) @ block.T
