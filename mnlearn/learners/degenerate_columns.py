@@ -50,17 +50,18 @@ def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
             column = column * column[abs(column).argmax()]
             key = np.packbits([column > 0, column < 0]).tobytes()
             if originals.setdefault(key, k) != k and (
-                _log_orders(column, data.weights) > np.log(pairs / _CHANCE)
+                _log_orders(column, data) > np.log(pairs / _CHANCE)
             ):
                 copies[k] = originals[key]
     return copies
 
 
-def _log_orders(column: Spins, weights: Floats | None) -> float:
-    """Return the logarithm of the number of ways to arrange a column's observed values."""
+def _log_orders(column: Spins, data: BinaryData) -> float:
+    """Return the logarithm of the number of ways to arrange a column's values in effective rows."""
     seen = column != 0
     levels = np.unique(column[seen], return_inverse=True)[1]
-    counts = np.bincount(levels, None if weights is None else weights[seen].clip(1))
+    counts = np.bincount(levels, None if data.weights is None else data.weights[seen])
+    counts = counts / (data.evidence.inflation if data.evidence else 1)
     return float(special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum())
 
 

@@ -17,7 +17,7 @@ _EDGES = np.r_[_STEP * np.arange(_BINS), np.inf]
 _SPREADS = np.hypot(1, [0, 1.5, 3, 6, 12])  # of z within the core; the first is that of noise
 _CHANCES = -2 * np.diff(special.ndtr(-_EDGES / _SPREADS[:, None]))  # (spreads, bins)
 _EXCESS = np.r_[(_EDGES[:-1] + _STEP / 2) ** 2 - 1, 0]  # of each bin's z² over that of noise
-_LARGEST_CORE = 0.8  # as a share of the columns
+_LARGEST_CORE = 0.9  # as a share of the columns
 _SILENT = 0.04  # the most mean excess outside the core, as a share of that within
 _ROUNDS, _EM_STEPS = 20, 30
 _CELLS = 1 << 20  # of z held at once
@@ -94,7 +94,7 @@ def _binned_z(likelihood: Likelihood, covariance: Singles, nodes: Indices) -> ND
     Skewed columns coincide by chance far more often than a normal law says, so z is the root of
     the deviance of a Poisson count that has the skewness of their product.
     """
-    weights = likelihood.weights
+    weights, evidence = likelihood.weights, likelihood.evidence
     rows, spread = weights.sum(), np.sqrt(covariance.diagonal()[nodes]) + 1e-6
     roots = np.sqrt(rows / weights.clip(1e-12)).astype(np.float32)
     cubes = [(block * block * block) @ roots[part] for part, block in likelihood.residual_blocks()]
@@ -105,6 +105,8 @@ def _binned_z(likelihood: Likelihood, covariance: Singles, nodes: Indices) -> ND
         excess = (correlation * np.outer(skewness[part], skewness)).astype(float).clip(-1)
         excess[abs(excess) < 1e-4] = 1e-4
         deviance = 2 * (special.xlog1py(1 + excess, excess) - excess) / excess**2
+        if evidence.effects is not None:
+            deviance /= evidence.effects[np.ix_(nodes[part], nodes)] / evidence.inflation
         bins[part] = np.minimum(abs(correlation) * np.sqrt(rows * deviance) / _STEP, _BINS - 1)
     np.fill_diagonal(bins, _BINS)
     return bins

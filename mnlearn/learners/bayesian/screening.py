@@ -25,6 +25,10 @@ class OutsidePairs:
         self._precision = _both_ends(_information(state), state.power)
         self._z = _both_ends(_scores(state), state.power)
         self._z /= np.sqrt(self._precision)
+        worth = state.likelihood.evidence
+        if worth.effects is not None:
+            self._precision *= worth.inflation / worth.effects
+            self._z *= np.sqrt(worth.inflation / worth.effects)
 
     def candidates(self, kept: Mask) -> tuple[Indices, Indices]:
         """Return the pairs that are among the most promising at both ends, given those `kept`."""
