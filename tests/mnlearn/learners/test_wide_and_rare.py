@@ -27,7 +27,7 @@ def test_noise_hides_few_edges_and_has_none_present(width):
     alone = BayesianIsing().fit(items).inclusion_
     padded = BayesianIsing().fit(with_noise(items, width, rng)).inclusion_
     for level in (0.5, 0.9):
-        assert (padded[alone > level] > level).mean() > 0.8
+        assert (padded[:ITEMS, :ITEMS][alone > level] > level).mean() > 0.8
     assert padded[ITEMS:].max() < 0.9
     assert (np.tril(padded)[ITEMS:] > 0.5).sum() <= 1
 
