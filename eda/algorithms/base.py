@@ -53,6 +53,7 @@ class Optimizer(ABC):
     stall: int | None = None
     effects: Any = None
     max_n: int | None = None
+    _may_be_noisy = False  # whether a run is to check, and call `_expect_noise` if it finds any
     _learns_repairs = False  # whether `_update` gets the repaired points in place of the proposed
     _takes_graph = False  # whether it reads `space.belief`
     _asynchronous = False  # whether `_propose_ahead` can carry the search on without batches
@@ -114,6 +115,15 @@ class Optimizer(ABC):
         Those that are known or pending are dropped, and neighbours of the best point fill up.
         """
         return pending[:0]
+
+    def _expect_noise(self) -> None:
+        """Average repeated evaluations from now on."""
+        self.noisy = True
+
+    @property
+    def _settled(self) -> bool:
+        """Whether `best_value` rests on enough evaluations to count as reaching a target."""
+        return True
 
     @property
     def best_x(self) -> Any:

@@ -50,7 +50,11 @@ def _add_objective(parser: argparse.ArgumentParser) -> None:
     add("--minimize", action="store_true", help="smaller values are better")
     add("--vectorized", action="store_true", help="the function takes a 2-D array of points")
     add("--shell", action="store_true", help="let a shell interpret COMMAND")
-    add("--noisy", action="store_true", help="the same point may get different values")
+    add(
+        "--noisy",
+        action=argparse.BooleanOptionalAction,
+        help="whether one point may get different values (default: find out by two repeats)",
+    )
     add("--timeout", type=float, metavar="SECONDS", help="kill a call that takes longer")
     add(
         "--on-error",

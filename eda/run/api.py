@@ -53,7 +53,8 @@ def maximize(
     on_error : what NaN, infinity, an exception or a time-out leads to. "stop", the default,
         raises `EvaluationError`; "infeasible" ranks the point below all others and goes on.
     timeout : the seconds after which a call of `f` is killed. `f` then runs in another process.
-    noisy : whether `f` may give another value for the same point.
+    noisy : whether `f` may give another value for the same point. By default "auto" finds out by
+        up to two repeats; with False it evaluates no point twice.
     batch_size : the number of points that a vectorised `f` is given at once, at most.
     objective_id : a name for `f` in the checkpoint, in place of digests of all it refers to.
     progress : whether a terminal shows a progress line; it does by default.

@@ -20,6 +20,7 @@ from eda.run.checkpoint.records import as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, Outcome, bit_string, point_text
 from eda.run.evaluation.workers import Task, Workers
+from eda.run.noise import NoiseCheck
 from eda.run.stopping import Tracker
 from eda.types import Points, Values
 from mnlearn.common.types import Mask
@@ -60,6 +61,7 @@ class Loop:
     workers: Workers
     journal: Journal | None
     batch_size: int | None
+    check: NoiseCheck | None = None  # until it finds noise
     nfev: int = 0
     failures: int = 0
     last_failure: tuple[Points, Failure] | None = None
@@ -77,9 +79,20 @@ class Loop:
 
     def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
+        if (repeat := self._repeat()) is not None:
+            return repeat
         if self._extended:
             return optimizer.ask(None if optimizer._asynchronous else most)[:most]
         return optimizer._dispatcher.ask(most)
+
+    def _repeat(self) -> Points | None:
+        """Return the point that the check for noise needs next, if any."""
+        return self.check and self.check.due(last_chance=self.optimizer.converged)
+
+    def _notice_noise(self, asked: Points, scores: Values | list[float]) -> None:
+        if self.check and self.check.finds_noise(asked, scores):
+            self.check = None
+            self.optimizer._expect_noise()
 
     def _tell(self, asked: Points, scores: Values | list[float]) -> None:
         """Pass on the rows in use of those just added to the table."""
@@ -99,6 +112,8 @@ class Loop:
         while tracker.reason is None:
             left = None if budget is None else budget - tracker.count
             asked = start[:left] if len(start) else self._ask(left)
+            if not len(asked) and self._repeat() is not None:
+                continue
             if not len(asked):
                 self._run_dry()
                 break
@@ -111,7 +126,8 @@ class Loop:
                 self._evaluate(Batch(asked, points, tracker.count, recorded))
                 self.close_batch()
             patience = max(patience, PATIENT_BATCHES * len(asked))
-            tracker.end_batch(self.optimizer.converged and recorded is not None, patience)
+            converged = self.optimizer.converged and self._repeat() is None
+            tracker.end_batch(converged and recorded is not None, patience)
             if not (self.journal and self.journal.replaying):  # a replay is never cut short
                 tracker.check_clock()
 
@@ -137,8 +153,9 @@ class Loop:
         points, values = as_arrays(self.journal.take_over(), self.domain.n)
         self.nfev += len(points)
         self.failures += int(np.isnan(values).sum())
-        usable = self.domain.admits(points) & (not optimizer.noisy)
-        tracker.add_all(points, np.where(usable, self._scores(values), -np.inf))
+        scores = np.where(self.domain.admits(points), self._scores(values), -np.inf)
+        self._notice_noise(points[:, self.domain.bits.visible], scores)
+        tracker.add_all(points, np.full(len(points), -np.inf) if optimizer.noisy else scores)
         self._tell_unasked(points, values, Origin.EVALUATED)
         optimizer._dispatcher.abandon()
         if optimizer.noisy:
@@ -178,6 +195,7 @@ class Loop:
         if not batch.outcomes:
             self.trials.add(batch.points[:done], batch.scores, Origin.EVALUATED)
             self._tell(batch.asked[:done], batch.scores)
+            self._notice_noise(batch.asked[:done], batch.scores)
         else:
             rows, scores, use = self._with_late(batch)
             self.trials.add(batch.points[rows], scores.tolist(), Origin.EVALUATED, use)
@@ -205,7 +223,8 @@ class Loop:
         """Use the optimiser's estimate of the best point."""
         x, score = self.optimizer.best_bits, self.optimizer.best_value
         if x is not None and score > -math.inf:
-            self.tracker.set_best(self.domain.bits.expand(x[None])[0], score)
+            x = self.domain.bits.expand(x[None])[0]
+            self.tracker.set_best(x, score, settled=self.optimizer._settled)
 
     def _evaluate(self, batch: Batch) -> None:
         self._batch = batch

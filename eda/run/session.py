@@ -25,6 +25,7 @@ from eda.run.evaluation.workers import Workers
 from eda.run.evaluations import Evaluations
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
+from eda.run.noise import NoiseCheck
 from eda.run.result import Result, State
 from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
@@ -51,7 +52,7 @@ class Controls(TypedDict, total=False):
     graph: Any
     on_error: Literal["stop", "infeasible"]
     timeout: float | None
-    noisy: bool
+    noisy: bool | None
     batch_size: int | None
     objective_id: str | None
     progress: bool
@@ -104,7 +105,9 @@ def solve(request: Request) -> Result:
         loop = _prepare(request, stack)
         tracker, controls = loop.tracker, request.controls
         x0, y0 = controls.get("x0"), controls.get("y0")
-        given, start = given_points(x0, y0, loop.domain, loop.optimizer.noisy)
+        given, start = given_points(
+            x0, y0, loop.domain, loop.optimizer.noisy or controls.get("noisy")
+        )
         try:
             with interruptible(lambda: tracker.stop("interrupted")):
                 earlier = _earlier_work(loop, request, given, stack)
@@ -138,7 +141,7 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
         algorithm = copy.deepcopy(algorithm)  # the same call must find its instance unused
     header = journal.contents.header if journal else {}
     seed = choose_seed(algorithm, request.options, request.seed, header)
-    noisy = controls.get("noisy", False)
+    noisy = controls.get("noisy")
     graph = controls.get("graph")
     optimizer = build_optimizer(algorithm, request.options, domain, seed, noisy, graph)
     workers = Workers(
@@ -154,7 +157,10 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
         bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))
     sign = 1.0 if request.goal == "maximize" else -1.0
     tracker = Tracker(limits, sign, None if bar is None or bar.disable else bar, domain.show)
-    return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"))
+    check = (
+        NoiseCheck() if noisy is None and optimizer._may_be_noisy and not optimizer.noisy else None
+    )
+    return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"), check)
 
 
 def _earlier_work(
@@ -170,7 +176,7 @@ def _earlier_work(
         return given
     identity = Identity(request.f, controls.get("objective_id"), source)
     stack.callback(identity.excuse_changes)
-    noisy = controls.get("noisy", False) or loop.optimizer.noisy
+    noisy = None if loop.check else bool(controls.get("noisy") or loop.optimizer.noisy)
     if journal:
         journal.contents.require_variables(domain.describe())
         journal.contents.require(header := _describe_run(request, loop.optimizer.seed))
@@ -206,6 +212,8 @@ def _result(loop: Loop) -> Result:
     else:
         success = tracker.best >= tracker.goal
     message = " ".join([tracker.message(), *doubts_about(loop)])
+    if loop.optimizer.noisy and loop.optimizer._may_be_noisy:
+        message += " The objective proved noisy, so the best value is a mean of repeats."
     if tracker.x is None and loop.last_failure:
         message += f" No point was feasible; the last failure: {loop.last_failure[1].cause}"
     try:

@@ -31,7 +31,12 @@ def choose_seed(algorithm: Any, options: Any, seed: Any, header: Mapping[str, An
 
 
 def build_optimizer(
-    algorithm: str | Optimizer, options: Any, domain: Domain, seed: Any, noisy: bool, graph: Any
+    algorithm: str | Optimizer,
+    options: Any,
+    domain: Domain,
+    seed: Any,
+    noisy: bool | None,
+    graph: Any,
 ) -> Optimizer:
     """Return the optimiser for a name or an instance, and settle which bits it sees."""
     if isinstance(algorithm, str):
@@ -47,6 +52,8 @@ def build_optimizer(
             )
         optimizer._set_space(Space(domain.variables, optimizer.space.constraints).believing(graph))
     domain.space = optimizer.space
+    if noisy and optimizer._may_be_noisy:
+        optimizer._expect_noise()
     if noisy and not optimizer.noisy:
         warnings.warn(
             "this optimiser does not average repeated evaluations, so under noise its best value "
@@ -56,7 +63,7 @@ def build_optimizer(
     return optimizer
 
 
-def _from_name(name: str, options: Any, domain: Domain, seed: Any, noisy: bool) -> Optimizer:
+def _from_name(name: str, options: Any, domain: Domain, seed: Any, noisy: bool | None) -> Optimizer:
     if not isinstance(options, Mapping | None):
         raise ValueError(f"options must be a dict, not {options!r}")
     options = {key: value for key, value in (options or {}).items() if key != "seed"}
@@ -99,7 +106,7 @@ def _alike(variables: Variables, domain: Domain) -> bool:
 
 
 def given_points(
-    x0: Any, y0: ArrayLike | None, domain: Domain, noisy: bool
+    x0: Any, y0: ArrayLike | None, domain: Domain, noisy: bool | None
 ) -> tuple[list[Record], Points]:
     """Return the points of `x0` as records if `y0` has their values, or else to be evaluated."""
     if x0 is None and y0 is not None:
@@ -114,7 +121,7 @@ def given_points(
     admitted = _admitted(points, admitted, domain, "x0")
     visible = points[admitted][:, domain.bits.visible]
     if y0 is None:
-        if not (domain.space.free or noisy):  # where no design is paid for twice
+        if noisy is False or not (domain.space.free or noisy):  # where no design is paid for twice
             visible = visible[np.sort(np.unique(visible, axis=0, return_index=True)[1])]
         return [], visible
     values = np.ma.masked_invalid(np.ma.asarray(y0, dtype=np.float64).reshape(-1)).filled(np.nan)

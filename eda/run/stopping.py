@@ -102,7 +102,7 @@ class Tracker:
         """Whether the budget is used up. A checkpoint that was taken over may exceed it."""
         return self.limits.budget is not None and self.count >= self.limits.budget
 
-    def set_best(self, x: Points, score: float) -> None:
+    def set_best(self, x: Points, score: float, *, settled: bool = True) -> None:
         """Take a new best point, or a new estimate for the old one under noise."""
         if self.x is None or score > self.best or (x != self.x).any():
             self.improved_at = self.count
@@ -110,7 +110,7 @@ class Tracker:
         self._changes[max(self.count - 1, 0)] = score
         if self._bar is not None:
             self._bar.set_postfix_str(f"best {self.sign * score:.8g}", refresh=False)
-        if score >= self.goal:
+        if score >= self.goal and settled:
             self.stop("target")
 
     def check_clock(self) -> None:

@@ -1,12 +1,14 @@
 """The default optimiser, which gives each evaluation to the part that promises most for it.
 
-The parts are a trust region (Eriksson et al. 2019), a sparse Walsh model, and optimal mixing
-(Goldman and Punch 2014). A part's promise is the number of records, values better than all before
-them, that it is expected to set with one evaluation. The choice is thus a greedy one in a bandit
-whose arms wear out, with old results discounted (Garivier and Moulines 2008).
+The parts are a trust region (Eriksson et al. 2019), a climber for many bits, a sparse Walsh model,
+and optimal mixing (Goldman and Punch 2014). A part's promise is the number of records, values
+better than all before them, that it is expected to set with one evaluation. The choice is thus a
+greedy one in a bandit whose arms wear out, with old results discounted (Garivier and Moulines
+2008).
 """
 
 import math
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -14,8 +16,9 @@ import networkx as nx
 import numpy as np
 
 from eda.algorithms.auto.accounts import Account, PendingPoints
+from eda.algorithms.auto.bit_search import BitSearch
+from eda.algorithms.auto.climber import Climber
 from eda.algorithms.auto.findings import Findings, Reporter
-from eda.algorithms.auto.mixing import Mixing
 from eda.algorithms.auto.modelling import Modelling, model_due
 from eda.algorithms.auto.race import REPEATS, Race
 from eda.algorithms.auto.settings import SETTINGS
@@ -25,6 +28,7 @@ from eda.algorithms.trust_region.effects import estimate_effects
 from eda.algorithms.trust_region.optimizer import share_left
 from eda.algorithms.trust_region.region import Region
 from eda.models.archive import to_bits, to_points
+from eda.models.pyramid import Pyramid
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
@@ -32,10 +36,11 @@ from mnlearn.common.checks import whole_number
 
 
 class Auto(Optimizer):
-    """Search with whichever of three methods promises most, given the budget. Nothing to tune.
+    """Search with whichever of its methods promises most, given the budget. Nothing to tune.
 
-    It opens as `TrustRegion` does. If enough evaluations are left, it learns which bits interact
-    and maximises that model instead of f. Where no sparse model fits, it goes on as `GOMEA` does.
+    It opens as `TrustRegion` does, or on many bits by climbing. If enough evaluations are left, it
+    learns which bits interact and maximises that model instead of f. Where no sparse model fits,
+    it goes on as `GOMEA` does.
 
     Parameters
     ----------
@@ -43,6 +48,7 @@ class Auto(Optimizer):
     noisy : whether f may give one point different values. Good points are then evaluated again,
         and `best_x` and `best_value` are a recommendation and the mean of its repeats.
         Otherwise no point is proposed twice, and the values told for one point are averaged.
+        With None, `maximize` repeats a point or two, and sets it to True if their values differ.
     parallel : the number of points in a batch, to keep that many workers busy. By default
         batches start at two points, and grow as waiting for each value matters less.
     graph : a belief about which variables interact, as for `maximize`.
@@ -66,16 +72,16 @@ class Auto(Optimizer):
         self,
         n: Searched,
         *,
-        noisy: bool = False,
+        noisy: bool | None = None,
         parallel: int | None = None,
         graph: Any = None,
         constraints: Any = None,
         seed: Any = None,
     ) -> None:
         super().__init__(n, constraints=constraints, seed=seed)
-        if not isinstance(noisy, bool | np.bool_):
-            raise ValueError(f"noisy must be True or False, not {noisy!r}")
-        self.noisy = bool(noisy)
+        if not isinstance(noisy, bool | np.bool_ | None):
+            raise ValueError(f"noisy must be True, False or None, not {noisy!r}")
+        self.noisy, self._may_be_noisy = bool(noisy), noisy is None
         self.parallel = None if parallel is None else whole_number("parallel", parallel)
         self.space = self.space.believing(graph)
         self._start()
@@ -86,6 +92,14 @@ class Auto(Optimizer):
         if known := self._archive.values:
             self._update(to_bits(list(known), self.n), self._archive.lookup(known))
 
+    def _expect_noise(self) -> None:
+        self.noisy = self._region.noisy = self._model.noisy = True
+        self._recommend(list(self._archive.values))
+
+    @property
+    def _settled(self) -> bool:
+        return not self.noisy or self._race.settled
+
     def _start(self) -> None:
         """Set the parts up, as yet ignorant of the trials."""
         self._archive, self._race = self._trials.index(), Race(self._trials)
@@ -94,15 +108,24 @@ class Auto(Optimizer):
         surrogate = Surrogate(archive, self.rng, space.belief)
         self._region = Region(space, archive, self.rng, noisy=self.noisy)
         self._model = Modelling(space, surrogate, self._race, max(self.parallel or 1, REPEATS))
-        self._mixing = Mixing(space, archive, self.rng, self.parallel or 1)
-        records, evaluations = SETTINGS.mixing_prior
-        evaluations *= min(1, SETTINGS.region_reach / len(space.levels)) ** 2
+        self._model.noisy, batch = self.noisy, self.parallel or 1
+        pyramid = partial(Pyramid, parallel=-(-batch // SETTINGS.width), width=SETTINGS.width)
+        self._searches = {"mixing": BitSearch(space, archive, self.rng, pyramid)}
         self._accounts = {
-            "region": Account(*SETTINGS.region_prior),
+            "region": Account(*SETTINGS.opening_prior),
             "model": Account(*SETTINGS.model_prior),
-            "mixing": Account(records, evaluations),
+            "mixing": Account(*SETTINGS.mixing_prior),
         }
-        self._orders = {"model": PendingPoints(), "mixing": PendingPoints()}
+        excess = max(len(space.levels) / SETTINGS.region_reach, 1)
+        climbs = excess > 1 and space.binary and not space.constrained
+        # Mixing needs many local optima, so it pays late; unless it has to do the climbing too.
+        self._accounts["mixing"].prior_evaluations *= 2 * excess if climbs else excess**-2
+        if climbs:
+            climber = partial(Climber, parallel=batch)
+            self._searches["climber"] = BitSearch(space, archive, self.rng, climber)
+            self._accounts["climber"] = self._accounts["region"]
+            self._accounts["region"] = Account(*SETTINGS.relieved_prior)
+        self._orders = {part: PendingPoints() for part in ("model", *self._searches)}
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
         self._last_record, self._worst = self.nfev, math.inf
@@ -139,7 +162,10 @@ class Auto(Optimizer):
     def _propose(self) -> Bits:
         if self.noisy and (repeats := self._next_repeats(self.parallel or REPEATS)):
             return to_bits(repeats, self.n)
-        points = self._choose(self.parallel, {})
+        count, room = self.parallel, self._unspent() - self._race.block
+        if self.noisy and 0 < room < (count or SETTINGS.widest_batch):
+            count = min(count or 2, int(room))  # which saves the last block of repeats
+        points = self._choose(count, {})
         if not points and self.noisy:
             points = self._race.propose(forced=True)
         self.converged |= not points
@@ -172,14 +198,23 @@ class Auto(Optimizer):
 
     def _promises(self) -> dict[str, float]:
         promises = {part: account.promise for part, account in self._accounts.items()}
-        order = self._orders["model"]
-        promises["model"] += math.inf if order.open else self._model.forecast(self._left())
+        left, started = self._left(), self._orders["model"].open
+        searched = len(self._archive) - self._accounts["model"].spent
+        promises["model"] += math.inf if started else self._model.forecast(left, searched)
+        # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
+        if "climber" in promises and (
+            self._record <= self._worst
+            or self.nfev < min(self.n - (self.budget or math.inf), SETTINGS.longest_opening)
+        ):
+            promises["region"] = promises.pop("climber")
         return promises
 
     def _left(self) -> float:
         """Return the evaluations that the run can count on."""
-        left = self.budget - self.nfev if self.budget and self.nfev < self.budget else math.inf
-        return min(left, self._last_record + (self.stall or math.inf) - self.nfev)
+        return min(self._unspent(), self._last_record + (self.stall or math.inf) - self.nfev)
+
+    def _unspent(self) -> float:
+        return self.budget - self.nfev if self.budget and self.nfev < self.budget else math.inf
 
     def _points_of(self, part: str, count: int | None, pending: dict[int, None]) -> list[int]:
         if part == "region":
@@ -189,22 +224,25 @@ class Auto(Optimizer):
         points = self._orders[part].take(count, self._archive, pending)
         if points or self._orders[part].awaited(self._archive, pending):
             return points
-        if part == "mixing" and self._model.optimum is not None:
-            self._mixing.offer("model", self._model.optimum)
+        if part in self._searches and self._model.optimum is not None:
+            self._share("model", self._model.optimum)
             self._model.optimum = None
-        self._orders[part] = PendingPoints(
-            (self._model if part == "model" else self._mixing).propose()
-        )
+        self._orders[part] = PendingPoints(self._searches.get(part, self._model).propose())
         return self._orders[part].take(count, self._archive, pending)
+
+    def _share(self, source: str, point: int, finder: str | None = None) -> None:
+        for part, search in self._searches.items():
+            if part != finder:
+                search.offer(source, point)
 
     def _next_repeats(self, count: int) -> list[int]:
         """Under noise, return known points to evaluate again, if any are due."""
-        if not self._repeats_due:
+        if not self._repeats_due and self._race.due(self._unspent()):
             self._region.learn()
             if self._region.centre is not None and not self._model.confirmations:
                 self._race.nominate(to_points(self.space.encode(self._region.centre[None]))[0])
-            last_call = self.budget is not None and 0 < self.budget - self.nfev <= 2 * REPEATS
-            self._repeats_due = self._race.propose(forced=last_call)
+            self._repeats_due = self._race.propose()
+        count = int(min(count, self._unspent()))  # a batch that is cut short is never learned
         repeats, self._repeats_due = self._repeats_due[:count], self._repeats_due[count:]
         return repeats
 
@@ -227,7 +265,7 @@ class Auto(Optimizer):
         self._region.tell(points, scores)
         if foreign:
             self._model.adopt(foreign)
-            self._mixing.offer("user", max(foreign, key=archive.__getitem__))
+            self._share("user", max(foreign, key=archive.__getitem__))
         if self.noisy:
             self._recommend(points)
         if archive.full:
@@ -243,12 +281,11 @@ class Auto(Optimizer):
             self._worst = min(self._worst, score)
         if record:
             self._last_record, self._record = self.nfev, score
-            if part != "mixing":
-                self._mixing.offer("record", point)
+            self._share("record", point, part)
 
     def _has_converged(self) -> bool:
         model = self._model
-        hopeless = model.curve.stalled_stages > 0 or model.forecast(self._left()) < 0
+        hopeless = model.curve.stalled_stages > 0 or self._promises()["model"] < 0
         return self._archive.full or model.proven or (self._archive.stalled and hopeless)
 
     def _track_best(self, X: Bits, values: Values) -> None:

@@ -37,16 +37,20 @@ class LearningCurve:
         return max(int(growth * self.size), least, SETTINGS.least_stage)
 
     @property
+    def trusted(self) -> bool:
+        """Whether a given graph has yet to get the sample that would bear it out."""
+        return self.size < self.hoped
+
+    @property
     def needed(self) -> float:
         """The evaluations that the model is expected to lack."""
-        enough = self.hoped if self.size < self.hoped else SETTINGS.points_per_bit * self.n
-        return max(enough - self.size, self.stage)
+        usual = SETTINGS.usual_sample * self.n * math.log(self.n)
+        return max((self.hoped if self.trusted else usual) - self.size, self.stage)
 
     @property
     def forecast(self) -> float:
         """The records for each evaluation that finishing the model is expected to bring."""
-        worth = self.n * min(SETTINGS.worth * self.n, SETTINGS.most_worth)
-        return worth * SETTINGS.stall_discount**self.stalled_stages / self.needed
+        return SETTINGS.worth * self.n * SETTINGS.stall_discount**self.stalled_stages / self.needed
 
     @property
     def probe_size(self) -> int:

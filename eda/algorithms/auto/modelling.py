@@ -21,6 +21,7 @@ from eda.space.levels import Space
 
 logger = logging.getLogger(__name__)
 
+ROUNDING = 1e-5  # of the range of some values
 TRIAL_POINTS = 64  # uniform ones, of which half must obey the constraints
 
 
@@ -31,6 +32,7 @@ class Modelling:
     ----------
     possible : whether the space has a uniform sample to offer: bits, with mild constraints at most.
     optimum : the best point that the last stage found in the model.
+    noisy : whether f is taken to be.
     confirmations : the stages in a row in which the model made no error.
     """
 
@@ -38,7 +40,7 @@ class Modelling:
         self.space, self.surrogate, self._race = space, surrogate, race
         self.curve = LearningCurve(space.n, surrogate.hoped)
         self.optimum: int | None = None
-        self.confirmations = 0
+        self.confirmations, self.noisy = 0, False
         self.possible = space.binary
         if space.binary and space.constrained:
             trial = np.random.default_rng(0).integers(2, size=(TRIAL_POINTS, space.n))
@@ -47,25 +49,32 @@ class Modelling:
         self._step: Callable[[], list[int]] | None = None  # returns points, and sets the next step
         self._optima: list[int] = []
         self._batch = batch  # the most that another part takes at once
+        self._quadratic: bool | None = None  # until it is tested
         self._given = 0  # points that the run did not pay for
 
     @property
     def proven(self) -> bool:
         """Whether the model has been exact for long enough to end the run."""
-        return self.confirmations >= SETTINGS.confirmations[self._race.trials.repeats > 0]
+        return self.confirmations >= SETTINGS.confirmations[self.noisy]
 
-    def forecast(self, left: float) -> float:
+    def forecast(self, left: float, searched: int) -> float:
         """Return what the model adds to the part's promise, with `left` evaluations to go.
 
         That is infinite for work that must be done, and -inf for work that cannot be finished.
+        A model may come to nothing, so it leaves the other parts, which have `searched` so many
+        points, enough for a climb, and more unless f is quadratic. A given graph is trusted until
+        it has had its sample.
         """
         if self._step or self._owes_check():
             return math.inf
-        reserve = 0 if self.curve.size or self.curve.hoped else SETTINGS.reserve
-        if not self.possible or self.curve.needed + reserve > left:
+        trusted = self.curve.trusted
+        due = max(SETTINGS.climb * self.space.n, SETTINGS.caution * (self._quadratic is False))
+        owed = 0 if trusted else max(due - searched, 0)
+        if not self.possible or self.curve.needed + owed > left:
             return -math.inf
         # An exact model leaves the other parts nothing to find, and its proof may end the run.
-        return math.inf if self.confirmations and not self.proven else self.curve.forecast
+        proving = self.confirmations and not self.proven
+        return math.inf if trusted or proving else self.curve.forecast
 
     def adopt(self, points: list[int]) -> None:
         """Take others' points into the sample if they are spread out; fit at once if many are."""
@@ -79,7 +88,8 @@ class Modelling:
         """Return the unknown points that the next step needs; none when a stage has ended."""
         if not self._step and self._owes_check():
             return self._open(self.surrogate.draw(LEAST_HELD_OUT - len(self.surrogate)))
-        self._step = self._step or self._sample
+        tested = self._quadratic is not None or self.curve.trusted
+        self._step = self._step or (self._sample if tested else self._cube)
         while self._step is not None:
             if points := self._open(self._step()):
                 return points
@@ -101,6 +111,22 @@ class Modelling:
         bits = to_bits(points, self.space.n)
         return to_points(bits[self.space.feasible(self.space.decode(bits))])
 
+    def _cube(self) -> list[int]:
+        """Return the best point with any of three disjoint sets of bits flipped."""
+        corners = [self._archive.best]
+        for mask in to_points(self._rng.permutation(self.space.n) % 3 == np.arange(3)[:, None]):
+            corners += [corner ^ mask for corner in corners]
+        self._step = partial(self._test_order, corners)
+        return corners
+
+    def _test_order(self, corners: list[int]) -> list[int]:
+        """Note whether the third difference over a cube vanishes, as that of a quadratic does."""
+        values = self._archive.lookup(corners).tolist()
+        third = sum((-1) ** k.bit_count() * value for k, value in enumerate(values))
+        self._quadratic = abs(third) <= ROUNDING * (max(values) - min(values)) < math.inf
+        self._step = None
+        return []
+
     # The steps of a stage, in order.
 
     def _sample(self) -> list[int]:
@@ -109,7 +135,7 @@ class Modelling:
         return self.surrogate.draw(size - len(self.surrogate))
 
     def _fit(self) -> list[int]:
-        self.surrogate.fit(self._race.trials.noise)
+        self.surrogate.fit(self._race.trials.noise * self.noisy)
         best = self.surrogate.best
         self.curve.fitted(len(self.surrogate), best.unexplained if best else 1.0)
         self._step = self._search
@@ -122,7 +148,7 @@ class Modelling:
             return points
         if len(hints := probe.hints()):
             self.surrogate.hint(hints)
-            self.surrogate.fit(self._race.trials.noise)
+            self.surrogate.fit(self._race.trials.noise * self.noisy)
         best = self.surrogate.best or probe.explanation
         new_terms = best.model.count(above=2) > probe.explanation.model.count(above=2)
         self.curve.probed(best.unexplained, sparse=probe.sparse, new_terms=new_terms)

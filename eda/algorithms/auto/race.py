@@ -4,17 +4,17 @@ import math
 
 from eda.models.trials import Trials, mean_score
 
-REPEATS = 8  # in one block
-SETTLED = 128  # repeats, after which a point is in no doubt
+REPEATS = 8  # in a full block; a young run has one for each so many evaluations, and at least two
+SHARE = 5  # evaluations for each repeat, at least
 SHORTLIST = 32
 
 
 class Race:
-    """Spends up to a quarter of the evaluations on repeats of the points that may be best.
+    """Spends up to a fifth of the evaluations on repeats of the points that may be best.
 
     Attributes
     ----------
-    leader : of the points with a block of repeats, the one whose value is surest to be high.
+    leader : of the points with repeats, the one whose value is surest to be high.
     """
 
     def __init__(self, trials: Trials) -> None:
@@ -22,7 +22,16 @@ class Race:
         self.leader: int | None = None
         self._shortlist: list[int] = []
         self._nominee: int | None = None
-        self._spent = 0
+
+    @property
+    def settled(self) -> bool:
+        """Whether the leader has a full block of repeats."""
+        return self.leader is not None and self._repeats(self.leader) >= REPEATS
+
+    @property
+    def block(self) -> int:
+        """The number of repeats that a point gets at once."""
+        return min(max(self._total() // REPEATS, 2), REPEATS)
 
     def rank(self, evaluated: list[int]) -> None:
         """Choose the leader, and the few points that stay in the race, after new evaluations."""
@@ -30,10 +39,8 @@ class Race:
         if self.leader is not None:
             self._shortlist.append(self.leader)
         points = list(dict.fromkeys(self._shortlist))
-        tried = [
-            p for p in points if len(self.trials.draws(p)) > REPEATS and self._hope(p) > -math.inf
-        ]
-        self.leader = max(tried, key=lambda p: self.estimate(p) - self._margin(p), default=None)
+        tried = [p for p in points if self._repeats(p) and self._hope(p) > -math.inf]
+        self.leader = max(tried, key=self._floor, default=None)
         self._shortlist = sorted(points, key=self._hope, reverse=True)[:SHORTLIST]
 
     def estimate(self, point: int) -> float:
@@ -42,31 +49,43 @@ class Race:
 
     def nominate(self, point: int) -> None:
         """Give a point the next block unless it has had one, whatever its first value was."""
-        if 0 < len(self.trials.draws(point)) <= REPEATS:
+        if 0 <= self._repeats(point) < REPEATS:
             self._nominee = point
 
+    def due(self, left: float) -> bool:
+        """Whether it is time for a block. The last one is saved for the end of a budget."""
+        block, spent = self.block, self.trials.repeats
+        if left <= 3 * block:
+            return left <= block < self._total()
+        return SHARE * (spent + block) <= self._total()
+
     def propose(self, *, forced: bool = False) -> list[int]:
-        """Return a block of repeats, if one is due or `forced`."""
-        total = len(self.trials.index()) + self.trials.repeats
-        if not self._shortlist or not (forced or 4 * self._spent <= total):
+        """Return a block of repeats; unless `forced`, none while the leader has no rival."""
+        if not self._shortlist:
             return []
-        point = self._shortlist[0]
+        point, leader = self._shortlist[0], self.leader
         if self._nominee is not None:
             point, self._nominee = self._nominee, None
-        elif self.leader is not None and len(self.trials.draws(self.leader)) ** 2 < 2 * self._spent:
-            point = self.leader
-        elif not forced and (
-            len(self.trials.draws(point)) > SETTLED or self._hope(point) == -math.inf
-        ):
+        elif leader is not None and self._repeats(leader) ** 2 < 2 * self.trials.repeats:
+            point = leader
+        elif not forced and (point == leader or self._hope(point) == -math.inf):
             return []
-        self._spent += REPEATS
-        return [point] * REPEATS
+        return [point] * self.block
+
+    def _total(self) -> int:
+        return len(self.trials.index()) + self.trials.repeats
+
+    def _repeats(self, point: int) -> int:
+        return len(self.trials.draws(point)) - 1
 
     def _hope(self, point: int) -> float:
-        return _mean(self.trials.draws(point)) + self._margin(point)
+        return _mean(self.trials.draws(point)) + self._margin(self._repeats(point) + 1)
 
-    def _margin(self, point: int) -> float:
-        return 2 * self.trials.noise / math.sqrt(len(self.trials.draws(point)))
+    def _floor(self, point: int) -> float:
+        return _mean(self.trials.draws(point)) - self._margin(self._repeats(point))
+
+    def _margin(self, draws: int) -> float:
+        return 2 * self.trials.noise / math.sqrt(draws)
 
 
 def _mean(scores: list[float]) -> float:

@@ -9,20 +9,24 @@ class AutoSettings:
 
     # A part's promise is (prior records + its records) / (prior evaluations + its evaluations).
     # Once nothing sets records, the parts' shares are as their prior records.
-    region_prior: tuple[float, float] = (4, 1)  # it pays from the first evaluation on
-    mixing_prior: tuple[float, float] = (16, 1000)  # it pays once it has many local optima
+    opening_prior: tuple[float, float] = (4, 1)  # the region or climber pays from the start
+    relieved_prior: tuple[float, float] = (1, 200)  # the region's, where the climber opens
     model_prior: tuple[float, float] = (2.5, 1000)  # besides its forecast, below
+    mixing_prior: tuple[float, float] = (16, 1000)  # it pays once it has many local optima
     forgetting: float = 2  # evaluation s of t counts (s / t) to this power
-    region_reach: int = (
-        100  # variables, beyond which the process is too small and mixing pays early
-    )
+
+    # The climber.
+    region_reach: int = 100  # bits, beyond which the region's process is too small, and it opens
+    longest_opening: int = 256  # by the region all the same, where the budget is short of a sweep
+    waits: tuple[float, float] = (0.3, 3)  # a bit waits the first, and its loss up to the second
+    near: float = 0.1  # the share of the bits that another part may change, and their losses hold
 
     # The Walsh model's forecast is the worth of a finished model over the evaluations it lacks.
-    points_per_bit: float = 9  # that a model with a few terms for each bit takes
-    worth: float = 0.0055  # times n² records: local search falls further short as n grows
-    most_worth: float = 0.9  # records for each bit
+    usual_sample: float = 2  # times n ln n points, for a model with a few terms for each bit
+    worth: float = 0.9  # records for each bit
     stall_discount: float = 1 / 4  # of the forecast, for each stage without progress
-    reserve: int = 500  # evaluations to spare, without which no model is begun
+    climb: int = 5  # evaluations for each bit that the model must leave to the other parts
+    caution: int = 1000  # and at least so many in all, unless f is quadratic: few others finish
 
     # Its stages.
     first_stage: int = 56  # points besides one for each bit, so that a linear f is fitted exactly

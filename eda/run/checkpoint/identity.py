@@ -46,7 +46,7 @@ class Identity:
             self._fingerprint.excuse_changes()
 
     def confirm(
-        self, contents: Contents, domain: Domain, workers: Workers, noisy: bool
+        self, contents: Contents, domain: Domain, workers: Workers, noisy: bool | None
     ) -> dict[str, Any]:
         """Refuse to resume another objective's checkpoint; return what its header should say."""
         header = contents.header
@@ -57,7 +57,9 @@ class Identity:
         self.check(contents, domain, workers, noisy)
         return self.fields
 
-    def check(self, contents: Contents, domain: Domain, workers: Workers, noisy: bool) -> None:
+    def check(
+        self, contents: Contents, domain: Domain, workers: Workers, noisy: bool | None
+    ) -> None:
         """Refuse the values of changed code. Where the digests cannot tell, recheck some."""
         header = contents.header
         if header.get("objective") != self.fields["objective"]:
@@ -77,17 +79,24 @@ class Identity:
         return bool(files.items() <= self.fields["files"].items())
 
 
-def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool) -> None:
-    """Evaluate the points of the highest, lowest and median value again; refuse if they differ."""
+def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool | None) -> None:
+    """Evaluate the points of the highest, lowest and median value again; refuse if they differ.
+
+    If `noisy` is None, f is so if the file shows it, or if two new draws differ.
+    """
     own, earlier = list(contents.records.values()), contents.earlier
     feasible = _by_value(own, domain) or _by_value(earlier, domain)
-    noise = _noise(feasible) if noisy else 0.0
+    noise = 0.0 if noisy is False else _noise(feasible)
+    if noisy is None and feasible and not _agree(top := feasible[-1][1], [top + noise], 0.0):
+        noisy = True
     for bits, value in dict(feasible[i] for i in (-1, 0, len(feasible) // 2) if feasible).items():
         draws: list[float] = []
         x = point_text(domain.show(parse_bits(bits)))
         claim = f"it has the value {value} at {x}, but f now gives"
         while not (draws and _agree(value, draws, noise)):
-            if len(draws) == (NOISY_DRAWS if noisy else 1):
+            if noisy is None and len(draws) == 2:
+                noisy = not _agree(draws[0], draws[1:], 0.0)
+            if len(draws) >= {True: NOISY_DRAWS, None: 2, False: 1}[noisy]:
                 _refuse(contents, f"{claim} {statistics.fmean(draws)}")
             ((_, (outcome,)),) = workers.map(iter([([0], parse_bits(bits)[None])]))
             if isinstance(outcome, Failure):

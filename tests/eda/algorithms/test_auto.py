@@ -103,6 +103,27 @@ def test_a_small_budget_beats_random_search(budget):
     assert mean > 1.2 * glass(uniform(20 * budget, 64)).reshape(20, -1).max(axis=1).mean()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shuffled_chain_is_solved_within_600_evaluations(seed):
+    order = np.random.default_rng(seed).permutation(34)
+    result = run(lambda X: abs(np.diff(X[:, order])).sum(1), 34, budget=600, target=33, seed=seed)
+    assert result.fun == 33
+
+
+@pytest.mark.parametrize("per_bit", [1, 10])
+def test_on_many_bits_it_keeps_up_with_a_climber(per_bit):
+    glass, budget = SpinGlass(400, seed=0), 400 * per_bit
+    climber = run(glass, 400, algorithm="hill-climbing", budget=budget)
+    assert run(glass, 400, budget=budget).fun > 0.9 * climber.fun
+
+
+def test_the_climb_on_many_bits_survives_failures():
+    def f(X):
+        return np.where(X[:, 2], np.nan, X.sum(axis=1))
+
+    assert run(f, 120, budget=150, on_error="infeasible").fun == 119
+
+
 def batch_sizes(optimizer, f, evaluations):
     sizes = []
     while optimizer.nfev < evaluations:

@@ -48,7 +48,7 @@ def run(capsys, line):
 
 
 def test_the_number_of_ones_is_limited_and_the_csv_has_every_evaluation(capsys):
-    limits = "--min-ones 2 --max-ones 3 --budget 99 --on-error infeasible"
+    limits = "--min-ones 2 --max-ones 3 --budget 99 --on-error infeasible --no-noisy"
     result = run(capsys, f"--function designs.py:score -n 6 {limits} --out out")
     table = pd.read_csv("out/evaluations.csv")
     X = table.drop(columns="value").to_numpy()
@@ -68,7 +68,7 @@ def test_a_limit_drops_the_known_optimum_and_a_problems_own_constraints_hold(cap
 
 
 def test_ones_are_the_true_variables_and_a_constraint_can_be_named(capsys):
-    limits = "--max-ones 1 --constraint designs.py:odd --fix c=false --budget 99"
+    limits = "--max-ones 1 --constraint designs.py:odd --fix c=false --budget 99 --no-noisy"
     result = run(capsys, f"--function designs.py:switches --space switches.json {limits}")
     assert (result["x"], result["nfev"]) == ({"a": False, "b": True, "c": False, "k": 3}, 6)
 

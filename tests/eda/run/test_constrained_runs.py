@@ -43,7 +43,7 @@ def rows(result):
 def test_constraints_hold_together_with_fixed_bits(algorithm):
     f, options = Counted(), {"rows": 3} if algorithm == "is-deum" else None
     settings = {"constraints": [FOUR, lambda x: x[10] <= x[1]], "fixed": {0: 1, 11: 0}}
-    result = eda.maximize(f, N, algorithm, options, budget=300, seed=0, **settings)
+    result = eda.maximize(f, N, algorithm, options, budget=300, seed=0, noisy=False, **settings)
     assert all(sum(x) == 4 and x[10] <= x[1] and x[0] > x[11] for x in f.points)
     assert len(set(map(tuple, f.points))) == len(f.points) == 92
     assert (result.x.tolist(), result.reason) == (ones(0, 7, 8, 9).tolist(), "exhausted")
@@ -112,7 +112,9 @@ def test_a_predicate_that_raises_loses_no_evaluation():
 
 def test_everything_speaks_in_dicts_and_no_design_is_paid_for_twice():
     f, states = Designs(), []
-    result = eda.minimize(f, VARIABLES, budget=99, x0=[BEST, BEST], callback=states.append)
+    result = eda.minimize(
+        f, VARIABLES, budget=99, x0=[BEST, BEST], noisy=False, callback=states.append
+    )
     assert result.x == f[0] == states[0].x == result.optimizer.best_x == BEST
     assert [type(value) for value in result.x.values()] == [str, int, bool]
     assert len(set(map(str, f))) == len(f) == result.nfev == 48
@@ -123,13 +125,15 @@ def test_everything_speaks_in_dicts_and_no_design_is_paid_for_twice():
 def test_named_variables_can_be_fixed_constrained_and_vectorised():
     rules = [LinearConstraint([0, 1, 3], ub=7), lambda design: design["layers"] != 4]
     settings = {"vectorized": True, "constraints": rules, "fixed": {"heated": True}}
-    result = eda.minimize(lambda X: [cost(x) for x in X], VARIABLES, budget=99, **settings)
+    result = eda.minimize(
+        lambda X: [cost(x) for x in X], VARIABLES, budget=99, noisy=False, **settings
+    )
     assert (result.x, result.nfev) == (BEST | {"layers": 3}, 9)
 
 
 def test_one_runs_table_starts_another():
-    table, f = eda.minimize(cost, VARIABLES, budget=20, seed=0).evaluations, Designs()
-    eda.minimize(f, VARIABLES, budget=99, x0=table, y0=table["value"])
+    table, f = eda.minimize(cost, VARIABLES, budget=20, seed=0, noisy=False).evaluations, Designs()
+    eda.minimize(f, VARIABLES, budget=99, x0=table, y0=table["value"], noisy=False)
     assert len(f) == 28 and not any(x in f for x in table.iloc[:, :3].to_dict("records"))
 
 
@@ -162,7 +166,7 @@ def test_a_named_run_resumes_with_workers_and_its_checkpoint_reads_as_dicts(tmp_
     assert str(rows(resumed)) == str(rows(plain))
     designs, values = eda.read_checkpoint(path)
     assert values.tolist() == list(map(cost, designs))
-    assert eda.minimize(cost, variables, budget=999, x0=designs, y0=values).nfev == 144 - 30
+    assert eda.minimize(cost, variables, budget=999, x0=designs, y0=values).nfev == 144 - 30 + 2
 
 
 @pytest.mark.parametrize(
@@ -198,10 +202,10 @@ def test_the_stored_sample_of_a_named_checkpoint_reads_and_resumes(tmp_path):
 
 
 def test_a_run_starts_from_the_designs_that_a_changed_space_still_has(tmp_path):
-    eda.minimize(cost, VARIABLES, budget=99, checkpoint=tmp_path / "run")
+    eda.minimize(cost, VARIABLES, budget=99, noisy=False, checkpoint=tmp_path / "run")
     changed = VARIABLES | {"metal": ["zinc", "tin", "steel"]}
     with pytest.warns(UserWarning, match="16 points.*left out"):
-        result = eda.minimize(cost, changed, budget=99, start=tmp_path / "run")
+        result = eda.minimize(cost, changed, budget=99, start=tmp_path / "run", noisy=False)
     assert (result.x, result.nfev, set(result.evaluations["metal"])) == (BEST, 16, {"zinc"})
 
 
@@ -241,7 +245,7 @@ def test_the_table_has_every_evaluation_in_the_objectives_own_terms(settings):
 
 
 def test_a_variable_may_be_called_value():
-    table = eda.maximize(lambda x: -x["value"], {"value": [1, 2]}, seed=0).evaluations
+    table = eda.maximize(lambda x: -x["value"], {"value": [1, 2]}, seed=0, noisy=False).evaluations
     expected = pd.DataFrame({"value": [1, 2], "value_": [-1.0, -2.0]})
     assert table.sort_values("value", ignore_index=True).equals(expected)
 
@@ -290,5 +294,5 @@ def test_a_search_that_finds_no_more_points_does_not_claim_that_there_are_none(m
     monkeypatch.setattr("eda.space.levels.LARGEST_DRAW", 64)
     island = np.arange(18) % 2
     rule = {"constraints": lambda x: x.sum() <= 1 or (x == island).all()}
-    result = eda.maximize(np.sum, 18, budget=500, seed=0, **rule)
+    result = eda.maximize(np.sum, 18, budget=500, seed=0, noisy=False, **rule)
     assert (result.reason, result.nfev) == ("stall", 19) and "there may be" in result.message

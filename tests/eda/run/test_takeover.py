@@ -31,7 +31,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("algorithm", ["auto", "gomea", "pbil", "deum-l1", "annealing", "ecga"])
 def test_every_evaluation_is_told_counted_and_kept_and_none_is_repeated(algorithm, path):
-    call = {"n": N, "algorithm": algorithm, "seed": 0, "checkpoint": path}
+    call = {"n": N, "algorithm": algorithm, "seed": 0, "checkpoint": path, "noisy": False}
     eda.maximize(old := Counted(NKLandscape(N, 2)), **call, budget=60, x0=[1] * N)
     content = path.read_bytes()
     with notice():

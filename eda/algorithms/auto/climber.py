@@ -1,0 +1,80 @@
+"""A one-flip climb that drifts across plateaus, and tries first the bits that last lost least."""
+
+import heapq
+import math
+from collections import deque
+from statistics import median_low
+
+import numpy as np
+
+from eda.algorithms.auto.settings import SETTINGS
+from eda.models.archive import Archive
+
+FREE_SWEEPS = 4  # through known points alone, after which the climb is at an end
+RECENT = 64  # flips, from which the typical change and the share of good flips are taken
+
+
+class Climber:
+    """Say which points the climb needs next; their values are read from `archive`.
+
+    A flip that lost much is unlikely to gain after a few others, so each bit waits for its next
+    turn in proportion to its loss. It tries at least `parallel` flips at once.
+    """
+
+    def __init__(self, archive: Archive, rng: np.random.Generator, parallel: int) -> None:
+        self._archive, self._rng, self._parallel = archive, rng, parallel
+        self._point: int | None = None
+        self._queue: list[tuple[float, int]] = []  # a heap of turns and bits
+        self._tried: list[tuple[float, int]] = []  # being evaluated
+        self._runners_up = 0  # good flips that lost to a better one, to be tried together
+        self._changes: deque[float] = deque(maxlen=RECENT)
+        self._good = deque([True], maxlen=RECENT)
+
+    def offer(self, point: int) -> None:
+        """Go on from an evaluated point, if it is better. Far away, no bit's loss is known."""
+        archive, here = self._archive, self._point
+        if here is not None and archive[point] <= archive[here]:
+            return
+        self._point, self._runners_up = point, 0
+        if here is None or (point ^ here).bit_count() > SETTINGS.near * archive.n:
+            turns = np.linspace(-1, 0, archive.n).tolist()
+            self._queue = list(zip(turns, self._rng.permutation(archive.n).tolist(), strict=True))
+        else:
+            for turn in self._tried:
+                heapq.heappush(self._queue, turn)
+        self._tried = []
+
+    def propose(self) -> list[int]:
+        """Return unknown points to evaluate before the next call; none at the end of a climb."""
+        free = 0
+        while self._point is not None:
+            point = self._point = self._step(self._point)
+            # While many flips are good, those tried together mostly need a second evaluation.
+            width = len(self._good) // (2 * sum(self._good) + 1)
+            width = min(max(min(width, SETTINGS.widest_batch), self._parallel), len(self._queue))
+            self._tried = [heapq.heappop(self._queue) for _ in range(width)]
+            moves = [self._runners_up, *(1 << bit for _, bit in self._tried)]
+            if points := self._archive.unknown(point ^ move for move in moves):
+                return points
+            if (free := free + width) > FREE_SWEEPS * self._archive.n:
+                self._point = None
+        return []
+
+    def _step(self, point: int) -> int:
+        """Give the bits tried their next turns, and make the best move that loses nothing."""
+        archive, value = self._archive, self._archive[point]
+        typical = median_low(self._changes or [math.inf])
+        moves = [self._runners_up] if self._runners_up else []
+        for turn, bit in self._tried:
+            moves.append(1 << bit)
+            # After a gain, that is what flipping back would lose.
+            change = abs(archive[point ^ 1 << bit] - value)
+            self._good.append(archive[point ^ 1 << bit] >= value)
+            if 0 < change < math.inf:
+                self._changes.append(change)
+            wait = min(change / typical if change < math.inf else math.inf, SETTINGS.waits[1])
+            heapq.heappush(self._queue, (max(turn, 0) + SETTINGS.waits[0] + wait, bit))
+        good = [move for move in moves if archive[point ^ move] >= value]
+        good.sort(key=lambda move: -archive[point ^ move])
+        self._runners_up = sum(good[1:]) if len(good) > 1 else 0
+        return point ^ good[0] if good else point
