@@ -149,7 +149,7 @@ def detectable(comparison: Comparison) -> str:
     if np.isnan(size):
         return ""
     if np.isinf(size):
-        return f"No p-value could have reached {SIGNIFICANT}, so this is no sign of equal networks."
+        return f"This test cannot reach {SIGNIFICANT}, so it is no sign of equal networks."
     return (
         f"The test would find a difference of about {size:.2f} in a typical coupling four times in "
         "five; smaller ones may well go unseen."

@@ -216,7 +216,7 @@ def test_a_wide_table_is_screened_and_lists_no_negligible_pair():
     assert f1(fit.adjacency_, edges) > 0.99
     assert (fit.inclusion_[*banned], fit.inclusion_[*wanted]) == (0, 1)
     assert (fit.inclusion_ == fit.inclusion_.T).all()
-    assert 338 <= len(fit.pairs_) == len(fit.averaged_model_.edges()) < 1000
+    assert 338 <= len(fit.pairs_) == fit.averaged_model_.sparse_couplings.nnz / 2 < 1000
 
 
 def test_screening_agrees_with_the_fit_of_all_pairs(monkeypatch):
