@@ -9,7 +9,7 @@ import os
 import pickle
 from collections.abc import Callable
 from dataclasses import replace
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, Self
 
 import networkx as nx
 import pandas as pd
@@ -21,6 +21,7 @@ from mnlearn.analysis.stability import Bootstrap
 from mnlearn.data.evidence import Evidence, WeightKind
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian import BayesianIsing
+from mnlearn.learners.bayesian.posterior import PairPosteriors
 from mnlearn.learners.elasso import ELasso
 
 State = dict[str, Any]
@@ -41,7 +42,15 @@ MOVED = {
     "mnlearn.analysis.planning": "mnlearn.analysis.sample_size",
     "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.mixing_warning",
     "mnlearn.learners.bayesian.covariates": "mnlearn.learners.covariates",
+    "mnlearn.learners.bayesian.posterior.Posterior": "mnlearn.stored._Parts",
 }
+
+
+class _Parts(tuple[Any, ...]):
+    """The fields of a named tuple that no longer exists."""
+
+    def __new__(cls, *parts: Any) -> Self:
+        return super().__new__(cls, parts)
 
 
 def _learner(state: State) -> None:
@@ -60,10 +69,12 @@ def _learner(state: State) -> None:
 
 def _bayesian(state: State) -> None:
     if "rows" not in state and "_posterior" in state:  # 0.2.0 had other couplings, and one model
+        *parts, couplings = state["_posterior"]
+        state["_posterior"] = PairPosteriors(*parts)
         old = BayesianIsing()
         old.__dict__ = dict(state)
         if "couplings_" not in state:
-            old.couplings_ = old._with_copies(old._matrix(old._posterior.couplings))
+            old.couplings_ = old._with_copies(old._matrix(couplings))
         if "model_" not in state and not old._covariates.labels:
             old.model_ = NetworkLearner._joint_model(old, old._network())
         state.update(vars(old))

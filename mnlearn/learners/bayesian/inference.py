@@ -6,7 +6,7 @@ from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Mask
 from mnlearn.learners.bayesian.core import CorePrior, membership
 from mnlearn.learners.bayesian.likelihood import Likelihood
-from mnlearn.learners.bayesian.posterior import Posterior
+from mnlearn.learners.bayesian.posterior import PairPosteriors
 from mnlearn.learners.bayesian.propagation import Propagation
 from mnlearn.learners.bayesian.screening import OutsidePairs
 from mnlearn.learners.bayesian.similarity import covariance_and_similarity
@@ -17,10 +17,9 @@ _SWEEPS = 50  # at most
 _SETTLED = 0.02  # standard errors between a pair's posterior mean and those of its ends
 _ROUNDS, _ROUND_SWEEPS = 12, 5  # of screening at most, and the sweeps after each
 _FEW_FOUND = 0.01  # screening ends once a round adds less than this share of the edges
-_MOST_RAISED = 1.5  # bounds a node's factor where its few edges stand for little of its field
 
 
-def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[Posterior, Floats]:
+def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPosteriors, Floats]:
     """Return the posterior of the fitted pairs, and the (n, n) inclusion of all."""
     n = likelihood.n
     state = _start(likelihood, allowed, required)
@@ -40,19 +39,8 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[Poster
     inclusion = OutsidePairs(state, allowed).inclusion() if screened else np.zeros((n, n))
     inclusion[first, second] = inclusion[second, first] = fitted = state.marginals().inclusion
     kept = fitted >= (NEGLIGIBLE if screened else 0)
-    stretch = state.stretches()
-    couplings = _on_edges(state, stretch)
-    parts = (
-        first,
-        second,
-        state.sign,
-        state.precision,
-        state.shift,
-        state.shares,
-        stretch,
-        couplings,
-    )
-    return Posterior._make(part[kept] for part in parts), inclusion
+    parts = first, second, state.sign, state.precision, state.shift, state.shares, state.stretches()
+    return PairPosteriors._make(part[kept] for part in parts), inclusion
 
 
 def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:
@@ -80,21 +68,3 @@ def _grow(state: Propagation, allowed: Mask) -> None:
         edges = state.marginals().inclusion > 0.5
         if edges[kept.sum() :].sum() <= _FEW_FOUND * edges.sum():
             return
-
-
-def _on_edges(state: Propagation, stretch: Floats) -> Floats:
-    """Return couplings for the chosen edges alone: their means, raised to stand in for the rest.
-
-    The pairs left out often pull the same way, so the means alone would give a model with too
-    little correlation. A node's factor is the slope of its full field on that of its edges. Unlike
-    a refit, this adds hardly any noise.
-    """
-    pairs, marginals = state.pairs, state.marginals()
-    mean = stretch * state.sign * marginals.moments()[0]
-    chosen = mean * (marginals.inclusion > 0.5)
-    whole, part, rest = (
-        state.field_shifts(pairs.coefficients(0.0, couplings)) ** 2
-        for couplings in (mean, chosen, mean - chosen)
-    )
-    factor = ((whole + part - rest) / (2 * part + 1e-12)).clip(1, _MOST_RAISED)
-    return chosen * np.sqrt(factor[pairs.first] * factor[pairs.second])

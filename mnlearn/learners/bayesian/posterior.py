@@ -15,8 +15,8 @@ _AGAINST = 3  # the Bayes factor by which they must do so
 _TAIL = 0.025
 
 
-class Posterior(NamedTuple):
-    """The fitted pairs, as in `Propagation`, with the `couplings` of the chosen edges alone."""
+class PairPosteriors(NamedTuple):
+    """The fitted pairs, as in `Propagation`."""
 
     first: Indices
     second: Indices
@@ -25,7 +25,6 @@ class Posterior(NamedTuple):
     shift: Floats
     shares: Floats
     stretch: Floats
-    couplings: Floats
 
     def mean(self) -> Floats:
         """Return the couplings averaged over all networks."""
