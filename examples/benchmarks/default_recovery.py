@@ -1,6 +1,6 @@
 """BayesianIsing against StepwiseIsing and ELasso, on known networks and on real tables.
 
-Name the parts to run, of: families, noise, missing, held-out, determined, truths, reference.
+Name the parts to run, of: families, noise, wide, missing, held-out, determined, truths, reference.
 Without MNLEARN_REFERENCE_DATA, the real tables are those of this project and of scikit-learn.
 """
 
@@ -147,6 +147,22 @@ def noise():
         print(f"{m} rows × {n}, false edges a table:", *(f"{k} {v:.2f}" for k, v in edges.items()))
 
 
+def wide():
+    tables = real_tables()
+    tables = {"epi": tables["epi"][:600, :25], "adhd": tables["adhd"]} if "epi" in tables else {}
+    for name, X in (tables or {"wine": real_tables()["wine"]}).items():
+        m, k = X.shape
+        for width in (k, 50, 100, 150, 175, 400):
+            counts = []
+            for seed in range(2):
+                rng = np.random.default_rng(seed)
+                added = rng.random((m, 1000)) < rng.uniform(0.1, 0.9, 1000)
+                fit = mnlearn.BayesianIsing().fit(np.c_[X, added[:, : width - k]])
+                own, false = np.hsplit(np.triu(fit.inclusion_), [k])
+                counts.append([(own > 0.5).sum(), (own >= 0.9).sum(), (false > 0.5).sum()])
+            print(f"{name}, {width} columns: edges, present, false", np.mean(counts, axis=0))
+
+
 def missing():
     rng, scores = np.random.default_rng(SEEDS[0]), []
     for settings in FAMILIES.values():
@@ -214,7 +230,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     parts = {
         f.__name__.replace("_", "-"): f
-        for f in (families, noise, missing, held_out, determined, truths, reference)
+        for f in (families, noise, wide, missing, held_out, determined, truths, reference)
     }
     for part in sys.argv[1:] or [name for name in parts if name != "reference"]:
         print(f"\n== {part}", flush=True)

@@ -29,7 +29,7 @@ def test_noise_hides_few_edges_and_has_none_present(width):
     for level in (0.5, 0.9):
         assert (padded[:ITEMS, :ITEMS][alone > level] > level).mean() > 0.8
     assert padded[ITEMS:].max() < 0.9
-    assert (np.tril(padded)[ITEMS:] > 0.5).sum() <= 1
+    assert padded[ITEMS:, ITEMS:].max() < 0.5
 
 
 @pytest.mark.parametrize("width", [50, 160])
