@@ -60,8 +60,8 @@ def _log_orders(column: Spins, data: BinaryData) -> float:
     """Return the logarithm of the number of ways to arrange a column's values in effective rows."""
     seen = column != 0
     levels = np.unique(column[seen], return_inverse=True)[1]
-    counts = np.bincount(levels, None if data.weights is None else data.weights[seen])
-    counts = counts / (data.evidence.inflation if data.evidence else 1)
+    rows = np.bincount(levels, None if data.weights is None else data.weights[seen])
+    counts = rows / (data.evidence.inflation if data.evidence else 1)
     return float(special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum())
 
 
