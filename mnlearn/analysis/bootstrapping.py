@@ -34,6 +34,7 @@ def bootstrap(
     clusters: Any = None,
     covariates: Any = None,
     sample_weight: Any = None,
+    weights_are: str | None = None,
     seed: Any = 0,
     n_jobs: int | None = None,
     checkpoint: File | None = None,
@@ -44,7 +45,9 @@ def bootstrap(
     ----------
     statistic : takes a fitted learner, and returns a number, or an array, dict or Series of them.
     groups : of nodes, for the bridge measures; see `bridges`.
-    clusters : a label for each row. Rows that share one are drawn together.
+    clusters : a label for each row. Rows that share one are drawn together, as are by default
+        those with the same identifier, and the blocks of a series.
+    sample_weight, weights_are : as in the learner's `fit`.
     covariates : values for each row, which go to the learner's `fit` with their rows.
     checkpoint : a file that keeps finished resamples, so that the same call resumes after a kill.
     """
@@ -53,7 +56,7 @@ def bootstrap(
     if not (statistic is None or callable(statistic)):
         raise ValueError(f"statistic must be a function of a fitted learner, not {statistic!r}")
     repeat = Repeater(seed, n_jobs, checkpoint)
-    cases, learner = prepare(X, learner, sample_weight, covariates, clusters)
+    cases, learner = prepare(X, learner, sample_weight, weights_are, covariates, clusters)
     data = cases.data
     members = None if groups is None else node_groups(groups, data.names)
     fitted = fit(learner, Rows(data, cases.covariates))

@@ -1,13 +1,15 @@
 """The file in which finished resamples outlive a kill.
 
-It is JSON Lines: a header, then ``{"run": DIGEST, "draw": K, "arrays": [[TYPE, SHAPE, BASE64]]}``
-for each resample. The digest covers the rows, the learner and the seed. So one file serves several
-runs, and no run takes another's results.
+It is JSON Lines: a header, then for each resample
+``{"run": DIGEST, "draw": K, "release": VERSION, "arrays": [[TYPE, SHAPE, BASE64]]}``. The digest
+covers the rows, the learner, its estimate and the seed. So one file serves several runs, and no run
+takes another's results, nor those of a release whose estimate was another.
 """
 
 import base64
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,27 +18,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import mnlearn
 from mnlearn.common.fingerprint import DIGITS
 from mnlearn.common.journal import Entry, Format, open_journal
 
 Arrays = tuple[NDArray[Any], ...]
 File = str | os.PathLike[str]
 
+logger = logging.getLogger("mnlearn.analysis")
+
 FORMAT = Format("mnlearn resamples", 1, "a checkpoint of resamples")
 
 
 @contextmanager
 def open_checkpoint(
-    path: File | None, inputs: Callable[[], Any]
+    path: File | None, label: str, inputs: Callable[[], Any]
 ) -> Iterator[tuple[dict[int, Arrays], Callable[[int, Arrays], None]]]:
     """Yield the draws on record for the run with these inputs, and a function that adds one."""
     if path is None:
         yield {}, lambda k, arrays: None
         return
-    run, done = _digest(inputs()), {}
+    run, done, releases = _digest([label, inputs()]), {}, set()
 
     def take(entry: Entry) -> None:
-        if "format" not in entry and entry["run"] == run:
+        if "format" in entry:
+            return
+        releases.add(entry.get("release"))
+        if entry["run"] == run:
             done[entry["draw"]] = tuple(
                 np.frombuffer(base64.b64decode(text), kind).reshape(shape)
                 for kind, shape, text in entry["arrays"]
@@ -44,10 +52,16 @@ def open_checkpoint(
 
     def keep(k: int, arrays: Arrays) -> None:
         packed = [[a.dtype.str, a.shape, base64.b64encode(a.tobytes()).decode()] for a in arrays]
-        journal.append(FORMAT.line(json.dumps({"run": run, "draw": k, "arrays": packed})))
+        entry = {"run": run, "draw": k, "release": mnlearn.__version__, "arrays": packed}
+        journal.append(FORMAT.line(json.dumps(entry)))
 
     with open_journal(path) as journal:
         journal.read(FORMAT, take)
+        if not done and releases - {mnlearn.__version__}:
+            logger.info(
+                f"{label}: another release left nothing in {path} that this one's method would "
+                "give, so all is computed anew."
+            )
         journal.begin(FORMAT.header({}))
         yield done, keep
 

@@ -12,18 +12,19 @@ import pandas as pd
 
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.contrasts import Contrasts, Measured, measure_groups
-from mnlearn.analysis.designs import labelled_tables, regrouping_of
+from mnlearn.analysis.designs import Design, design_of, labelled_tables
 from mnlearn.analysis.draws import check_size
 from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.node_measures import node_index
-from mnlearn.analysis.permutations import PermutationScheme, warn_of_design
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Floats, Indices
+from mnlearn.data import DataWarning
 from mnlearn.model.edges import edge_positions
 
 SIGNIFICANT = 0.05
+_LITTLE_FREEDOM = 0.25  # of a true difference, that regrouping undoes
 RESAMPLES = 200  # by default: five draws lie beyond each limit of a 95 % interval
 
 
@@ -45,6 +46,8 @@ class Comparison:
     couplings : ``couplings[label]`` is a group's (n, n) matrix; two are 'first' and 'second'.
     detectable : the difference in a typical edge's coupling that the test finds, at an adjusted
         0.05, about four times in five. It is inf if no p-value can be so small, and NaN if unknown.
+    design : how the rows were regrouped: "independent", "paired", "clustered" or "series".
+    adjusted : whether the regroupings allowed for differing prevalences.
 
     With more than two groups, the tables of differences have rows for each two of them, named in
     first_group and second_group, and the adjustments cover all of those.
@@ -57,6 +60,8 @@ class Comparison:
     pairwise: pd.DataFrame
     couplings: pd.DataFrame = field(repr=False)
     detectable: float = math.nan
+    design: str | None = None
+    adjusted: bool | None = None
 
 
 def compare(
@@ -64,14 +69,15 @@ def compare(
     second: Any = None,
     learner: Any = None,
     *,
-    paired: bool = False,
+    paired: bool | None = None,
     permutations: int = 1000,
     resamples: int | None = None,
     level: float = 0.95,
-    adjust_prevalence: bool = False,
+    adjust_prevalence: bool = True,
     clusters: Any = None,
     covariates: Any = None,
     sample_weight: Any = None,
+    weights_are: str | None = None,
     seed: Any = 0,
     n_jobs: int | None = None,
     checkpoint: File | None = None,
@@ -79,15 +85,17 @@ def compare(
     """Test groups of rows against random regroupings of the same sizes.
 
     Give two tables, or as `first` a list or dict of several. They have the same columns, in any
-    order. The test is exact when the groups have one distribution.
+    order. Clusters, and the blocks of a series, change groups whole.
 
     Parameters
     ----------
-    paired : whether row k of every group is the same person.
+    paired : whether row k of every group is the same person. By default, rows are paired if they
+        share an identifier or a named index, or if those in the same position are alike. With
+        `clusters`, it keeps together the rows that a cluster has in one group.
     resamples : bootstraps for the intervals at `level`; 0 skips them. By default there are 200, or
         as many as the permutations if those are fewer.
-    adjust_prevalence : lets the groups differ in their fields. A regrouping then keeps each group's
-        prevalences on average, and the test's level is approximate.
+    adjust_prevalence : lets the groups differ in their fields, so that only couplings are tested.
+        Without it, the test is the exact one of whether the groups have one distribution.
     clusters, covariates, sample_weight : as in `bootstrap`, in a list with an entry for each group.
     """
     permutations = whole_number("permutations", permutations)
@@ -100,19 +108,19 @@ def compare(
         second, learner = None, second
     repeat, tables = Repeater(seed, n_jobs, checkpoint), labelled_tables(first, second)
     learner = prepare_learner(learner)
-    regrouping = regrouping_of(
+    design = design_of(
         tables,
         learner,
         paired=paired,
         adjust=adjust_prevalence,
         sample_weight=sample_weight,
+        weights_are=weights_are,
         covariates=covariates,
         clusters=clusters,
     )
-    networks = [
-        _fit_observed(learner, regrouping.cases.take(counts), label)
-        for label, counts in zip(tables, regrouping.observed, strict=True)
-    ]
+    regrouping = design.regrouping
+    groups = zip(design.groups(regrouping.observed), tables, strict=True)
+    networks = [_fit_observed(learner, rows, label) for rows, label in groups]
     if (permutations + 1) * SIGNIFICANT < 1:
         warnings.warn(
             f"with {permutations} as the number of permutations, no p-value can be below "
@@ -120,17 +128,18 @@ def compare(
             f"to reach {SIGNIFICANT}, and 1,000 for a paper",
             stacklevel=2,
         )
-    warn_of_design(regrouping, adjust_prevalence, SIGNIFICANT)
+    freedom = regrouping.freedom(SIGNIFICANT)
+    _warn_of_freedom(freedom)
     pairs = edge_positions(np.abs(networks).sum(axis=0))
     observed = measure_groups(networks, pairs)
     check_size(permutations + resamples, sum(values.size for values in observed))
 
     def inputs() -> list[Any]:
-        design = [type(regrouping).__name__, bool(adjust_prevalence), regrouping.observed]
-        return [regrouping.cases.identity(), design, identity(learner, *networks)]
+        scheme = [regrouping.observed, regrouping.unit, bool(adjust_prevalence)]
+        return [regrouping.cases.identity(), scheme, identity(learner, *networks)]
 
     def run(deal: Any, count: int, label: str, stream: int) -> Measured:
-        task = partial(_measure_once, regrouping, learner, deal, pairs)
+        task = partial(_measure_once, design, learner, deal, pairs)
         found = repeat(task, count, label, inputs, stream)
         return Measured(*map(np.array, zip(*found, strict=True)))
 
@@ -147,8 +156,23 @@ def compare(
         contrasts.intervals(draws, level),
         pairwise,
         pd.concat(couplings, axis=1, keys=node_index(list(tables)).rename("group")),
-        contrasts.detectable(null, SIGNIFICANT),
+        contrasts.detectable(null, SIGNIFICANT) / freedom if freedom else math.inf,
+        design.kind,
+        bool(adjust_prevalence),
     )
+
+
+def _warn_of_freedom(freedom: float) -> None:
+    if not freedom:
+        message = f"the rows can hardly be regrouped, so no p-value can reach {SIGNIFICANT}"
+    elif freedom < _LITTLE_FREEDOM:
+        message = (
+            "the groups overlap so little, in their answers or their people, that the test can see "
+            "only very large differences in the couplings"
+        )
+    else:
+        return
+    warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> Floats:
@@ -161,12 +185,12 @@ def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> Floats:
 
 
 def _measure_once(
-    regrouping: PermutationScheme,
+    design: Design,
     learner: Any,
     deal: Any,
     pairs: Indices,
     _: int,
     rng: np.random.Generator,
 ) -> Arrays:
-    networks = [fit(learner, regrouping.cases.take(counts)).couplings_ for counts in deal(rng)]
+    networks = [fit(learner, rows).couplings_ for rows in design.groups(deal(rng))]
     return measure_groups(networks, pairs)

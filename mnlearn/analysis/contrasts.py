@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from mnlearn.analysis.intervals import interval
 from mnlearn.analysis.node_measures import CENTRALITIES, node_measures
-from mnlearn.analysis.permutations import PermutationScheme
+from mnlearn.analysis.permutations import Regrouping
 from mnlearn.common.types import Floats, Indices
 from mnlearn.model.edges import pair_table
 
@@ -51,7 +51,7 @@ class Contrasts:
 
     def __init__(
         self,
-        regrouping: PermutationScheme,
+        regrouping: Regrouping,
         labels: list[Hashable],
         pairs: Indices,
         observed: Measured,
@@ -97,7 +97,9 @@ class Contrasts:
         beyond = int(level * (len(largest) + 1))
         if not beyond:
             return np.inf
-        spread = np.median(drawn.std(axis=0)) if drawn.size else 0.0
+        if not drawn.size:
+            return np.nan
+        spread = np.median(drawn.std(axis=0))
         return float((np.sort(largest)[-beyond] + ndtri(_POWER) * spread) / self.scale.min())
 
     def node_tests(self, null: Measured) -> pd.DataFrame:

@@ -32,6 +32,7 @@ def case_dropping(
     clusters: Any = None,
     covariates: Any = None,
     sample_weight: Any = None,
+    weights_are: str | None = None,
     seed: Any = 0,
     n_jobs: int | None = None,
     checkpoint: File | None = None,
@@ -43,7 +44,7 @@ def case_dropping(
     """
     resamples = whole_number("resamples", resamples)
     repeat = Repeater(seed, n_jobs, checkpoint)
-    cases, learner = prepare(X, learner, sample_weight, covariates, clusters)
+    cases, learner = prepare(X, learner, sample_weight, weights_are, covariates, clusters)
     members = None if groups is None else node_groups(groups, cases.data.names)
     whole = _all_measures(learner, Rows(cases.data, cases.covariates), members)
     task = partial(_drop_once, cases, learner, members, whole)

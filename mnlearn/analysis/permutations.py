@@ -1,167 +1,177 @@
-"""The ways to deal the pooled rows out to their groups again, under the null hypothesis.
+"""Dealing the pooled rows out to their groups again, under the null hypothesis.
 
 A deal is a (groups, rows) array: how many cases of each row each group gets.
 """
 
-import warnings
-from abc import ABC, abstractmethod
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
-from sklearn.linear_model import LogisticRegression
+from scipy import optimize, sparse, special
 
-from mnlearn.analysis.resampling import Cases
-from mnlearn.common.types import Counts, Floats, Indices
-from mnlearn.data import DataWarning
-from mnlearn.data.levels import listing
+from mnlearn.analysis.leanings import log_odds, terms_of
+from mnlearn.analysis.resampling import FEW_CLUSTERS, Cases
+from mnlearn.common.types import Counts, Floats, Indices, Mask
 
-_EXCHANGES = 16  # in which each of several groups takes part, to leave a uniform deal behind
-_TRIAL_DEALS = 200  # from which the warnings judge what chance alone would do
-_WARNING_LEVEL = 0.01  # for all columns together, so that equal groups seldom get a warning
+_EXCHANGES = 16  # in which a unit takes part, to leave a uniform deal behind
+_NEVER = 50.0  # log odds
+_TRIAL_DEALS = 100  # from which the freedom of a regrouping is judged
 
 
-class PermutationScheme(ABC):
-    """The pooled cases, each row's group from 0, and what may be exchanged between groups."""
+class Regrouping:
+    """The pooled cases, each row's group from 0, and what may be exchanged between groups.
 
-    def __init__(self, cases: Cases, group: Indices) -> None:
+    A unit is what changes groups as a whole: a case, or a cluster that lies in one group. These
+    may go anywhere. A cluster that spans groups, as a person does in a paired design, is cut into
+    units that only change places with each other. Each group keeps its number of units.
+
+    With `adjust`, a deal has the odds that it would have if the groups differed in their fields
+    alone, so that it keeps their prevalences on average. Without it, all deals are equally likely.
+    `singly` is as in `_units`. `barred` marks, for each group, the rows that it would not admit.
+    """
+
+    def __init__(
+        self,
+        cases: Cases,
+        group: Indices,
+        adjust: bool,
+        singly: bool = False,
+        barred: Mask | None = None,
+    ) -> None:
         self.cases, self.group, self.count = cases, group, int(group.max()) + 1
-        self.observed = self._deal(group, cases.counts)
+        self.observed = self._by_group(group) * cases.counts
+        self.homes = _homes(cases, group)
+        self.unit, stratum = _units(cases, group, self.homes, singly)
+        first = np.unique(self.unit, return_index=True)[1]
+        self.unit_group, self.stratum = group[first], stratum[first]
+        self.copies = cases.counts if cases.clusters is None else np.ones(len(first), np.int64)
+        self.free, self.tied = np.flatnonzero(self.stratum < 0), np.flatnonzero(self.stratum >= 0)
+        self.tied = self.tied[np.argsort(self.stratum[self.tied], kind="stable")]
+        self.rank = _ranks(self.stratum[self.tied])
+        shut = np.zeros((self.count, len(first)), bool)
+        if barred is not None:
+            np.logical_or.at(shut.T, self.unit, barred.T)
+        self.leanings = self._leanings(shut) if adjust else None
+        if shut.any():
+            self.leanings = (0 if self.leanings is None else self.leanings) - _NEVER * shut
 
-    @abstractmethod
     def permuted(self, rng: np.random.Generator) -> Counts:
         """Return a random deal."""
+        deal = np.zeros((self.count, len(self.copies)), np.int64)
+        if len(self.free):
+            deal[:, self.free] = self._deal_free(rng)
+        if len(self.tied):
+            deal[:, self.tied] = self._by_group(self._deal_tied(rng))
+        return deal if self.cases.clusters is None else deal[:, self.unit] * self.cases.counts
 
     def resampled(self, rng: np.random.Generator) -> Counts:
         """Return a bootstrap of each group; what spans several groups is drawn for all at once."""
-        return self._deal(self.group, self.cases.with_replacement(rng, self._strata()))
+        return self._by_group(self.group) * self.cases.with_replacement(rng, self.homes)
 
-    def _strata(self) -> Indices:
-        """Return each unit's group, or −1 for a cluster that spans several."""
-        if self.cases.clusters is None:
-            return self.group
-        spans = pd.Series(self.group).groupby(self.cases.clusters).agg(["min", "max"])
-        return spans["min"].where(spans["min"] == spans["max"], -1).to_numpy()
+    def freedom(self, level: float) -> float:
+        """Return the share of a true difference that deals undo: 1 at best, 0 if they are few."""
+        rng, deals, stay = np.random.default_rng(0), set(), 0.0
+        shares = self.observed / self.cases.counts
+        for _ in range(_TRIAL_DEALS):
+            deal = self.permuted(rng)
+            deals.add(frozenset(hash(part.tobytes()) for part in deal))  # in any order of groups
+            stay += (deal * shares).sum() / deal.sum() / _TRIAL_DEALS
+        sizes = self.observed.sum(axis=1) / self.observed.sum()
+        return min(1.0, (1 - stay) / (1 - sizes @ sizes)) if len(deals) * level >= 1 else 0.0
 
-    def _deal(self, group: Indices, counts: Counts) -> Counts:
-        return (group == np.arange(self.count)[:, None]) * counts
+    def _by_group(self, group: Indices) -> Counts:
+        return (group == np.arange(self.count)[:, None]).astype(np.int64)
 
-    def _exchanges(self) -> list[tuple[int, int]]:
-        """Return the groups that a Gibbs sampler deals anew in turn. For two, once is exact."""
-        sweeps = 1 if self.count == 2 else -(-_EXCHANGES // (self.count - 1))
-        return list(combinations(range(self.count), 2)) * sweeps
-
-
-class Independent(PermutationScheme):
-    """Any case may go to any group, and the groups keep their sizes.
-
-    With `adjust`, a case goes with the odds that it would have if the groups differed only in
-    their fields. The couplings then cancel from the odds, which leaves a linear logistic model.
-    """
-
-    def __init__(self, cases: Cases, group: Indices, adjust: bool) -> None:
-        super().__init__(cases, group)
-        self.leanings: Floats | None = None
-        if adjust:
-            features = np.hstack([cases.data.spins, _covariate_terms(cases)])
-            regression = LogisticRegression(max_iter=1000, tol=1e-6)
-            scores = regression.fit(features, group, cases.counts).decision_function(features)
-            self.leanings = scores.T if self.count > 2 else np.array([0 * scores, scores])
-
-    def permuted(self, rng: np.random.Generator) -> Counts:
-        deal = np.zeros_like(self.observed)
-        left, sizes = self.cases.counts.copy(), self.observed.sum(axis=1)
+    def _deal_free(self, rng: np.random.Generator) -> Counts:
+        left = self.copies[self.free]
+        deal = self._by_group(self.unit_group[self.free]) * left
+        sizes = deal.sum(axis=1)
         for k in range(self.count):
             deal[k] = rng.multivariate_hypergeometric(left, sizes[k])
-            left -= deal[k]
-        if self.leanings is not None:
-            for a, b in self._exchanges():
+            left = left - deal[k]
+        if self.leanings is not None:  # a Gibbs sampler, which for two groups is exact at once
+            present, leanings = np.flatnonzero(sizes), self.leanings[:, self.free]
+            sweeps = 1 if len(present) <= 2 else -(-_EXCHANGES // (len(present) - 1))
+            for a, b in list(combinations(present, 2)) * sweeps:
                 both = deal[a] + deal[b]
-                deal[a] = _draw_by_odds(both, self.leanings[a] - self.leanings[b], sizes[a], rng)
+                deal[a] = _draw_by_odds(both, leanings[a] - leanings[b], sizes[a], rng)
                 deal[b] = both - deal[a]
         return deal
 
+    def _deal_tied(self, rng: np.random.Generator) -> Indices:
+        """Shuffle the groups in each stratum, and then let random pairs swap with their odds."""
+        stratum = self.stratum[self.tied]
+        group = self.unit_group[self.tied][np.argsort(stratum + rng.random(len(stratum)))]
+        if self.leanings is None:
+            return group
+        leanings, seconds = self.leanings[:, self.tied], np.flatnonzero(self.rank % 2)
+        for _ in range(1 if self.rank.max() == 1 else 2 * _EXCHANGES):
+            order = np.argsort(stratum + rng.random(len(stratum)))
+            u, v = order[seconds - 1], order[seconds]
+            a, b = group[u], group[v]
+            gain = leanings[b, u] + leanings[a, v] - leanings[a, u] - leanings[b, v]
+            swap = rng.random(len(gain)) < special.expit(gain)
+            group[u[swap]], group[v[swap]] = b[swap], a[swap]
+        return group
 
-class Paired(PermutationScheme):
-    """Row k of every group is the same person, whose rows are exchanged among the groups.
+    def _leanings(self, shut: Mask) -> Floats:
+        """Return the log odds of each group for each unit, from a regression for each two."""
+        counts = self.cases.counts
+        members = sparse.csr_array((counts, (self.unit, np.arange(len(counts)))), dtype=float)
+        sizes = members.sum(axis=1)[:, None]
+        terms = members @ terms_of(self.cases) / sizes
+        if self.cases.clusters is not None:
+            terms = np.hstack([terms, np.log(sizes)])
+        # The k-th unit of one group in a stratum is held against the k-th of the other.
+        place = self.stratum * len(terms) + _ranks(self.stratum * self.count + self.unit_group)
+        leanings = np.zeros((self.count, len(terms)))
+        for a, b in combinations(range(self.count), 2):
+            towards_a = np.zeros(len(terms))
+            movable = np.isin(self.unit_group, (a, b)) & ~shut[a] & ~shut[b]
+            own, tied = self.free[movable[self.free]], self.tied[movable[self.tied]]
+            if len(set(in_a := self.unit_group[own] == a)) == 2:
+                slopes = log_odds(terms[own], 1.0 * in_a, 1.0 * self.copies[own], intercept=True)
+                towards_a[self.free] = terms[self.free] @ slopes
+            u, v = (tied[self.unit_group[tied] == k] for k in (a, b))
+            _, i, j = np.intersect1d(place[u], place[v], return_indices=True)
+            if len(ones := np.ones(len(i))):
+                slopes = log_odds(terms[u[i]] - terms[v[j]], ones, ones, intercept=False)
+                towards_a[self.tied] = terms[self.tied] @ slopes
+            leanings[a] += towards_a / self.count
+            leanings[b] -= towards_a / self.count
+        return leanings
 
-    With `adjust`, an exchange has the odds that it would have if the groups differed only in their
-    fields: a logistic model of the differences within people, which needs no intercept.
+
+def _homes(cases: Cases, group: Indices) -> Indices:
+    """Return the group of each row or, with clusters, of each cluster: −1 if it spans several."""
+    if cases.clusters is None:
+        return group
+    spans = pd.Series(group).groupby(cases.clusters).agg(["min", "max"])
+    return spans["min"].where(spans["min"] == spans["max"], -1).to_numpy()
+
+
+def _units(cases: Cases, group: Indices, homes: Indices, singly: bool) -> tuple[Indices, Indices]:
+    """Return each row's unit, and the stratum within which that moves: −1 for anywhere.
+
+    The rows that a cluster has in one group may be more alike than its others, as when two files
+    number different people from 1. So they stay together, in runs as long as the cluster's smallest
+    part. With `singly` they need not, if the clusters are so few that this would leave few deals.
     """
-
-    def __init__(self, cases: Cases, group: Indices, adjust: bool) -> None:
-        super().__init__(cases, group)
-        self.rows = np.arange(len(group)).reshape(self.count, -1)
-        self.leanings = np.zeros((self.count, len(group)))
-        if adjust:
-            spins = cases.data.spins
-            means = spins.sum(axis=0) / abs(spins).sum(axis=0).clip(1)  # what a gap stands for
-            features = np.hstack([np.where(spins == 0, means, spins), _covariate_terms(cases)])
-            for k in range(1, self.count):
-                changes = features[self.rows[k]] - features[self.rows[0]]
-                regression = LogisticRegression(C=0.5, fit_intercept=False, max_iter=1000, tol=1e-6)
-                regression.fit(np.vstack([changes, -changes]), np.repeat([1, 0], len(changes)))
-                self.leanings[k] = regression.decision_function(features)
-
-    def permuted(self, rng: np.random.Generator) -> Counts:
-        held = rng.permuted(self.rows, axis=0)
-        for a, b in self._exchanges():
-            towards_a = self.leanings[a] - self.leanings[b]
-            chance = special.expit(towards_a[held[b]] - towards_a[held[a]])
-            swap = rng.random(len(chance)) < chance
-            held[a, swap], held[b, swap] = held[b, swap], held[a, swap]
-        group = np.empty_like(self.group)
-        group[held] = np.arange(self.count)[:, None]
-        return self._deal(group, self.cases.counts)
+    if cases.clusters is None:
+        return np.arange(len(group)), np.full(len(group), -1)
+    rows = pd.DataFrame({"cluster": cases.clusters, "group": group})
+    parts, spanning = rows.groupby(["cluster", "group"])["group"], homes[cases.clusters] < 0
+    length = parts.transform("size").groupby(cases.clusters).transform("min")
+    if singly and np.count_nonzero(homes < 0) < FEW_CLUSTERS:
+        length[spanning] = 1
+    runs = rows.assign(run=parts.cumcount() // length).groupby(["cluster", "group", "run"])
+    strata = rows.assign(size=runs["run"].transform("size")).groupby(["cluster", "size"]).ngroup()
+    return runs.ngroup().to_numpy(), np.where(spanning, strata, -1)
 
 
-class Clustered(PermutationScheme):
-    """Clusters that lie in one group change groups whole. In any other, the rows change places."""
-
-    def __init__(self, cases: Cases, group: Indices) -> None:
-        super().__init__(cases, group)
-        assert cases.clusters is not None
-        self.clusters, self.homes = cases.clusters, self._strata()
-
-    def permuted(self, rng: np.random.Generator) -> Counts:
-        homes, clusters = self.homes.copy(), self.clusters
-        homes[homes >= 0] = rng.permutation(homes[homes >= 0])
-        within = np.empty_like(self.group)
-        shuffled = np.lexsort((rng.random(len(clusters)), clusters))
-        within[shuffled] = self.group[np.argsort(clusters, kind="stable")]
-        group = np.where(homes[clusters] >= 0, homes[clusters], within)
-        return self._deal(group, self.cases.counts)
-
-
-def warn_of_design(regrouping: PermutationScheme, adjusted: bool, level: float) -> None:
-    """Warn of too few possible deals, and of columns whose share of ones differs by group."""
-    rng, data = np.random.default_rng(0), regrouping.cases.data
-    ones, seen = (data.spins > 0).astype(np.float32), (data.spins != 0).astype(np.float32)
-
-    def shares(deal: Counts) -> Floats:
-        counts = deal.astype(np.float32)
-        return counts @ ones / (counts @ seen).clip(1)
-
-    deals, by_chance = set(), []
-    for _ in range(_TRIAL_DEALS):
-        deal = regrouping.permuted(rng)
-        deals.add(frozenset(hash(part.tobytes()) for part in deal))  # whatever the groups' order
-        if adjusted and len(deals) * level >= 1:
-            return
-        by_chance.append(shares(deal))
-    if len(deals) * level < 1:
-        _warn(f"the rows can hardly be regrouped in other ways, so no p-value can reach {level}")
-    tests = data.n * (regrouping.count if regrouping.count > 2 else 1)
-    allowed = special.ndtri(1 - _WARNING_LEVEL / 2 / tests) * np.std(by_chance, axis=0) + 1e-6
-    excess = abs(shares(regrouping.observed) - np.mean(by_chance, axis=0)) - allowed
-    if not adjusted and (excess > 0).any():
-        names = listing(data.names[k] for k in np.flatnonzero((excess > 0).any(axis=0)))
-        remedy = "; to test the couplings alone, use --adjust-prevalence (adjust_prevalence=True)"
-        _warn(
-            f"the groups differ in how common {names} are, which can by itself make the test "
-            f"reject{'' if isinstance(regrouping, Clustered) else remedy}"
-        )
+def _ranks(keys: Indices) -> Indices:
+    """Return how many earlier entries have the same key."""
+    return pd.Series(keys).groupby(keys).cumcount().to_numpy()
 
 
 def _draw_by_odds(counts: Counts, log_odds: Floats, size: int, rng: np.random.Generator) -> Counts:
@@ -173,15 +183,3 @@ def _draw_by_odds(counts: Counts, log_odds: Floats, size: int, rng: np.random.Ge
     while (drawn := rng.binomial(counts, chances)).sum() != size:
         pass
     return drawn
-
-
-def _covariate_terms(cases: Cases) -> Floats:
-    """Return the covariates as standardised numbers, on which the groups may differ as well."""
-    if cases.covariates is None:
-        return np.empty((len(cases.counts), 0))
-    terms = pd.get_dummies(cases.covariates).select_dtypes(["number", "bool"]).astype(float)
-    return ((terms - terms.mean()) / terms.std()).fillna(0).to_numpy()
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=4)

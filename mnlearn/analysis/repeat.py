@@ -49,7 +49,7 @@ class Repeater:
         inputs: Callable[[], Any],
     ) -> list[Arrays]:
         """Return ``function(item)`` for each item."""
-        with open_checkpoint(self.checkpoint, lambda: [label, inputs()]) as (done, keep):
+        with open_checkpoint(self.checkpoint, label, inputs) as (done, keep):
             left = [k for k in range(len(items)) if k not in done]
             results = run_all(
                 partial(_run, function),

@@ -15,12 +15,14 @@ from mnlearn.common.types import Counts, Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import encode, typed_frame
 from mnlearn.learners.base import NetworkLearner
+from mnlearn.learners.covariates import beside
+from mnlearn.learners.evidence import assess, cluster_labels, tell
 from mnlearn.learners.names import DEFAULT, make_learner
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
-_FEW_CLUSTERS = 20  # with fewer, the spread among clusters is itself a rough guess
+FEW_CLUSTERS = 20  # with fewer, the spread among clusters is itself a rough guess
 
 
 class Rows(NamedTuple):
@@ -34,9 +36,10 @@ class Rows(NamedTuple):
 class Cases:
     """The units that are resampled.
 
-    A row of whole weight w stands for w cases. If any weight is a fraction, as in a survey, each
-    row is one case that keeps its weight wherever it is drawn. With `clusters`, which numbers each
-    row's cluster from 0, a cluster's cases are drawn together.
+    A row that is counted w times stands for w cases. Under sampling weights, each row is one case
+    that keeps its weight wherever it is drawn. `clusters` numbers from 0 the cases that are drawn
+    together: a cluster, or a block of a series. Rows that are taken keep the table's evidence, so
+    that their fit is told the original's design and selection.
     """
 
     data: BinaryData
@@ -45,14 +48,17 @@ class Cases:
     clusters: Indices | None = None
 
     @classmethod
-    def of(cls, rows: Rows, clusters: pd.Series | None = None) -> "Cases":
-        """Count the cases in each row."""
-        weights = rows.data.weights
-        counts = np.ones(len(rows.data.spins), dtype=np.int64)
-        if weights is not None and (weights == weights.round()).all():
-            counts = weights.astype(np.int64)
-        numbers = None if clusters is None else _number_clusters(clusters)
-        return cls(rows.data, counts, rows.covariates, numbers)
+    def of(cls, rows: Rows) -> "Cases":
+        """Count the cases in each row, and join those that the rows' evidence ties together."""
+        data, evidence = rows.data, rows.data.evidence
+        counts, clusters = np.ones(len(data.spins), dtype=np.int64), None
+        if data.weights is not None and data.weights_are == "counts":
+            # Counts that were stated to be such may be fractions; the weight keeps the remainder.
+            counts = data.weights.round().clip(1).astype(np.int64)
+        if evidence is not None:
+            series = evidence.clusters is None and evidence.block > 1
+            clusters = blocks(len(counts), evidence.block) if series else evidence.clusters
+        return cls(data, counts, rows.covariates, clusters)
 
     @property
     def units(self) -> Counts:
@@ -121,28 +127,58 @@ def prepare_rows(X: Any, learner: Any, sample_weight: Any, covariates: Any) -> R
         raise ValueError(
             f"{type(learner).__name__} takes no covariates; BayesianIsing (--method bayes) does"
         )
-    frame = _beside(covariates, "covariates", X, sample_weight, data)
+    frame = beside(covariates, "covariates", X, sample_weight, data).reset_index(drop=True)
     named = isinstance(covariates, pd.DataFrame | pd.Series | dict)
     return Rows(data, typed_frame(frame) if named and not isinstance(X, BinaryData) else frame)
 
 
-def prepare_clusters(clusters: Any, X: Any, sample_weight: Any, rows: Rows) -> pd.Series | None:
-    """Return the label of the cluster of each of `rows`, which came from `X`."""
-    if clusters is None:
-        return None
-    labels = _beside(clusters, "clusters", X, sample_weight, rows.data)
-    if labels.shape[1] != 1:
-        raise ValueError(f"clusters must be one label a row, not {labels.shape[1]} columns")
-    return labels.iloc[:, 0]
+def assessed(rows: Rows, learner: Any, clusters: Any, weights_are: str | None = None) -> Rows:
+    """Return the rows with their evidence, and say what was found unasked, besides clusters."""
+    if rows.data.evidence is not None:
+        return rows
+    data, covariates = rows
+    data = assess(data, learner, covariates=covariates, clusters=clusters, weights_are=weights_are)
+    assert data.evidence is not None
+    if getattr(learner, "corrects_rows", False):
+        tell(data.evidence, learner, clusters_given=True)
+    elif data.evidence.block > 1:
+        message = "neighbouring rows are alike, so they are drawn in blocks; if they are only "
+        warnings.warn(message + "sorted, shuffle them", DataWarning, stacklevel=4)
+    return Rows(data, covariates)
 
 
 def prepare(
-    X: Any, learner: Any, sample_weight: Any, covariates: Any, clusters: Any
+    X: Any, learner: Any, sample_weight: Any, weights_are: Any, covariates: Any, clusters: Any
 ) -> tuple[Cases, Any]:
     """Check the arguments of an analysis of one table; return its cases and its learner."""
     learner = prepare_learner(learner)
     rows = prepare_rows(X, learner, sample_weight, covariates)
-    return Cases.of(rows, prepare_clusters(clusters, X, sample_weight, rows)), learner
+    labels = cluster_labels(clusters, X, sample_weight, rows.data, learner)
+    if labels is not None and clusters is None:
+        message = (
+            f"{labels.name!r} repeats, so rows that share it are drawn together; if they are "
+            "unrelated, give rows='independent' to the learner"
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    if labels is not None and (alone := labels.isna().sum()):
+        message = f"rows without a cluster count as one cluster each: {alone:,}"
+        warnings.warn(message, DataWarning, stacklevel=3)
+    cases = Cases.of(assessed(rows, learner, labels, weights_are))
+    if cases.clusters is not None:
+        warn_of_few(cases.clusters, stacklevel=4)
+    return cases, learner
+
+
+def blocks(rows: int, length: int) -> Indices:
+    """Cut a series into blocks of about this length, at least two; return each row's."""
+    return np.arange(rows) * max(rows // length, 2) // rows
+
+
+def warn_of_few(clusters: Indices, stacklevel: int) -> None:
+    """Warn if there are too few clusters or blocks to tell their spread."""
+    if (count := clusters.max() + 1) < FEW_CLUSTERS:
+        message = f"with only {count} independent clusters of rows, intervals tend to be too narrow"
+        warnings.warn(message, DataWarning, stacklevel=stacklevel)
 
 
 def check_same_order(X: Any, given: Any, name: str) -> None:
@@ -196,33 +232,3 @@ def _foreign_couplings(learner: Any, data: BinaryData, extra: dict[str, Any]) ->
         if couplings is not None:
             return couplings
     return refit(Design(data), adjacency_of(learner, data.names))[0]
-
-
-def _beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:
-    """Return values that are given for each row of `X`, for the rows that `data` kept."""
-    kept = np.ones(len(data.spins), bool)
-    if sample_weight is not None:
-        kept = np.asarray(sample_weight, float) > 0
-    frame = pd.DataFrame([given] if np.isscalar(given) else given).infer_objects()
-    if len(frame) != len(kept):
-        raise ValueError(
-            f"{name} must hold values for each of the {len(kept):,} rows, as a column of a table "
-            f"does, and not the names of columns; it has {len(frame):,}"
-        )
-    check_same_order(X, given, name)
-    return frame[kept].reset_index(drop=True)
-
-
-def _number_clusters(labels: pd.Series) -> Indices:
-    numbers, known = pd.factorize(labels)
-    if alone := np.count_nonzero(numbers < 0):
-        numbers[numbers < 0] = len(known) + np.arange(alone)
-        message = f"rows without a cluster count as one cluster each: {alone:,}"
-        warnings.warn(message, DataWarning, stacklevel=5)
-    count = len(known) + alone
-    if count < 2:
-        raise ValueError("all rows are in one cluster, which leaves nothing to resample")
-    if count < _FEW_CLUSTERS:
-        message = f"with only {count} independent clusters, the intervals tend to be too narrow"
-        warnings.warn(message, DataWarning, stacklevel=5)
-    return numbers

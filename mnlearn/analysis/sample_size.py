@@ -1,5 +1,6 @@
 """How many rows a study needs: networks learned from simulated samples, against their truth."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +13,10 @@ from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.node_measures import CENTRALITIES, CONSTANT, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
-from mnlearn.common.checks import choice, share, whole_number, whole_numbers
-from mnlearn.common.types import Floats
-from mnlearn.data import BinaryData
+from mnlearn.common.checks import choice, real_number, share, whole_number, whole_numbers
+from mnlearn.common.types import Floats, Spins
+from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.evidence import Evidence
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.model.sampling.draw import draw
@@ -40,6 +42,7 @@ class Power:
     size : the least size tried from which on the `goal` is reached with `certainty`, or None.
     summary : size, reached (the share of studies that reach the goal), and each measure's mean.
     studies : size and the measures, for each simulated study.
+    design_effect : how many of these rows are worth one independent, unweighted row.
     """
 
     size: int | None
@@ -47,6 +50,7 @@ class Power:
     studies: pd.DataFrame
     goal: dict[str, float]
     certainty: float
+    design_effect: float = 1.0
 
 
 def power(
@@ -57,6 +61,7 @@ def power(
     goal: Mapping[str, float] | None = None,
     certainty: float = 0.8,
     repeats: int = 100,
+    design_effect: float | None = None,
     seed: Any = 0,
     n_jobs: int | None = None,
     checkpoint: File | None = None,
@@ -69,7 +74,10 @@ def power(
         51,200 narrow down the least one that reaches the goal.
     goal : the least value of one or more measures of `Power`; by default a sensitivity of 0.6.
     certainty : the share of studies that must reach all of the goal.
+    design_effect : how many of the study's rows are worth one independent, unweighted row. By
+        default it is as in the table of a fitted `model`, or else 1.
     """
+    effect = _design_effect(model, design_effect)
     model = as_model(model, joint=True)
     repeats, certainty = whole_number("repeats", repeats), share("certainty", certainty)
     first_sizes = SIZES if sizes is None else sorted(set(whole_numbers("sizes", sizes, least=2)))
@@ -82,13 +90,14 @@ def power(
     goal = _checked_goal(GOAL if goal is None else goal, _score(truth, model.couplings))
     # One study here, so that the sampler's warnings and the learner's errors reach the caller.
     spins = draw(model.sparse_couplings, model.fields, SIZES[-1], np.random.default_rng(0))
-    trial = fit(learner, Rows(BinaryData(spins, model.names))).couplings_
+    trial = fit(learner, _independent(spins, model)).couplings_
 
     def studies_of(size: int) -> pd.DataFrame:
+        worth = max(round(size / effect), 2)
         found = repeat(
-            partial(_study_batch, model, learner, truth, size),
+            partial(_study_batch, model, learner, truth, worth),
             -(-repeats // _BATCH),
-            f"studies of {size:,} rows",
+            f"studies of {worth:,} {'effective ' * (effect > 1)}rows",
             lambda: [truth[0], model.fields, identity(learner, trial)],
             stream=size,
         )
@@ -116,7 +125,30 @@ def power(
     table = pd.concat(dict(sorted(studies.items())), names=["size"]).reset_index("size")
     summary = table.groupby("size").mean()
     summary.insert(0, "reached", pd.Series(reached))
-    return Power(enough, summary.reset_index(), table.reset_index(drop=True), goal, certainty)
+    table = table.reset_index(drop=True)
+    return Power(enough, summary.reset_index(), table, goal, certainty, effect)
+
+
+def _design_effect(model: IsingModel | NetworkLearner, given: float | None) -> float:
+    if given is not None:
+        if real_number("design_effect", given) < 1:
+            raise ValueError(f"design_effect must be at least 1, not {given!r}")
+        return float(given)
+    evidence = getattr(model, "evidence_", None)
+    effect = 1.0 if evidence is None else max(evidence.rows / evidence.effective_rows, 1.0)
+    if effect > 1:
+        warnings.warn(
+            f"the sizes count rows like those that were fitted, of which {effect:.2f} are worth "
+            "one independent row; for independent rows, give design_effect=1",
+            DataWarning,
+            stacklevel=3,
+        )
+    return effect
+
+
+def _independent(spins: Spins, model: IsingModel) -> Rows:
+    """Return simulated rows, whose fit need not look for dependence or selection."""
+    return Rows(BinaryData(spins, model.names, evidence=Evidence(len(spins), len(spins))))
 
 
 def _checked_goal(goal: Any, perfect: Floats) -> dict[str, float]:
@@ -147,7 +179,7 @@ def _study_batch(
     rng: np.random.Generator,
 ) -> Arrays:
     samples = np.split(draw(model.sparse_couplings, model.fields, _BATCH * size, rng), _BATCH)
-    fits = (fit(learner, Rows(BinaryData(spins, model.names))) for spins in samples)
+    fits = (fit(learner, _independent(spins, model)) for spins in samples)
     return (np.array([_score(truth, fitted.couplings_) for fitted in fits]),)
 
 

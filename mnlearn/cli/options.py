@@ -129,7 +129,11 @@ def add_stability_options(parser: argparse.ArgumentParser) -> None:
 def add_comparison_options(parser: argparse.ArgumentParser) -> None:
     """Add the design of a comparison."""
     add = parser.add_argument
-    add("--paired", metavar="ID", help="the column that names the same people in every group")
+    add(
+        "--paired",
+        metavar="ID",
+        help="the column that names the same people in every group (default: an ID that recurs)",
+    )
     add("--permutations", type=int, default=1000, metavar="N", help="(default: 1000)")
     add(
         "--group-resamples",
@@ -140,7 +144,8 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--adjust-prevalence",
         action="store_true",
-        help="test the couplings alone, where the groups differ in how common the items are",
+        default=None,
+        help="let the groups differ in how common the items are, as they may by default",
     )
 
 

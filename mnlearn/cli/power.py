@@ -39,6 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the sizes to try, as in 250,500,1000 (default: a search from 25 to 51,200)",
     )
     add("--repeats", type=int, default=100, metavar="N", help="studies a size (default: 100)")
+    add(
+        "--design-effect",
+        type=float,
+        metavar="ROWS",
+        help="so many of the study's rows are worth one independent, unweighted row (default: 1)",
+    )
     add("--seed", type=int, default=0, help="(default: 0)")
     add_format_option(parser)
     options.add_learner_options(parser, "studies (default: -1)")
@@ -58,6 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
         "goal": settings(goals) or None,
         "certainty": arguments.certainty,
         "repeats": arguments.repeats,
+        "design_effect": arguments.design_effect,
     }
     with announcing():
         print(run_power(arguments.model, design, **keywords(arguments, "model", *design)))

@@ -135,7 +135,7 @@ def match(groups: dict[str, Dataset]) -> dict[str, Dataset]:
     people = {}
     for label, group in groups.items():
         column, cells = _one_column(group, "paired")
-        people[label] = ids = _as_text(cells)
+        people[label] = ids = as_text(cells)
         if len(twice := ids[ids.duplicated()]):
             raise ValueError(
                 f"--paired needs one row for each {column!r} in a group, but {label} has several "
@@ -152,18 +152,6 @@ def match(groups: dict[str, Dataset]) -> dict[str, Dataset]:
     }
 
 
-def warn_of_shared_labels(groups: dict[str, Dataset]) -> None:
-    """Point out a column of row labels whose values recur in all groups."""
-    frames = [group.aside.get("labels", pd.DataFrame()) for group in groups.values()]
-    for column in (name for name in frames[0] if all(name in frame for frame in frames)):
-        each = [set(_as_text(frame[column])) for frame in frames]
-        if 2 * len(shared := set.intersection(*each)) > min(map(len, each)):
-            _warn(
-                f"the groups are taken as independent, but {len(shared):,} values of {column!r} "
-                f"occur in each; if they are the same people, use --paired {column}"
-            )
-
-
 def _one_column(group: Dataset, flag: str) -> tuple[object, pd.Series]:
     frame = group.aside[flag]
     if frame.shape[1] > 1:
@@ -172,7 +160,7 @@ def _one_column(group: Dataset, flag: str) -> tuple[object, pd.Series]:
     return column, cells
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
+def as_text(cells: pd.Series) -> pd.Series:
     """Spell the IDs that are given, a whole number in the same way whatever its column holds."""
     given = cells.dropna().astype(object)
     return given.map(lambda cell: str(cell).removesuffix(".0" * isinstance(cell, float)))

@@ -47,7 +47,7 @@ class Options:
     subsets: int | None = None
     permutations: int = 1000
     group_resamples: int | None = None
-    adjust_prevalence: bool = False
+    adjust_prevalence: bool | None = None
     level: float = 0.95
     seed: int = 0
 

@@ -60,6 +60,7 @@ def run_study(
         if groups:
             progress.begin(_COMPARISON)
             comparison, sizes = steps.comparison(job, groups, checkpoint)
+            settings |= {"paired": steps.pairing(groups), "adjust_prevalence": comparison.adjusted}
         of_comparison += notices[before:]
         study = Study(settings, *stability, comparison, sizes, of_comparison, [*notices], fit, job)
         if folder:
@@ -95,11 +96,12 @@ def run_compare(tables: Sequence[Any], **options: Any) -> str:
     if len(tables) > 1 and "median" in (options.get("binarize") or {}).values():
         raise ValueError("each file has its own median; give --binarize a number, or use --by")
     with _started("compare", tables, options) as (job, folder, checkpoint, _):
-        comparison, sizes = steps.comparison(job, steps.row_groups(job), checkpoint)
+        groups = steps.row_groups(job)
+        comparison, sizes = steps.comparison(job, groups, checkpoint)
         if folder:
             write(folder.scratch, items_of([comparison], **job.network), job.options.formats)
             update_index(folder, job)
-    design = job.method, job.options.permutations, job.options.paired
+    design = job.method, job.options.permutations, steps.pairing(groups)
     return _summary(job, summaries.of_comparison(*design, comparison, sizes))
 
 

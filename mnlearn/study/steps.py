@@ -12,7 +12,8 @@ from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.report.findings import Fit, Refit
-from mnlearn.study.datasets import Dataset, match, split, warn_of_shared_labels
+from mnlearn.study.datasets import Dataset, match, split
+from mnlearn.study.identifiers import identified
 from mnlearn.study.job import Job
 from mnlearn.study.options import File
 
@@ -44,7 +45,6 @@ def stability(
     common: dict[str, Any] = work | {
         "learner": job.learner,
         "covariates": aside.get("covariates"),
-        "clusters": aside.get("cluster", aside.get("paired")),
         "seed": options.seed,
     }
     bootstrap = analysis.bootstrap(
@@ -67,26 +67,33 @@ def row_groups(job: Job) -> dict[str, Dataset]:
         groups = dict(zip(labels, job.datasets, strict=True))
     if job.options.paired is not None:
         return match(groups)
-    if job.options.cluster is None:
-        warn_of_shared_labels(groups)
-    return groups
+    if job.options.cluster is not None or getattr(job.learner, "rows", None) == "independent":
+        return groups
+    return identified(groups, one_table=job.options.by is not None)
+
+
+def pairing(groups: dict[str, Dataset]) -> str:
+    """Return the name of the column within whose values the groups' rows are exchanged, or ""."""
+    aside = next(iter(groups.values())).aside
+    return ", ".join(map(str, aside.get("paired", aside.get("pairing", ()))))
 
 
 def comparison(
     job: Job, groups: dict[str, Dataset], checkpoint: File | None
 ) -> tuple[Comparison, dict[str, int]]:
     """Return the tests of whether the groups have one network, and the rows of each."""
-    options = job.options
+    options, asides = job.options, [group.aside for group in groups.values()]
+    people = [aside.get("cluster", aside.get("people")) for aside in asides]
     found = analysis.compare(
         {label: group.data for label, group in groups.items()},
         learner=job.learner,
-        paired=options.paired is not None,
+        paired=bool({"paired", "people"} & set(asides[0])) or None,
         permutations=options.permutations,
         resamples=options.group_resample_count,
         level=options.level,
-        adjust_prevalence=options.adjust_prevalence,
-        clusters=[group.aside.get("cluster") for group in groups.values()],
-        covariates=[group.aside.get("covariates") for group in groups.values()],
+        adjust_prevalence=options.adjust_prevalence is not False,
+        clusters=people,
+        covariates=[aside.get("covariates") for aside in asides],
         seed=options.seed,
         n_jobs=options.n_jobs,
         checkpoint=checkpoint,

@@ -39,7 +39,7 @@ class Table(NamedTuple):
     """A table as it was read.
 
     `aside` holds typed columns row for row with `data`: those of each flag; under "identifier",
-    one that was left out and repeats; and under "labels", if there are groups, all identifiers.
+    one that was left out and repeats; and under "labels" all identifiers, to pair groups by.
     """
 
     data: BinaryData
@@ -81,8 +81,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         identifiers = [Column.of(index.names[0], index.get_level_values(0), str), *identifiers]
     repeating = [c for c in identifiers if len(c.counts) <= _REPEATING * c.counts.total()]
     aside["identifier"] = [variable_of(c, Kind.IDENTIFIER) for c in repeating[:1]]
-    if roles.get("by"):  # to tell whether the groups hold the same people
-        aside["labels"] = [variable_of(c, Kind.IDENTIFIER) for c in sorter.identifiers]
+    aside["labels"] = [variable_of(c, Kind.IDENTIFIER) for c in sorter.identifiers]
     rows: Any = slice(None) if weights is None else weights > 0
     frames = {
         flag: pd.DataFrame({variable.name: variable.cells()[rows] for variable in found})

@@ -100,11 +100,18 @@ def test_equal_edges_differ_no_more_often_than_the_level_allows():
 def test_copies_of_a_row_in_one_cluster_narrow_no_interval():
     X = chain([0.5], 200)
     copied, person = X.loc[X.index.repeat(4)].reset_index(drop=True), np.arange(800) // 4
-    plain, naive, clustered = (
+    shuffled = copied.sample(frac=1, random_state=0)
+    plain, naive, series, clustered = (
         widths(analysis.bootstrap(rows, LogOdds(), resamples=120, clusters=clusters).edges)[0]
-        for rows, clusters in [(X, None), (copied, None), (copied, [f"p{k}" for k in person])]
+        for rows, clusters in [
+            (X, None),
+            (shuffled, None),
+            (copied, None),
+            (copied, [f"p{k}" for k in person]),
+        ]
     )
     assert clustered == pytest.approx(plain, rel=0.1)
+    assert series == pytest.approx(plain, rel=0.2)
     assert naive == pytest.approx(plain / 2, rel=0.3)
 
 

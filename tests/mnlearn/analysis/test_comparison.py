@@ -8,7 +8,7 @@ from scipy import stats
 
 import mnlearn
 from mnlearn import analysis
-from mnlearn.analysis.designs import regrouping_of
+from mnlearn.analysis.designs import design_of
 from tests.mnlearn.resampled import LogOdds, chain
 
 pytestmark = pytest.mark.filterwarnings(
@@ -23,8 +23,7 @@ def again(X, couplings, seed, kept=0.8):
 
 
 def regrouping(tables, **options):
-    unset = dict.fromkeys(["paired", "adjust", "sample_weight", "covariates", "clusters"])
-    return regrouping_of(dict(enumerate(tables)), LogOdds(), **unset | options)
+    return design_of(dict(enumerate(tables)), LogOdds(), **options).regrouping
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -32,7 +31,8 @@ def regrouping(tables, **options):
 def test_three_groups_are_dealt_with_the_chances_that_enumeration_gives(paired, adjust):
     rows = pd.DataFrame([[1, 1], [1, 0], [0, 1], [1, 1], [0, 0], [0, 1]])
     design = regrouping([rows[:2], rows[2:4], rows[4:]], paired=paired, adjust=adjust)
-    leanings = design.leanings if adjust else np.zeros((3, 6))
+    leanings = np.random.default_rng(1).normal(0, 0.4, (3, 6)) * adjust
+    design.leanings = leanings if adjust else None
     deals = sorted(set(itertools.permutations([0, 0, 1, 1, 2, 2])))
     deals = [deal for deal in deals if not paired or len(set(deal[::2])) == 3]
     chances = np.exp([leanings[deal, range(6)].sum() for deal in deals])
@@ -40,12 +40,11 @@ def test_three_groups_are_dealt_with_the_chances_that_enumeration_gives(paired, 
     drawn = pd.Series([deals.index(tuple(design.permuted(rng).argmax(axis=0))) for _ in range(400)])
     counts = drawn.value_counts().reindex(range(len(deals)), fill_value=0)
     assert stats.chisquare(counts, 400 * chances / chances.sum()).pvalue > 0.001
-    assert (np.ptp(chances) > 1) == adjust
 
 
 def test_clusters_in_one_group_move_whole_and_others_keep_their_share_of_each_group():
     X, labels = chain([0.5], 12), np.array([*"aabbmm", *"ccdddm"])
-    design = regrouping([X[:6], X[6:]], clusters=[labels[:6], labels[6:]])
+    design = regrouping([X[:6], X[6:]], clusters=[labels[:6], labels[6:]], adjust=False)
     rng = np.random.default_rng(0)
     firsts = np.array([design.permuted(rng)[0] for _ in range(200)])
     assert (firsts[:, labels == "m"].sum(axis=1) == 2).all()
@@ -69,13 +68,13 @@ def test_the_paired_test_holds_its_level_where_the_plain_one_wastes_it():
     assert 0.05 < paired < 0.4 and 0.05 < centrality < 0.4 and plain < 0.05
 
 
-def test_pairing_narrows_the_intervals_and_is_suggested_only_for_rows_that_are_alike():
+def test_pairing_narrows_the_intervals_and_is_chosen_only_for_rows_that_are_alike():
     before = chain([0.4], 400)
     after = again(before, [0.4], 1)
-    with pytest.warns(mnlearn.DataWarning, match="paired=True"):
-        plain = analysis.compare(before, after, LogOdds(), permutations=40).intervals
+    with pytest.warns(mnlearn.DataWarning, match="paired=False"):
+        paired = analysis.compare(before, after, LogOdds(), permutations=40).intervals
     with warnings.catch_warnings(action="error"):
-        paired = analysis.compare(before, after, LogOdds(), paired=True, permutations=40).intervals
+        plain = analysis.compare(before, after, LogOdds(), paired=False, permutations=40).intervals
         ordered = [chain([0.4], 400, seed).sort_values(["a", "b"]) for seed in (2, 3)]
         analysis.compare(*ordered, LogOdds(), permutations=19, resamples=0)
     assert (paired["upper"] - paired["lower"])[1] < 0.8 * (plain["upper"] - plain["lower"])[1]
@@ -115,6 +114,107 @@ def test_of_three_groups_the_odd_one_its_edge_and_its_nodes_are_found():
     assert (limits["upper"] - limits["lower"] < 0.45).all()
 
 
+def test_regroupings_keep_prevalences_and_gaps_that_differ_and_are_plain_otherwise():
+    common, rare = chain([0.3], 600), chain([0.3], 300) * chain([0.0], 300, seed=1)
+    rare = rare.assign(b=rare["b"].mask(np.random.default_rng(0).random(300) < 0.3))
+    design, rng = regrouping([common, rare]), np.random.default_rng(0)
+    rows = pd.concat([common, rare])
+    terms = np.c_[rows == 1, rows["b"].isna()]
+    shares = np.array([design.permuted(rng)[1] @ terms / 300 for _ in range(50)])
+    assert np.allclose(shares.mean(axis=0), terms[600:].mean(axis=0), atol=0.025)
+    assert (shares.std(axis=0) > 0.003).all()
+    assert regrouping([common, chain([0.3], 300, seed=2)]).freedom(0.05) > 0.97
+
+
+def test_the_default_holds_its_level_where_only_prevalences_differ():
+    coupling = np.array([[0, 0.4], [0.4, 0]])
+    pools = [mnlearn.IsingModel(coupling, [h, h]).sample(12_000, seed=0) for h in (0.0, -1.0)]
+    rng, rejected = np.random.default_rng(0), {True: [], False: []}
+    for first, second in zip(*(np.split(np.array(rows), 80) for rows in pools), strict=True):
+        for adjust, found in rejected.items():
+            design = regrouping([first, second[:100]], adjust=adjust)
+            deals = np.array([design.observed, *(design.permuted(rng) for _ in range(9))])
+            cells = deals @ np.eye(4)[np.r_[first, second[:100]] @ [1, 2]] + 0.5
+            differences = abs(np.log(cells) @ [1, -1, -1, 1] @ [1, -1])
+            found.append((differences[1:] >= differences[0]).sum() < 2)  # p <= 0.2
+    assert 0.08 < np.mean(rejected[True]) < 0.32 and np.mean(rejected[False]) > 0.4
+
+
+def test_an_identifier_pairs_the_people_whatever_their_order_and_leaves_nobody_out():
+    table = mnlearn.read_table(FAULTS / "pre_post.csv").sample(frac=1, random_state=0)[:560]
+    ids = pd.read_csv(FAULTS / "pre_post.csv")["id"][table.index]
+    groups = [rows.drop(columns="time") for _, rows in table.groupby("time")]
+    ids = np.concatenate([ids[rows.index] for rows in groups])
+    named = [
+        pd.DataFrame(rows.to_numpy(), pd.Index(own, name="id"))
+        for rows, own in zip(groups, np.split(ids, [len(groups[0])]), strict=True)
+    ]
+    for tables in (groups, named):
+        with pytest.warns(mnlearn.DataWarning, match="'id' repeats"):
+            design = design_of(dict(enumerate(tables)), LogOdds())
+        deal = design.regrouping.permuted(np.random.default_rng(0))
+        assert design.kind == "paired" and deal.sum() == 560
+        assert all(len(set(ids[own > 0])) == own.sum() for own in deal)
+        assert (deal[0] > design.regrouping.observed[0]).sum() > 100
+
+
+def test_visits_of_people_who_only_share_a_number_stay_together():
+    X, visits = chain([0.5], 96), np.arange(48) // 4
+    design = regrouping([X[:48], X[48:]], clusters=[visits, visits], paired=True)
+    deal = design.permuted(np.random.default_rng(0))[0].reshape(2, 12, 4)
+    assert not np.ptp(deal, axis=2).any() and (deal.sum(axis=0) == 1).all() and deal[1].any()
+
+
+def test_series_change_groups_in_blocks_and_each_fit_is_told_its_groups_design():
+    sticky = [chain([0.3], 100, seed).loc[np.arange(600) // 6] for seed in (0, 1)]
+    design = design_of(dict(enumerate(sticky)), mnlearn.BayesianIsing())
+    deal = design.regrouping.permuted(np.random.default_rng(0))
+    assert design.kind == "series" and 5 < np.count_nonzero(np.diff(deal[0])) < 1200 / 20
+    for rows, evidence in zip(design.groups(deal), design.evidence, strict=True):
+        assert rows.data.evidence is evidence and evidence.effective_rows < 300
+
+
+def test_a_selected_group_is_dealt_only_rows_that_it_would_admit():
+    everybody, others = (chain([0.2] * 5, rows, seed) for seed, rows in enumerate([400, 900]))
+    patients = others[others.sum(axis=1) >= 3]
+    design = design_of({0: everybody, 1: patients}, mnlearn.BayesianIsing())
+    deal = design.regrouping.permuted(np.random.default_rng(0))
+    assert [evidence.min_sum for evidence in design.evidence] == [0, 3]
+    assert design.groups(deal)[1].data.to_frame().sum(axis=1).min() == 3
+    assert deal[1, :400].sum() > 100
+
+
+def test_the_scale_of_a_groups_sampling_weights_changes_nothing():
+    groups = [chain([0.4, 0.2], 120, seed) for seed in (0, 1)]
+    weights = np.random.default_rng(0).lognormal(size=(2, 120))
+    one, other = (
+        analysis.compare(*groups, LogOdds(), permutations=19, sample_weight=list(weights * scale))
+        for scale in (1, np.array([[1e-2], [1e3]]))
+    )
+    pd.testing.assert_frame_equal(one.edges, other.edges)
+    pd.testing.assert_frame_equal(one.intervals, other.intervals)
+
+
+def test_the_detectable_difference_is_that_of_a_normal_test():
+    groups = [chain([0.3], 1000, seed) for seed in (0, 1)]
+    result = analysis.compare(*groups, LogOdds(), permutations=299, resamples=0)
+    error = np.sqrt(2 / 1000) * np.cosh(0.3)
+    assert result.detectable == pytest.approx((1.96 + 0.84) * error, rel=0.15)
+    assert analysis.compare(*groups, LogOdds(), permutations=5, resamples=0).detectable == np.inf
+
+
+@pytest.mark.parametrize("analyse", [analysis.bootstrap, analysis.case_dropping, analysis.compare])
+def test_a_missing_code_in_a_covariate_is_refused(analyse):
+    X = pd.read_csv(FAULTS / "age999.csv")
+    ages = X[["age"]]
+    X = X.drop(columns="age")
+    with pytest.raises(ValueError, match="999"):
+        if analyse is analysis.compare:
+            analyse(X, X, covariates=[ages, ages])
+        else:
+            analyse(X, covariates=ages)
+
+
 def test_a_test_that_cannot_reach_005_says_why():
     X = chain([0.5], 60)
     with pytest.warns(UserWarning, match="at least 19 are needed"):
@@ -136,7 +236,7 @@ def test_a_test_that_cannot_reach_005_says_why():
             lambda X: analysis.compare(X, X, paired=True, sample_weight=[None, X.index + 1]),
             "weight",
         ),
-        (lambda X: analysis.compare(X, X, paired=True, clusters=[X.index] * 2), "neither paired"),
+        (lambda X: analysis.compare(X, X, clusters=[X.index, None]), "for every group"),
         (lambda X: analysis.compare([X] * 3, sample_weight=[X.index] * 2), "a list of 3"),
     ],
 )

@@ -121,23 +121,6 @@ def test_the_permutation_test_holds_its_level():
     assert np.allclose(np.mean(rejections, axis=0), 0.2, atol=3 * np.sqrt(0.2 * 0.8 / 120))
 
 
-def test_a_difference_in_prevalence_is_pointed_out_and_can_be_kept_in_the_regroupings():
-    seen = {300: [], 150: []}
-
-    class Watching(LogOdds):
-        def fit(self, X):
-            seen[len(X)].append(X.mean())
-            return super().fit(X)
-
-    common, rare = chain([0.3], 300), chain([0.3], 150) * chain([0.0], 150, seed=1)
-    with pytest.warns(mnlearn.DataWarning, match="how common 'a', 'b' are"):
-        analysis.compare(common, rare, LogOdds(), permutations=1)
-    analysis.compare(common, rare, Watching(), permutations=60, adjust_prevalence=True)
-    for group in (common, rare):
-        assert np.allclose(np.mean(seen[len(group)], axis=0), group.mean(), atol=0.02)
-        assert (np.std(seen[len(group)], axis=0) > 0.005).all()
-
-
 def test_a_label_that_one_group_lacks_keeps_its_meaning():
     first = chain([1.0], 200)
     second = first.assign(a=0)

@@ -71,19 +71,22 @@ def test_corrections_reach_every_resample(run, file, flags, edges):
     assert f" {edges} of them in at least 90%" in run("stability", FAULTS / file, *flags, *options)
 
 
-def test_the_same_people_twice_get_a_warning_and_are_matched_by_their_id(run):
+def test_the_same_people_twice_are_matched_by_their_id(run):
     options = ["--permutations", 19, "--group-resamples", 0, *QUICK]
     shuffled = PRE_POST.sample(frac=1, random_state=0)
     shuffled.to_csv("shuffled.csv", index=False)
-    assert "use --paired id" in run("compare", "shuffled.csv", "--by", "time", *options)
+    unasked = run("compare", "shuffled.csv", "--by", "time", *options)
     said = run("compare", FAULTS / "pre_post.csv", "--by", "time", "--paired", "id", *options)
-    assert "warning" not in said
+    assert "warning" not in said and "the groups are paired on it" in unasked
+    assert said[said.index("chow-liu, 19") :] in unasked
     for time, rows in shuffled.groupby("time"):
         stray = rows[:2].assign(id=[None, 7 if time == "pre" else 8])
         pd.concat([stray, rows]).drop(columns="time").to_csv(f"{time}.csv", index=False)
     from_files = run("compare", "post.csv", "pre.csv", "--paired", "id", *options)
     assert "not in every group are left out: 4" in from_files
     assert said[said.index("chow-liu, 19") :] in from_files
+    whole = run("compare", "post.csv", "pre.csv", *options)
+    assert "within each id" in whole and "(302 rows)" in whole
 
 
 def test_three_groups_get_tables_for_each_two_and_one_picture_of_all(run):
@@ -116,7 +119,6 @@ def test_power_states_the_size_for_a_goal(run):
         ("compare t.csv --by time --paired s0", "several for"),
         ("compare t.csv --by time --paired row", "occur in every group"),
         ("compare t.csv --by id --drop time,row", "up to 12 groups"),
-        ("compare t.csv --by time --cluster id --adjust-prevalence", "neither paired"),
         ("stability t.csv --cluster id,time", "one label a row"),
         ("power t.csv", "t.csv"),
     ],
