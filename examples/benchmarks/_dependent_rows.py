@@ -3,7 +3,10 @@
 import itertools
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.special import ndtr
+
+STICKY = 0.85  # the correlation of a series' noise from one row to the next
 
 
 def rows_from(model, noise):
@@ -26,9 +29,11 @@ def related_noise(labels, n, rng, correlation=0.8):
 
 
 def groups_from(models, sizes, design, rng):
-    """Return a table and cluster labels for each model: "independent", "paired" or "clustered"."""
-    rows = np.arange(sum(sizes))
-    labels = {"independent": rows, "paired": rows % sizes[0], "clustered": rows // 5}[design]
-    ends = np.cumsum(sizes)[:-1]
+    """Return a table and labels for each model: independent, paired, clustered or series."""
+    rows, ends = np.arange(sum(sizes)), np.cumsum(sizes)[:-1]
+    labels = {"paired": rows % sizes[0], "clustered": rows // 5}.get(design, rows)
     noise = np.split(related_noise(labels, models[0].n, rng), ends)
+    if design == "series":  # autoregressive, and stationary from its first row
+        new = np.sqrt(1 - STICKY**2)
+        noise = [lfilter([new], [1, -STICKY], np.r_[z[:1] / new, z[1:]], axis=0) for z in noise]
     return list(map(rows_from, models, noise)), np.split(labels, ends)

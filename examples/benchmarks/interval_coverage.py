@@ -88,6 +88,8 @@ def one_network(model, design, clustered, learner, resamples, seed):
     measures = analysis.centrality(model, model.sample(20_000, seed=0))
     measures = measures.join(analysis.bridges(model, groups))
     (rows,), (labels,) = groups_from([model], [ROWS], design, rng)
+    if design == "clustered" and not clustered:  # or the clusters would be seen as a series
+        rows = rng.permutation(rows)
     result = analysis.bootstrap(
         rows,
         learner,
@@ -127,7 +129,8 @@ def settings(part):
     one = chain(0.4, 0.4, 0.4, 0.2, 0, 0.4, -0.3)
     if part == "clusters":
         labels = {"by rows": False, "by clusters": True}
-        return {k: partial(one_network, one, "clustered", by) for k, by in labels.items()}
+        drawn = {k: partial(one_network, one, "clustered", by) for k, by in labels.items()}
+        return drawn | {"series": partial(one_network, one, "series", False)}
     models = [one, chain(0.4, 0.1, 0.4, -0.2, 0.3, 0.6, 0)]
     return {design: partial(one_comparison, models, design) for design in ("independent", "paired")}
 

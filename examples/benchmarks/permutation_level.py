@@ -1,6 +1,8 @@
 """How often the permutation tests reject at 0.05, for each design, with and without a difference.
 
-The test is exact for any number of permutations; 19 is the fewest that can reach 0.05.
+The level does not depend on the number of permutations, so there are 19, and a study stops once
+neither test can reject. Pairs and series are not declared. The plain test is the one without
+`adjust_prevalence`.
 """
 
 import argparse
@@ -8,10 +10,11 @@ import warnings
 
 import joblib
 import numpy as np
-import pandas as pd
 from _dependent_rows import groups_from
 
-from mnlearn import DataWarning, IsingModel, analysis
+from mnlearn import IsingModel
+from mnlearn.analysis.designs import design_of
+from mnlearn.analysis.resampling import fit
 from mnlearn.learners.names import LEARNERS, make_learner
 
 CHAIN = 0.4 * (np.eye(6, k=1) + np.eye(6, k=-1))
@@ -22,72 +25,65 @@ LAST_GROUP = {
     "fields": IsingModel(CHAIN, np.full(6, -0.2)),
     "edge": IsingModel(CHANGED),
 }
-SIZES = {"independent": (300, 150, 200), "paired": (200,) * 3, "clustered": (300, 200, 200)}
+SIZES = {
+    "independent": (300, 150, 200),
+    "paired": (200,) * 3,
+    "clustered": (300, 200, 200),
+    "series": (400, 300, 300),
+}
 CASES = [  # the design, the number of groups, how the last one differs, and the test
-    ("independent", 2, "same", "plain"),
+    ("independent", 2, "fields", "default"),
     ("independent", 2, "fields", "plain"),
-    ("independent", 2, "fields", "adjusted"),
+    ("independent", 2, "edge", "default"),
     ("independent", 2, "edge", "plain"),
-    ("paired", 2, "same", "paired"),
-    ("paired", 2, "fields", "paired"),
-    ("paired", 2, "fields", "paired adjusted"),
-    ("paired", 2, "edge", "paired"),
-    ("paired", 2, "edge", "plain"),
-    ("independent", 3, "same", "plain"),
-    ("independent", 3, "fields", "adjusted"),
-    ("independent", 3, "edge", "plain"),
-    ("paired", 3, "same", "paired"),
-    ("clustered", 2, "same", "plain"),
-    ("clustered", 2, "same", "clusters"),
+    ("paired", 2, "fields", "default"),
+    ("clustered", 2, "fields", "default"),
+    ("series", 2, "fields", "default"),
+    ("independent", 3, "fields", "default"),
+    ("independent", 2, "same", "default"),
+    ("paired", 2, "edge", "default"),
 ]
 
 
-def trial(case, seed, method, permutations):
-    """Return which tests reject. Of the adjusted ones, any false finding counts."""
-    (design, count, change, test), rng = case, np.random.default_rng(seed)
+def trial(case, seed, method):
+    """Return whether the tests of structure and of strength reject, as `compare` would."""
+    (kind, count, change, test), rng = case, np.random.default_rng(seed)
     models = [LAST_GROUP["same"]] * (count - 1) + [LAST_GROUP[change]]
-    tables, labels = groups_from(models, SIZES[design][:count], design, rng)
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        result = analysis.compare(
-            tables,
-            learner=make_learner(method),
-            paired="paired" in test,
-            adjust_prevalence="adjusted" in test,
-            clusters=labels if test == "clusters" else None,
-            permutations=permutations,
-            resamples=0,
-            seed=rng,
+    tables, labels = groups_from(models, SIZES[kind][:count], kind, rng)
+    learner, sizes = make_learner(method), np.array([len(table) for table in tables])
+    a, b = np.triu_indices(count, 1)
+    scale = (1 / sizes[a] + 1 / sizes[b]) ** -0.5
+
+    def statistics(deal):
+        networks = np.array([fit(learner, rows).couplings_ for rows in design.groups(deal)])
+        strengths = abs(networks).sum(axis=(1, 2))
+        largest = abs(networks[a] - networks[b]).max(axis=(1, 2))
+        return (scale * [largest, abs(strengths[a] - strengths[b])]).max(axis=1)
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        clusters = labels if kind == "clustered" else None
+        design = design_of(
+            dict(enumerate(tables)), learner, adjust=test == "default", clusters=clusters
         )
-    edges, nodes = (table.query("p_adjusted <= 0.05") for table in (result.edges, result.nodes))
-    changed = (edges["source"] == 2) & (edges["target"] == 3) & (change == "edge")
-    changed &= edges.get("second_group", count) == count
-    rejected = {
-        **(result.overall["p_value"] <= 0.05),
-        "equal edge": (~changed).any(),
-        "changed edge": changed.any(),
-    }
-    for measure in result.nodes["measure"].unique():
-        rejected[f"node {measure}"] = (nodes["measure"] == measure).any()
-    if count > 2:
-        rejected["groups 1, 2"] = result.pairwise["p_value"][0] <= 0.05
+        observed, rejected = statistics(design.regrouping.observed), np.ones(2, bool)
+        for _ in range(19):
+            if rejected.any():
+                rejected &= statistics(design.regrouping.permuted(rng)) < observed - 1e-9
     return rejected
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--permutations", type=int, default=19)
     parser.add_argument("--method", choices=LEARNERS, default="bayes")
     parser.add_argument("--cases", type=int, nargs="+", default=range(len(CASES)))
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     for number in options.cases:
         trials = joblib.Parallel(options.jobs)(
-            joblib.delayed(trial)(CASES[number], [number, k], options.method, options.permutations)
+            joblib.delayed(trial)(CASES[number], k, options.method)
             for k in range(options.trials)
         )
-        rates = ", ".join(
-            f"{test} {rate:.2f}" for test, rate in pd.DataFrame(trials).mean().items()
-        )
-        print(number, *CASES[number], f"\n  {rates}", flush=True)
+        structure, strength = np.mean(trials, axis=0)
+        print(number, *CASES[number], f"structure {structure:.3f}, strength {strength:.3f}", flush=True)
     print(f"standard error at 0.05: {np.sqrt(0.05 * 0.95 / options.trials):.3f}")

@@ -15,7 +15,7 @@ from mnlearn.common.types import Counts, Floats, Indices, Mask
 
 _EXCHANGES = 16  # in which a unit takes part, to leave a uniform deal behind
 _NEVER = 50.0  # log odds
-_TRIAL_DEALS = 100  # from which the freedom of a regrouping is judged
+_TRIAL_DEALS = 200  # at most, from which the freedom of a regrouping is judged
 
 
 class Regrouping:
@@ -70,14 +70,15 @@ class Regrouping:
 
     def freedom(self, level: float) -> float:
         """Return the share of a true difference that deals undo: 1 at best, 0 if they are few."""
-        rng, deals, stay = np.random.default_rng(0), set(), 0.0
-        shares = self.observed / self.cases.counts
+        rng, shares = np.random.default_rng(0), self.observed / self.cases.counts
+        sizes, deals, staying = self.observed.sum(axis=1) / self.observed.sum(), set(), []
         for _ in range(_TRIAL_DEALS):
             deal = self.permuted(rng)
             deals.add(frozenset(hash(part.tobytes()) for part in deal))  # in any order of groups
-            stay += (deal * shares).sum() / deal.sum() / _TRIAL_DEALS
-        sizes = self.observed.sum(axis=1) / self.observed.sum()
-        return min(1.0, (1 - stay) / (1 - sizes @ sizes)) if len(deals) * level >= 1 else 0.0
+            staying.append((deal * shares).sum() / deal.sum())
+            if len(deals) * level >= 1:
+                return min(1.0, float((1 - np.mean(staying)) / (1 - sizes @ sizes)))
+        return 0.0
 
     def _by_group(self, group: Indices) -> Counts:
         return (group == np.arange(self.count)[:, None]).astype(np.int64)

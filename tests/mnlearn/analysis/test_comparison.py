@@ -10,6 +10,7 @@ import mnlearn
 from mnlearn import analysis
 from mnlearn.analysis.designs import design_of
 from tests.mnlearn.resampled import LogOdds, chain
+from tests.mnlearn.tables import FAULTS
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::mnlearn.DataWarning", "ignore:with .* permutations"
