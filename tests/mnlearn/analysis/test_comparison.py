@@ -36,7 +36,7 @@ def test_three_groups_are_dealt_with_the_chances_that_enumeration_gives(paired, 
     design.leanings = leanings if adjust else None
     deals = sorted(set(itertools.permutations([0, 0, 1, 1, 2, 2])))
     deals = [deal for deal in deals if not paired or len(set(deal[::2])) == 3]
-    chances = np.exp([leanings[deal, range(6)].sum() for deal in deals])
+    chances = np.exp([leanings[deal, design.unit].sum() for deal in deals])
     rng = np.random.default_rng(0)
     drawn = pd.Series([deals.index(tuple(design.permuted(rng).argmax(axis=0))) for _ in range(400)])
     counts = drawn.value_counts().reindex(range(len(deals)), fill_value=0)
