@@ -81,9 +81,13 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for number in options.cases:
         trials = joblib.Parallel(options.jobs)(
-            joblib.delayed(trial)(CASES[number], k, options.method)
-            for k in range(options.trials)
+            joblib.delayed(trial)(CASES[number], k, options.method) for k in range(options.trials)
         )
         structure, strength = np.mean(trials, axis=0)
-        print(number, *CASES[number], f"structure {structure:.3f}, strength {strength:.3f}", flush=True)
+        print(
+            number,
+            *CASES[number],
+            f"structure {structure:.3f}, strength {strength:.3f}",
+            flush=True,
+        )
     print(f"standard error at 0.05: {np.sqrt(0.05 * 0.95 / options.trials):.3f}")

@@ -53,6 +53,8 @@ def run_study(
 
         progress.begin(_FIT)
         fit = steps.fit(job)
+        if (evidence := job.rows.data.evidence) and evidence.cluster_name:
+            settings["cluster"] = settings["cluster"] or evidence.cluster_name
         progress.time_a_fit(job.learner, job.rows, job.options.n_jobs)
         progress.begin(_STABILITY)
         stability = steps.stability(job, checkpoint)

@@ -190,6 +190,9 @@ def write_folders(out):
     def start(*arguments):
         return subprocess.Popen([sys.executable, "-m", "mnlearn", *arguments], cwd=out)
 
+    votes = mnlearn.read_table(out / "votes.csv", drop="party")
+    record = out / "chow-liu-resamples.jsonl"
+    analysis.bootstrap(votes, mnlearn.ChowLiu(), resamples=3, checkpoint=record)
     assert start("fit", "votes.csv", "--formats", "svg", "--out", "fit").wait() == 0
     assert start(*STUDY, "study").wait() == 0
     shutil.make_archive(out / "study", "zip", out / "study")

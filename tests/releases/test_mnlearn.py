@@ -230,3 +230,15 @@ def test_a_killed_study_finishes_without_mixing_two_estimators(tmp_path, monkeyp
     assert len(fits) >= 140  # though the record holds 108 of these
     edges = pd.read_csv("out/edge_stability.csv").query("coupling != 0")
     np.testing.assert_allclose(edges["coupling"], pd.read_csv("out/edges.csv")["coupling"])
+
+
+def test_stored_resamples_are_taken_up_only_where_the_estimate_is_the_same(votes, tmp_path, caplog):
+    path = Path(shutil.copy(SECOND / "chow-liu-resamples.jsonl", tmp_path))
+    with caplog.at_level("INFO", "mnlearn"):
+        resumed = analysis.bootstrap(votes, mnlearn.ChowLiu(), resamples=5, checkpoint=path)
+        assert [line["draw"] for line in lines_of(path)[1:]] == [0, 1, 2, 3, 4]
+        assert "computed anew" not in caplog.text
+        analysis.bootstrap(votes, resamples=1, checkpoint=path)
+        assert "computed anew" in caplog.text
+    fresh = analysis.bootstrap(votes, mnlearn.ChowLiu(), resamples=5)
+    pd.testing.assert_frame_equal(resumed.edges, fresh.edges, atol=1e-4)

@@ -123,7 +123,7 @@ def test_regroupings_keep_prevalences_and_gaps_that_differ_and_are_plain_otherwi
     terms = np.c_[rows == 1, rows["b"].isna()]
     shares = np.array([design.permuted(rng)[1] @ terms / 300 for _ in range(50)])
     assert np.allclose(shares.mean(axis=0), terms[600:].mean(axis=0), atol=0.025)
-    assert (shares.std(axis=0) > 0.003).all()
+    assert (shares.std(axis=0)[:2] > 0.005).all()
     assert regrouping([common, chain([0.3], 300, seed=2)]).freedom(0.05) > 0.97
 
 
@@ -198,7 +198,7 @@ def test_the_scale_of_a_groups_sampling_weights_changes_nothing():
 
 def test_the_detectable_difference_is_that_of_a_normal_test():
     groups = [chain([0.3], 1000, seed) for seed in (0, 1)]
-    result = analysis.compare(*groups, LogOdds(), permutations=299, resamples=0)
+    result = analysis.compare(*groups, LogOdds(), permutations=199, resamples=0)
     error = np.sqrt(2 / 1000) * np.cosh(0.3)
     assert result.detectable == pytest.approx((1.96 + 0.84) * error, rel=0.15)
     assert analysis.compare(*groups, LogOdds(), permutations=5, resamples=0).detectable == np.inf

@@ -88,7 +88,8 @@ def test_constant_columns_and_empty_networks_in_resamples_stop_nothing(learner):
         analysis.case_dropping(X, learner, resamples=20).correlations,
         *vars(analysis.compare(X[:6], X[6:], learner, permutations=10)).values(),
     ]
-    assert all(np.isfinite(table.select_dtypes("number")).all(axis=None) for table in results)
+    tables = [table for table in results if isinstance(table, pd.DataFrame)]
+    assert all(np.isfinite(table.select_dtypes("number")).all(axis=None) for table in tables)
 
 
 def test_the_stability_coefficient_is_high_for_clear_structure_and_zero_for_noise():
