@@ -22,7 +22,7 @@ from mnlearn.analysis.resampling import (
 )
 from mnlearn.common.types import Counts, Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.evidence import Evidence
+from mnlearn.data.evidence import Evidence, WeightKind
 from mnlearn.data.weights import weighed
 from mnlearn.learners.evidence import cluster_labels
 
@@ -144,7 +144,7 @@ def _weighed_alike(parts: list[Rows], weights_are: str | None) -> Rows:
             data = replace(data, weights=data.weights / data.weights.mean())
         scaled.append(Rows(data, covariates))
     data, covariates = pool(scaled)
-    kind = "sampling" if "sampling" in kinds else "counts" if own else None
+    kind: WeightKind | None = "sampling" if "sampling" in kinds else "counts" if own else None
     return Rows(replace(data, weights_are=kind, evidence=None), covariates)
 
 
