@@ -96,19 +96,27 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def clusters_of(X: Any) -> pd.Series | None:
     """Return the repeating identifier that `read_table` left out, for the rows that `X` still has.
 
-    Rows are found by their index, so None is returned if they were numbered anew in another order.
+    Rows are found by their index or, if they were numbered anew, by their cells. Rows with the
+    same cells are then interchangeable. None is returned for rows that the table never had.
     """
     coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
     if not isinstance(coding, Coding) or coding.identified is None:
         return None
     identifier, data = coding.identified
+    if not (shared := [j for j, name in enumerate(data.names) if name in X]):
+        return None
+    then = data.spins[:, shared] > 0
+    now = X[[data.names[j] for j in shared]].eq(1).to_numpy(bool, na_value=False)
     rows = identifier.index.get_indexer(X.index)
-    same = [
-        np.array_equal(X[name].eq(1).fillna(False), data.spins[rows, j] > 0)
-        for j, name in enumerate(data.names)
-        if name in X
-    ]
-    return identifier.iloc[rows] if (rows >= 0).all() and 2 * sum(same) > len(same) else None
+    if (rows < 0).any() or 2 * (now == then[rows]).all(axis=0).sum() <= len(shared):
+        rows = _occurrences(then).get_indexer(_occurrences(now))
+    return identifier.iloc[rows].set_axis(X.index) if (rows >= 0).all() else None
+
+
+def _occurrences(cells: NDArray[np.generic]) -> pd.MultiIndex:
+    """Label each row by its cells, and by the number of such rows before it."""
+    kinds = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
+    return pd.MultiIndex.from_arrays([kinds, kinds.groupby(kinds).cumcount()])
 
 
 def as_table(X: Any) -> tuple[Any, tuple[Hashable, ...]]:

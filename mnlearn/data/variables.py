@@ -27,6 +27,10 @@ _EXACT = 2**53  # longer serial numbers would merge as floats
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[a-z]{3})\3\d\d(\d\d)?)([ t,].*)?"
 )
+# These names mark an identifier even if it has few values, as in a diary study of six people.
+_PERSON_NAME = re.compile(
+    r"(?i)id|(person|subject|participant|patient|respondent)[\W_]?id|participant"
+)
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|nr|no|index|row|case|subject|participant|respondent)\W*$|^id[\W_])"
     r"|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
@@ -126,6 +130,8 @@ def label_kind(column: Column, header: Hashable, first: bool, thresholded: bool)
     if all(isinstance(key, str) and _DATE.fullmatch(key) for key in column.counts):
         return Kind.DATE
     numbers = [key for key in column.counts if isinstance(key, float)]
+    if _PERSON_NAME.fullmatch(str(header)) and all(number.is_integer() for number in numbers):
+        return Kind.IDENTIFIER
     if different <= min(_FEW, rows - 1) or not all(number.is_integer() for number in numbers):
         return None
     if is_id_name(header):

@@ -15,6 +15,7 @@ from mnlearn.learners.degenerate_columns import listed
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
+_LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
 Terms = dict[str, tuple[Floats, float]]  # label -> the values, and their unit
@@ -112,7 +113,12 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
     if column.nunique() < 2:
         return {}
     terms, indicators = {}, {}
-    if pd.api.types.is_numeric_dtype(column):
+    if _numbers_levels(column):
+        indicators = {
+            f"{name}={int(k)}": column.eq(k).to_numpy(bool, na_value=False)
+            for k in sorted(column.dropna().unique())
+        }
+    elif pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
         if np.isinf(numbers).any():
             raise ValueError(f"the covariate {name!r} holds an infinite value")
@@ -134,6 +140,15 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
     for label, hits in indicators.items():
         terms[label] = hits - np.average(hits, weights=weights), 1.0
     return terms
+
+
+def _numbers_levels(column: pd.Series) -> bool:
+    """Whether a column holds few whole numbers, as of sites. A category suits a dose as well."""
+    if not pd.api.types.is_numeric_dtype(column):
+        return False
+    values = column.dropna().unique().astype(float)
+    few = 2 < len(values) <= min(_FEW_LEVELS, len(column) / _LEVEL_ROWS)
+    return few and all(value.is_integer() for value in values)
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:

@@ -15,8 +15,10 @@ from scipy import fft, ndimage, sparse
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners import sorting
 
-_SURE = 4.0  # standard errors, by which neighbouring rows must be alike to be a series
-_MATTERS = 0.1  # a correlation between neighbours; under it, the design effect is about 1
+_SURE = 3.5  # standard errors, by which neighbouring rows must be alike to be a series
+_CLEAR = 4.0  # and by which two columns must, for one to be regressed on the other
+_LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
+_MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
 _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
 _MOST_PARTNERS = 50  # in the regression that gives a column's residual
@@ -65,7 +67,14 @@ def _typical(effects: Singles) -> float:
     return float(np.exp(total / max(n * (n - 1), 1)))
 
 
-def is_series(table: Scores) -> bool:
+def of_order(table: Scores) -> Dependence:
+    """Return the dependence of a series, if the rows are one and it matters."""
+    found = of_series(table) if _is_series(table) else Dependence()
+    largest = 1 if found.effects is None else np.triu(found.effects, 1).max()
+    return found if found.inflation > _MILD or largest > _MILD_PAIR else Dependence()
+
+
+def _is_series(table: Scores) -> bool:
     """Whether neighbouring rows are alike, in a way that sorting does not explain."""
     rows = slice(max(_GATE_CELLS // table.values.shape[1], 500))
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
@@ -167,7 +176,7 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
     if n > _WIDEST:
         return columns
     correlations, noise = columns.T @ columns / m, effects / m
-    clear = (correlations**2 > _SURE**2 * noise) & ~np.eye(n, dtype=bool)
+    clear = (correlations**2 > _CLEAR**2 * noise) & ~np.eye(n, dtype=bool)
     slopes = np.eye(n, dtype=np.float32)
     for i, partners in enumerate(map(np.flatnonzero, clear)):
         own = partners[np.argsort(-abs(correlations[i, partners]))[:_MOST_PARTNERS]]
@@ -184,8 +193,8 @@ def _neighbours_alike(columns: Singles) -> bool:
     products = columns[1:] * columns[:-1]
     products = np.c_[products, products.mean(axis=1)]
     sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
-    alike = (sums > _SURE * spread) & (sums > _MATTERS * len(products))
-    return bool(alike[-1] or alike[:-1].sum() > 1)
+    sure = sums / len(products) * (sums > _SURE * spread)
+    return bool(sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() > 1)
 
 
 def _alike_within(table: Scores, runs: Indices) -> bool:

@@ -79,8 +79,10 @@ def evidence_of(
     found = dependence.Dependence()
     if clusters is not None:
         found = dependence.of_clusters(table, clusters)
-    elif rows == "series" or (rows == "auto" and not counted and dependence.is_series(table)):
+    elif rows == "series":
         found = dependence.of_series(table)
+    elif rows == "auto" and not counted:
+        found = dependence.of_order(table)
     return Evidence(
         rows=data.size if counted else len(data.spins),
         size=data.size,

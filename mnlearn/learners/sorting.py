@@ -45,7 +45,10 @@ def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Ind
         found = optimize.linprog(-rest.sum(axis=0), -rest, np.zeros(len(rest)), bounds=(-1, 1))
         if not found.success or found.fun > -1e-6:
             break
-        breaks |= abs(steps @ found.x) > 1e-7
+        change = (steps @ found.x).round(7) * ~breaks
+        if (change > 0).sum() <= _ONE_WAY * (change < 0).sum():  # it rose in those steps alone
+            break
+        breaks |= change != 0
     return np.r_[0, breaks.cumsum()]
 
 

@@ -6,16 +6,14 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 import warnings
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
-from mnlearn.common.types import Mask, Spins
+from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
 
 # Rows expected just below the lowest sum, where there is none. Chance would give none once in
-# e¹² tables; the margin is for the expectation, which is itself an estimate.
+# e¹² tables; the margin is for the expectation, which is itself a guess from two counts.
 _MISSED_ROWS = 12
-_JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in estimating that
+_OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
 
 
 def responses(data: BinaryData, min_sum: int | None) -> Spins:
@@ -34,44 +32,37 @@ def responses(data: BinaryData, min_sum: int | None) -> Spins:
 def selected_at(data: BinaryData) -> int:
     """Return the sum score for which the rows were evidently kept, or 0.
 
-    The sums must end at a cliff, and the rows above it must predict many rows below it. They do
-    not where some columns alone make the cliff, as a set of dummies or a constant does.
+    The sums then end at a cliff, where they would otherwise thin out.
     """
-    ones = (data.spins > 0).view(np.int8).sum(axis=1, dtype=np.int16)
+    ones = data.spins > 0
+    sums = ones.view(np.int8).sum(axis=1, dtype=np.int16)
     possible = (data.spins >= 0).view(np.int8).sum(axis=1, dtype=np.int16)
     cases = data.weights if data.weights_are == "counts" else None
+    cases = np.ones(len(sums)) if cases is None else cases
     # Rows may have lost cells after they were chosen, or have been chosen with their gaps.
-    for least in sorted({int(possible.min()), int(ones.min())} - {0, data.n}, reverse=True):
-        lowest, following = np.bincount(ones, cases, minlength=least + 2)[least : least + 2]
-        cliff = following > 0 and lowest**2 >= _MISSED_ROWS * max(lowest, following)
-        if cliff and lowest * _missed_for_each(data, least, ones == least) >= _MISSED_ROWS:
-            return least
+    for least, judged in ((possible.min(), sums == possible), (sums.min(), True)):
+        edge, above = ((sums == least + step) & judged for step in (0, 1))
+        lowest, following = cases @ edge, cases @ above
+        if not (least and following):
+            continue
+        # Binomial counts fall off so, and those of alike columns more slowly.
+        bend = least / (least + 1) * (data.n - least) / (data.n - least + 1)
+        missed = lowest * min(bend * lowest / following, 1)
+        if missed >= _MISSED_ROWS and not _made_by_some(
+            cases[edge] @ ones[edge], ones[above], cases[above]
+        ):
+            return int(least)
     return 0
 
 
-def _missed_for_each(data: BinaryData, least: int, lowest: Mask) -> float:
-    """Return the rows expected with a sum of `least` − 1, for each of the `lowest` rows.
+def _made_by_some(counts: Floats, above: Mask, cases: Floats) -> bool:
+    """Whether some columns alone make the cliff, as a constant or a set of dummies does.
 
-    Turning a 1 of such a row into 0 gives one. The odds of that come from the column's regression
-    on the rows that the selection leaves alone.
+    `counts` holds each column's ones in the lowest rows. The other columns have none there, yet
+    are common in the rows just `above`: more so than columns that were missed by chance.
     """
-    weights = np.ones(len(lowest)) if data.weights is None else data.weights
-    answers, total = responses(data, least), 0.0
-    used = np.flatnonzero((data.spins[lowest] > 0).any(axis=0))
-    judged = used[:: -(-len(used) // _JUDGED_COLUMNS)]
-    for j in judged:
-        rows = np.flatnonzero(answers[:, j])
-        rows = rows[:: len(rows) // _JUDGED_ROWS + 1]
-        if len(np.unique(answers[rows, j])) < 2:
-            continue
-        others, own = np.delete(data.spins, j, axis=1), lowest & (data.spins[:, j] > 0)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            fit = LogisticRegression().fit(others[rows], answers[rows, j], weights[rows])
-        # A few overfitted rows must not make the case alone.
-        total += weights[own] @ np.exp(-fit.decision_function(others[own]).clip(-3))
-    ways = data.n - least + 1  # in which one row below is reached
-    return total * len(used) / len(judged) / ways / float(weights[lowest].sum())
+    missed = (counts == 1).sum() / counts.sum() * above[0].sum()  # by Good and Turing's rule
+    return bool(np.average(above[:, counts == 0].any(axis=1), weights=cases) > _OUTSIDE + missed)
 
 
 def warn_if_selected(data: BinaryData) -> None:

@@ -358,5 +358,7 @@ def test_an_identifier_that_repeats_travels_with_the_rows():
     table = read_table(io.StringIO(CHAIN.assign(id=ids).to_csv(index=False)))
     shuffled = table.sample(300, random_state=0).drop(columns="sleep")
     assert clusters_of(shuffled).tolist() == ids[shuffled.index].tolist()
-    assert clusters_of(shuffled.reset_index(drop=True)) is None
+    renumbered = table.sample(frac=1, random_state=0).reset_index(drop=True)
+    cells = [t.assign(id=clusters_of(t)).to_numpy().tolist() for t in (table, renumbered)]
+    assert sorted(cells[0]) == sorted(cells[1])
     assert clusters_of(read_table(CHAIN.assign(id=CHAIN.index))) is None
