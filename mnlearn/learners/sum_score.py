@@ -6,6 +6,7 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 import warnings
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
@@ -13,6 +14,7 @@ from mnlearn.data import BinaryData, DataWarning
 # Rows expected just below the lowest sum, where there is none. Chance would give none once in
 # e¹² tables; the margin is for the expectation, which is itself a guess from two counts.
 _MISSED_ROWS = 12
+_JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
 
 
@@ -47,9 +49,10 @@ def selected_at(data: BinaryData) -> int:
             continue
         # Binomial counts fall off so, and those of alike columns more slowly.
         bend = least / (least + 1) * (data.n - least) / (data.n - least + 1)
-        missed = lowest * min(bend * lowest / following, 1)
-        if missed >= _MISSED_ROWS and not _made_by_some(
-            cases[edge] @ ones[edge], ones[above], cases[above]
+        if (
+            lowest * min(bend * lowest / following, 1) >= _MISSED_ROWS
+            and not _made_by_some(cases[edge] @ ones[edge], ones[above], cases[above])
+            and _predicted_below(data, int(least), cases * edge) >= _MISSED_ROWS / 2
         ):
             return int(least)
     return 0
@@ -63,6 +66,26 @@ def _made_by_some(counts: Floats, above: Mask, cases: Floats) -> bool:
     """
     missed = (counts == 1).sum() / counts.sum() * above[0].sum()  # by Good and Turing's rule
     return bool(np.average(above[:, counts == 0].any(axis=1), weights=cases) > _OUTSIDE + missed)
+
+
+def _predicted_below(data: BinaryData, least: int, lowest: Floats) -> float:
+    """Return the rows that the network predicts with a sum of `least` − 1.
+
+    Turning a 1 of a `lowest` row into 0 gives one. The odds of that come from the column's
+    regression on the rows that a selection leaves alone. Between opposed columns they are tiny.
+    """
+    answers, total = responses(data, least), 0.0
+    used = np.flatnonzero(lowest @ (data.spins > 0))
+    judged = used[:: -(-len(used) // _JUDGED_COLUMNS)]
+    for j in judged:
+        rows = np.flatnonzero(answers[:, j])
+        rows = rows[:: len(rows) // _JUDGED_ROWS + 1]
+        if len(np.unique(answers[rows, j])) == 2:
+            others, own = np.delete(data.spins, j, axis=1), lowest * data.spins[:, j] > 0
+            weights = None if data.weights is None else data.weights[rows]
+            fit = LogisticRegression(max_iter=1000).fit(others[rows], answers[rows, j], weights)
+            total += lowest[own] @ np.exp(-fit.decision_function(others[own]).clip(-3))
+    return total * len(used) / len(judged) / (data.n - least + 1)  # each is reached in so many ways
 
 
 def warn_if_selected(data: BinaryData) -> None:

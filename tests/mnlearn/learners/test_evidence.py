@@ -1,0 +1,119 @@
+"""Rows that say less than their number: series, clusters, weights, and a selection."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mnlearn import BayesianIsing, DataWarning, IsingModel, StepwiseIsing, read_table
+from mnlearn.cli import main
+from mnlearn.learners.evidence import assess
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+PATH = np.eye(8, k=1, dtype=bool) | np.eye(8, k=-1, dtype=bool)
+CHAIN = np.asarray(IsingModel(0.4 * PATH).sample(3000, seed=0))
+
+
+def sticky(rng, rows=1000, columns=12, flip=0.1):
+    flips = rng.random((rows, columns)) < flip
+    return (flips.cumsum(axis=0) + rng.integers(2, size=columns)) % 2
+
+
+def panel(rng, people=80, visits=6):
+    ids = rng.permutation(people * visits) // visits
+    return (rng.random((people, 12)) < 0.5)[ids] ^ (rng.random((len(ids), 12)) < 0.05), ids
+
+
+def evidence(X, **given):
+    return assess(X, BayesianIsing(), **given).evidence
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_series_keeps_its_true_pair_alone(seed):
+    rng = np.random.default_rng(seed)
+    X = sticky(rng)
+    X[:, 1] = X[:, 0] ^ (rng.random(len(X)) < 0.2)
+    with pytest.warns(DataWarning, match="time series"):
+        fit = BayesianIsing().fit(X)
+    assert np.argwhere(np.triu(fit.inclusion_ >= 0.9)).tolist() == [[0, 1]]
+    assert BayesianIsing(rows="independent").fit(X).adjacency_.sum() > 10
+
+
+def test_design_effects_are_those_of_theory():
+    rng = np.random.default_rng(0)
+    assert evidence(sticky(rng, 4000)).inflation == pytest.approx(1.64 / 0.36, rel=0.15)
+    X, ids = panel(rng, 400)
+    assert evidence(X, clusters=ids).inflation == pytest.approx(1 + 5 * 0.9**4, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "weights", [np.zeros(8), np.ones(8), 2.0 ** np.arange(8), np.sin(range(8))]
+)
+def test_a_sort_is_no_series(weights):
+    assert evidence(CHAIN[np.argsort(CHAIN @ weights, kind="stable")]).effects is None
+
+
+def test_an_identifier_that_repeats_is_the_cluster(tmp_path, capsys):
+    X, ids = panel(np.random.default_rng(0))
+    text = pd.DataFrame(X * 1).add_prefix("q").assign(id=ids).to_csv(index=False)
+    table = read_table(io.StringIO(text)).sample(frac=1, random_state=0).reset_index(drop=True)
+    stated = BayesianIsing().fit(X, clusters=ids)
+    assert not stated.adjacency_.any()
+    np.testing.assert_allclose(BayesianIsing().fit(table).inclusion_, stated.inclusion_, atol=1e-3)
+    assert BayesianIsing(rows="independent").fit(table).adjacency_.sum() > 10
+    (tmp_path / "panel.csv").write_text(text)
+    assert main(["fit", str(tmp_path / "panel.csv")]) == 0
+    printed = capsys.readouterr().out
+    assert " 0 edges" in printed
+    assert "80 clusters of 'id'" in printed
+
+
+def test_a_resample_keeps_the_design_of_its_original():
+    data = assess(sticky(np.random.default_rng(0)), BayesianIsing())
+    shuffled = replace(data, spins=np.random.default_rng(1).permutation(data.spins))
+    assert BayesianIsing().fit(shuffled).evidence_ is data.evidence
+
+
+@pytest.mark.parametrize("learner", [BayesianIsing, StepwiseIsing])
+def test_sampling_weights_have_no_scale(learner):
+    X, weights = CHAIN[:400], np.random.default_rng(0).integers(100, 3000, 400)
+    with pytest.raises(ValueError, match="expansion weights"):
+        learner().fit(X, sample_weight=weights)
+    small = learner().fit(X, sample_weight=weights / 7919)
+    large = learner().fit(X, sample_weight=weights, weights_are="sampling")
+    np.testing.assert_allclose(small.couplings_, large.couplings_, atol=1e-4)
+    assert large.evidence_.size == pytest.approx(weights.sum() ** 2 / (weights @ weights))
+    counted = learner().fit(X, sample_weight=weights, weights_are="counts")
+    assert counted.evidence_.size == weights.sum()
+
+
+def test_a_table_of_large_counts_is_no_survey():
+    patterns, counts = np.unique(CHAIN, axis=0, return_counts=True)
+    assert evidence(patterns, sample_weight=50 * counts).size == 50 * len(CHAIN)
+
+
+def test_numbered_sites_are_categories():
+    rng = np.random.default_rng(0)
+    site = rng.integers(1, 5, 800)
+    X = rng.random((800, 6)) < np.array([0, 0.2, 0.8, 0.8, 0.2])[site, None]
+    fit = BayesianIsing().fit(X, covariates={"site": site})
+    assert not fit.adjacency_.any()
+    assert list(fit.covariate_effects_) == [f"site={k}" for k in range(1, 5)]
+
+
+def test_a_selection_on_the_sum_is_corrected_for():
+    kept = CHAIN[CHAIN.sum(axis=1) >= 4]
+    fit = BayesianIsing().fit(kept)
+    assert fit.evidence_.min_sum == 4
+    assert (fit.adjacency_ == PATH).all()
+    assert (BayesianIsing(min_sum=0).fit(kept).couplings_ < 0).any()
+
+
+def test_a_floor_that_some_columns_make_is_no_selection():
+    rng = np.random.default_rng(0)
+    rare = rng.random((3000, 4)) < 0.2
+    for floor in (np.eye(5)[rng.integers(5, size=3000)], np.c_[CHAIN[:, 0], 1 - CHAIN[:, 0]]):
+        assert evidence(np.c_[floor, rare]).min_sum == 0
