@@ -11,7 +11,7 @@ import pandas as pd
 
 from mnlearn.benchmark.entries import labelled, new_learner
 from mnlearn.benchmark.metrics import held_out_score, predictive_couplings
-from mnlearn.benchmark.trial import fit_and_judge
+from mnlearn.benchmark.trial import fit_and_judge, weight_options
 from mnlearn.common.benchmark_record import run_trials
 from mnlearn.common.checks import seed_list, share
 from mnlearn.common.types import File
@@ -79,8 +79,7 @@ def fitted_truths(tables: Any, learners: Any = ("stepwise", "elasso")) -> dict[s
         _coded(tables).items(), labelled(learners, "learner").items()
     ):
         learner = new_learner(entry, 0)
-        weights = {} if data.weights is None else {"sample_weight": data.weights}
-        learner.fit(data.to_frame(), **weights)
+        learner.fit(data.to_frame(), **weight_options(learner, data.weights))
         if not isinstance(getattr(learner, "model_", None), IsingModel):
             raise ValueError(f"{label} cannot give a truth: its fit has no IsingModel as model_")
         truths[f"{table} by {label}"] = on_network(learner.model_)

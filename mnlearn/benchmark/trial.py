@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from mnlearn.benchmark.entries import new_learner, new_model
 from mnlearn.benchmark.metrics import coupling_error, edge_scores
@@ -79,7 +80,7 @@ def fit_and_judge(
     Warnings are recorded, since a worker's would be lost. `failure` names the fit in an error.
     """
     _warm_up(learner, X)
-    X, options = X.copy(), {} if weights is None else {"sample_weight": weights.copy()}
+    X, options = X.copy(), weight_options(learner, weights)
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             start = time.perf_counter()
@@ -98,6 +99,15 @@ def _sample(draw: Draw) -> Sample:
     with warnings.catch_warnings(record=True, action="always") as caught:
         X = draw.scheme.draw(truth, draw.rows, draw.temperature, rng)
     return Sample(truth, X, not any(issubclass(w.category, MixingWarning) for w in caught))
+
+
+def weight_options(learner: Any, weights: Floats | None) -> dict[str, Any]:
+    """Return the keywords of `fit` for weights that were checked: whole ones are counts."""
+    if weights is None:
+        return {}
+    counts = (weights == weights.round()).all()
+    stated = counts and has_fit_parameter(learner, "weights_are")
+    return {"sample_weight": weights.copy()} | ({"weights_are": "counts"} if stated else {})
 
 
 def _warm_up(learner: Any, X: NDArray[Any]) -> None:

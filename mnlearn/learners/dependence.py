@@ -80,6 +80,10 @@ def _is_series(table: Scores) -> bool:
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
     if min(first.values.shape) < 2 or not _neighbours_alike(_centred(first)):
         return False
+    if (firsts := sorting.written_out(table.values)) is not None:
+        table = Scores(
+            table.values[firsts], table.seen[firsts], None, False, table.terms[:, firsts]
+        )
     runs = sorting.runs_of_keys(table.values, table.seen)
     return _alike_within(table, runs) and _alike_within(
         table, sorting.runs_of_scores(table.values, table.seen, runs)

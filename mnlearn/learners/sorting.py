@@ -11,6 +11,7 @@ from scipy import optimize
 from mnlearn.common.types import Indices, Mask
 
 _ONE_WAY = 4  # times as many steps one way as back: the sum score within each of some groups
+_GEOMETRIC = 0.6  # the factor within which a variance of lengths is that of a series' runs
 _MOST_CELLS = 100_000  # of the steps from which a score's weights are found
 _MOST_SCORES = 8  # by which rows are sorted in turn
 
@@ -50,6 +51,19 @@ def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Ind
             break
         breaks |= change != 0
     return np.r_[0, breaks.cumsum()]
+
+
+def written_out(values: NDArray[np.number]) -> Indices | None:
+    """Return the first row of each run of equal rows, if those look like counts written out.
+
+    A series forgets how long it has stood still, so its runs have geometric lengths. Counts vary
+    less than that; or they vary more, and each pattern has one run.
+    """
+    firsts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
+    lengths = np.diff(firsts, append=len(values))
+    spread, geometric = lengths.var(), lengths.mean() * (lengths.mean() - 1)
+    once = spread * _GEOMETRIC > geometric and len(np.unique(values[firsts], axis=0)) == len(firsts)
+    return firsts if once or spread < _GEOMETRIC * geometric else None
 
 
 def _bar(steps_back: Indices) -> NDArray[np.float64]:
