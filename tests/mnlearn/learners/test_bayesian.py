@@ -253,7 +253,7 @@ def test_min_sum_removes_the_edges_that_selection_makes():
     chain = 0.3 * np.eye(8, k=1)
     X = IsingModel(chain + chain.T).sample(8000, seed=0)
     X = X[X.sum(axis=1) >= 4]
-    assert (BayesianIsing().fit(X).couplings_ < 0).sum() > 10
+    assert (BayesianIsing(min_sum=0).fit(X).couplings_ < 0).sum() > 10
     fit = BayesianIsing(min_sum=4).fit(X)
     np.testing.assert_allclose(fit.couplings_, chain + chain.T, atol=0.07)
     np.testing.assert_allclose(fit.averaged_model_.fields, 0, atol=0.15)

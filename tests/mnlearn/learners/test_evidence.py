@@ -108,7 +108,7 @@ def test_a_selection_on_the_sum_is_corrected_for():
     kept = CHAIN[CHAIN.sum(axis=1) >= 4]
     fit = BayesianIsing().fit(kept)
     assert fit.evidence_.min_sum == 4
-    assert (fit.adjacency_ == PATH).all()
+    np.testing.assert_array_equal(fit.inclusion_ >= 0.9, PATH)
     assert (BayesianIsing(min_sum=0).fit(kept).couplings_ < 0).any()
 
 
