@@ -36,7 +36,7 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
     bins = _binned_z(likelihood, covariance, nodes)
     counts = np.array([np.bincount(row, minlength=_BINS + 1) for row in bins])
     undivided = _gains(counts).sum() / 2
-    core = counts[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].any(axis=1)
+    core = counts[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
     for _ in range(_ROUNDS):
         if core.all() or not core.any():
             return result

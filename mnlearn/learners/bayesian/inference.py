@@ -46,7 +46,7 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
 def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:
     """Return a state without pairs. Within the core, similarity ignores the other columns."""
     covariance, similarity = covariance_and_similarity(likelihood)
-    prior = CorePrior(membership(likelihood, covariance, allowed.any(axis=1)), allowed)
+    prior = CorePrior(membership(likelihood, covariance, allowed.sum(axis=1) > 0), allowed)
     if prior.divided:
         core = np.flatnonzero(prior.core)
         similarity[np.ix_(core, core)] = covariance_and_similarity(likelihood, core)[1]
