@@ -145,7 +145,7 @@ def of_comparison(
 
 def detectable(comparison: Comparison) -> str:
     """Return a sentence on how large a difference the test of edges could have seen, if known."""
-    size = getattr(comparison, "detectable", np.nan)
+    size = comparison.detectable
     if np.isnan(size):
         return ""
     if np.isinf(size):
