@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mnlearn.common.types import Floats, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.evidence import Evidence, WeightKind
 
-Levels = tuple[object, object]  # the values of a column that stand for 0 and for 1
+Levels = tuple[object, ...]  # the values of a column that stand for the codes 0, 1, …
+MOST_LEVELS = 64  # that int8 spins can hold
 
 
 class DataWarning(UserWarning):
@@ -18,17 +20,20 @@ class DataWarning(UserWarning):
 
 @dataclass(frozen=True)
 class BinaryData:
-    """Rows of spins.
+    """Rows of spins, which for a variable of more than two levels go on upwards.
 
     Attributes
     ----------
-    spins : (m, n) C-ordered int8, +1 or -1, and 0 where the value is missing.
+    spins : (m, n) C-ordered int8: 2 · code − 1, so -1, 1, 3, …, and 0 where the value is missing.
     names : the n column labels, all different.
     weights : (m,) positive frequencies (a weight of 2 is the row twice), or None for all 1.
-    levels : for each column, the values that became -1 and +1; None for one that is not known.
+    levels : for each column, its values from low to high; None for one that is not known. Without
+        `levels`, every column has two.
     stated : the columns whose 1 the user chose.
     weights_are : the kind of the weights, once that is settled.
     evidence : what the rows are worth, once they are assessed. A resample keeps the original's.
+    continuous : the positions of the columns that were cut into levels by their ranks. Their
+        `levels` are each level's greatest value.
     """
 
     spins: Spins
@@ -38,6 +43,7 @@ class BinaryData:
     stated: tuple[Hashable, ...] = ()
     weights_are: WeightKind | None = None
     evidence: Evidence | None = None
+    continuous: tuple[int, ...] = ()
 
     @property
     def n(self) -> int:
@@ -49,12 +55,29 @@ class BinaryData:
         """The sample size: the number of rows, or their total weight."""
         return float(len(self.spins) if self.weights is None else self.weights.sum())
 
+    @property
+    def sizes(self) -> Indices:
+        """Each variable's number of levels, whether or not these rows show them all."""
+        return np.array([len(each) for each in self.levels] if self.levels else [2] * self.n)
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether every variable has two levels, so that the spins are the scores."""
+        return bool((self.sizes == 2).all())
+
+    def codes(self) -> Spins:
+        """Return the rows as codes 0, 1, …, with -1 where a value is missing."""
+        return np.where(self.spins == 0, np.int8(-1), (self.spins >> 1) + np.int8(1))
+
+    def scores(self) -> Floats:
+        """Return the rows with each variable's levels spaced from -1 to 1, and 0 where missing."""
+        return np.where(self.spins == 0, 0.0, (self.spins + 1.0) / (self.sizes - 1) - 1)
+
     def to_frame(self) -> pd.DataFrame:
-        """Return the rows as 0/1: int8, or float32 with NaN if any value is missing."""
-        if self.spins.all():
-            values = (self.spins > 0).view(np.int8)
-        else:
-            values = np.empty(self.spins.shape, dtype=np.float32)
-            np.equal(self.spins, 1, out=values)
+        """Return the rows as codes: int8, or float32 with NaN if any value is missing."""
+        values: NDArray[np.number] = self.spins >> 1
+        values += 1
+        if not self.spins.all():
+            values = values.astype(np.float32)
             values[self.spins == 0] = np.nan
         return pd.DataFrame(values, columns=list(self.names), copy=False)

@@ -51,7 +51,7 @@ class IsingModel(Exports):
         fields: ArrayLike | None = None,
         names: Iterable[Hashable] | None = None,
         *,
-        levels: Iterable[tuple[object, object]] | None = None,
+        levels: Iterable[tuple[object, ...]] | None = None,
         network: Any = None,
         undecided: Iterable[tuple[int, int]] = (),
         origin: str = OF_NETWORK,
