@@ -74,7 +74,10 @@ class Climber:
                 self._changes.append(change)
             wait = min(change / typical if change < math.inf else math.inf, SETTINGS.waits[1])
             heapq.heappush(self._queue, (max(turn, 0) + SETTINGS.waits[0] + wait, bit))
-        good = [move for move in moves if archive[point ^ move] >= value]
+        # In the first sweep, a level flip would move a chance of gain to bits that had their turn.
+        drifts = all(turn > 0 for turn, _ in self._tried)
+        least = value if drifts else math.nextafter(value, math.inf)
+        good = [move for move in moves if archive[point ^ move] >= least]
         good.sort(key=lambda move: -archive[point ^ move])
         self._runners_up = sum(good[1:]) if len(good) > 1 else 0
         return point ^ good[0] if good else point
