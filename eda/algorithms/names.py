@@ -73,5 +73,5 @@ def factory_of(name: str) -> Callable[..., "Optimizer"]:
 
 def names_positions(name: str, options: Mapping[str, Any]) -> bool:
     """Whether an algorithm with these options refers to bits by their place among all n."""
-    listed = any(options.get(key) is not None for key in ("prior_edges", "factors"))
+    listed = any(options.get(key) is not None for key in ("prior_edges", "factors", "graph"))
     return name == "is-deum" or listed or hasattr(options.get("structure"), "edges")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FIGURES = ("convergence", "interactions")
 PASSED_ON = (
     *("algorithm", "budget", "seed", "vectorized", "checkpoint", "time_limit", "stall"),
-    *("stop_on_convergence", "on_error", "timeout", "noisy", "objective_id", "start"),
+    *("stop_on_convergence", "on_error", "timeout", "noisy", "objective_id", "start", "graph"),
 )
 
 
@@ -89,6 +89,7 @@ def _add_search(parser: argparse.ArgumentParser) -> None:
     add("--algorithm", default="auto", metavar="NAME", help=f"one of {', '.join(ALGORITHMS)}")
     add("--option", action="append", metavar="KEY=VALUE", help="a setting of the algorithm")
     add("--seed", type=int, help="the same seed gives the same run")
+    add("--graph", metavar="FILE", help="likely interactions: edges.csv, model.json, result.json")
     add("--start", metavar="CHECKPOINT", help="start from the evaluations of another run")
 
 
@@ -107,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     failure, out = None, arguments.out
     writes = ["result.json", "evaluations.csv", *figure_files(FIGURES, arguments.formats)]
-    inputs = filter(None, (arguments.checkpoint, arguments.start, arguments.space))
+    inputs = filter(None, (arguments.checkpoint, arguments.start, arguments.space, arguments.graph))
     with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
         try:
             with redirect_stdout(sys.stderr):  # the objective's prints must not mix with the result

@@ -50,6 +50,9 @@ def maximize(
     fixed : bits to hold, as ``{position: 0 or 1}``, or variables, as ``{name: value}``.
     constraints : one or a list of scipy's `LinearConstraint` and of functions that return True for
         a feasible point. `f` never gets a point that breaks one.
+    graph : a belief about which variables interact, which the values may overrule: a networkx
+        graph, a fitted learner, a model, a result, pairs, or the path of edges.csv, model.json or
+        result.json. Its nodes are the variables' names or positions.
     on_error : what NaN, infinity, an exception or a time-out leads to. "stop", the default,
         raises `EvaluationError`; "infeasible" ranks the point below all others and goes on.
     timeout : the seconds after which a call of `f` is killed. `f` then runs in another process.

@@ -48,7 +48,8 @@ class Result:
     history : the best value after each of the `nfev` evaluations.
     graph, terms, r2 : the learned interactions; the fitted model
         f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1); and how well it predicted new points.
-        Each is None if the algorithm has no such thing.
+        Each is None if the algorithm has no such thing. Those of `auto` hold only what the values
+        establish, and each edge has its `probability`.
     effects : for each bit, the estimated change in f from 0 to 1 near the best point; for a
         variable of more values, by its best move from there. NaN for a fixed one, and None if the
         algorithm has no estimate.

@@ -104,7 +104,10 @@ class BitCoding:
             return self.variables.expand_graph(over_bits)
         graph = nx.empty_graph(len(self.levels))
         owners = self.owners.tolist()
-        graph.add_edges_from((owners[i], owners[j]) for i, j in over_bits.edges)
+        for i, j, chance in sorted(over_bits.edges(data="probability"), key=lambda e: e[2] or 0):
+            graph.add_edge(
+                owners[i], owners[j], **{} if chance is None else {"probability": chance}
+            )
         graph.remove_edges_from(list(nx.selfloop_edges(graph)))
         return self.variables.expand_graph(graph)
 

@@ -63,7 +63,7 @@ class Space(BitCoding):
         if graph is None:
             return self
         space = copy.copy(self)
-        space.belief = believed_pairs(graph, self)
+        space.belief = believed_pairs(graph, self.variables)
         return space
 
     def inherit(self, other: "Space") -> "Space":

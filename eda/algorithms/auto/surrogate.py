@@ -1,6 +1,6 @@
 """A uniform sample of f, and the Walsh model that explains it best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import sqrt
 
@@ -15,6 +15,7 @@ from eda.algorithms.auto.walsh import (
     stack_terms,
     trim_terms,
 )
+from eda.algorithms.auto.walsh_candidates import cliques
 from eda.algorithms.auto.walsh_fit import WalshFit
 from eda.models.archive import Archive, random_points
 from mnlearn.common.types import Floats, Indices
@@ -68,7 +69,7 @@ class Scale:
         digits = 9 - int(np.log10(self._spread) + self._exponent * np.log10(2))
         weights = np.array([float(f"{weight:.9g}") for weight in unit * model.weights])
         constant = float(unit * model.constant + np.ldexp(self._mean, self._exponent))
-        return WalshModel(model.n, model.terms, weights, round(constant, digits) + 0.0)
+        return replace(model, weights=weights, constant=round(constant, digits) + 0.0)
 
 
 @dataclass(frozen=True)
@@ -113,11 +114,15 @@ class Surrogate:
         self.r2: float | None = None
         self._sample: dict[int, None] = {}  # an ordered set
         self._hints = as_terms([], archive.n)
-        self._fits = {ranked: WalshFit(archive.n) for ranked in (False, True)}
+        self._expected = cliques(belief, archive.n)
+        self._fits = {ranked: WalshFit(archive.n, self._expected) for ranked in (False, True)}
         self._fitted: list[int] = []
 
     def __len__(self) -> int:
         return len(self._sample)
+
+    def __contains__(self, point: int) -> bool:
+        return point in self._sample
 
     @property
     def hoped(self) -> int:
@@ -153,7 +158,7 @@ class Surrogate:
     def held_out(self) -> list[int]:
         """Return the sample's newest feasible points, on which another model can be checked."""
         feasible = (point for point in reversed(self._sample) if self.archive[point] > -np.inf)
-        return list(islice(feasible, LEAST_HELD_OUT))
+        return list(islice(feasible, max(LEAST_HELD_OUT, len(self._fitted) // 25)))
 
     def hint(self, terms: Terms) -> None:
         """Make later fits consider these terms."""
@@ -171,7 +176,7 @@ class Surrogate:
             return
         points, held_out = feasible[:cut], feasible[cut:]
         if points[: len(self._fitted)] != self._fitted:  # an old point's feasibility has changed
-            self._fits = {ranked: WalshFit(self.archive.n) for ranked in self._fits}
+            self._fits = {ranked: WalshFit(self.archive.n, self._expected) for ranked in self._fits}
         self._fitted = points
         plain, ranks = Scale(values, ranked=False), Scale(values, ranked=True)
         self.best = self._explain(plain, points, held_out, noise)
@@ -212,4 +217,4 @@ def _stretched(model: WalshModel, points: list[int], values: Floats) -> WalshMod
     predicted = model(points) - model.constant
     slope = np.mean((predicted - predicted.mean()) * values) / (predicted.var() or 1.0)
     constant = values.mean() - slope * predicted.mean()
-    return WalshModel(model.n, model.terms, slope * model.weights, constant)
+    return replace(model, weights=slope * model.weights, constant=constant)

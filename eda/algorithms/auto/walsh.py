@@ -66,12 +66,13 @@ class WalshDesign:
 
 @dataclass(frozen=True)
 class WalshModel:
-    """A constant plus a weighted sum of terms."""
+    """A constant plus a weighted sum of terms, each with its chance of being in f if that is known."""
 
     n: int
     terms: Terms
     weights: Floats
     constant: float
+    chances: Floats | None = None
 
     @classmethod
     def of_table(cls, values: Floats) -> "WalshModel":
@@ -97,11 +98,25 @@ class WalshModel:
         sets = [tuple(i for i in row if i < self.n) for row in self.terms[order].tolist()]
         return {(): self.constant, **dict(zip(sets, self.weights[order].tolist(), strict=True))}
 
+    def established(self, least: float) -> "WalshModel":
+        """Return the model without the terms whose chance is below `least`."""
+        if self.chances is None:
+            return self
+        kept = self.chances >= least
+        terms = trim_terms(self.terms[kept], self.n)
+        return WalshModel(self.n, terms, self.weights[kept], self.constant, self.chances[kept])
+
     def graph(self) -> nx.Graph:
-        """Join the variables that share a term; `weight` is the largest such term's weight."""
+        """Join the variables that share a term.
+
+        An edge has the `weight` of the largest such term, and the `probability` of the surest.
+        """
         graph = nx.empty_graph(self.n)
-        for variables, weight in reversed(self.as_dict().items()):
-            graph.add_edges_from(combinations(variables, 2), weight=weight)
+        for k in np.argsort(-np.abs(self.weights), kind="stable")[::-1]:
+            chance = 1.0 if self.chances is None else float(self.chances[k])
+            for pair in combinations(self.terms[k][self.terms[k] < self.n].tolist(), 2):
+                surest = max(chance, graph.edges.get(pair, {}).get("probability", 0))
+                graph.add_edge(*pair, weight=float(self.weights[k]), probability=surest)
         return graph
 
 

@@ -1,34 +1,45 @@
 """Which Walsh terms a fit considers, and the kinds into which they fall.
 
 Real functions are sums over groups of variables, so a term whose variables are already known to
-interact is far likelier than a stranger. The fit learns how much likelier, kind by kind.
+interact is far likelier than a stranger. So is one within the user's graph, if that is any good.
+The fit learns how much likelier, kind by kind.
 """
 
 from functools import lru_cache
+from itertools import islice
 from math import comb
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from eda.algorithms.auto.walsh import Terms, stack_terms, trim_terms
+from eda.algorithms.auto.walsh import Terms, as_terms, stack_terms, trim_terms
 from mnlearn.common.jit import kernel
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices
 
 MOST_TRIPLES = 400_000  # all triples are considered if there are no more than this
 MOST_PAIRS = 600_000  # of more than these, each round considers another random set
 MOST_GROWN = 300_000
+MOST_CLIQUES = 100_000
 _ORDERS = 6  # higher orders count as this one
 _MOST_GAPS = 3
 _HINTED = _MOST_GAPS + 1
 
 
+def cliques(pairs: Indices, n: int) -> Terms:
+    """Return the terms that lie within a graph: all its edges, then larger cliques by size."""
+    found = (nodes for nodes in nx.enumerate_all_cliques(nx.Graph(pairs.tolist())) if nodes[1:])
+    return as_terms(islice(found, max(len(pairs), MOST_CLIQUES)), n)
+
+
 class Candidates:
     """All terms of low order, the hints, and the believed terms with one variable more or fewer.
 
-    `believed` marks those of the `current` terms that the fit holds to be present.
+    `believed` marks those of the `current` terms that the fit holds to be present. The `expected`
+    terms, those of the user's graph, are always among them.
     """
 
     def __init__(
@@ -36,6 +47,7 @@ class Candidates:
         current: Terms,
         believed: NDArray[np.bool_],
         hints: Terms,
+        expected: Terms,
         n: int,
         rng: np.random.Generator,
     ) -> None:
@@ -43,7 +55,7 @@ class Candidates:
         low, self._low = _low_order(n)
         parents = trim_terms(current[believed & ((current < n).sum(axis=1) >= low.shape[1])], n)
         grown = _neighbours(rng.permutation(parents)[: MOST_GROWN // n], n)
-        parts = [parents, hints, grown]
+        parts = [parents, hints, grown, expected]
         if low.shape[1] == 1:
             pairs = np.sort(rng.integers(n, size=(MOST_PAIRS, 2), dtype=np.int32), axis=1)
             parts += [current, pairs[pairs[:, 0] < pairs[:, 1]]]
@@ -54,6 +66,7 @@ class Candidates:
         self.terms = stack_terms([low, high[first]], n)
         self._high = hashes[first]
         self._places, self._hinted = self._find(current), self._find(hints)
+        self._expected = self._find(expected)
         self._believed = self.carry(believed) > 0
 
     def carry(self, values: NDArray[Any]) -> Floats:
@@ -63,7 +76,7 @@ class Candidates:
         return spread
 
     def kinds(self) -> NDArray[np.intp]:
-        """Number the candidates by their order and by how well the other terms support them."""
+        """Number the candidates by order, by the other terms' support, and by being expected."""
         n, believed = self.n, trim_terms(self.terms[self._believed], self.n)
         first, second = (believed[:, k].ravel() for k in np.triu_indices(believed.shape[1], 1))
         cover = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(n + 1, n + 1))
@@ -71,7 +84,8 @@ class Candidates:
         tables = (table.minimum(2).astype(np.int8).toarray() for table in (cover, linked @ linked))
         orders, gaps = _support(self.terms, self._believed, *tables)
         gaps[self._hinted] = np.where(gaps[self._hinted] > 0, _HINTED, 0)
-        return np.minimum(orders, _ORDERS) * (_HINTED + 1) + gaps
+        gaps[self._expected] = _HINTED + 1 + gaps[self._expected] * (orders[self._expected] > 2)
+        return np.minimum(orders, _ORDERS) * 2 * (_HINTED + 1) + gaps
 
     def _find(self, terms: Terms) -> NDArray[np.intp]:
         """Return the terms' places among the candidates, or -1."""

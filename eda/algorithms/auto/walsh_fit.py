@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from eda.algorithms.auto.walsh import Terms, WalshDesign, WalshModel, trim_terms
+from eda.algorithms.auto.walsh import Terms, WalshDesign, WalshModel, as_terms, trim_terms
 from eda.algorithms.auto.walsh_candidates import Candidates
 from mnlearn.common.types import Floats
 
@@ -76,13 +76,16 @@ def _log_bayes_factor(square: Floats, ratio: Floats) -> Floats:
 class WalshFit:
     """A fit that is carried on as the sample grows. The values must have a variance near 1.
 
+    The `expected` terms form kinds of their own, so the values decide how far they are trusted.
+
     Attributes
     ----------
     error : an estimate of the mean squared error on new uniform points.
     """
 
-    def __init__(self, n: int) -> None:
+    def __init__(self, n: int, expected: Terms | None = None) -> None:
         self.n = n
+        self._expected = as_terms([], n) if expected is None else expected
         self.error = 1.0
         self._terms: Terms = np.empty((0, 1), dtype=np.int32)  # the working set
         self._weights: Floats = np.empty(0)
@@ -97,7 +100,8 @@ class WalshFit:
         residual = self._residual(design, values)
         for _ in range(MOST_ROUNDS):
             before = self.error
-            candidates = Candidates(self._terms, self._chance > 0.5, hints, self.n, rng)
+            present = self._chance > 0.5
+            candidates = Candidates(self._terms, present, hints, self._expected, self.n, rng)
             prior = self._select(candidates, design, residual)
             residual = self._iterate(design, values, residual, prior)
             if self.error > 0.95 * before or self.error == ROUNDING:
@@ -105,7 +109,7 @@ class WalshFit:
         believed = (self._chance > 0.5) & (np.abs(self._weights) > 1e-10)
         terms, weights = trim_terms(self._terms[believed], self.n), self._weights[believed]
         constant = float(np.mean(values - design.combine(terms, weights)))
-        return WalshModel(self.n, terms, weights, constant)
+        return WalshModel(self.n, terms, weights, constant, self._chance[believed])
 
     def _residual(self, design: WalshDesign, values: Floats) -> Floats:
         """Return the errors as if each point had been left out of the fit."""

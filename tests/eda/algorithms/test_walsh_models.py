@@ -62,7 +62,9 @@ def test_candidates_hold_each_low_grown_and_hinted_term_once():
     n, parent, hint = 9, {0, 2, 4, 6, 8}, {1, 2, 3, 4, 5, 6, 7}
     current = as_terms([parent, (0, 1, 3, 5), (7,)], n)
     believed = np.array([True, False, False])
-    found = Candidates(current, believed, as_terms([hint], n), n, np.random.default_rng(0))
+    found = Candidates(
+        current, believed, as_terms([hint], n), as_terms([], n), n, np.random.default_rng(0)
+    )
     sets = [set(row) - {n} for row in found.terms.tolist()]
     high = [parent, hint, *(parent ^ {i} for i in range(n))]
     assert len(set(map(frozenset, sets))) == len(sets) == 9 + 36 + 84 + len(high)
@@ -136,6 +138,6 @@ def test_a_probe_tells_when_everything_interacts():
 def test_among_thousands_of_bits_the_candidates_are_bounded_and_keep_the_current_terms():
     n, rng = 3000, np.random.default_rng(0)
     current = as_terms([(5, 2999), (7,), (1, 2, 3)], n)
-    found = Candidates(current, np.array([True, False, True]), as_terms([], n), n, rng)
+    found = Candidates(current, np.array([True, False, True]), *[as_terms([], n)] * 2, n, rng)
     assert len(found.terms) < 1_000_000
     assert found.carry(np.array([1.0, 2.0, 4.0])).sum() == 7

@@ -1,0 +1,103 @@
+"""`graph=` as a prior for the default optimiser, and `result.graph` as evidence."""
+
+import json
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import eda
+import mnlearn
+from eda.cli import main
+from eda.problems import SpinGlass, Trap
+
+GLASS = SpinGlass(36, seed=1).shuffled(1)
+CHAIN = mnlearn.IsingModel(np.eye(4, k=1) + np.eye(4, k=-1), names="abcd")
+PAIRS = [[0, 1], [1, 2], [2, 3]]
+
+
+def belief(n, graph, **controls):
+    result = eda.maximize(lambda x: 0, n, graph=graph, budget=1, **controls)
+    return result.optimizer.space.belief.tolist()
+
+
+def test_a_true_graph_saves_evaluations_and_a_false_one_is_overruled():
+    false = nx.gnm_random_graph(36, 72, seed=0)
+    none, true, wrong = (
+        eda.maximize(GLASS, 36, graph=graph, seed=0) for graph in (None, GLASS.graph, false)
+    )
+    assert true.nfev < 0.7 * none.nfev and wrong.nfev < 1.4 * none.nfev
+    for result in true, wrong:
+        assert result.fun == GLASS.optimum
+        assert nx.utils.edges_equal(result.graph.edges, GLASS.graph.edges)
+
+
+def test_every_form_gives_the_same_belief(tmp_path):
+    fit = mnlearn.ChowLiu().fit(pd.DataFrame(CHAIN.sample(500, seed=0), columns=list("abcd")))
+    CHAIN.save(tmp_path / "model.json")
+    for graph in fit, fit.graph_, CHAIN, tmp_path / "model.json", nx.path_graph(4), PAIRS:
+        assert belief(4, graph) == belief(dict.fromkeys("abcd", bool), graph) == PAIRS
+    assert belief(dict.fromkeys("bacd", range(5)), fit) == [[0, 1], [0, 2], [2, 3]]
+    assert belief(4, PAIRS, fixed={1: 0}) == [[1, 2]]
+    assert belief(4, None, algorithm=eda.Auto(4, graph=PAIRS), constraints=lambda x: True) == PAIRS
+    assert belief(4, None, options={"graph": [(2, 3)]}, fixed={0: 1}) == [[2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("n", "text"),
+    [
+        (4, "source,target,coupling\nx1,x2,1\nx3,x2,-1\nx3,x4,1\nx1,x4,0.0\n"),
+        (4, "\ufeffTarget;Source\r\nx0;x1\r\nx1;x2\r\nx2;x3\r\n"),
+        (
+            dict.fromkeys(["-a", "b, c", "1", "0"], bool),
+            'source,target\n\'-a,"b, c"\n1,"b, c"\n1,0',
+        ),
+    ],
+)
+def test_a_file_of_edges(n, text, tmp_path):
+    (tmp_path / "edges.csv").write_bytes(text.encode())
+    assert belief(n, tmp_path / "edges.csv") == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("n", "graph", "cause"),
+    [
+        (4, [(0, 9)], "numbers from 0 to 3"),
+        (4, [("x1", "x2")], "neither x0 nor x4"),
+        (5, CHAIN, "4 nodes for 5"),
+        (dict.fromkeys("abcz", bool), CHAIN, "no variable 'd'"),
+        (4, mnlearn.ChowLiu(), "fit first"),
+        (4, 7, "not a networkx graph"),
+    ],
+)
+def test_a_graph_that_does_not_fit_is_refused(n, graph, cause):
+    with pytest.raises(ValueError, match=cause):
+        belief(n, graph)
+
+
+def test_other_algorithms_refuse_a_graph():
+    with pytest.raises(ValueError, match="algorithm='auto'"):
+        belief(4, PAIRS, algorithm="umda")
+
+
+def test_the_command_takes_an_earlier_result(tmp_path, capsys):
+    command = ["run", "spin-glass:36", "--seed", "0", "--json"]
+    main(command)
+    (tmp_path / "result.json").write_text(first := capsys.readouterr().out)
+    main([*command, "--graph", str(tmp_path / "result.json")])
+    assert json.loads(capsys.readouterr().out)["nfev"] < json.loads(first)["nfev"]
+
+
+@pytest.mark.parametrize(("problem", "least"), [(GLASS, 40), (Trap(30, 5).shuffled(0), 0)])
+def test_the_edges_of_short_runs_are_true(problem, least):
+    graphs = [eda.maximize(problem, problem.n, budget=300, seed=seed).graph for seed in range(3)]
+    edges = [edge for graph in graphs for edge in graph.edges(data="probability")]
+    assert all(0.95 <= probability <= 1 for *_, probability in edges)
+    assert sum(problem.graph.has_edge(a, b) for a, b, _ in edges) >= max(0.9 * len(edges), least)
+
+
+def test_an_edge_between_variables_of_many_values_has_a_probability():
+    space = {"a": range(4), "b": range(4), **dict.fromkeys("cdefgh", bool)}
+    result = eda.maximize(lambda x: (x["a"] > 1) != (x["b"] > 1), space, budget=200, seed=0)
+    assert list(result.graph.edges(data="probability")) == [("a", "b", pytest.approx(1))]
