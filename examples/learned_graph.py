@@ -1,4 +1,4 @@
-"""Give the optimiser a graph that mnlearn learned from past solutions, or that an earlier run found.
+"""Give the optimiser a graph that mnlearn learned from past solutions, or an earlier run found.
 
 The objective is a spin glass on a hidden grid of 64 bits. Earlier work on it left decent solutions
 without their values. A related objective has the same grid with other couplings.

@@ -41,7 +41,7 @@ class Reporter:
         surrogate = self._surrogate
         if not (due or surrogate.model):
             return Findings()
-        state = len(surrogate.archive), surrogate.archive.best_value, id(surrogate.model)
+        state = hash(tuple(surrogate.archive.values.values())), surrogate.r2
         if self._known[0] != state:
             self._known = state, _findings(surrogate)
         return self._known[1]
@@ -114,11 +114,12 @@ def _weighed(
 def _exact(
     terms: Terms, chances: Floats, points: list[int], values: Floats, n: int
 ) -> WalshModel | None:
-    """Return the likeliest terms' model if it makes no error, with a third of the points to spare.
+    """Return the model of the bits and likely terms if it makes no error, with points to spare.
 
     That cannot happen by chance, and it settles the weights that are too small for the prior.
     """
-    likeliest = np.argsort(-chances, kind="stable")[: 2 * len(points) // 3]
+    count = min(n + 2 * np.count_nonzero(chances[n:] > 0.5), 2 * len(points) // 3)
+    likeliest = np.r_[:n, n + np.argsort(-chances[n:], kind="stable")][:count]
     design = np.vstack([np.ones(len(points)), columns(terms[likeliest], points, n)]).T
     weights, _, rank, _ = np.linalg.lstsq(design, values)
     if rank < len(weights) or np.abs(design @ weights - values).max() > EXACT:

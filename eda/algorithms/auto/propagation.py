@@ -86,7 +86,7 @@ def weigh(
 
 
 class _Rest:
-    """The part of f outside the terms: a constant, other orders, a rough part, noise and outliers."""
+    """The part of f outside the terms: a constant, other orders, roughness, noise, outliers."""
 
     def __init__(self, points: list[int], n: int, orders: Sequence[int], variance: float) -> None:
         spins = 2.0 * to_bits(points, n) - 1

@@ -66,7 +66,7 @@ class WalshDesign:
 
 @dataclass(frozen=True)
 class WalshModel:
-    """A constant plus a weighted sum of terms, each with its chance of being in f if that is known."""
+    """A constant plus a weighted sum of terms, which may each have a chance of being in f."""
 
     n: int
     terms: Terms
