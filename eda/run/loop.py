@@ -87,7 +87,7 @@ class Loop:
 
     def _repeat(self) -> Points | None:
         """Return the point that the check for noise needs next, if any."""
-        return self.check and self.check.due(last_chance=self.optimizer.converged)
+        return self.check.due(last_chance=self.optimizer.converged) if self.check else None
 
     def _notice_noise(self, asked: Points, scores: Values | list[float]) -> None:
         if self.check and self.check.finds_noise(asked, scores):

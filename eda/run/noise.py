@@ -25,7 +25,7 @@ class NoiseCheck:
         if len(self._scores) < CHECKS[self._repeats] and (self._repeats or not last_chance):
             return None
         best = max(self._scores, key=self._scores.__getitem__)
-        return np.frombuffer(best, dtype=np.int8)[None]
+        return np.frombuffer(best, dtype=np.int8)[None].astype(np.int64)
 
     def finds_noise(self, points: Points, scores: Iterable[float]) -> bool:
         """Take in evaluations, and say whether one differs from its point's first."""
