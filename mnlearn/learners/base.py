@@ -56,6 +56,7 @@ class NetworkLearner(BaseEstimator, ABC):
 
     max_variables: ClassVar[int] = MAX_VARIABLES
     corrects_rows: ClassVar[bool] = False  # for their dependence and selection, unasked
+    takes_ordered: ClassVar[bool] = False  # columns of more than two levels
     min_sum: int | None = None  # a parameter of the learners that use `sum_score.responses`
     required: Edges = None
     forbidden: Edges = None
@@ -111,6 +112,16 @@ class NetworkLearner(BaseEstimator, ABC):
             self._check_width(shape[1])
         data = encode(X, sample_weight, binarize=self.binarize)
         self._check_width(data.n)
+        if not (self.takes_ordered or data.is_binary):
+            ordered = degenerate_columns.listed(
+                name for name, size in zip(data.names, data.sizes, strict=True) if size > 2
+            )
+            raise ValueError(
+                f"{type(self).__name__} is for binary data, but these columns have more than two "
+                f"values: {ordered}. The default, BayesianIsing (--method bayes), takes them as "
+                "they are. Otherwise leave them out (--drop), or split them with "
+                "read_table(..., binarize='median') (--binarize median)"
+            )
         return data if data.evidence else weighed(data, weights_are)
 
     def _fit(
