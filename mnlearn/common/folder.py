@@ -141,12 +141,19 @@ def output_folder(
 
 
 @contextmanager
-def output_file(target: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
-    """Yield the path to write, under the rules of `output_folder` but holding one file alone."""
+def output_file(
+    target: PathLike, inputs: Iterable[PathLike] = (), *, copied: bool = False
+) -> Iterator[Path]:
+    """Yield the path to write, under the rules of `output_folder` but holding one file alone.
+
+    `copied` vouches that all which the file holds now is kept elsewhere, so it may be replaced.
+    """
     if (path := Path(target)).exists() and not path.is_file():
         raise ValueError(f"cannot write {path}: it is not an ordinary file")
     with _held(path.parent, path, f".{path.name}.lock") as scratch:
         folder = Folder(path.parent, scratch, adopt=False)
+        if copied:
+            folder._digests.setdefault(path.name, set()).add(_digest(path))
         folder._refuse_clashes([glob.escape(path.name)], inputs)
         yield scratch / path.name
         folder._publish()

@@ -22,10 +22,10 @@ _BADLY_SPLIT = re.compile(r"[\t;|]|\d +[-+]?\d|,\S")
 _DECIMAL = re.compile(r"\s*[-+]?\d+,\d+\s*")
 
 
-def text_rows(
+def text_format(
     stream: IO[bytes], size: int, options: TableOptions, notices: list[str]
-) -> Iterator[Row]:
-    """Yield the rows of a delimited file, which is `size` bytes long on disk."""
+) -> tuple[str, str]:
+    """Return the separator and encoding of a delimited file, which is `size` bytes long on disk."""
     sep, encoding = options.sep, options.encoding
     head = stream.read(_SAMPLE)
     stream.seek(0)
@@ -56,7 +56,14 @@ def text_rows(
         raise ValueError(f"the separator must be one character, 'tab' or 'space', not {sep!r}")
     cells = len(sample.split()) if sep == " " else sample.count(sep)
     limits.check_cells(cells * size / len(head))
+    return sep, encoding
 
+
+def text_rows(
+    stream: IO[bytes], size: int, options: TableOptions, notices: list[str]
+) -> Iterator[Row]:
+    """Yield the rows of a delimited file, which is `size` bytes long on disk."""
+    sep, encoding = text_format(stream, size, options, notices)
     line = 1
     try:
         with io.TextIOWrapper(stream, encoding, newline=None) as text:

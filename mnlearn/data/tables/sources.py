@@ -24,7 +24,7 @@ from mnlearn.data import limits
 from mnlearn.data.coding import as_table, columns_of
 from mnlearn.data.levels import Column
 from mnlearn.data.tables.base import Source
-from mnlearn.data.tables.delimited import Row, text_rows
+from mnlearn.data.tables.delimited import Row, text_format, text_rows
 from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.layout import Layout, transposed
 from mnlearn.data.tables.lists import from_baskets, look_like_baskets, text_of
@@ -35,6 +35,7 @@ from mnlearn.data.tables.workbooks import sheet_rows
 _CHUNK = 1 << 22  # cells of text that are coded at once
 _HEAD = 200  # lines that are examined for being baskets, if they are no table
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ\0": lzma}
+_WORKBOOK = b"PK\x03\x04|\xd0\xcf\x11\xe0"
 _LABELLED = {rb"\$FL[23]@": "SPSS", rb"<stata_dta>|[h-s][\x01\x02]\x01": "Stata"}
 _FOREIGN = {
     rb"RD[XAB][23]\n|[XB]\n\0\0\0|A\n[23]\n\d+\n\d+\n": (
@@ -98,11 +99,23 @@ def _from_stream(stream: IO[bytes], options: TableOptions, notices: list[str]) -
         ) from None
 
 
-def file_rows(path: str | os.PathLike[str]) -> list[Row]:
+def file_rows(
+    path: str | os.PathLike[str],
+    options: TableOptions | None = None,
+    notices: list[str] | None = None,
+) -> list[Row]:
     """Return the rows of a small text file or workbook as they stand, less the blank ones."""
     with open(os.path.expanduser(path), "rb") as stream:
-        rows, _ = _rows(*_unpacked(stream), TableOptions(), [])
+        said = [] if notices is None else notices
+        rows, _ = _rows(*_unpacked(stream), options or TableOptions(), said)
         return [(line, [*map(str.strip, row)]) for line, row in rows if "".join(row).strip()]
+
+
+def file_format(path: str | os.PathLike[str], options: TableOptions) -> tuple[str, str] | None:
+    """Return the separator and encoding with which `file_rows` reads; None for a workbook."""
+    with open(os.path.expanduser(path), "rb") as packed:
+        stream, size = _unpacked(packed)
+        return None if _starts(stream, _WORKBOOK) else text_format(stream, size, options, [])
 
 
 def _unpacked(stream: IO[bytes]) -> tuple[IO[bytes], int]:
@@ -117,7 +130,7 @@ def _unpacked(stream: IO[bytes]) -> tuple[IO[bytes], int]:
 def _rows(
     stream: IO[bytes], size: int, options: TableOptions, notices: list[str]
 ) -> tuple[Iterator[Row], str]:
-    if _starts(stream, b"PK\x03\x04|\xd0\xcf\x11\xe0"):
+    if _starts(stream, _WORKBOOK):
         return iter(sheet_rows(stream, options.sheet, notices)), "row"
     return text_rows(stream, size, options, notices), "line"
 
