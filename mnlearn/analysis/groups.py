@@ -10,13 +10,14 @@ from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData, Levels
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
+from mnlearn.data.recoding import with_one_coding
 from mnlearn.data.wordings import lower_of
 
 
 def pool(groups: Sequence[Rows]) -> Rows:
     """Return the rows of each group in turn, with the first group's columns."""
-    first = groups[0].data
-    parts = [_in_order(group.data, first.names) for group in groups]
+    parts = with_one_coding([_in_order(group.data, groups[0].data.names) for group in groups])
+    first = parts[0]
     weights = None
     if any(part.weights is not None for part in parts):
         each = [np.ones(len(p.spins)) if p.weights is None else p.weights for p in parts]
@@ -38,7 +39,8 @@ def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
     position = {name: k for k, name in enumerate(data.names)}
     order = [position[name] for name in names]
     levels = data.levels and tuple(data.levels[k] for k in order)
-    return replace(data, spins=data.spins[:, order], names=names, levels=levels)
+    cut = tuple(j for j, k in enumerate(order) if k in data.continuous)
+    return replace(data, spins=data.spins[:, order], names=names, levels=levels, continuous=cut)
 
 
 def _recoded(data: BinaryData, parts: list[BinaryData], uniform: bool) -> BinaryData:
@@ -46,6 +48,9 @@ def _recoded(data: BinaryData, parts: list[BinaryData], uniform: bool) -> Binary
     levels, unclear = [], []
     for j, name in enumerate(data.names):
         pairs = [(part.levels or ())[j] for part in parts]
+        if len(pairs[0]) > 2:
+            levels.append(pairs[0])
+            continue
         columns = [_column(part.spins[:, j], pair) for part, pair in zip(parts, pairs, strict=True)]
         full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
         seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())

@@ -1,6 +1,7 @@
 """From parsed flags to the keywords of the library, and back to a command line."""
 
 import argparse
+import csv
 import shlex
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +29,7 @@ def keywords(arguments: argparse.Namespace, *apart: str, jobs: int | None = -1) 
         given["binarize"] = dict(map(_rule, given["binarize"] or ()))
         for name in ("missing", "valid"):
             given[name] = [code for codes in given[name] or () for code in codes.split(",")]
+        given["order"] = dict(map(_order, given["order"] or ())) or None
         given["where"] = _conditions(given["where"] or [])
     if "file" in arguments:
         given["command"] = _command_line(arguments)
@@ -51,6 +53,13 @@ def _conditions(texts: list[str]) -> dict[str, list[str]]:
             raise ValueError(f"--where takes COLUMN=VALUE or COLUMN=VALUE,VALUE, not {text!r}")
         where.setdefault(column.strip(), []).extend(dict.fromkeys([values, *values.split(",")]))
     return where
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    column, _, values = text.partition("=")
+    if not (column and values):
+        raise ValueError(f"--order takes COLUMN=LOW,MIDDLE,HIGH, not {text!r}")
+    return column.strip(), next(csv.reader([values], skipinitialspace=True))
 
 
 def _rule(text: str) -> tuple[str | None, float | str | list[str]]:

@@ -30,8 +30,15 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         "a bare number is the threshold of every numeric column with more than two values; "
         "'median' in place of a number splits each column at its own",
     )
+    add(
+        "--order",
+        action="append",
+        metavar="COLUMN=VALUES",
+        help="the values of columns from low to high, as in 'q*=seldom,at times,mostly'; put "
+        "double quotes round one with a comma",
+    )
     add("--missing", action="append", metavar="CODES", help="more missing codes, as in 9,refused")
-    add("--valid", action="append", metavar="VALUES", help="answers that look like missing codes")
+    add("--valid", action="append", metavar="VALUES", help="answers that look like codes or typos")
     add("--blank", metavar="VALUE", help="what an empty cell stands for (default: missing)")
     add("--weights", metavar="COLUMN", help="whole numbers count rows; others are sampling weights")
     add("--weights-are", choices=["counts", "sampling"], help="say which they are")

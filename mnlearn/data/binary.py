@@ -1,7 +1,7 @@
 """The validated matrix that every learner and model works on."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,8 @@ class BinaryData:
     evidence : what the rows are worth, once they are assessed. A resample keeps the original's.
     continuous : the positions of the columns that were cut into levels by their ranks. Their
         `levels` are each level's greatest value.
+    measured : by name, the numbers that those columns held, so that they can be cut anew. Whoever
+        uses them checks that they are still those of these rows.
     """
 
     spins: Spins
@@ -44,6 +46,7 @@ class BinaryData:
     weights_are: WeightKind | None = None
     evidence: Evidence | None = None
     continuous: tuple[int, ...] = ()
+    measured: Mapping[Hashable, Floats] | None = None
 
     @property
     def n(self) -> int:
@@ -72,6 +75,13 @@ class BinaryData:
     def scores(self) -> Floats:
         """Return the rows with each variable's levels spaced from -1 to 1, and 0 where missing."""
         return np.where(self.spins == 0, 0.0, (self.spins + 1.0) / (self.sizes - 1) - 1)
+
+    def take(self, rows: Indices) -> "BinaryData":
+        """Return these rows, in the same coding."""
+        weights = None if self.weights is None else self.weights[rows]
+        kept = {name: v for name, v in (self.measured or {}).items() if len(v) == len(self.spins)}
+        measured = {name: numbers[rows] for name, numbers in kept.items()} or None
+        return replace(self, spins=self.spins[rows], weights=weights, measured=measured)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows as codes: int8, or float32 with NaN if any value is missing."""

@@ -1,10 +1,10 @@
-"""From any two-valued coding to spins."""
+"""From any coding to spins."""
 
 import math
 import numbers
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -16,14 +16,15 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.gaps import Codes, without_no_answers
-from mnlearn.data.levels import Column, high_keys, is_binary, is_rule, key_of, listing
-from mnlearn.data.refusals import not_binary
+from mnlearn.data.gaps import Codes
+from mnlearn.data.levels import Column, high_keys, is_rule, key_of, listing
+from mnlearn.data.recoding import answered, by_levels, recoded
 from mnlearn.data.totals import total_rows
 from mnlearn.data.typist import Typist
-from mnlearn.data.variables import Variable, binary_data
+from mnlearn.data.variables import Kind, Variable, coded_data, label_kind
 
 _READER = "These are options of read_table, which a learner takes the result of"
+_FEW_ROWS = 20  # so few rows may hold only the two lowest levels; more have been binarised
 _BLOCK = 1 << 16  # cells handled at once, so that temporaries stay in the cache
 # Whole levels are ints. A low level of 1.0 says that the 1 was the file's, as in a coding 1/2, and
 # that the rows fitted were 0/1: later rows that fit both codings are then read as 0/1 too.
@@ -36,38 +37,36 @@ def encode(
     *,
     binarize: float | None = None,
     levels: tuple[Levels, ...] | None = None,
+    continuous: Collection[int] = (),
 ) -> BinaryData:
     """Validate an array, DataFrame or sparse matrix and code it as spins.
 
-    Values above `binarize` become +1. `levels` is the coding of earlier data, which held-out
-    rows must share unless they are plain 0/1 or ±1. Rows of weight zero are left out. Unnamed
-    columns are called 0, 1, ... Data that is coded already passes through, and a table from
-    `read_table` keeps its labels.
+    Values above `binarize` become +1. `levels` and `continuous` are the coding of earlier data,
+    which held-out rows must share unless they are plain codes or ±1. Rows of weight zero are left
+    out. Unnamed columns are called 0, 1, ... Data that is coded already passes through, and a
+    table from `read_table` keeps its levels.
     """
+    if isinstance(X, BinaryData) and sample_weight is None:
+        return X
+    table, names = (X.spins, X.names) if isinstance(X, BinaryData) else as_table(X)
+    weights = None if sample_weight is None else _check_weights(sample_weight, table.shape[0])
     if isinstance(X, BinaryData):
-        if sample_weight is None:
-            return X
-        spins, names, levels, stated = X.spins, X.names, X.levels, X.stated
+        data = replace(X, weights_are=None, evidence=None)
+    elif binarize is not None:
+        table = _measurements(X) if isinstance(X, pd.DataFrame) else table
+        data = BinaryData(_threshold(table, binarize), names)
+    elif levels is None:
+        data = _by_own_values(X, table, names, weights)
     else:
-        (table, names), stated = as_table(X), ()
-        if binarize is None and (coded := _from_read_table(X, table)) is not None:
-            spins, levels = coded, levels or _carried_levels(X, coded)
-            stated = getattr(X.attrs["coding"], "stated", ())
-            _check_width(names, levels)
-        elif binarize is None:
-            spins, levels = _two_valued(table, names, levels, isinstance(X, pd.DataFrame))
-        else:
-            if isinstance(X, pd.DataFrame):
-                table = _measurements(X)
-            spins, levels = _threshold(table, binarize), None
-    if sample_weight is None:
-        return BinaryData(spins, names, None, levels, stated)
-    weights = _check_weights(sample_weight, len(spins))
+        _check_width(names, levels)
+        spins = _by_earlier(X, table, names, levels, continuous)
+        data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
+    if weights is None:
+        return data
     if isinstance(sample_weight, pd.Series):
         typed_frame(sample_weight.to_frame("sample_weight"))
-    if not weights.all():
-        spins, weights = spins[weights > 0], weights[weights > 0]
-    return BinaryData(spins, names, weights, levels, stated)
+    data = replace(data, weights=weights)
+    return data if weights.all() else data.take(np.flatnonzero(weights))
 
 
 def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
@@ -105,8 +104,11 @@ def clusters_of(X: Any) -> pd.Series | None:
     identifier, data = coding.identified
     if not (shared := [j for j, name in enumerate(data.names) if name in X]):
         return None
-    then = data.spins[:, shared] > 0
-    now = X[[data.names[j] for j in shared]].eq(1).to_numpy(bool, na_value=False)
+    then = data.codes()[:, shared].clip(min=0)
+    cells = X[[data.names[j] for j in shared]]
+    now = np.zeros_like(then)
+    for code in range(1, data.sizes.max()):
+        now[cells.eq(code).to_numpy(bool, na_value=False)] = code
     rows = identifier.index.get_indexer(X.index)
     if (rows < 0).any() or 2 * (now == then[rows]).all(axis=0).sum() <= len(shared):
         rows = _occurrences(then).get_indexer(_occurrences(now))
@@ -243,9 +245,9 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _finish(typist: Typist, notices: list[str]) -> list[Variable]:
+def _finish(typist: Typist, notices: list[str], weights: Floats | None = None) -> list[Variable]:
     try:
-        variables = typist.finish()
+        variables = typist.finish(weights=weights)
     except ValueError as error:
         raise ValueError(f"{error}. {_READER}") from None
     _warn(
@@ -280,6 +282,8 @@ def _from_read_table(X: Any, table: Any) -> Spins | None:
     """Return the spins of a DataFrame that carries a coding and still holds only 0 and 1."""
     if not isinstance(X, pd.DataFrame) or not isinstance(X.attrs.get("coding"), Mapping):
         return None
+    if ordered_in(X):
+        return None
     if isinstance(table, pd.DataFrame) and all(kind.kind in "biuf" for kind in X.dtypes):
         table = X.to_numpy(np.float32, na_value=np.nan)
     spins = np.empty(table.shape, dtype=np.int8)
@@ -294,9 +298,9 @@ def _carried_levels(X: pd.DataFrame, spins: Spins) -> tuple[Levels, ...]:
     coding, levels = X.attrs["coding"], []
     rows, sums = getattr(coding, "rows", None), getattr(coding, "sums", {})
     for name, total in zip(X.columns, spins.sum(axis=0).tolist(), strict=True):
-        low, high = coding.get(name, (0, 1))
+        low, high, *more = coding.get(name, (0, 1))
         reversed_since = rows == len(spins) and total and total == -sums.get(name, 0)
-        levels.append((0, 1) if reversed_since else (_FILE_ONE if low == 1 else low, high))
+        levels.append((0, 1) if reversed_since or more else (_FILE_ONE if low == 1 else low, high))
     return tuple(levels)
 
 
@@ -307,55 +311,139 @@ class Coding(dict[Hashable, Levels]):
     sums: dict[Hashable, int]
     stated: tuple[Hashable, ...] = ()
     identified: tuple[pd.Series, BinaryData] | None = None  # see `clusters_of`
+    whole: tuple[pd.Index, BinaryData] | None = None  # of a table with ordered columns
 
     @classmethod
-    def of(cls, data: BinaryData, identifier: pd.Series | None = None) -> "Coding":
+    def of(
+        cls, data: BinaryData, identifier: pd.Series | None = None, index: pd.Index | None = None
+    ) -> "Coding":
         """Record the coding of `data`, and the `identifier` that repeats in its rows."""
         coding = cls(zip(data.names, data.levels or (), strict=True))
         coding.rows = len(data.spins)
         coding.sums = dict(zip(data.names, data.spins.sum(axis=0).tolist(), strict=True))
         coding.stated = data.stated
         coding.identified = None if identifier is None else (identifier, data)
+        if not data.is_binary:
+            coding.whole = pd.RangeIndex(coding.rows) if index is None else index, data
         return coding
 
     def __deepcopy__(self, memo: object) -> "Coding":
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
 
 
-def _two_valued(
-    table: Any, names: tuple[Hashable, ...], levels: tuple[Levels, ...] | None, framed: bool
-) -> tuple[Spins, tuple[Levels, ...] | None]:
-    """Code a table by `levels`, or by its own values. Only a DataFrame may hold ticks of 1."""
-    _check_width(names, levels)
+def ordered_in(X: Any) -> dict[Hashable, Variable]:
+    """Return the ordered columns that a table from `read_table` still holds as their codes."""
+    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+    if not isinstance(coding, Coding) or coding.whole is None:
+        return {}
+    index, data = coding.whole
+    rows = index.get_indexer(X.index) if X.index.nlevels == index.nlevels else np.full(len(X), -1)
+    then, position = data.codes(), {name: j for j, name in enumerate(data.names)}
+    found, untouched, bits = {}, False, True
+    for name, cells in X.items():
+        if len(levels := coding.get(name, ())) < 3 or cells.dtype.kind not in "iuf":
+            continue
+        numbers = cells.to_numpy(float, na_value=np.nan)
+        if not np.isin(numbers[~np.isnan(numbers)], range(len(levels))).all():
+            continue
+        codes, before = np.nan_to_num(numbers, nan=-1).astype(np.int8), then[:, position[name]]
+        same = bool((rows >= 0).all()) and np.array_equal(codes, before[rows])
+        if not same and len(X) == len(before):  # pandas keeps `attrs` through arithmetic
+            if codes.max() < 2:
+                continue
+            if (codes == len(levels) - 1 - before)[before >= 0].all():
+                levels = tuple(range(len(levels)))
+        untouched, bits = untouched or same, bits and codes.max() < 2
+        measured = (data.measured or {}).get(name) if levels is coding[name] else None
+        if measured is not None:
+            measured = measured[rows] if same else np.full(len(X), np.nan)
+        if type(levels[0]) is int and levels[0] != 0:
+            levels = (float(levels[0]), *levels[1:])  # as `_FILE_ONE`
+        found[name] = Variable(name, Kind.ORDERED, levels, codes, measured)
+    return {} if bits and not untouched and len(X) > _FEW_ROWS else found
+
+
+def _by_own_values(
+    X: Any, table: Any, names: tuple[Hashable, ...], weights: Floats | None
+) -> BinaryData:
+    """Code a table that no earlier one binds. Only a DataFrame may hold ticks of 1."""
+    if (coded := _from_read_table(X, table)) is not None:
+        stated = getattr(X.attrs["coding"], "stated", ())
+        return BinaryData(coded, names, None, _carried_levels(X, coded), stated)
+    if variables := ordered_in(X):
+        return _with_ordered(X, variables, weights)
     spins = np.empty(table.shape, dtype=np.int8)
-    # A 1 is high in plain data; where the earlier coding disagrees (1/2), that coding goes first.
-    if levels is None or all(high == 1 for _, high in levels):
-        low = _fill_plain(table, spins)
-        ticked = framed and levels is None and low is not None
-        if low is not None and not (ticked and (spins.min(axis=0) == 0).any()):
-            return spins, levels or ((low, 1),) * len(names)
+    low = _fill_plain(table, spins)
+    if low is not None and not (isinstance(X, pd.DataFrame) and (spins.min(axis=0) == 0).any()):
+        return BinaryData(spins, names, None, ((low, 1),) * len(names))
     notices: list[str] = []
     typist = Typist(notices)
-    if levels is None:
-        for column in columns_of(table, names):
-            typist.add(column)
-        data = binary_data(_finish(typist, notices))
-        return data.spins, data.levels
-    columns = []
-    for column, pair in zip(columns_of(table, names), levels, strict=True):
-        known = [key_of(part) for level in pair for part in str(level).split(" or ")]
-        column = without_no_answers(replace(column, known=pair), known, alone=False)[0]
-        if pair[0] == 0 and isinstance(pair[1], str) and 0 not in column.counts:
-            column = column.filled(0)  # ticks
+    for column in columns_of(X if isinstance(X, pd.DataFrame) else table, names):
+        typist.add(_no_label(column))
+    variables = {variable.name: variable for variable in _finish(typist, notices, weights)}
+    return coded_data([variables[name] for name in names])
+
+
+def _with_ordered(
+    X: pd.DataFrame, variables: dict[Hashable, Variable], weights: Floats | None
+) -> BinaryData:
+    """Code a table from `read_table` around its ordered `variables`."""
+    coding = X.attrs["coding"]
+    rest = [name for name in X if name not in variables]
+    bits = [name for name in rest if name in coding and X[name].dropna().isin([0, 1]).all()]
+    if bits:
+        data = encode(X[bits].astype(np.float32))
+        for name, levels, codes in zip(bits, data.levels or (), data.codes().T, strict=True):
+            variables[name] = Variable(name, Kind.BINARY, levels, codes)
+    if added := [name for name in rest if name not in variables]:
+        notices: list[str] = []
+        typist = Typist(notices)
+        for column in columns_of(X[added], added):
+            typist.add(_no_label(column))
+        variables |= {variable.name: variable for variable in _finish(typist, notices, weights)}
+    return coded_data([variables[name] for name in X], coding.stated)
+
+
+def _no_label(column: Column) -> Column:
+    if kind := label_kind(column, column.name, first=False, measured=True):
+        raise ValueError(
+            f"column {column.name!r} holds {kind}s, and is no variable. Drop it, or use "
+            "read_table, which leaves it out"
+        )
+    return column
+
+
+def _by_earlier(
+    X: Any,
+    table: Any,
+    names: tuple[Hashable, ...],
+    levels: tuple[Levels, ...],
+    continuous: Collection[int],
+) -> Spins:
+    """Code a table by the `levels` of earlier data."""
+    if variables := ordered_in(X):
+        return recoded(_with_ordered(X, variables, None), levels, continuous)
+    if any(len(own) > 2 for own in levels):
+        coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+        if isinstance(coding, Coding) and coding.whole is None and set(names) <= set(coding):
+            return recoded(encode(X), levels, continuous)  # rows that showed two values each
+        return by_levels(list(columns_of(table, names)), levels, continuous)
+    if (coded := _from_read_table(X, table)) is not None:
+        return coded
+    spins = np.empty(table.shape, dtype=np.int8)
+    # A 1 is high in plain data; where the earlier coding disagrees (1/2), that coding goes first.
+    if all(high == 1 for _, high in levels) and _fill_plain(table, spins) is not None:
+        return spins
+    notices: list[str] = []
+    typist = Typist(notices)
+    columns = [answered(*each) for each in zip(columns_of(table, names), levels, strict=True)]
+    for column, pair in zip(columns, levels, strict=True):
         if is_rule(pair) and high_keys(column, pair) is not None:
             typist.codes.look(column)
-        elif not is_binary(column):
-            raise ValueError(f"{not_binary([column], [])}. {_READER}")
-        columns.append(column)
     _finish(typist, notices)
     for j, (column, high) in enumerate(zip(columns, _match(columns, levels), strict=True)):
         spins[:, j] = column.spins(high or ())
-    return spins, levels
+    return spins
 
 
 def _fill_plain(table: Any, spins: Spins) -> int | None:

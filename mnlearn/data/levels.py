@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn.common.types import Indices, Spins
+from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import Levels
 from mnlearn.data.wordings import (
     ERROR_CELL,
@@ -26,6 +26,7 @@ from mnlearn.data.wordings import (
     is_low,
     lower_of,
     scale_order,
+    starts_at_none,
 )
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
@@ -37,6 +38,8 @@ _SHORT.maxstring = 60
 
 def key_of(value: object) -> Key | None:
     """Return what `value` says once case, spaces and type are set aside; None if missing."""
+    if type(value) is float:
+        return value if value == value else None
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if isinstance(value, str):
@@ -119,16 +122,22 @@ class Column:
         codes = np.argsort(order).astype(self.codes.dtype)[self.codes]
         named = replace(self, values=values, codes=codes, labels={})
         keys = named.counts
-        return replace(named, ordered=len(keys) > 2 or (len(keys) == 2 and is_arbitrary(*keys)))
+        arbitrary = len(keys) == 2 and is_arbitrary(*keys)
+        return replace(named, ordered=len(self.counts) > 2 or arbitrary)
 
     @cached_property
     def keys(self) -> list[Key | None]:
         """The key of each of `values`."""
         keys = [key_of(value) for value in self.values]
         others = {*keys, *map(key_of, self.known)} - MISSING_OR_LOW - {None}
-        if len(others) == 1 and not others & OPPOSITES[0][0] and isinstance(others.pop(), str):
+        if len(others) == 1 and not others & OPPOSITES[0][0] and str in map(type, others):
             return keys
-        return [None if key in MISSING_OR_LOW else key for key in keys]
+        gaps = MISSING_OR_LOW
+        if "none" in keys:
+            declared = self.ordered or "none" in map(key_of, self.known)
+            labels = [key for key in others if key is not None]
+            gaps = gaps - {"none"} if declared or starts_at_none(labels) else gaps
+        return [None if key in gaps else key for key in keys]
 
     @cached_property
     def frequencies(self) -> Indices:
@@ -143,6 +152,12 @@ class Column:
             if key is not None and count:
                 counts[key] += count
         return counts
+
+    def numbers(self) -> Floats:
+        """Return each row's number, and NaN for anything else."""
+        return np.array([key if isinstance(key, float) else np.nan for key in self.keys])[
+            self.codes
+        ]
 
     def spelling(self, keys: Collection[Key]) -> object:
         """Return how the fullest of `keys` is mostly written; None if none of them occurs."""

@@ -1,13 +1,13 @@
 """New rows for an existing model: its columns, in its order and its coding."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mnlearn.data.binary import BinaryData, Levels
-from mnlearn.data.coding import encode
+from mnlearn.data.coding import Coding, encode
 from mnlearn.data.levels import tidy_name
 
 
@@ -16,15 +16,21 @@ def encode_rows(
     names: tuple[Hashable, ...],
     levels: tuple[Levels, ...] | None,
     sample_weight: Any = None,
+    continuous: Collection[int] = (),
 ) -> BinaryData:
-    """Code `X` by `levels`, or else as 0/1 or ±1.
+    """Code `X` by `levels`, or else as codes 0, 1, … or ±1. `continuous` columns are cut at them.
 
     No column is judged by its own values, since in a few rows any of them may be constant.
     """
+    levels = levels or ((0, 1),) * len(names)
     if isinstance(X, BinaryData):
-        X, sample_weight = X.to_frame(), X.weights if sample_weight is None else sample_weight
-        levels = None
-    return encode(_aligned(X, names), sample_weight, levels=levels or ((0, 1),) * len(names))
+        data, X = X, X.to_frame()
+        sample_weight = data.weights if sample_weight is None else sample_weight
+        if data.is_binary and all(len(own) == 2 for own in levels):
+            levels = ((0, 1),) * len(names)
+        else:
+            X.attrs["coding"] = Coding.of(data)
+    return encode(_aligned(X, names), sample_weight, levels=levels, continuous=continuous)
 
 
 def _aligned(X: Any, names: tuple[Hashable, ...]) -> Any:

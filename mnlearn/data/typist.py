@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
 
+from mnlearn.common.types import Floats
 from mnlearn.data.binary import Levels
 from mnlearn.data.gaps import Codes, Doubt, without_no_answers
 from mnlearn.data.levels import (
@@ -13,7 +15,8 @@ from mnlearn.data.levels import (
     key_of,
     listing,
 )
-from mnlearn.data.refusals import not_binary
+from mnlearn.data.ordered import graded, in_order
+from mnlearn.data.typos import faults_of
 from mnlearn.data.variables import Kind, Variable, two_valued, variable_of
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
@@ -37,6 +40,8 @@ class Typist:
         self.excess: list[Column] = []  # of more than two values
         self.pairs: list[Column] = []
         self._notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
+        self._stated: list[Column] = []  # in an order that the user gave
+        self._splits = 0
         self._unanswered: list[Doubt] = []
         self._single: list[Column] = []  # split columns with only ones and empty cells
         self._usual_gaps: float | None = None  # the most empty cells beside two values, as a share
@@ -61,13 +66,22 @@ class Typist:
         self.codes.look(labelled)
         if is_binary(labelled):
             self.pairs.append(labelled)
-            if len(labelled.counts) > 1:
-                self._note_gaps(column)
         else:
-            self.excess.append(column)
+            self.excess.append(labelled)
+        if len(labelled.counts) > 1:
+            self._note_gaps(column)
+
+    def add_ordered(self, column: Column, levels: Sequence[object]) -> None:
+        """Take a variable whose `levels` the user lists from low to high."""
+        column = self.answered(replace(column, known=tuple(levels)))
+        if key_of(self._blank) in map(key_of, levels):
+            column = column.filled(self._blank)
+        self._stated.append(in_order(column, levels))
+        self._note_gaps(column)
 
     def add_split(self, column: Column, variable: Variable, listed: bool) -> None:
         """Take note of a variable that was split at a threshold, or by `listed` values."""
+        self._splits += 1
         if not listed or len(column.counts) > 2:
             self.codes.look(column)
         if (variable.codes == 0).any():
@@ -92,8 +106,10 @@ class Typist:
             self._notices.append(f"the empty cells of {column.name!r} are its second value")
         return variable_of(column, kind)
 
-    def finish(self, spared: Collection[Hashable] = ()) -> list[Variable]:
-        """Return the two-valued variables, or refuse with all that is wrong.
+    def finish(
+        self, spared: Collection[Hashable] = (), weights: Floats | None = None
+    ) -> list[Variable]:
+        """Return the variables, the binary ones first, or refuse with all that is wrong.
 
         The columns `spared` are left out of the table, so a doubt about them is a mere notice.
         """
@@ -104,10 +120,10 @@ class Typist:
                 f"{Codes.describe(lost)}; if so, use --missing={Codes.words(lost)}"
             )
         self._read_blanks(faults)
-        names = {column.name for column in self.excess}
-        if self.excess:
-            faults.insert(0, not_binary(self.excess, [d for d in doubts if d.name in names]))
-        if doubts := [doubt for doubt in doubts if doubt.name not in names]:
+        doubted = {doubt.name for doubt in doubts}
+        others = [column for column in self.excess if column.name not in doubted]
+        faults[:0] = faults_of(others + self._stated, len(self.pairs) + self._splits, self._valid)
+        if doubts:
             words = Codes.words(doubts)
             faults.append(
                 f"{Codes.describe(doubts)}. If so, use --missing={words}; if not, --valid={words}"
@@ -122,7 +138,8 @@ class Typist:
             )
         levels = choose_levels(self.pairs)
         self._tell_guesses(levels)
-        return [two_valued(self.pairs.pop(0), pair) for pair in levels]  # each frees its cells
+        variables = [two_valued(self.pairs.pop(0), pair) for pair in levels]  # each frees its cells
+        return variables + [graded(column, weights) for column in self.excess + self._stated]
 
     def _note_gaps(self, column: Column) -> None:
         self._usual_gaps = max(self._usual_gaps or 0, column.empty / len(column.codes))
@@ -158,19 +175,21 @@ class Typist:
     def _fill(self, ticked: bool) -> None:
         """Give empty cells the user's value, but beside ticks not in columns such as F/M."""
         blank, own, kept = key_of(self._blank), [], []
-        for k, column in enumerate(self.pairs):
+        columns = self.pairs + self.excess
+        for k, column in enumerate(columns):
             if blank is None or not column.empty:
                 continue
             if len(column.counts) > 1 and ticked and blank not in column.counts:
                 kept.append(column.name)
                 continue
             own += [column.name] * (len(column.counts) > 1)
-            self.pairs[k] = column.filled(self._blank)
-        self.excess += [column for column in self.pairs if not is_binary(column)]
+            columns[k] = column.filled(self._blank)
+        self.pairs = [column for column in columns if is_binary(column)]
+        self.excess = [column for column in columns if not is_binary(column)]
         for names, how in ((own, f"were read as {self._blank!r} also"), (kept, "stay missing")):
             if names:
                 self._notices.append(
-                    f"empty cells {how} in columns that have two values of their own: "
+                    f"empty cells {how} in columns that have several values of their own: "
                     f"{listing(names)}"
                 )
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, Levels
 from mnlearn.data.levels import (
     Column,
@@ -19,7 +20,7 @@ from mnlearn.data.levels import (
 )
 from mnlearn.data.wordings import Key, scale_order
 
-MOST_POINTS = 11  # of an ordered scale, as from 0 to 10; a column with more is continuous
+MOST_POINTS = 13  # of an ordered scale; a column with more numbers is cut into as many levels
 
 _FEW = 10  # so few rows or values may all differ by chance, as on a rating scale
 _DISTINCT_SHARE = 0.9  # of the rows, in a column of labels: a few may repeat or be missing
@@ -27,13 +28,15 @@ _EXACT = 2**53  # longer serial numbers would merge as floats
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[a-z]{3})\3\d\d(\d\d)?)([ t,].*)?"
 )
+_PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?\.0")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp)($|[\W_]))|[a-z]Date$")
 # These names mark an identifier even if it has few values, as in a diary study of six people.
 _PERSON_NAME = re.compile(
     r"(?i)id|(person|subject|participant|patient|respondent)[\W_]?id|participant"
 )
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|nr|no|index|row|case|subject|participant|respondent)\W*$|^id[\W_])"
-    r"|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
+    r"(?i:(^|[\W_])(id|uuid|nr|no|row|case|subject|participant|respondent)\W*$|^id[\W_])"
+    r"|(?i:^(row[\W_]?)?index$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
 
 
@@ -60,6 +63,7 @@ class Variable:
     kind: Kind
     levels: tuple[Any, ...]
     codes: NDArray[np.signedinteger]
+    measured: Floats | None = None  # the numbers of a column that was cut into levels
 
     @classmethod
     def binary(cls, column: Column, high: Collection[Key | None], levels: Levels) -> "Variable":
@@ -103,14 +107,23 @@ def variable_of(column: Column, kind: Kind | None = None) -> Variable:
     return Variable(column.name, kind, tuple(levels), codes[column.codes])
 
 
-def binary_data(variables: Sequence[Variable], stated: Collection[Hashable] = ()) -> BinaryData:
-    """Return binary variables as spins."""
+def spins_of(codes: NDArray[np.integer]) -> Spins:
+    """Return 2 · code − 1, and 0 for the code -1 of a missing value."""
+    small = codes.astype(np.int8)
+    return (2 * small - 1) * (small >= 0)
+
+
+def coded_data(variables: Sequence[Variable], stated: Collection[Hashable] = ()) -> BinaryData:
+    """Return the variables as one matrix."""
     spins = np.empty((len(variables[0].codes), len(variables)), dtype=np.int8)
     for j, variable in enumerate(variables):
-        codes = variable.codes
-        spins[:, j] = (codes > 0).view(np.int8) - (codes == 0).view(np.int8)
+        spins[:, j] = spins_of(variable.codes)
     names, levels = tuple(v.name for v in variables), tuple((*v.levels,) for v in variables)
-    return BinaryData(spins, names, None, levels, tuple(stated))
+    measured = {v.name: v.measured for v in variables if v.measured is not None}
+    cut = tuple(j for j, name in enumerate(names) if name in measured)
+    return BinaryData(
+        spins, names, None, levels, tuple(stated), continuous=cut, measured=measured or None
+    )
 
 
 def is_id_name(name: Hashable) -> bool:
@@ -118,16 +131,17 @@ def is_id_name(name: Hashable) -> bool:
     return bool(_ID_NAME.search(str(name)))
 
 
-def label_kind(column: Column, header: Hashable, first: bool, thresholded: bool) -> Kind | None:
+def label_kind(column: Column, header: Hashable, first: bool, measured: bool) -> Kind | None:
     """Tell whether the column labels the rows, by dates or by serial numbers, codes or names.
 
-    Less evidence will do for the `first` column, unless the table is `thresholded`: full of
-    numbers that the user wants binarised.
+    Less evidence will do for the `first` column, unless the table is full of `measured` numbers.
     """
     different, rows = len(column.counts), len(column.codes)
     if different <= 2 or is_binary(column):
         return None
-    if all(isinstance(key, str) and _DATE.fullmatch(key) for key in column.counts):
+    dated = different > MOST_POINTS and _DATE_NAME.search(str(header))
+    texts = map(str, column.counts)
+    if dated or all(_DATE.fullmatch(text) or _PACKED_DATE.fullmatch(text) for text in texts):
         return Kind.DATE
     numbers = [key for key in column.counts if isinstance(key, float)]
     if _PERSON_NAME.fullmatch(str(header)) and all(number.is_integer() for number in numbers):
@@ -142,7 +156,7 @@ def label_kind(column: Column, header: Hashable, first: bool, thresholded: bool)
         found = first or rows > _FEW
     else:
         serial = numbers == sorted(numbers) or max(numbers) - min(numbers) < rows
-        leads = first and not thresholded
+        leads = first and not measured
         found = (serial or leads) if rows > _FEW else (serial and leads and header == "")
     return Kind.IDENTIFIER if found else None
 

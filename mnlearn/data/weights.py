@@ -1,5 +1,6 @@
 """Whether weights count rows, or say how the rows were sampled."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -42,4 +43,4 @@ def _expands(data: BinaryData) -> bool:
     rows = len(data.spins)
     if rows < _SURVEY_ROWS or data.weights is None or np.median(data.weights) < _EXPANSION:
         return False
-    return 4 * rows < 2**data.n or len(np.unique(data.spins, axis=0)) < rows
+    return 4 * rows < math.prod(data.sizes.tolist()) or len(np.unique(data.spins, axis=0)) < rows

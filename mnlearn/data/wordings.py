@@ -55,6 +55,8 @@ _NEGATED = (
 _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
+_CODED = re.compile(r"[(\[]?-?\d+ ?([.:=)\]]|[–-] )\D")
+_UNIT = re.compile(r"\b(second|minute|hour|day|week|month|year|mg|g|kg|ml|l|cm|m|km)s?\b")
 _WORD = re.compile(r"[^\s,;:.!/()\[\]_+-]+|[+-](?=\W*$)|^[+-]")
 ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 # A label that opens with one of these is no answer to any question.
@@ -97,17 +99,18 @@ _SCALES = [
                 ("unimportant", "important"),
             ]
         ),
-        "never,almost never|hardly ever|very rarely,rarely|seldom,occasionally,sometimes,"
-        "fairly often,often|frequently,very (often|frequently),usually|most of the time,"
+        "never|none|not at all,almost never|hardly ever|very rarely,rarely|seldom,occasionally,"
+        "sometimes,fairly often,often|frequently,very (often|frequently),usually|most of the time,"
         "almost always,always|all of the time",
         "none of the time,a little of the time,some of the time,most of the time,all of the time",
         "not at all,several days,more than half the days,nearly every day",
         "never,yearly,less than monthly,monthly,weekly,daily",
-        "not at all,a little( bit)?|slightly,somewhat,moderately,quite a (bit|lot),"
-        "a lot|very( much)?,extremely",
+        "not at all|none,very little,(a |only a )?little( bit)?|slightly|(a )?few,somewhat|some,"
+        "moderately|a moderate amount,quite a (bit|lot),a lot|lots|much|many|very,"
+        "very much|a great deal,extremely|completely",
         "none|no|absent,minimal|very mild,mild|slight,moderate,moderately severe,severe,"
         "very severe,extreme",
-        "very low,low,medium|moderate,high,very high",
+        "none,very low,low,medium|moderate,high,very high",
         "very (poor|bad),poor|bad,fair|average,good,very good,excellent",
     ]
 ]
@@ -162,6 +165,28 @@ def is_graded(key: Key) -> bool:
 
 def scale_order(keys: Collection[Key]) -> list[Key] | None:
     """Put the labels of a worded or numbered scale in order; None if they are of no such scale."""
+    if worded := _worded_order(keys):
+        return worded
+    texts = ["0" if key in ("none", "never") else str(key) for key in keys]
+    if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
+        return None  # 6 months are less than 1 year
+    numbers = [re.match(r"[(\[]?(-?\d+)(?![\d/]|-\d+-|,\d{3})", text) for text in texts]
+    ranks = {int(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
+    return [ranks[rank] for rank in sorted(ranks)] if len(ranks) == len(keys) > 2 else None
+
+
+def starts_at_none(others: Collection[Key]) -> bool:
+    """Tell whether "none" is an answer beside these, and no mark for a missing value."""
+    if not others or not all(isinstance(key, str) for key in others):
+        return False
+    if _worded_order(others):
+        return _worded_order([*others, "none"]) is not None
+    return not any(map(is_yes_or_no, others)) and (
+        len(others) > 2 or scale_order([*others, "none"]) is not None
+    )
+
+
+def _worded_order(keys: Collection[Key]) -> list[Key] | None:
     for scale in _SCALES:
         steps: dict[int, Key] = {}
         for key in keys:
@@ -171,9 +196,7 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
                 break
         else:
             return [steps[step] for step in sorted(steps)]
-    numbers = [re.match(r"[(\[]?(-?\d+)(?![\d/]|-\d+-)", str(key)) for key in keys]
-    ranks = {int(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
-    return [ranks[rank] for rank in sorted(ranks)] if len(ranks) == len(keys) > 2 else None
+    return None
 
 
 def _bare(label: str) -> str:

@@ -13,7 +13,7 @@ from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.coding import clusters_of, encode, ordered_in
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
@@ -46,9 +46,7 @@ class Dataset(NamedTuple):
 
     def take(self, rows: Indices) -> "Dataset":
         """Return these rows, in this order."""
-        spins, weights = self.data.spins[rows], self.data.weights
-        weights = None if weights is None else weights[rows]
-        data = BinaryData(spins, self.data.names, weights, weights_are=self.data.weights_are)
+        data = replace(self.data.take(rows), evidence=None)
         aside = {
             role: cells.take(rows).reset_index(drop=True) for role, cells in self.aside.items()
         }
@@ -68,18 +66,23 @@ def read_dataset(source: Any, options: Options) -> Dataset:
     coded = "coding" in getattr(source, "attrs", ())  # by `read_table`, which has read its blanks
     if coded and reading.blank is None:
         reading = replace(reading, blank="NA")
+    ordered = {} if reading.binarize else ordered_in(source)
+    if ordered:  # their codes stay, whichever of them these rows show
+        steps = {name: range(len(variable.levels)) for name, variable in ordered.items()}
+        reading = replace(reading, order=steps | dict(reading.order or {}))
     data, aside, notices, _ = load_table(table, reading)
     for notice in notices:
         _warn(notice)
     if data.n < 2 or len(data.spins) < 2:
         raise ValueError(
-            f"{title}: a network needs at least 2 rows and 2 binary columns, but there are "
+            f"{title}: a network needs at least 2 rows and 2 variables, but there are "
             f"{len(data.spins)} and {data.n}"
         )
     as_it_is = replace(options.reading, columns=None, drop=None) == TableOptions()
     if as_it_is and coded:  # the labels that `read_table` kept
         carried = encode(source[list(data.names)])
-        data = replace(data, levels=carried.levels, stated=carried.stated)
+        if (carried.sizes == data.sizes).all():
+            data = replace(carried, spins=data.spins, weights=data.weights)
     identifier = clusters_of(source)
     if identifier is not None and len(identifier) == len(data.spins):
         aside["identifier"] = identifier.to_frame().reset_index(drop=True)

@@ -1,1 +1,1 @@
-"""Users' files, read as tables of 0 and 1."""
+"""Users' files, read as tables of codes."""

@@ -15,6 +15,7 @@ from mnlearn.data import limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.levels import Column, is_binary, key_of, listing, unquoted
+from mnlearn.data.ordered import has_order, is_numeric
 from mnlearn.data.tables import long, splitting
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
@@ -25,7 +26,7 @@ from mnlearn.data.typist import Typist
 from mnlearn.data.variables import (
     Kind,
     Variable,
-    binary_data,
+    coded_data,
     is_id_name,
     label_kind,
     variable_of,
@@ -69,9 +70,9 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     aside = {flag: [sorter.aside(j, held[j], flag) for j in found] for flag, found in roles.items()}
     for j, column in columns:
         sorter.add(j, column, weights)
-    variables = sorter.finish()
+    variables = sorter.finish(weights)
     kept = [variables.pop(names[j]) for j in chosen if names[j] in variables]
-    data = encode(binary_data(kept, sorter.stated), weights)
+    data = encode(coded_data(kept, sorter.stated), weights)
     if empty := int((~data.spins.any(axis=1)).sum()):
         notices.append(f"every variable is blank or missing in {counted(empty, 'row')}")
 
@@ -98,6 +99,15 @@ class _Sorter:
         self, source: Source, names: list[Hashable], options: TableOptions, notices: list[str]
     ) -> None:
         self.rules, self._threshold = splitting.binarize_rules(options.binarize, names)
+        self._orders = {
+            j: as_list(levels)
+            for key, levels in (options.order or {}).items()
+            for j in find_columns(key, names, "to order")
+        }
+        self._picked = {
+            name.strip() for item in as_list(options.columns) for name in str(item).split(",")
+        }
+        self._leading: Column | None = None  # numbers that may be identifiers or measurements
         self.identifiers: list[Column] = []
         self.stated: list[Hashable] = []
         self._source, self._options, self._notices = source, options, notices
@@ -105,6 +115,7 @@ class _Sorter:
         listed = [
             v for rule in self.rules.values() if not isinstance(rule, Real) for v in as_list(rule)
         ]
+        listed += [level for levels in self._orders.values() for level in levels]
         valid = set(map(key_of, as_list(options.valid) + listed))
         self._typist = Typist(notices, options.gaps, valid, options.blank)
         self._filters = find_columns(list(options.where or ()), names, None)
@@ -154,11 +165,21 @@ class _Sorter:
         if j in self.rules:
             self._add_split(self._typist.answered(raw), self.rules[j], weights)
             return
+        if j in self._orders:
+            self.stated.append(raw.name)
+            self._typist.add_ordered(raw, self._orders[j])
+            return
         if self._maybe_long:
             self._seen.append(raw)
         indexes = j in self._source.row_labels and options.columns is None
         measured = threshold is not None and not (headers[j] == "" and any(headers))
-        if (kind := label_kind(raw, headers[j], j == 0, measured)) or indexes:
+        kind = label_kind(raw, headers[j], j == 0, measured)
+        if kind is Kind.IDENTIFIER and is_numeric(raw) and not is_id_name(raw.name) and not indexes:
+            if str(raw.name) in self._picked:
+                kind = None
+            elif headers[j] != "" and _may_be_measured(raw) and options.most_levels is None:
+                self._leading = raw
+        if kind or indexes:
             if options.most_levels is None and (advice := split_advice(raw)):
                 raise ValueError(advice)
             self._labels.append(j + 1 if headers[j] == "" else headers[j])
@@ -172,18 +193,27 @@ class _Sorter:
         elif threshold is not None and splitting.is_measurement(self._filled(column), threshold):
             self._add_split(column, threshold, weights)
         else:
-            self._typist.add(column if is_binary(column) else self._filled(column), answered=True)
+            if not is_binary(column) and is_numeric(column):
+                splitting.require_numbers(column, "to be ordered")
+            self._typist.add(column, answered=True)
 
-    def finish(self) -> dict[Hashable, Variable]:
+    def finish(self, weights: Floats | None) -> dict[Hashable, Variable]:
         """Tell of what was left out, and return the variables by name."""
         typist, notices = self._typist, self._notices
-        faulty = typist.excess
+        if self._leading is not None and typist.excess:
+            typist.add(self._leading)
+            self._labels.remove(self._leading.name)
+            self.identifiers = [c for c in self.identifiers if c is not self._leading]
+        faulty = [column for column in typist.excess if not has_order(column)]
         words = any(isinstance(key, str) for column in typist.pairs for key in column.counts)
         named = any(column.name in self._labels for column in self._seen)
-        advice = long.long_advice(self._seen) if self._seen and (faulty or words or named) else None
-        if faulty and (shape := next(filter(None, map(split_advice, faulty)), advice)):
-            others = f". Not binary: {listing((c.name for c in faulty), 200)}"
-            raise ValueError(shape + others * (shape is not advice and len(faulty) > 1))
+        suspect = self._seen and (typist.excess or words or named)
+        advice = long.long_advice(self._seen) if suspect else None
+        if shape := next(filter(None, map(split_advice, faulty)), None):
+            others = f". In no known order: {listing((c.name for c in faulty), 200)}"
+            raise ValueError(shape + others * (len(faulty) > 1))
+        if advice and (faulty or (typist.excess and self._options.columns is None)):
+            raise ValueError(advice + "; if not, pick the variables with --columns" * (not faulty))
         if self._labels:
             notices.append(f"left out as row labels: column {listing(self._labels)}")
         if self._too_many:
@@ -193,8 +223,8 @@ class _Sorter:
             )
         notices += [advice] if advice else []
         self._tell_unsplit()
-        if not (variables := typist.finish(self._too_many) + self._split):
-            raise ValueError("no binary column is left")
+        if not (variables := typist.finish(self._too_many, weights) + self._split):
+            raise ValueError("no variable is left")
         return {variable.name: variable for variable in variables}
 
     def _filled(self, column: Column) -> Column:
@@ -222,6 +252,14 @@ class _Sorter:
                 f"not split at {self._threshold:g}, having two values already: {listing(names)}; "
                 f"to split one all the same, use --binarize {rule}"
             )
+
+
+def _may_be_measured(column: Column) -> bool:
+    """Tell whether numbers that nearly all differ are no series, nor codes of one width."""
+    if label_kind(column, column.name, first=False, measured=True):
+        return False
+    widths = {len(str(key)) for key in column.counts}
+    return len(widths) > 1 or len(column.counts) < column.counts.total()
 
 
 def _complete(headers: Sequence[Hashable]) -> list[Hashable]:

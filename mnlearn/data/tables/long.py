@@ -18,6 +18,7 @@ from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import folded, indicator, text_of
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.variables import is_id_name
+from mnlearn.data.wordings import is_graded
 
 WIDEST = 12  # columns: a wider table is not examined for being long
 _UNIQUE_PAIRS = 0.9  # of the lines of a long table; the rest are repeats
@@ -101,6 +102,11 @@ def long_advice(columns: Sequence[Column]) -> str | None:
     repeating.sort(key=lambda c: (is_id_name(c.name), _is_numeric(c), len(c.values)))
     for item, person in permutations(repeating, 2):
         if is_binary(person) or (is_binary(item) and (_is_numeric(item) or len(columns) > 3)):
+            continue
+        too_few = len(item.values) * len(person.values) < _UNIQUE_PAIRS * rows
+        if (too_few and len(columns) > 2) or (
+            not _is_numeric(item) and all(map(is_graded, item.counts))
+        ):
             continue
         unique = _pairs(person, item) / rows
         if opposites_of(item.counts) or (unique < _UNIQUE_PAIRS and len(columns) > 2):

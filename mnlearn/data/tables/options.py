@@ -34,6 +34,7 @@ class TableOptions:
     where: Mapping[Hashable, Any] | None = None
     most_levels: int | None = None
     valid: Any = None
+    order: Mapping[Hashable, Any] | None = None
     aside: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -46,6 +47,8 @@ class TableOptions:
             )
         if not isinstance(self.where, Mapping | None):
             raise ValueError(f"where must be a dict of columns and values, not {self.where!r}")
+        if not isinstance(self.order, Mapping | None):
+            raise ValueError(f"order must be a dict of columns and values, not {self.order!r}")
         if self.most_levels is not None:
             whole_number("most_levels", self.most_levels, least=2)
         if self.baskets and (self.transpose or self.long is not None or self.split is not None):

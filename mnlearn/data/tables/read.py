@@ -1,4 +1,4 @@
-"""From a user's file to a table of 0 and 1."""
+"""From a user's file to a table of codes."""
 
 import os
 import warnings
@@ -36,8 +36,11 @@ def read_table(
     where: Mapping[Hashable, Any] | None = None,
     most_levels: int | None = None,
     valid: object = None,
+    order: Mapping[Hashable, Sequence[Any]] | None = None,
 ) -> pd.DataFrame:
-    """Read a table of two-valued columns as 0/1, with NaN where a value is missing.
+    """Read a table as codes 0, 1, … of each column's levels, with NaN where a value is missing.
+
+    A column of more than 13 different numbers is cut into at most 13 levels by their ranks.
 
     Parameters
     ----------
@@ -57,13 +60,14 @@ def read_table(
     split : the columns whose cells list ticked options; each option becomes a column.
     where : a dict that gives columns a value, or a list of values; only rows with them are read.
     most_levels : leave out the columns that have more values than this.
-    valid : values that are answers, though they look like marks for a missing value.
+    valid : values that are answers, though they look like marks for a missing value, or typos.
+    order : a dict that gives columns, or patterns, the list of their values from low to high.
 
     Returns
     -------
     A DataFrame of int8, or of float32 if any value is missing. ``attrs["coding"]`` maps each
-    column to the values that became 0 and 1. ``attrs["notices"]`` lists whatever was skipped or
-    assumed; each is a `DataWarning` too.
+    column to the values that became 0, 1, …: where it was cut, each level's greatest.
+    ``attrs["notices"]`` lists whatever was skipped or assumed; each is a `DataWarning` too.
 
     Raises
     ------
@@ -86,6 +90,7 @@ def read_table(
         where=where,
         most_levels=most_levels,
         valid=valid,
+        order=order,
     )
     table = load_table(source, options)
     for notice in table.notices:
@@ -95,7 +100,8 @@ def read_table(
         frame.index = table.persons
     repeats = table.aside.get("identifier")
     identifier = None if repeats is None else repeats.iloc[:, 0].set_axis(frame.index)
-    frame.attrs = {"coding": Coding.of(table.data, identifier), "notices": table.notices}
+    coding = Coding.of(table.data, identifier, frame.index)
+    frame.attrs = {"coding": coding, "notices": table.notices}
     return frame
 
 

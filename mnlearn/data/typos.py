@@ -1,0 +1,153 @@
+"""The values that are no levels, and the columns that have no order, with the option for each."""
+
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from mnlearn.data.levels import Column, listing
+from mnlearn.data.ordered import has_order, is_numeric
+from mnlearn.data.variables import MOST_POINTS
+from mnlearn.data.wordings import OPPOSITES, Key, scale_order
+
+_RARE = 0.05  # of a column's cells; one cell is always rare
+_MOST_TYPOS = 3  # different ones in a column
+_WELL_USED = 20  # cells at the last point of a scale: counts thin out before they skip values
+_NAMED = 200  # columns in one message
+
+
+def faults_of(
+    columns: Sequence[Column], binary: int, valid: Collection[Key | None]
+) -> Iterator[str]:
+    """Word what keeps these columns from being variables, beside so many `binary` ones."""
+    extra = [_beyond_two(column) for column in columns]
+    all_binary = all(extra) and binary >= len(columns)
+    scale = _usual_scale(columns)
+    typos, unordered = [], []
+    for column, beyond in zip(columns, extra, strict=True):
+        if column.ordered:
+            continue
+        if is_numeric(column):
+            odd = beyond if all_binary else _apart(column, scale) or _fractions(column)
+            if odd := odd - set(valid):
+                typos.append((column, odd))
+        elif not has_order(column):
+            if odd := _odd_words(column) or beyond:
+                typos.append((column, odd))
+            else:
+                unordered.append(column)
+    if typos:
+        others = (f"{column.name!r} ({column.first(odd)})" for column, odd in typos[1:])
+        yield _typo(*typos[0]) + _likewise(list(others))
+    if unordered:
+        yield _unordered(unordered[0]) + _likewise([repr(c.name) for c in unordered[1:]])
+
+
+def _is_rare(column: Column, keys: Collection[Key]) -> bool:
+    cells = sum(column.counts[key] for key in keys)
+    return len(keys) <= _MOST_TYPOS and cells <= max(1, _RARE * column.counts.total())
+
+
+def _beyond_two(column: Column) -> set[Key]:
+    """Return the few rare values without which the column would be binary."""
+    counts = column.counts
+    candidates = [low | high for low, high in OPPOSITES]
+    candidates.append({key for key, _ in counts.most_common(2)})
+    odd = set(counts) - max(candidates, key=lambda keys: sum(counts[key] for key in keys))
+    return odd if len(odd) < _MOST_TYPOS and _is_rare(column, odd) else set()
+
+
+def _usual_scale(columns: Sequence[Column]) -> tuple[float, float] | None:
+    """Return the ends that most short columns share, if rows use them as on a rating scale."""
+    short = [c for c in columns if len(c.counts) <= MOST_POINTS and is_numeric(c)]
+    ends = [(float(min(c.counts)), float(max(c.counts))) for c in short]
+    for usual, users in Counter(ends).most_common(1):
+        top = sum(c.counts[usual[1]] for c, own in zip(short, ends, strict=True) if own == usual)
+        if 2 * users > len(short) and top >= users * len(short[0].codes) / 100 and users > 1:
+            return usual
+    return None
+
+
+def _apart(column: Column, scale: tuple[float, float] | None) -> set[Key]:
+    """Return the rare numbers beyond a gap, at an end where the others stop as a scale does."""
+    counts = column.counts
+    if len(counts) > MOST_POINTS + _MOST_TYPOS:
+        return set()
+    line = sorted(map(float, counts))
+    for run in (line, line[::-1]):
+        for size in range(min(_MOST_TYPOS, len(run) - 2), 0, -1):
+            rest, end = run[:-size], run[-size:]
+            steps = np.abs(np.diff(rest))
+            if not _is_rare(column, end) or not np.allclose(steps / steps.min() % 1, 0):
+                continue
+            gap = abs(end[0] - rest[-1]) / steps.max()
+            if scale and scale[0] <= min(rest) and max(rest) <= scale[1]:
+                beyond = max(scale[0] - end[0], end[0] - scale[1])
+                if beyond > steps.min():
+                    return set(end)
+                if len(rest) > 2 or gap <= 3:
+                    continue
+            if gap > 2 and counts[rest[-1]] >= min(_WELL_USED, max(3, counts.total() / 5)):
+                return set(end)
+    return set()
+
+
+def _fractions(column: Column) -> set[Key]:
+    """Return the rare fractions between the points of a scale, such as a mean put in a gap."""
+    if len(column.counts) > MOST_POINTS:
+        return set()
+    odd = {key for key in column.counts if not float(key).is_integer()}
+    return odd if _is_rare(column, odd) else set()
+
+
+def _odd_words(column: Column) -> set[Key]:
+    """Return the words among numbers, or the rare labels that spoil a worded scale."""
+    counts = column.counts
+    words = {key for key in counts if isinstance(key, str) or abs(key) == np.inf}
+    if 2 * len(words) < len(counts) or words <= {np.inf, -np.inf}:
+        return words
+    rarest = [key for key, _ in counts.most_common()[::-1]]
+    for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):
+        if _is_rare(column, rarest[:size]) and scale_order(rarest[size:]):
+            return set(rarest[:size])
+    return set()
+
+
+def _typo(column: Column, odd: set[Key]) -> str:
+    usual = sorted(column.counts.keys() - odd, key=lambda key: (isinstance(key, str), key))
+    values = listing((column.spelling({key}) for key in usual[:9]), 9) + ", ..." * (len(usual) > 9)
+    words = shlex.quote(",".join(sorted(str(column.spelling({key})) for key in list(odd)[:6])))
+    keep = ""
+    if is_numeric(column):
+        keep = f"; if it is a level, --valid={words}"
+    elif all(isinstance(key, str) for key in column.counts):
+        keep = f"; if it is a level, list all from low to high: {_order_flag(column)}"
+    named = [key for key in column.counts if key in column.labels]
+    labels = [f"{column.spelling({key})} is {column.labels[key]!r}" for key in named]
+    return (
+        f"column {column.name!r} holds {values}, but {column.first(odd)}"
+        + f" (in the file, {listing(labels, quote=False)})" * bool(labels)
+        + f". Correct it, or if it marks a missing value use --missing={words}{keep}"
+    )
+
+
+def _unordered(column: Column) -> str:
+    name = shlex.quote(str(column.name))
+    values = listing((column.spelling({key}) for key in list(column.counts)[:8]), 8)
+    return (
+        f"column {column.name!r} has {len(column.counts):,} values in no known order "
+        f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
+        f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}, or use "
+        f"--drop {name}"
+    )
+
+
+def _order_flag(column: Column) -> str:
+    """Return the flag with placeholders, so that nobody copies an order that is none."""
+    middle = '"MIDDLE, QUOTED"' if any("," in str(key) for key in column.counts) else "MIDDLE"
+    return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
+
+
+def _likewise(others: list[str]) -> str:
+    return f". Likewise {listing(others, _NAMED, quote=False)}" if others else ""
