@@ -27,6 +27,7 @@ from .run.checkpoint.records import read_checkpoint as read_checkpoint
 from .run.evaluation import EvaluationError as EvaluationError
 from .run.evaluation.programs import Program as Program
 from .run.result import Result as Result
+from .space.real import Real as Real
 from .stored.pickles import load_pickle as load_pickle
 
 __version__: str

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from eda.algorithms.dispatch import Dispatcher
 from eda.models.trials import Trials
-from eda.space.declare import Searched, as_space
+from eda.space.declare import Searched, as_space, is_table
 from eda.space.levels import Space
 from eda.space.variables import Variables
 from eda.types import Bits, Values
@@ -56,13 +56,14 @@ class Optimizer(ABC):
     _may_be_noisy = False  # whether a run is to check, and call `_expect_noise` if it finds any
     _learns_repairs = False  # whether `_update` gets the repaired points in place of the proposed
     _takes_graph = False  # whether it reads `space.belief`
+    _has_process = False  # whether it can search real numbers and candidates
     _asynchronous = False  # whether `_propose_ahead` can carry the search on without batches
 
     def __init__(self, n: Searched, *, constraints: Any = None, seed: Any = None) -> None:
-        if not isinstance(n, Mapping | Space):
+        if not (isinstance(n, Mapping | Space) or is_table(n)):
             self._check_size(whole_number("n", n))  # before anything of that size is built
         self._eda_release = __version__  # so that a pickle says which release wrote it
-        self.space = as_space(n, constraints)
+        self.space = self._check_kind(as_space(n, constraints))
         self.n = self._check_size(self.space.n)
         self.seed = seed
         try:
@@ -76,6 +77,14 @@ class Optimizer(ABC):
         self._trials = Trials(self.n)
         self._dispatcher = Dispatcher(self, self._trials)
 
+    def _check_kind(self, space: Space) -> Space:
+        if space.needs_process and not self._has_process:
+            raise ValueError(
+                f"{type(self).__name__} cannot search {space.needs_process}; "
+                "use algorithm 'auto' or 'trust-region'"
+            )
+        return space
+
     def _check_size(self, n: int) -> int:
         if self.max_n is None or n <= self.max_n:
             return n
@@ -87,7 +96,7 @@ class Optimizer(ABC):
 
     def _set_space(self, space: Space) -> None:
         """Search within another space of as many bits, from the next batch on."""
-        self.space = space
+        self.space = self._check_kind(space)
         trials = self._trials
         trials.pending.clear()
         self._dispatcher.close_batch()

@@ -7,11 +7,12 @@ from typing import Any, Unpack
 from eda.algorithms.base import Optimizer
 from eda.run.result import Result
 from eda.run.session import Controls, Request, solve
+from eda.space.declare import Declared
 
 
 def maximize(
     f: Callable[[Any], Any],
-    n: int | Mapping[str, Any],
+    n: Declared,
     algorithm: str | Optimizer = "auto",
     options: Mapping[str, Any] | None = None,
     budget: int | None = None,
@@ -29,7 +30,8 @@ def maximize(
     f : gets a fresh int64 array of 0/1 and returns a number. If `vectorized`, it gets a 2-D array
         and returns a number for each row.
     n : the number of bits, or named variables, as in ``{"metal": ["steel", "tin"], "layers":
-        range(1, 9), "heated": [False, True]}``. A point is then a dict, and a batch a list.
+        range(1, 9), "heat": eda.Real(20, 80)}``, or a DataFrame whose rows are the only candidates.
+        A point is then a dict, and a batch a list.
     algorithm, options : a name and its constructor's arguments, or an `Optimizer` instance.
     budget : the most points that `f` is given.
     target : stop once a value is at least this good.
@@ -68,7 +70,7 @@ def maximize(
 
 def minimize(
     f: Callable[[Any], Any],
-    n: int | Mapping[str, Any],
+    n: Declared,
     algorithm: str | Optimizer = "auto",
     options: Mapping[str, Any] | None = None,
     budget: int | None = None,

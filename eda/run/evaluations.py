@@ -11,6 +11,7 @@ import pandas as pd
 
 from eda.models.trials import Origin, Trials
 from eda.space.coding import BitCoding
+from eda.space.real import Cells
 from eda.space.variables import labels
 from eda.types import Levels, Values
 from mnlearn.common.files import write_csv
@@ -83,6 +84,8 @@ class Evaluations:
 def _column(choices: Sequence[Any], levels: Levels) -> Any:
     if isinstance(choices, range):
         return choices.start + choices.step * levels
+    if isinstance(choices, Cells):
+        return np.array([choices[level] for level in levels.tolist()], dtype=np.float64)
     kinds = set(map(type, choices))
     if kinds == {str} and len(set(choices)) == len(choices):
         return pd.Categorical.from_codes(levels, pd.Index(choices))
@@ -93,7 +96,7 @@ def _column(choices: Sequence[Any], levels: Levels) -> Any:
 
 def _texts(choices: Sequence[Any]) -> Sequence[Any]:
     """Return the choices for a CSV file: text and numbers as they are, and the rest as JSON."""
-    if isinstance(choices, range):
+    if isinstance(choices, range | Cells):
         return choices
     return [
         label if isinstance(label, str | int | float) else json.dumps(label, ensure_ascii=False)

@@ -31,6 +31,7 @@ from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
 from eda.run.stopping import StoppingRules, Tracker
 from eda.space.coding import BitCoding
+from eda.space.declare import Declared, is_table
 from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.imported import Imported
 from mnlearn.common.journal import open_journal
@@ -64,7 +65,7 @@ class Request:
 
     goal: str
     f: Callable[[Any], Any]
-    n: int | Mapping[str, Any]
+    n: Declared
     algorithm: str | Optimizer
     options: Mapping[str, Any] | None
     budget: int | None
@@ -157,9 +158,8 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
         bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))
     sign = 1.0 if request.goal == "maximize" else -1.0
     tracker = Tracker(limits, sign, None if bar is None or bar.disable else bar, domain.show)
-    check = (
-        NoiseCheck() if noisy is None and optimizer._may_be_noisy and not optimizer.noisy else None
-    )
+    unsure = noisy is None and optimizer._may_be_noisy and not optimizer.noisy
+    check = NoiseCheck() if unsure and not is_table(request.n) else None
     return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"), check)
 
 

@@ -16,8 +16,7 @@ from eda.run.checkpoint.records import Contents, Record, as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import bit_string
 from eda.space.coding import BitCoding, as_bits
-from eda.space.declare import constraint_list
-from eda.space.levels import Space
+from eda.space.declare import constraint_list, space_of
 from eda.space.variables import Variables
 from eda.types import Points
 from mnlearn.common.types import Mask
@@ -50,7 +49,9 @@ def build_optimizer(
             raise ValueError(
                 "graph is for algorithm='auto'; DEUM takes one as its option structure"
             )
-        optimizer._set_space(Space(domain.variables, optimizer.space.constraints).believing(graph))
+        optimizer._set_space(
+            space_of(domain.variables, optimizer.space.constraints).believing(graph)
+        )
     domain.space = optimizer.space
     if noisy and optimizer._may_be_noisy:
         optimizer._expect_noise()
@@ -72,7 +73,7 @@ def _from_name(name: str, options: Any, domain: Domain, seed: Any, noisy: bool |
     if names_positions(name, options):
         domain.bits.show_all()
     rules = domain.constraints + constraint_list(options.pop("constraints", None))
-    searched = Space(domain.variables, rules) if rules or domain.coding else domain.bits.seen
+    searched = space_of(domain.variables, rules) if rules or domain.coding else domain.bits.seen
     return make_optimizer(name, searched, options, seed)
 
 
@@ -90,7 +91,7 @@ def _from_instance(optimizer: Optimizer, options: Any, domain: Domain, seed: Any
         raise ValueError("the optimiser's constraints are for other points; give them to the run")
     if domain.coding or domain.constraints or own.constrained:
         rules = {id(rule): rule for rule in own.constraints + domain.constraints}
-        optimizer._set_space(Space(domain.variables, list(rules.values())).inherit(own))
+        optimizer._set_space(space_of(domain.variables, list(rules.values())).inherit(own))
     if optimizer.seed is None:
         optimizer.seed = seed
         optimizer.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state

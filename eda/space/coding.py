@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from eda.space.fixed import FixedBits
 from eda.space.variables import Variables
 from eda.types import Bits, Levels
+from mnlearn.common.types import Floats
 
 
 class BitCoding:
@@ -27,6 +28,7 @@ class BitCoding:
     variables : what turns levels into the points that users see.
     named : whether those are dicts.
     levels, ordered : for each variable, the number of its levels, and whether they are ordered.
+    real : for each variable, whether its levels are the cells of a real range.
     owners : for each bit, its variable.
     binary : whether the levels are the bits.
     """
@@ -35,6 +37,9 @@ class BitCoding:
         self.variables = variables
         self.named = isinstance(variables, Variables)
         self.levels, self.ordered = variables.sizes, variables.ordered
+        self.real = (
+            variables.real if isinstance(variables, Variables) else np.zeros_like(self.ordered)
+        )
         self._widths = np.frexp(self.levels - 1)[1].astype(np.int64)
         self._starts = np.cumsum(self._widths) - self._widths
         self.owners = np.repeat(np.arange(len(self.levels)), self._widths)
@@ -64,6 +69,15 @@ class BitCoding:
             levels ^= levels >> shift
             shift *= 2
         return np.where(levels < self.levels, levels, (1 << self._widths) - 1 - levels)
+
+    def distances(self, rows: Levels, row: Levels) -> Floats:
+        """Return how far rows lie from one: another choice counts 1, and so does a whole range."""
+        apart = np.zeros(len(rows))
+        for column, level, size, ordered in zip(
+            rows.T, row, self.levels, self.ordered, strict=True
+        ):
+            apart += abs(column - level) / (size - 1) if ordered else column != level
+        return apart
 
     def points(self, bits: NDArray[np.integer]) -> Any:
         """Return rows of bits as users see them: dicts, or rows with the fixed bits put in."""

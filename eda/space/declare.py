@@ -1,30 +1,52 @@
-"""From what users write, a number of bits or a dict and their constraints, to a `Space`."""
+"""From what users write, bits, a dict or a table and their constraints, to a `Space`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from eda.space.candidates import Candidates, CandidateSpace
 from eda.space.fixed import FixedBits
 from eda.space.levels import Space
 from eda.space.variables import KINDS, Variables
 from mnlearn.common.checks import whole_number
 
-Searched = int | Mapping[str, Any] | Space
+if TYPE_CHECKING:
+    import pandas as pd
+
+Declared: TypeAlias = "int | Mapping[str, Any] | pd.DataFrame"
+Searched: TypeAlias = "Declared | Space"
 
 
 def as_space(n: Searched, constraints: Any = None) -> Space:
     """Return the space of `n` bits, or of named variables, within the constraints."""
     rules = constraint_list(constraints)
     if isinstance(n, Space):
-        return Space(n.variables, n.constraints + rules).inherit(n) if rules else n
-    return Space(as_variables(n), rules)
+        return space_of(n.variables, n.constraints + rules).inherit(n) if rules else n
+    return space_of(as_variables(n), rules)
+
+
+def space_of(variables: FixedBits | Variables, constraints: list[Any]) -> Space:
+    """Return the kind of space that suits the variables."""
+    if isinstance(variables, Candidates):
+        return CandidateSpace(variables, constraints)
+    return Space(variables, constraints)
+
+
+def is_table(n: Any) -> bool:
+    """Whether `n` is a DataFrame, without loading pandas."""
+    return hasattr(n, "iloc") and hasattr(n, "columns")
 
 
 def as_variables(n: Any, fixed: Any = None) -> FixedBits | Variables:
-    """Return `n` bits, or the variables of a dict, of which some may be fixed."""
+    """Return `n` bits, or the variables of a dict or a table, of which some may be fixed."""
     if isinstance(n, Mapping):
         return Variables(n, fixed)
+    if is_table(n):
+        return Candidates(n, fixed)
     if isinstance(n, list | tuple):
-        raise ValueError(f"n must be a number of bits, or a dict that gives each name {KINDS}")
+        raise ValueError(
+            "n must be a number of bits, a DataFrame of candidates, or a dict that gives each "
+            f"name {KINDS}"
+        )
     return FixedBits(whole_number("n", n), fixed)
 
 

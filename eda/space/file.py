@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from eda.space.real import Real
 from mnlearn.common.text import encoding_of
 
 EXAMPLE = '{"metal": ["steel", "tin"], "layers": {"min": 1, "max": 8}, "heated": [false, true]}'
@@ -24,25 +25,31 @@ def read_variables(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def parse_variables(declared: Any) -> dict[str, Any]:
-    """Return a list or a range for each name of a JSON object."""
+    """Return a list, a range or a `Real` for each name of a JSON object."""
     if not (isinstance(declared, dict) and declared):
         raise ValueError(f"a space is an object like {EXAMPLE}")
     return {name: of if isinstance(of, list) else _range(name, of) for name, of in declared.items()}
 
 
-def _range(name: str, given: Any) -> range:
-    if not (isinstance(given, dict) and given.keys() - {"step"} == {"min", "max"}):
+def _range(name: str, given: Any) -> range | Real:
+    """Return integers, unless an end is written as a fraction or the scale is stated."""
+    if not (isinstance(given, dict) and given.keys() - {"step", "log"} == {"min", "max"}):
         raise ValueError(
-            f'{name!r} must be a list of choices, or integers as {{"min": 1, "max": 8}} with an '
-            f'optional "step", not {json.dumps(given)}'
+            f'{name!r} must be a list of choices, integers as {{"min": 1, "max": 8}} with an '
+            'optional "step", or real numbers as {"min": 0.1, "max": 8.0} with an optional "log", '
+            f"not {json.dumps(given)}"
         )
     first, last, step = numbers = given["min"], given["max"], given.get("step", 1)
-    if not all(type(number) is int for number in numbers):
-        raise ValueError(
-            f"{name!r} is {json.dumps(given)}, but a range takes integers, and continuous ranges "
-            "are not searched: list the values to try, as in [0.1, 0.2, 0.5], or search a range "
-            "of integers and scale it in the objective"
-        )
+    if "log" in given or not all(type(number) is int for number in numbers):
+        if "step" in given:
+            raise ValueError(
+                f'{name!r} is {json.dumps(given)}, but "step" is for evenly spaced integers; '
+                "leave it out, or list the values to try, as in [0.1, 0.2, 0.5]"
+            )
+        try:
+            return Real(first, last, given.get("log", False))
+        except ValueError as error:
+            raise ValueError(f"{name!r}: {error}") from None
     if step < 1 or last < first:
         raise ValueError(f"{name!r} is {json.dumps(given)}, but needs min <= max and step >= 1")
     return range(first, last + 1, step)

@@ -15,6 +15,7 @@ from eda.space.coding import BitCoding
 from eda.space.fixed import FixedBits
 from eda.space.linear import Linear
 from eda.space.listing import Listing
+from eda.space.mixed_linear import MixedLinear
 from eda.space.moves import approach, mutate, scatter
 from eda.space.variables import Variables
 from eda.types import Bits, Levels
@@ -42,12 +43,13 @@ class Space(BitCoding):
     def __init__(self, variables: FixedBits | Variables, constraints: Sequence[Any] = ()) -> None:
         super().__init__(variables)
         self.constraints = list(constraints)
-        self.linear = None
+        self.linear: Linear | MixedLinear | None = None
         linear = [rule for rule in constraints if not callable(rule)]
         if constraints and isinstance(variables, FixedBits):
             linear += variables.pins()
         if linear:
-            self.linear = Linear(linear, variables.columns(), self.levels, self.ordered)
+            kind = MixedLinear if self.real.any() else Linear
+            self.linear = kind(linear, variables.columns(), self.levels, self.ordered)
         self.constrained = bool(constraints)
         self.free = self.binary and not self.constrained
         self.belief = np.empty((0, 2), dtype=np.intp)
@@ -77,13 +79,20 @@ class Space(BitCoding):
         return [rule for rule in self.constraints if callable(rule)]
 
     @property
+    def needs_process(self) -> str | None:
+        """What it has that a search over bits cannot handle, if anything."""
+        return "real numbers" if self.real.any() else None
+
+    @property
     def listable(self) -> bool:
         """Whether all the feasible points can be gone through."""
         return self.size <= LISTABLE or self._listing is not None
 
     @cached_property
     def _listing(self) -> Listing | None:
-        return Listing.of(self.linear, self.levels, LISTABLE) if self.linear else None
+        if not isinstance(self.linear, Linear):
+            return None
+        return Listing.of(self.linear, self.levels, LISTABLE)
 
     def feasible(self, levels: Levels) -> Mask:
         """Return which rows break no constraint. A predicate sees only what all before it pass."""

@@ -33,7 +33,7 @@ class Linear:
     def __init__(
         self, constraints: Sequence[Any], columns: Sequence[Column], sizes: Levels, ordered: Mask
     ) -> None:
-        given, lower, upper = _stack(constraints, len(columns))
+        given, lower, upper = stack(constraints, len(columns))
         self._sizes, self._ordered = sizes, ordered
         self._tables: dict[int, Floats] = {}
         starts, largest, spans, inexact, steps = np.zeros((5, len(columns)))
@@ -143,7 +143,8 @@ class Linear:
         )
 
 
-def _stack(constraints: Sequence[Any], width: int) -> tuple[sparse.csr_array, Floats, Floats]:
+def stack(constraints: Sequence[Any], width: int) -> tuple[sparse.csr_array, Floats, Floats]:
+    """Return the matrix and the bounds of all the constraints together."""
     for constraint in constraints:
         if constraint.A.shape[1] != width:
             raise ValueError(

@@ -5,23 +5,19 @@ import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from eda.space.fixed import Terms
+from eda.space.real import Cells, Real, is_number
 from eda.types import Levels, Values
 
 Design = dict[str, Any]
 
 MOST_LEVELS = 2**53  # floats, in which constraints and models work, tell no more integers apart
-KINDS = "a list of choices, a range of integers, or [False, True]"
-NO_CONTINUOUS = (
-    "continuous ranges are not searched: list the values to try, as in [0.1, 0.2, 0.5] or "
-    "np.linspace(0, 1, 11), or search a range of integers and scale it in the objective"
-)
+KINDS = "a list of choices, a range of integers, eda.Real(low, high), or [False, True]"
 
 
 class Variables:
@@ -46,6 +42,7 @@ class Variables:
         self._lists = [self.choices[name] for name in self.searched]
         self.sizes = np.array([len(values) for values in self._lists], dtype=np.int64)
         self.ordered = np.array([_is_ordered(values) for values in self._lists])
+        self.real = np.array([isinstance(values, Cells) for values in self._lists])
 
     def points(self, levels: Levels) -> list[Design]:
         """Return a fresh dict of all variables for each row of levels."""
@@ -84,6 +81,8 @@ class Variables:
                 described[name] = [labels(self.choices[name])[self.fixed.get(name, 0)]]
             elif isinstance(values, range):
                 described[name] = {"min": values[0], "max": values[-1], "step": values.step}
+            elif isinstance(values, Cells):
+                described[name] = {"min": values[0], "max": values[-1], "log": values.real.log}
             else:
                 described[name] = labels(values)
         return described
@@ -120,18 +119,24 @@ class Variables:
         if name not in self.choices:
             known = ", ".join(map(repr, self.choices))
             raise ValueError(f"there is no variable {name!r}; the variables are {known}")
-        level = find(self.choices[name], value)
-        if level is None:  # it may have come through a file
-            level = find(labels(self.choices[name]), value)
+        level = self._find(name, value)
         if level is None and strict:
             takes = reprlib.repr(self.choices[name])
             raise ValueError(f"{name!r} cannot be {value!r}; it takes {takes}")
         return -1 if level is None else level
 
+    def _find(self, name: str, value: Any) -> int | None:
+        level = find(self.choices[name], value)
+        if level is None:  # it may have come through a file
+            level = find(labels(self.choices[name]), value)
+        return level
+
 
 def find(choices: Sequence[Any], value: Any) -> int | None:
     """Return the index of a value, or None. Of equal choices, such as 1 and True, its type's."""
-    value = _plain(value)
+    value = plain(value)
+    if isinstance(choices, Cells):
+        return choices.find(value)
     if isinstance(choices, range):
         whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
         return choices.index(int(value)) if whole and int(value) in choices else None
@@ -146,7 +151,7 @@ def find(choices: Sequence[Any], value: Any) -> int | None:
 
 def labels(choices: Sequence[Any]) -> Sequence[Any]:
     """Return a distinct JSON value for each choice, which is the choice itself if that is one."""
-    if isinstance(choices, range):
+    if isinstance(choices, range | Cells):
         return choices
     found: dict[str, Any] = {}
     for level, label in enumerate(map(as_json, choices)):
@@ -157,7 +162,7 @@ def labels(choices: Sequence[Any]) -> Sequence[Any]:
 
 def as_json(value: Any) -> Any:
     """Return a choice, or a dict of them, as strict JSON; other objects become their names."""
-    value = value.tolist() if isinstance(value, np.ndarray) else _plain(value)
+    value = value.tolist() if isinstance(value, np.ndarray) else plain(value)
     if value is None or type(value) in (bool, int, str):
         return value
     if isinstance(value, float) and math.isfinite(value):
@@ -172,9 +177,9 @@ def as_json(value: Any) -> Any:
 
 
 def _is_ordered(choices: Sequence[Any]) -> bool:
-    if isinstance(choices, range):
+    if isinstance(choices, range | Cells):
         return True
-    if len(choices) < 3 or not all(map(_is_quantity, choices)):
+    if len(choices) < 3 or not all(map(is_number, choices)):
         return False
     steps = [b - a for a, b in pairwise(choices)]
     if all(isinstance(step, int) and abs(step) == 1 for step in steps):
@@ -191,7 +196,8 @@ def _equal(a: Any, b: Any) -> bool:
         return False
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Return one of numpy's scalars as Python's, and any other value as it is."""
     return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 
@@ -200,13 +206,15 @@ def _choices(name: Any, given: Any) -> Sequence[Any]:
         raise ValueError(f"a variable's name must be a string, not {name!r}")
     if given is bool:
         return [False, True]
+    if isinstance(given, Real):
+        return Cells(given)
     if isinstance(given, range):
         if given[MOST_LEVELS:] or max(abs(given.start), abs(given.stop)) > 2 * MOST_LEVELS:
             raise ValueError(f"{name!r} is {given}, but a range may span 2**53 integers at most")
         choices: Sequence[Any] = given if given.step > 0 else given[::-1]
     else:
         _refuse_other_kinds(name, given)
-        choices = [_plain(value) for value in given]
+        choices = [plain(value) for value in given]
         _refuse_repeats(name, choices)
     if not choices:
         raise ValueError(f"{name!r} has no value to take: it is {given!r}")
@@ -214,16 +222,14 @@ def _choices(name: Any, given: Any) -> Sequence[Any]:
 
 
 def _refuse_other_kinds(name: str, given: Any) -> None:
-    if isinstance(given, tuple) and len(given) == 2 and all(map(_is_quantity, given)):
+    if isinstance(given, tuple) and len(given) == 2 and all(map(is_number, given)):
         low, high = given
         if isinstance(low, float) or isinstance(high, float):
-            raise ValueError(f"{name!r} is {given}, but {NO_CONTINUOUS}")
+            raise ValueError(f"{name!r} is {given}: write eda.Real{given} for the numbers between")
         raise ValueError(
-            f"{name!r} is {given}: write range({low}, {high + 1}) for the integers between, or "
-            f"[{low}, {high}] for these two alone; {NO_CONTINUOUS}"
+            f"{name!r} is {given}: write range({low}, {high + 1}) for the integers between, "
+            f"eda.Real{given} for all numbers, or [{low}, {high}] for these two alone"
         )
-    if given is float or isinstance(given, slice) or hasattr(given, "rvs") or hasattr(given, "low"):
-        raise ValueError(f"{name!r} must be {KINDS}, not {given!r}; {NO_CONTINUOUS}")
     if isinstance(given, set | frozenset):
         raise ValueError(f"{name!r} is a set, whose order changes from run to run; give a list")
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping):
@@ -240,7 +246,3 @@ def _refuse_repeats(name: str, choices: Sequence[Any]) -> None:
             repeated = find(choices, choice) != level
         if repeated:
             raise ValueError(f"{name!r} lists the choice {choice!r} twice")
-
-
-def _is_quantity(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)

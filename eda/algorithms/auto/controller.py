@@ -66,7 +66,7 @@ class Auto(Optimizer):
     """
 
     max_n = 20_000
-    _asynchronous = _learns_repairs = _takes_graph = True
+    _asynchronous = _learns_repairs = _takes_graph = _has_process = True
 
     def __init__(
         self,
@@ -197,6 +197,8 @@ class Auto(Optimizer):
         return chosen
 
     def _promises(self) -> dict[str, float]:
+        if self.space.needs_process:
+            return {"region": 1.0, "model": -math.inf}
         promises = {part: account.promise for part, account in self._accounts.items()}
         left, started = self._left(), self._orders["model"].open
         searched = len(self._archive) - self._accounts["model"].spent

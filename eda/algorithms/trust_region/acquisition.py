@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eda.algorithms.trust_region import draws
 from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
-from eda.algorithms.trust_region.moves import Hashes, Moves, distances, hashes, shortlist
+from eda.algorithms.trust_region.memory import Memory
+from eda.algorithms.trust_region.moves import Moves, distances, hashes, shortlist
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
+from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.types import Levels
 from mnlearn.common.types import Floats
@@ -52,15 +55,20 @@ class SearchBounds:
 
 @dataclass
 class Acquisition:
-    """Climbs on the expected improvement over `level`, through points that are not `known`."""
+    """Climbs on the expected improvement over `level`, through points that are not in `memory`."""
 
     process: Process
     moves: Moves
     fence: SearchBounds
-    known: Hashes
+    memory: Memory
     level: float
     optimism: float
     rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.known = self.memory.hashes
+        if self.fence.space.needs_process:
+            self._reach = self.rng.uniform(*draws.FRONTIER)
 
     def suppose(self, rows: Levels) -> None:
         """Count pending rows as known, with the values that the process predicts for them."""
@@ -71,7 +79,7 @@ class Acquisition:
 
     def climb(self, here: Levels) -> tuple[Levels | None, float]:
         """Return the row at which the climb ends, if it finds any, and its score."""
-        best, score = None, -np.inf
+        best, score, space = None, -np.inf, self.fence.space
         for _ in range(SETTINGS.steps):
             rows = self._candidates(here)
             if not len(rows) and best is None:
@@ -83,6 +91,8 @@ class Acquisition:
                 break
             best = here = rows[top]
             score = scores[top]
+            if isinstance(space, CandidateSpace) and len(space.rows) <= draws.SCORED:
+                break  # all were scored
         return best, score
 
     def detours(self, centre: Levels) -> Levels:
@@ -94,6 +104,17 @@ class Acquisition:
         ]
 
     def _candidates(self, here: Levels) -> Levels:
+        space = self.fence.space
+        if isinstance(space, CandidateSpace):
+            rows = draws.listed(space, here, self.rng)
+        elif space.real.any():
+            rows = np.vstack([draws.perturbed(space, here, self.rng), self._shortlist(here)])
+        else:
+            return self._shortlist(here)
+        rows = rows[~np.isin(hashes(rows), self.known)]
+        return rows[draws.clear_of_failures(space, rows, self.memory, self._reach)]
+
+    def _shortlist(self, here: Levels) -> Levels:
         fence, space, count = self.fence, self.fence.space, SETTINGS.shortlist
         variables, singles = self.moves.some(here, SETTINGS.singles, self.rng)
         both = np.concatenate([here[None], singles])

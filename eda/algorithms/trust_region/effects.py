@@ -22,7 +22,7 @@ def estimate_effects(space: Space, archive: Archive, best: int, *, noisy: bool) 
     the best change by one move from the best point. A change that was measured without noise is
     given as it is, and the others are predicted by a Gaussian process.
     """
-    moves = Moves(space.levels, space.ordered)
+    moves = Moves(space.levels, space.ordered, space.real)
     memory = Memory(len(space.levels), len(moves))
     points = heapq.nsmallest(2 * memory.window, archive.values, lambda p: (p ^ best).bit_count())
     memory.extend(space.decode(to_bits(points, space.n)), archive.lookup(points))

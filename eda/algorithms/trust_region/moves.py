@@ -11,19 +11,21 @@ from mnlearn.common.types import Floats, Mask
 
 Hashes = NDArray[np.uint64]
 
+REAL_SCALES = 6  # of the moves along a real range: a half of it, a quarter, and so on
 JOINT_SIZES = 8  # of moves made together: 4, 8, and so on
 
 
 class Moves:
     """Changes of one variable: to any other choice, or by a power of two along a range."""
 
-    def __init__(self, levels: Levels, ordered: Mask) -> None:
+    def __init__(self, levels: Levels, ordered: Mask, real: Mask | None = None) -> None:
         self._levels, self._ordered = levels, ordered & (levels > 2)
+        scales = (levels if real is None else np.where(real, REAL_SCALES, levels)).tolist()
         offsets = [
-            [sign << k for k in range((size - 1).bit_length()) for sign in (1, -1)]
+            [sign << k for k in range((size - 1).bit_length())[-most:] for sign in (1, -1)]
             if in_order
             else range(1, size)
-            for size, in_order in zip(levels.tolist(), self._ordered, strict=True)
+            for size, in_order, most in zip(levels.tolist(), self._ordered, scales, strict=True)
         ]
         self._variables = np.repeat(np.arange(len(levels)), list(map(len, offsets)))
         self._offsets = np.concatenate(offsets)

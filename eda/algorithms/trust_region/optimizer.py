@@ -36,7 +36,7 @@ class TrustRegion(Optimizer):
     """
 
     max_n = 5_000
-    _asynchronous = _learns_repairs = True
+    _asynchronous = _learns_repairs = _has_process = True
 
     def __init__(
         self, n: Searched, *, parallel: int = 1, constraints: Any = None, seed: Any = None

@@ -39,7 +39,7 @@ class Region:
         size = len(space.levels)
         self._process = Process(space.levels, space.ordered)
         self._limits = FailureModel(space.levels, space.ordered)
-        self._moves = Moves(space.levels, space.ordered)
+        self._moves = Moves(space.levels, space.ordered, space.real)
         self._memory = Memory(size, len(self._moves))
         self._new_points: list[int] = []
         self._new_values: list[float] = []
@@ -164,14 +164,14 @@ class Region:
             self.space, centres, self._radius, self._clearance, self._limits, learned
         )
         level = process.means(centre, centre[None])[0]
-        search = Acquisition(process, self._moves, fence, memory.hashes, level, optimism, self.rng)
+        search = Acquisition(process, self._moves, fence, memory, level, optimism, self.rng)
         waiting = self._decode(taken.pending[-memory.window :])
         with process.supposing():
             for turn in range(len(memory), len(memory) + count):
                 if len(waiting):
                     search.suppose(waiting)
                 starts = [centre]
-                if self.space.constrained and self._failures:
+                if self.space.constrained and self._failures and not self.space.needs_process:
                     starts += list(search.detours(centre))
                 elif turn % 2 and self._latest is not None and fence.encloses(self._latest):
                     starts.append(self._latest)

@@ -66,9 +66,9 @@ def test_ranges_and_sorted_quantities_are_ordered_but_labels_are_not(values, ord
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"rate": (0.0, 1.0)}, "continuous.*list the values"),
-        ({"rate": float}, "continuous"),
-        ({"rate": uniform(0, 1)}, "continuous"),
+        ({"rate": (0.0, 1.0)}, "write eda.Real"),
+        ({"rate": float}, "eda.Real"),
+        ({"rate": uniform(0, 1)}, "eda.Real"),
         ({"k": (1, 8)}, r"range\(1, 9\)"),
         ({"k": range(0)}, "no value"),
         ({"k": range(2**60)}, r"2\*\*53"),
@@ -225,7 +225,7 @@ def test_a_space_file_is_read_however_it_was_saved(tmp_path, encoding):
         ("", "not JSON"),
         ("[1, 2]", "an object like"),
         ('{"a": [1, 2], "a": [3, 4]}', "'a' is given 2 times"),
-        ('{"a": {"min": 0, "max": 0.5}}', "continuous.*list the values"),
+        ('{"a": {"min": 0, "max": 0.5, "step": 0.1}}', "list the values"),
         ('{"a": {"low": 0, "high": 5}}', '"min"'),
         ('{"a": {"min": 3, "max": 1}}', "min <= max"),
         ('{"a": "bool"}', "list of choices"),
