@@ -68,6 +68,7 @@ class Ising(Quadratic):
 
     def __init__(self, model: Any) -> None:
         if hasattr(model, "couplings"):
+            model.require_binary("the Ising problem")
             self.variables = list(model.names)
             weights = _entries(sparse.triu(model.couplings, 1) + sparse.diags(model.fields))
             coding, constant = SPINS, 0.0

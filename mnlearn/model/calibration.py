@@ -15,8 +15,10 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats, Spins
+from mnlearn.data import BinaryData
 from mnlearn.model import exact
 from mnlearn.model.ising import IsingModel
+from mnlearn.model.refit import likeliest_fields
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, resample
 from mnlearn.model.sampling.chains import ROUND, Chains
 from mnlearn.model.sampling.mixing import run_pilot
@@ -29,6 +31,15 @@ _ROUNDS = 32  # of Newton steps, whose mean leaves errors of about 0.005
 _STEP = 0.7  # of each of those, since a full step would chase the sampling noise
 _BURN_IN = _ROUNDS // 5  # rounds left out of that mean
 _WORK = 20.0  # at most, for each phase of the sampled fit; see `Chains.cost`
+_STAND_INS = 20_000  # rows that stand for the marginals of a model of ordered variables
+
+
+def match_marginals(
+    model: IsingModel, data: BinaryData, min_sum: int = 0, seed: Any = 0
+) -> IsingModel:
+    """Return `model` with the likeliest fields, which give each level its share of the rows."""
+    fields = likeliest_fields(model.sparse_couplings, data, min_sum, np.random.default_rng(seed))
+    return model.with_parameters(model.sparse_couplings, fields, model.origin)
 
 
 def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) -> IsingModel:
@@ -38,6 +49,7 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
     says when a large, cold model could not be matched within bounded work, or only with weaker
     couplings.
     """
+    model.require_binary("matching prevalences")
     shares = np.asarray(prevalences, dtype=float)
     if shares.shape != (model.n,) or (shares < 0).any() or (shares > 1 + 1e-9).any():
         raise ValueError(f"prevalences must be {model.n} numbers from 0 to 1")
@@ -61,11 +73,15 @@ def match_prevalences(model: IsingModel, prevalences: ArrayLike, seed: Any = 0) 
 def on_network(model: IsingModel) -> IsingModel:
     """Return a model whose only couplings are on its network's edges, as a known truth needs.
 
-    That is `model` itself, or else the network with the fields that give the same prevalences.
+    That is `model` itself, or else the network with the fields that give the same marginals.
     """
     if not ((model.sparse_couplings != 0) > (model.network != 0)).nnz:
         return model
-    return match_prevalences(model.with_parameters(model.network), model.marginals()[1])
+    network = model.with_parameters(model.network)
+    if model.is_binary:
+        return match_prevalences(network, model.marginals()[1])
+    spins = (2 * model.sample(_STAND_INS, seed=0) - 1).astype(np.int8)
+    return match_marginals(network, BinaryData(spins, model.names, levels=model.levels))
 
 
 def _sampled_fields(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
-from mnlearn.model import incomplete
+from mnlearn.model import incomplete, levels
 from mnlearn.model.edges import pair_table
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.sampling.chains import Chains
@@ -33,10 +33,10 @@ class ModelCheck:
 
     Attributes
     ----------
-    prevalences : observed and fitted, for each variable.
+    prevalences : observed and fitted, for each variable: its mean code, over its highest.
     correlations : source, target, observed and fitted, for the pairs of columns that vary. Of more
         than 500 such columns, 500 are picked at random.
-    sum_scores : the observed and the fitted share of rows, for each number of ones.
+    sum_scores : the observed and the fitted share of rows, for each sum of the codes.
     correlation_error : the root mean square difference of the correlations.
     observed_variance, fitted_variance : of the sum score.
     problems : a phrase for each statistic that differs by more than its tolerance and chance.
@@ -79,6 +79,7 @@ class _Summary(NamedTuple):
 
     size: float
     prevalences: Floats
+    reached: Floats  # (variables, levels - 1): the share of rows with at least the code 1, 2, …
     correlations: Floats
     sum_scores: Floats
     variance: float
@@ -93,7 +94,7 @@ def drawn_rows(n: int) -> int:
 def check_rows(
     model: IsingModel, data: BinaryData, least: int, rng: np.random.Generator, margin: float = 1.0
 ) -> ModelCheck:
-    """Set the rows beside those of the model's that have at least `least` ones.
+    """Set the rows beside those of the model's whose sum score is at least `least`.
 
     A `margin` below 1 narrows the bound on the variance, which varies most with the draws.
     """
@@ -105,10 +106,10 @@ def check_rows(
         chains.sweep_within(drawn, np.ones(drawn.shape, bool), least, np.ones(_SELECTED_SWEEPS))
     else:
         drawn = draw(model.sparse_couplings, model.fields, draws, rng)
-    varied = np.flatnonzero((data.spins.min(axis=0) < 0) & (data.spins.max(axis=0) > 0))
+    varied = np.flatnonzero(levels.varied(data))
     columns = np.sort(rng.permutation(varied)[:_COLUMNS])
-    observed = _summarise(rows.spins, rows.weights, size, columns)
-    fitted = _summarise(drawn, None, draws, columns)
+    observed = _summarise(rows.spins, rows.weights, size, columns, model.sizes)
+    fitted = _summarise(drawn, None, draws, columns, model.sizes)
 
     def both(statistic: str) -> dict[str, Floats]:
         return {"observed": getattr(observed, statistic), "fitted": getattr(fitted, statistic)}
@@ -146,30 +147,40 @@ def _complete_rows(
     return BinaryData(spins, data.names), 1 / (1 / data.size + 1 / count)
 
 
-def _summarise(spins: Spins, weights: Floats | None, size: float, columns: Indices) -> _Summary:
+def _summarise(
+    spins: Spins, weights: Floats | None, size: float, columns: Indices, sizes: Indices
+) -> _Summary:
     shares = np.full(len(spins), 1 / len(spins)) if weights is None else weights / weights.sum()
-    ones = spins > 0
-    prevalences = (shares @ ones).clip(0, 1)
-    centred = (ones[:, columns] - prevalences[columns]) * np.sqrt(shares)[:, None]
-    covariance = centred.T @ centred
-    scale = np.sqrt(covariance.diagonal() + 1e-12)  # a constant is uncorrelated with the rest
-    correlations = (covariance / np.outer(scale, scale))[np.triu_indices(len(columns), 1)]
-    sum_scores = np.bincount(ones.sum(axis=1), shares, spins.shape[1] + 1).astype(float)
+    codes = levels.codes(spins)
+    reached = np.column_stack([shares @ (codes >= k) for k in range(1, sizes.max())]).clip(0, 1)
+    sum_scores = np.bincount(codes.sum(axis=1), shares, (sizes - 1).sum() + 1).astype(float)
     scores = np.arange(len(sum_scores))
     squares = (scores - sum_scores @ scores) ** 2
     variance = float(sum_scores @ squares)
     spread = float(np.sqrt(sum_scores @ (squares - variance) ** 2))
-    return _Summary(size, prevalences, correlations, sum_scores, variance, spread)
+    prevalences = reached.sum(axis=1) / (sizes - 1)
+    correlations = _correlations(codes[:, columns], shares)
+    return _Summary(size, prevalences, reached, correlations, sum_scores, variance, spread)
+
+
+def _correlations(codes: Spins, shares: Floats | None = None) -> Floats:
+    shares = np.full(len(codes), 1 / len(codes)) if shares is None else shares
+    centred = (codes - shares @ codes) * np.sqrt(shares)[:, None]
+    covariance = centred.T @ centred
+    scale = np.sqrt(covariance.diagonal() + 1e-12)  # a constant is uncorrelated with the rest
+    return (covariance / np.outer(scale, scale))[np.triu_indices(len(scale), 1)]
 
 
 def _prevalence_problem(observed: _Summary, fitted: _Summary, model: IsingModel) -> str | None:
-    p, q = observed.prevalences, fitted.prevalences
+    p, q = observed.reached, fitted.reached
     noise = np.sqrt((p + q) / 2 * (1 - (p + q) / 2) * (1 / observed.size + 1 / fitted.size))
-    chance = np.sqrt(_CHANCE**2 + 2 * np.log(model.n))  # as the largest of n differences
+    chance = np.sqrt(_CHANCE**2 + 2 * np.log((model.sizes - 1).sum()))  # as the largest of so many
     excess = abs(p - q) - np.maximum(chance * noise, TOLERANCE)
-    if excess[k := int(excess.argmax())] <= 0:
+    k, step = np.unravel_index(excess.argmax(), excess.shape)
+    if excess[k, step] <= 0:
         return None
-    return f"the prevalence of {model.names[k]!r} is {q[k]:.2f} against the table's {p[k]:.2f}"
+    what = "prevalence of" if model.sizes[k] == 2 else f"share of codes from {step + 1} up in"
+    return f"the {what} {model.names[k]!r} is {q[k, step]:.2f} against the table's {p[k, step]:.2f}"
 
 
 def _correlation_problem(
@@ -179,12 +190,10 @@ def _correlation_problem(
     if error <= TOLERANCE:
         return None
     count = int(np.clip(size, 2, _RESAMPLED_ROWS))
-    spins, every = drawn[:, columns], np.arange(len(columns))
-    whole = _summarise(spins, None, len(spins), every).correlations
+    spins = levels.codes(drawn[:, columns])
+    whole = _correlations(spins)
     tables = (rng.choice(spins, count) for _ in range(_RESAMPLES))
-    errors = [
-        _root_mean_square(_summarise(t, None, count, every).correlations - whole) for t in tables
-    ]
+    errors = [_root_mean_square(_correlations(table) - whole) for table in tables]
     noise = np.array(errors) * np.sqrt(count * (1 / size + 1 / len(spins)))
     if error <= (usual := noise.mean()) + _CHANCE * noise.std(ddof=1):
         return None

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
-from mnlearn.model.calibration import match_prevalences
+from mnlearn.model.calibration import match_marginals, match_prevalences
 from mnlearn.model.check import TOLERANCE, ModelCheck, check_rows, drawn_rows
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.refit import MAX_PAIRS
@@ -24,18 +24,19 @@ _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this sha
 
 
 def simplest_model(
-    network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats
+    network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None = None
 ) -> IsingModel:
     """Return the first of `_candidates` that reproduces the table, or else the one nearest to it.
 
-    The result carries `network`, and `means` are the posterior means of all pairs.
+    The result carries `network`, and `means` are the posterior means of all pairs. The fields
+    aim at the `prevalences` of a binary table, and else at the marginals of `data`.
     """
     best, least, its_warnings = network, np.inf, []
     with warnings.catch_warnings(record=True) as caught:  # those of a rejected model are noise
         warnings.simplefilter("always", ConvergenceWarning)
         for model in _candidates(network, means, data, prevalences):
             check = check_rows(model, data, 0, np.random.default_rng(0), margin=_MARGIN)
-            miss = _miss(check, data.size)
+            miss = _miss(check, data)
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             passes = miss <= _MARGIN and not check.misfit
             if passes or miss < _GAIN * least:
@@ -49,23 +50,26 @@ def simplest_model(
 
 
 def _candidates(
-    network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats
+    network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None
 ) -> Iterator[IsingModel]:
     """Yield models by how much they add to the fit: first fields alone, then couplings too."""
-    yield match_prevalences(network, prevalences)
-    averaged = network.with_parameters(sparse.csr_array(means), None, AVERAGED)
-    yield match_prevalences(averaged, prevalences)
+    for model in (network, network.with_parameters(sparse.csr_array(means), None, AVERAGED)):
+        if prevalences is None or not data.is_binary:
+            yield match_marginals(model, data)
+        else:
+            yield match_prevalences(model, prevalences)
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
         yield network.refit(data)
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         yield network.refit(data, all_pairs=True)
 
 
-def _miss(check: ModelCheck, rows: float) -> float:
+def _miss(check: ModelCheck, data: BinaryData) -> float:
     """Return the larger of the errors in the variance and the correlations, each over its bound."""
     variance = abs(check.fitted_variance - check.observed_variance)
     own_error = np.sqrt(max(check.correlation_error**2 - 1 / drawn_rows(len(check.prevalences)), 0))
+    chance = 1 / np.sqrt(data.size)
     return max(
         variance / max(_VARIANCE * check.observed_variance, TOLERANCE),
-        own_error / (0.02 + 1.2 / np.sqrt(rows)),
+        own_error / (0.02 + 1.2 * chance if data.is_binary else max(0.04, 0.7 * chance)),
     )

@@ -12,11 +12,12 @@ import numpy as np
 from scipy import sparse, special
 
 from mnlearn.common.types import Floats, Indices, Spins
-from mnlearn.model import exact
+from mnlearn.model import exact, levels
 from mnlearn.model.sampling.draw import draw
 
-ENUMERATED = 14  # cells in a gap, at most: the work doubles with each
+ENUMERATED = 14  # bits of a gap's state, at most: the work doubles with each
 _DRAWS = 4096  # for a larger gap; a probability then has a standard error under 0.01
+_ORDERED_DRAWS = 1024  # for a gap of ordered variables, whose sweeps cost ten times as much
 _CELLS = 2**22  # in one work array: 32 MB
 _TINY = np.finfo(float).tiny
 
@@ -26,30 +27,33 @@ class Gap(NamedTuple):
 
     rows: Indices
     nodes: Indices
-    states: Floats  # (states, nodes)
+    states: Spins  # (states, nodes)
     chances: Floats  # (rows, states)
     border: Indices  # the observed neighbours
     links: Floats  # (nodes, border) couplings
 
 
-def blocks(spins: Spins) -> list[Spins]:
-    """Split the rows so that an array of floats for each block stays small."""
-    return np.array_split(spins, min(len(spins), 1 + spins.size // _CELLS))
+def blocks(spins: Spins, depth: int = 1) -> list[Spins]:
+    """Split the rows so that an array of `depth` floats for each cell of a block stays small."""
+    return np.array_split(spins, min(len(spins), 1 + depth * spins.size // _CELLS))
 
 
-def log_odds(couplings: sparse.csr_array, fields: Floats, spins: Spins) -> Floats:
-    """Return each cell's log odds of +1, given the other observed cells of its row."""
-    local = spins @ couplings + fields
-    result = 2 * local
-    for gap in _gaps(couplings, local, spins, np.random.default_rng(0)):
-        up, down = gap.chances @ (gap.states > 0), gap.chances @ (gap.states < 0)
-        result[np.ix_(gap.rows, gap.nodes)] = np.log(up + _TINY) - np.log(down + _TINY)
-        # Turning an observed neighbour over multiplies the gap's total weight by `ratio`.
-        factors = np.exp(np.clip(2 * gap.states @ gap.links, -700, 700))
-        cells = np.ix_(gap.rows, gap.border)
-        ratio = np.where(spins[cells] > 0, gap.chances @ (1 / factors), gap.chances @ factors)
-        result[cells] -= spins[cells] * np.log(ratio)
-    return result
+def log_chances(couplings: sparse.csr_array, fields: Floats, spins: Spins) -> Floats:
+    """Return (levels, rows, variables): ln p(level | the other observed cells of the row)."""
+    sizes = levels.sizes_of(fields)
+    pulls = levels.scores(spins, sizes) @ couplings
+    result = levels.logits(fields, pulls)
+    every, codes = np.arange(len(result))[:, None, None], levels.codes(spins)
+    for gap in _gaps(couplings, fields, pulls, spins, np.random.default_rng(0)):
+        shares = gap.chances @ (levels.codes(gap.states) == every)
+        result[:, gap.rows[:, None], gap.nodes] = np.log(shares + _TINY)
+        # Moving an observed neighbour by some levels multiplies the gap's total weight by a ratio.
+        push = levels.scores(gap.states, sizes[gap.nodes]) @ gap.links * 2 / (sizes[gap.border] - 1)
+        steps = range(1 - len(result), len(result))
+        ratios = np.array([gap.chances @ np.exp((step * push).clip(-700, 700)) for step in steps])
+        moves = every - codes[gap.rows[:, None], gap.border] - steps.start
+        result[:, gap.rows[:, None], gap.border] += np.log(np.take_along_axis(ratios, moves, 0))
+    return special.log_softmax(result, axis=0)
 
 
 def complete(
@@ -57,43 +61,54 @@ def complete(
 ) -> Spins:
     """Return the rows with their missing cells drawn from the model."""
     filled = spins.copy()
-    for gap in _gaps(couplings, spins @ couplings + fields, spins, rng):
+    pulls = levels.scores(spins, levels.sizes_of(fields)) @ couplings
+    for gap in _gaps(couplings, fields, pulls, spins, rng):
         cumulative = gap.chances.cumsum(axis=1)
         chosen = (cumulative[:, :-1] <= rng.random((len(gap.rows), 1))).sum(axis=1)
         filled[np.ix_(gap.rows, gap.nodes)] = gap.states[chosen]
     return filled
 
 
-def prevalences(couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator) -> Floats:
-    """Return each spin's probability of +1: by enumeration in small parts, and else by sampling."""
-    means = np.tanh(fields)
+def marginals(couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator) -> Floats:
+    """Return each level's probability: by enumeration in small parts, and else by sampling."""
+    chances, sizes = special.softmax(levels.as_table(fields), axis=1), levels.sizes_of(fields)
     for nodes, part in exact.components(couplings):
-        if len(nodes) > exact.LIMIT:  # a spin's conditional mean is less noisy than the spin
-            spins = draw(part, fields[nodes], _DRAWS, rng)
-            means[nodes] = np.tanh(spins @ part + fields[nodes]).mean(axis=0)
+        own = fields[nodes]
+        if levels.bits(own) > exact.LIMIT:  # conditional probabilities are less noisy than counts
+            pulls = levels.scores(draw(part, own, _DRAWS, rng), sizes[nodes]) @ part
+            chances[nodes] = special.softmax(levels.logits(own, pulls), axis=0).mean(axis=1).T
         elif part.nnz:
-            means[nodes] = exact.moments(part.toarray(), fields[nodes])[1]
-    return ((1 + means) / 2).clip(0, 1)
+            table = exact.distribution(part.toarray(), own)[0]
+            chances[nodes] = exact.level_sums(table, sizes[nodes], chances.shape[1])
+    return chances.clip(0, 1)
 
 
 def _gaps(
-    couplings: sparse.csr_array, local: Floats, spins: Spins, rng: np.random.Generator
+    couplings: sparse.csr_array,
+    fields: Floats,
+    pulls: Floats,
+    spins: Spins,
+    rng: np.random.Generator,
 ) -> Iterator[Gap]:
+    sizes, draws = levels.sizes_of(fields), _DRAWS if fields.ndim == 1 else _ORDERED_DRAWS
     for members, sharing in rows_by_gap(couplings, spins).items():
         nodes, rows = np.array(members), np.array(sharing)
         inner, border, links = surroundings(couplings, members)
-        if len(nodes) <= ENUMERATED:
-            states = exact.states(len(nodes))
-            pairs = exact.log_weights(inner, np.zeros(len(nodes)), states)
+        if levels.bits(own := fields[nodes]) <= ENUMERATED:
+            states = exact.states(sizes[nodes])
+            alone, scores = (
+                exact.log_weights(inner, own, states),
+                levels.scores(states, sizes[nodes]),
+            )
             for part in np.array_split(rows, 1 + len(rows) * len(states) // _CELLS):
-                chances = special.softmax(local[np.ix_(part, nodes)] @ states.T + pairs, axis=1)
+                chances = special.softmax(pulls[np.ix_(part, nodes)] @ scores.T + alone, axis=1)
                 yield Gap(part, nodes, states, chances, border, links)
         else:
-            distinct, group = np.unique(local[np.ix_(rows, nodes)], axis=0, return_inverse=True)
-            for k, fields in enumerate(distinct):
+            distinct, group = np.unique(pulls[np.ix_(rows, nodes)], axis=0, return_inverse=True)
+            for k, pull in enumerate(distinct):
                 part = rows[group.ravel() == k]
-                states = draw(sparse.csr_array(inner), fields, _DRAWS, rng).astype(float)
-                chances = np.broadcast_to(1 / _DRAWS, (len(part), _DRAWS))
+                states = draw(sparse.csr_array(inner), levels.shifted(own, pull), draws, rng)
+                chances = np.broadcast_to(1 / draws, (len(part), draws))
                 yield Gap(part, nodes, states, chances, border, links)
 
 

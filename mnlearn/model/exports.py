@@ -10,8 +10,9 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from mnlearn.common.types import File, Floats
+from mnlearn.common.types import File, Floats, Indices
 from mnlearn.model.edges import edge_list
+from mnlearn.model.levels import as_table
 from mnlearn.model.model_file import replace_file
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -26,17 +27,44 @@ class Exports(ABC):
     names: tuple[Hashable, ...]
     fields: Floats
     sparse_couplings: sparse.csr_array
+    sizes: Indices
+    scales: Floats
 
     @abstractmethod
     def edges(self) -> list[tuple[int, int, float]]: ...
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether every variable has two levels."""
+        return self.fields.ndim == 1
+
+    @property
+    def level_fields(self) -> list[Floats]:
+        """For each variable, the field of each of its levels."""
+        return [row[:size] for row, size in zip(as_table(self.fields), self.sizes, strict=True)]
+
+    def require_binary(self, purpose: str) -> None:
+        """Refuse a model with ordered variables."""
+        if not self.is_binary:
+            k = int(np.argmax(self.sizes > 2))
+            raise ValueError(
+                f"{purpose} needs binary variables, but {self.names[k]!r} has {self.sizes[k]} "
+                "levels; fit the table with binarize= for a binary model"
+            )
+
     def to_networkx(self) -> nx.Graph:
-        """Return the network by name. Nodes have a `field`; edges, a `coupling` and `weight`."""
-        graph = nx.Graph()
-        for name, field in zip(self.names, self.fields.tolist(), strict=True):
-            graph.add_node(name, field=field)
+        """Return the network by name. Edges have a `coupling`, and that scaled as their `weight`.
+
+        Nodes have a `field`, or in an ordered model a `scale` and `field_0`, `field_1`, ….
+        """
+        graph, scales = nx.Graph(), self.scales.tolist()
+        for name, scale, own in zip(self.names, scales, self.level_fields, strict=True):
+            fields = {f"field_{code}": field for code, field in enumerate(own.tolist())}
+            notes = {"field": fields["field_1"]} if self.is_binary else {"scale": scale, **fields}
+            graph.add_node(name, **notes)
         for i, j, coupling in self.edges():
-            graph.add_edge(self.names[i], self.names[j], coupling=coupling, weight=coupling)
+            weight = coupling * scales[i] * scales[j]
+            graph.add_edge(self.names[i], self.names[j], coupling=coupling, weight=weight)
         return graph
 
     def to_graphml(self, path: File) -> None:
@@ -49,7 +77,7 @@ class Exports(ABC):
         replace_file(path, content.getvalue())
 
     def to_uai(self, path: File) -> None:
-        """Write a UAI Markov network with the variables in order; state 1 is spin +1."""
+        """Write a UAI Markov network with the variables in order; its states are the codes."""
         # Write for the least able reader: pgmpy's takes no exponents and no isolated variables.
         factors, n = list(self._factors()), len(self.names)
         if n > 1:
@@ -57,8 +85,8 @@ class Exports(ABC):
                 end for edge in edge_list(self.sparse_couplings) for end in edge[:2]
             }
             pairs = {(i - 1, i) if i else (0, 1) for i in isolated}
-            factors += [(pair, np.ones(4)) for pair in sorted(pairs)]
-        lines = ["MARKOV", str(n), " ".join(["2"] * n), str(len(factors))]
+            factors += [(pair, np.ones(self.sizes[list(pair)].prod())) for pair in sorted(pairs)]
+        lines = ["MARKOV", str(n), " ".join(map(str, self.sizes)), str(len(factors))]
         lines += [" ".join(map(str, (len(scope), *scope))) for scope, _ in factors]
         for _, table in factors:
             entries = (np.format_float_positional(value, trim="0") for value in table)
@@ -66,7 +94,7 @@ class Exports(ABC):
         replace_file(path, "\n".join([*lines, ""]).encode())
 
     def to_pgmpy(self) -> Any:
-        """Return a pgmpy `DiscreteMarkovNetwork` over the names; state 1 is spin +1."""
+        """Return a pgmpy `DiscreteMarkovNetwork` over the names; its states are the codes."""
         from pgmpy.factors.discrete import DiscreteFactor
         from pgmpy.models import DiscreteMarkovNetwork
 
@@ -77,11 +105,12 @@ class Exports(ABC):
         )
         for scope, table in self._factors():
             variables = [self.names[i] for i in scope]
-            network.add_factors(DiscreteFactor(variables, [2] * len(scope), table))
+            network.add_factors(DiscreteFactor(variables, self.sizes[list(scope)].tolist(), table))
         return network
 
     def to_dimod(self) -> Any:
         """Return a dimod `BinaryQuadraticModel` on spins, with p(x) ∝ exp(−energy)."""
+        self.require_binary("dimod")
         try:
             import dimod
         except ImportError:
@@ -96,7 +125,8 @@ class Exports(ABC):
 
     def _factors(self) -> Iterator[tuple[tuple[int, ...], Floats]]:
         """Yield the scope and table of a factor for each variable and each edge."""
-        for i, field in enumerate(self.fields):
-            yield (i,), np.exp([-field, field])
+        for i, fields in enumerate(self.level_fields):
+            yield (i,), np.exp(fields)
         for i, j, coupling in edge_list(self.sparse_couplings):
-            yield (i, j), np.exp([coupling, -coupling, -coupling, coupling])
+            first, second = (np.linspace(-1, 1, self.sizes[end]) for end in (i, j))
+            yield (i, j), np.exp(coupling * np.outer(first, second)).ravel()

@@ -16,13 +16,18 @@ _SWEEPS = 32  # while cooling, and as many again; observed neighbours make missi
 
 
 def checked_min_sum(min_sum: int | None, data: BinaryData) -> int:
-    """Return the least number of ones for which a row was kept, which is 0 for None."""
+    """Return the least sum score for which a row was kept, which is 0 for None."""
     least = 0 if min_sum is None else whole_number("min_sum", min_sum, least=0)
-    if least >= data.n:
-        raise ValueError(f"min_sum must be less than the number of columns, {data.n}, not {least}")
-    if least and (short := np.count_nonzero((data.spins >= 0).sum(axis=1) < least)):
+    if not least:
+        return 0
+    if least >= (top := (data.sizes - 1).sum()):
+        what = "number of columns" if data.is_binary else "greatest sum of the codes"
+        raise ValueError(f"min_sum must be less than the {what}, {top}, not {least}")
+    sums = np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1)
+    if short := np.count_nonzero(sums < least):
+        what = "ones" if data.is_binary else "points"
         raise ValueError(
-            f"min_sum={least} says that every row has at least {least} ones, but {short:,} of "
+            f"min_sum={least} says that every row has at least {least} {what}, but {short:,} of "
             f"{len(data.spins):,} rows have fewer; leave those out, or lower min_sum"
         )
     return least
@@ -30,7 +35,8 @@ def checked_min_sum(min_sum: int | None, data: BinaryData) -> int:
 
 def columns_of(data: BinaryData, nodes: Indices) -> BinaryData:
     """Return some columns of the table."""
-    return BinaryData(data.spins.take(nodes, axis=1), tuple(nodes), data.weights)
+    levels = data.levels and tuple(data.levels[node] for node in nodes)
+    return BinaryData(data.spins.take(nodes, axis=1), tuple(nodes), data.weights, levels)
 
 
 def spread_rows(data: BinaryData, count: int, rng: np.random.Generator) -> Spins:
@@ -46,6 +52,6 @@ def fill(chains: Chains, spins: Spins, min_sum: int = 0) -> Spins:
     Unlike `conditionals.complete` this is not exact, but its cost is linear in the missing cells.
     """
     free = spins == 0
-    filled = spins + free
+    filled = np.where(free, (2 * chains.sizes - 3).astype(np.int8), spins)
     chains.sweep_within(filled, free, min_sum, np.r_[chains.schedule(_SWEEPS), np.ones(_SWEEPS)])
     return filled

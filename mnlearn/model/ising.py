@@ -1,40 +1,47 @@
 """The Ising model: its parameters, likelihoods, samples and conversions."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse, special
+from scipy import sparse
 
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Counts, File, Floats, Indices, Spins
+from mnlearn.data import BinaryData
 from mnlearn.data.rows import encode_rows
 from mnlearn.data.weights import weighed
-from mnlearn.model import conditionals, incomplete, model_file, partition
+from mnlearn.model import arguments, conditionals, incomplete, model_file, partition
 from mnlearn.model.edges import edge_list
 from mnlearn.model.exports import Exports
+from mnlearn.model.levels import codes, scales_of, shifted, sizes_of
 from mnlearn.model.refit import maximise_likelihood
 from mnlearn.model.sampling.draw import draw
 
 OF_NETWORK = "the network's couplings"
+_KEPT = "levels", "continuous", "scales", "network", "undecided"  # when the parameters change
 
 
 class IsingModel(Exports):
-    """The distribution p(x) ∝ exp(Σ_{i<j} J_ij x_i x_j + Σ_i h_i x_i) on spins x ∈ {−1, +1}ⁿ.
+    """The distribution p(x) ∝ exp(Σ_{i<j} J_ij s_i s_j + Σ_i h_i(x_i)) on ordered variables.
 
-    A model never changes. Its methods take rows as 0/1, as ±1 or in the coding of `levels`, with
-    NaN where a value is missing, and match a DataFrame's columns by name.
+    The scores s space a variable's levels evenly from −1 to 1. With two levels they are spins, and
+    h_i(x_i) is h_i s_i. A model never changes. Its methods take rows as codes 0, 1, …, as spins or
+    in the coding of `levels`, with NaN where a value is missing, and match a DataFrame's columns
+    by name.
 
     Parameters
     ----------
     couplings : J, (n, n), dense or scipy.sparse; symmetric, with a zero diagonal.
-    fields : h, (n,); zero by default.
+    fields : for each variable, a number h_i or a field for each level; zero by default.
     names : n different labels; by default a DataFrame's columns, or else 0 to n − 1.
-    levels : for each variable, the values that stand for −1 and +1 in the user's table.
+    levels : for each variable, its values in the user's table, from low to high.
+    continuous : the positions of the variables whose `levels` are the upper ends of intervals.
+    scales : (n,) factors that make edges comparable, as J_ij · scale_i · scale_j; by default the
+        standard deviation of each variable's scores if its levels were equally likely.
     network : the couplings that `edges`, figures and centralities show; by default J. A learner's
         model may need other couplings than its network's to reproduce the table.
     undecided : the edges of `network`, as positions (i, j), for which the evidence is short.
@@ -43,33 +50,50 @@ class IsingModel(Exports):
     Attributes
     ----------
     sparse_couplings : J as it is stored, a `scipy.sparse.csr_array`.
+    fields : (n,) in a binary model, and else (n, most levels), with −inf past a variable's last.
+    sizes : each variable's number of levels.
     """
 
     def __init__(
         self,
         couplings: Any,
-        fields: ArrayLike | None = None,
+        fields: Any = None,
         names: Iterable[Hashable] | None = None,
         *,
         levels: Iterable[tuple[object, ...]] | None = None,
+        continuous: Iterable[int] = (),
+        scales: ArrayLike | None = None,
         network: Any = None,
         undecided: Iterable[tuple[int, int]] = (),
         origin: str = OF_NETWORK,
     ) -> None:
-        self.sparse_couplings = _checked_couplings(couplings)
+        self.sparse_couplings = arguments.couplings(couplings)
         n = self.sparse_couplings.shape[0]
-        self.fields = _checked_fields(np.zeros(n) if fields is None else fields, n)
         if names is None:
             names = couplings.columns if isinstance(couplings, pd.DataFrame) else range(n)
-        self.names = _checked_names(names, n)
-        self.levels = None if levels is None else _checked_levels(levels, n)
-        self.network = self.sparse_couplings if network is None else _checked_couplings(network)
+        self.names = arguments.names(names, n)
+        self.levels = None if levels is None else arguments.levels(levels, n)
+        self.fields = arguments.fields(fields, n, self.levels)
+        self.sizes = sizes_of(self.fields)
+        if self.levels is None and not self.is_binary:
+            self.levels = tuple(tuple(range(size)) for size in self.sizes)
+        self.continuous = arguments.positions(continuous, n)
+        self.scales = arguments.scales(scales, self.sizes)
+        self.network = self.sparse_couplings if network is None else arguments.couplings(network)
         if self.network.shape != (n, n):
             raise ValueError(f"network must be ({n}, {n}), but its shape is {self.network.shape}")
         self.undecided = frozenset((int(min(pair)), int(max(pair))) for pair in undecided)
         if self.undecided and (odd := self.undecided - {edge[:2] for edge in self.edges()}):
             raise ValueError(f"the undecided pair {min(odd)} is no edge of the network")
         self.origin = str(origin)
+
+    @classmethod
+    def on(
+        cls, data: BinaryData, couplings: Any, undecided: Iterable[tuple[int, int]] = ()
+    ) -> Self:
+        """Return a network on the variables of a table, without fields."""
+        kept: dict[str, Any] = {"levels": data.levels, "continuous": data.continuous}
+        return cls(couplings, None, data.names, scales=scales_of(data), undecided=undecided, **kept)
 
     @property
     def n(self) -> int:
@@ -93,15 +117,17 @@ class IsingModel(Exports):
         return f"<IsingModel: {self.n} variables, {self.network.nnz // 2} edges{origin}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {key: getattr(self, key) for key in ("levels", "network", "undecided", "origin")}
+        state = {key: getattr(self, key) for key in (*_KEPT, "origin")}
         return type(self), (self.sparse_couplings, self.fields, self.names), state
 
-    def with_parameters(
-        self, couplings: Any, fields: ArrayLike | None = None, origin: str = OF_NETWORK
-    ) -> Self:
+    def with_parameters(self, couplings: Any, fields: Any = None, origin: str = OF_NETWORK) -> Self:
         """Return another distribution with the same variables and the same network."""
-        kept = {key: getattr(self, key) for key in ("levels", "network", "undecided")}
+        kept = {key: getattr(self, key) for key in _KEPT}
         return type(self)(couplings, fields, self.names, origin=origin, **kept)
+
+    def rows_of(self, X: Any, sample_weight: ArrayLike | None = None) -> BinaryData:
+        """Return the rows in the model's order of columns, and in its coding."""
+        return encode_rows(X, self.names, self.levels, sample_weight)
 
     def sample(
         self,
@@ -111,7 +137,7 @@ class IsingModel(Exports):
         *,
         given: Mapping[Any, object] | None = None,
     ) -> Counts:
-        """Return m independent rows of 0/1, in which the variables in `given` have those values.
+        """Return m independent rows of codes, in which the variables in `given` have those values.
 
         With `sweeps`, each row is a Gibbs chain after that many sweeps from a random start. By
         default the method and its length are chosen so that the rows follow the model, even a
@@ -120,28 +146,29 @@ class IsingModel(Exports):
         m = whole_number("the number of rows", m, least=0)
         if sweeps is not None:
             sweeps = whole_number("sweeps", sweeps, least=1)
-        codes, couplings, fields = self._conditioned(given)
-        rows = np.tile(codes, (m, 1))
+        known, couplings, fields = self._conditioned(given)
+        rows = np.tile(known, (m, 1))
         if len(fields):
-            rows[:, codes < 0] = draw(couplings, fields, m, np.random.default_rng(seed), sweeps) > 0
+            spins = draw(couplings, fields, m, np.random.default_rng(seed), sweeps)
+            rows[:, known < 0] = codes(spins)
         return rows
 
     def marginals(self, given: Mapping[Any, object] | None = None, seed: Any = 0) -> pd.DataFrame:
-        """Return a row for each variable, with the probability of each code 0, 1 given some values.
+        """Return a row for each variable, with the probability of each code given some values.
 
-        It is exact where at most 24 of the other variables are connected, and else sampled.
+        It is exact where connected variables have at most 2²⁴ states, and else sampled.
         """
-        codes, couplings, fields = self._conditioned(given)
-        chances = (codes[:, None] == np.arange(2)).astype(float)
+        known, couplings, fields = self._conditioned(given)
+        chances = (known[:, None] == np.arange(self.sizes.max())).astype(float)
         if len(fields):
-            ones = conditionals.prevalences(couplings, fields, np.random.default_rng(seed))
-            chances[codes < 0] = np.column_stack([1 - ones, ones])
+            rng = np.random.default_rng(seed)
+            chances[known < 0] = conditionals.marginals(couplings, fields, rng)
         return pd.DataFrame(chances, pd.Index(list(self.names), name="name", tupleize_cols=False))
 
     def log_partition(self, seed: Any = 0) -> tuple[float, float]:
         """Return ln Z and its standard error, which is 0 where the result is exact.
 
-        Parts of more than 24 connected variables are estimated by annealed importance sampling.
+        Connected parts of more than 2²⁴ states are estimated by annealed importance sampling.
         """
         rng = np.random.default_rng(seed)
         return partition.log_partition(self.sparse_couplings, self.fields, rng)
@@ -151,9 +178,9 @@ class IsingModel(Exports):
     ) -> float:
         """Return the mean log probability of the rows, with missing cells summed out.
 
-        It is exact up to 24 connected variables, and beyond has the error of `log_partition`.
+        It is exact where `log_partition` is, and else has its error.
         """
-        data = encode_rows(X, self.names, self.levels, sample_weight)
+        data = self.rows_of(X, sample_weight)
         rng = np.random.default_rng(seed)
         rows = partition.log_marginals(self.sparse_couplings, self.fields, data.spins, rng)
         return float(np.average(rows, weights=data.weights))
@@ -163,37 +190,49 @@ class IsingModel(Exports):
 
         The sum runs over the observed cells.
         """
-        data = encode_rows(X, self.names, self.levels, sample_weight)
+        data = self.rows_of(X, sample_weight)
         totals = [
-            special.log_expit(spins * self._log_odds(spins)).sum(axis=1, where=spins != 0)
-            for spins in conditionals.blocks(data.spins)
+            np.take_along_axis(logs, codes(spins)[None], 0)[0].sum(axis=1, where=spins != 0)
+            for spins, logs in self._log_chances(data.spins)
         ]
         return float(np.average(np.concatenate(totals), weights=data.weights))
 
     def conditional_probabilities(self, X: Any) -> Any:
         """Return, for every cell, the probability of a 1 given its row's other observed cells.
 
-        A DataFrame gives a DataFrame with the model's columns; anything else gives an array.
+        A DataFrame gives a DataFrame with the model's columns; anything else gives an array. An
+        ordered model gives every code's probability: in columns (name, code), or on a third axis.
         """
-        spins = encode_rows(X, self.names, self.levels).spins
-        log_odds = np.concatenate([self._log_odds(block) for block in conditionals.blocks(spins)])
-        return self._like(X, special.expit(log_odds))
+        logs = [logs for _, logs in self._log_chances(self.rows_of(X).spins)]
+        chances = np.exp(np.concatenate(logs, axis=1)).transpose(1, 2, 0)
+        if self.is_binary:
+            return self._like(X, chances[:, :, 1].copy())
+        if not isinstance(X, pd.DataFrame):
+            return chances
+        nodes, steps = np.nonzero(np.isfinite(self.fields))
+        columns = [[self.names[node] for node in nodes], steps]
+        labels = pd.MultiIndex.from_arrays(columns, names=["name", "code"])
+        return pd.DataFrame(chances[:, nodes, steps], X.index, labels)
 
     def impute(self, X: Any, *, random: bool = False, seed: Any = None) -> Any:
-        """Return the rows as 0/1, each missing cell holding its more probable value.
+        """Return the rows as codes, each missing cell holding its most probable value.
 
         With `random`, a row's missing cells are drawn together from their conditional
         distribution, as multiple imputation needs.
         """
-        spins = encode_rows(X, self.names, self.levels).spins
+        spins = self.rows_of(X).spins
         rng = np.random.default_rng(seed)
-        filled = [
-            conditionals.complete(self.sparse_couplings, self.fields, block, rng)
-            if random
-            else np.where(block == 0, self._log_odds(block), block)
-            for block in conditionals.blocks(spins)
-        ]
-        return self._like(X, (np.concatenate(filled) > 0).astype(np.int64))
+        if random:
+            filled = [
+                codes(conditionals.complete(self.sparse_couplings, self.fields, block, rng))
+                for block in conditionals.blocks(spins)
+            ]
+        else:
+            filled = [
+                np.where(block == 0, logs.argmax(axis=0), codes(block))
+                for block, logs in self._log_chances(spins)
+            ]
+        return self._like(X, np.concatenate(filled).astype(np.int64))
 
     def refit(
         self,
@@ -207,11 +246,11 @@ class IsingModel(Exports):
     ) -> Self:
         """Return the model of greatest likelihood on the network's edges, or on all pairs.
 
-        It reproduces the table's prevalences, and its correlations on those pairs. Parts of up to
-        20 variables are solved exactly, and larger ones by sampling. Missing cells are summed out.
-        `min_sum` says that rows with fewer ones were left out of the table.
+        It reproduces the table's marginals, and its correlations on those pairs. Parts of up to
+        2²⁰ states are solved exactly, and larger ones by sampling. Missing cells are summed out.
+        `min_sum` says that rows with a lower sum score were left out of the table.
         """
-        data = encode_rows(table, self.names, self.levels, sample_weight)
+        data = self.rows_of(table, sample_weight)
         data = weighed(data, weights_are or getattr(table, "weights_are", None))
         least = incomplete.checked_min_sum(min_sum, data)
         edges = None if all_pairs else self.network
@@ -221,6 +260,7 @@ class IsingModel(Exports):
 
     def to_binary(self) -> tuple[Floats, Floats]:
         """Return W and t of the same model on y ∈ {0, 1}ⁿ: Σ_{i<j} W_ij y_i y_j + Σ_i t_i y_i."""
+        self.require_binary("the 0/1 form of a model")
         weights = (4 * self.sparse_couplings).toarray()
         return weights, 2 * self.fields - weights.sum(axis=1) / 2
 
@@ -230,20 +270,28 @@ class IsingModel(Exports):
     ) -> Self:
         """Return the model with these 0/1 parameters; the inverse of `to_binary`."""
         given = cls(weights, thresholds, names)
+        given.require_binary("the 0/1 form of a model")
         couplings = given.sparse_couplings / 4
         return cls(couplings, given.fields / 2 + couplings.sum(axis=1), given.names)
 
     def save(self, path: File) -> None:
         """Write the model as versioned JSON. A failure leaves an earlier file whole."""
+        fields = self.fields.tolist() if self.is_binary else [h.tolist() for h in self.level_fields]
+        optional = {"continuous": self.continuous, "scales": self.scales.tolist()}
         model_file.save(
             path,
             names=self.names,
             levels=self.levels,
-            fields=self.fields.tolist(),
+            fields=fields,
             edges=edge_list(self.sparse_couplings),
             origin=self.origin,
             network=None if self.is_network else self.edges(),
             undecided=sorted(self.undecided),
+            **(
+                optional
+                if self.continuous or (self.scales != 1).any() or not self.is_binary
+                else {}
+            ),
         )
 
     @classmethod
@@ -268,71 +316,16 @@ class IsingModel(Exports):
             raise ValueError(f"given names {unknown[0]!r}, which is no variable of the model")
         columns = pd.Index(list(self.names), tupleize_cols=False)
         row = pd.DataFrame([[values.get(name, np.nan) for name in self.names]], columns=columns)
-        spins = encode_rows(row, self.names, self.levels).spins[0]
-        free = np.flatnonzero(spins == 0)
-        codes = np.where(spins == 0, -1, spins > 0).astype(np.int64)
-        links = self.sparse_couplings[free]
-        return codes, links[:, free], self.fields[free] + links @ spins
+        data = self.rows_of(row)
+        known = data.codes()[0].astype(np.int64)
+        links = self.sparse_couplings[free := np.flatnonzero(known < 0)]
+        return known, links[:, free], shifted(self.fields[free], links @ data.scores()[0])
 
-    def _log_odds(self, spins: Spins) -> Floats:
-        return conditionals.log_odds(self.sparse_couplings, self.fields, spins)
+    def _log_chances(self, spins: Spins) -> Iterator[tuple[Spins, Floats]]:
+        for block in conditionals.blocks(spins, self.sizes.max()):
+            yield block, conditionals.log_chances(self.sparse_couplings, self.fields, block)
 
     def _like(self, X: Any, values: NDArray) -> Any:
         if isinstance(X, pd.DataFrame):
             return pd.DataFrame(values, index=X.index, columns=list(self.names))
         return values
-
-
-def _checked_couplings(couplings: Any) -> sparse.csr_array:
-    given = couplings if sparse.issparse(couplings) else _numbers(couplings, "couplings")
-    if given.ndim != 2 or given.shape[0] != given.shape[1] or given.shape[0] == 0:
-        raise ValueError(f"couplings must be an (n, n) matrix, but their shape is {given.shape}")
-    matrix = sparse.csr_array(given, dtype=float, copy=True)
-    if not np.isfinite(matrix.data).all():
-        raise ValueError("couplings must be finite")
-    if matrix.diagonal().any():
-        raise ValueError("couplings must have a zero diagonal")
-    if abs(matrix - matrix.T).max() > 1e-6 * abs(matrix).max():
-        raise ValueError("couplings must be symmetric; for a triangular J, pass J + J.T")
-    matrix = sparse.csr_array(matrix / 2 + matrix.T / 2)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def _checked_fields(fields: ArrayLike, n: int) -> Floats:
-    vector = _numbers(fields, "fields").copy()
-    if vector.shape != (n,):
-        raise ValueError(f"fields must be {n} numbers, but their shape is {vector.shape}")
-    if not np.isfinite(vector).all():
-        raise ValueError("fields must be finite")
-    vector.flags.writeable = False
-    return vector
-
-
-def _checked_names(names: Iterable[Hashable], n: int) -> tuple[Hashable, ...]:
-    labels = tuple(map(_plain, names))
-    if len(labels) != n:
-        raise ValueError(f"there are {len(labels)} names for {n} variables")
-    name, count = Counter(labels).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"names must differ, but {name!r} occurs {count} times")
-    return labels
-
-
-def _checked_levels(levels: Iterable[Any], n: int) -> tuple[tuple[object, object], ...]:
-    pairs = [tuple(map(_plain, pair)) for pair in levels]
-    if len(pairs) != n or any(len(pair) != 2 for pair in pairs):
-        raise ValueError(f"levels must be {n} pairs, one for each variable")
-    return tuple((low, high) for low, high in pairs)
-
-
-def _numbers(values: Any, what: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{what} must be an array of numbers") from None
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value

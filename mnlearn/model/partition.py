@@ -1,7 +1,7 @@
 """ln Z and the likelihood: by enumeration in small parts, and by annealing in large ones.
 
-Annealed importance sampling cools independent chains from β = 0, where Z is 2ⁿ. The
-mean of their importance weights is an unbiased estimate of the ratio of the two Z.
+Annealed importance sampling cools independent chains from β = 0, where Z is the number of states.
+The mean of their importance weights is an unbiased estimate of the ratio of the two Z.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Spins
-from mnlearn.model import conditionals, exact
+from mnlearn.model import conditionals, exact, levels
 from mnlearn.model.sampling.annealing import STAGE_COST, cool, misses_a_mode
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.draw import warn_unmixed
@@ -37,10 +37,10 @@ def log_partition(
 ) -> Estimate:
     """Return ln Z, as the sum over the connected parts."""
     parts = list(exact.components(couplings))
-    annealed = sum(len(nodes) for nodes, _ in parts if len(nodes) > exact.LIMIT)
+    annealed = sum(len(nodes) for nodes, _ in parts if levels.bits(fields[nodes]) > exact.LIMIT)
     value = variance = 0.0
     for nodes, part in parts:
-        if len(nodes) <= exact.LIMIT:
+        if levels.bits(fields[nodes]) <= exact.LIMIT:
             value += exact.distribution(part.toarray(), fields[nodes])[1]
         else:
             found = _anneal_part(Chains(part, fields[nodes], rng), _WORK * len(nodes) / annealed)
@@ -61,18 +61,19 @@ def _log_totals(
     couplings: sparse.csr_array, fields: Floats, spins: Spins, rng: np.random.Generator
 ) -> Floats:
     """Return the log of each row's weight, summed over the states of its missing cells."""
-    local = spins @ couplings + fields
-    totals = exact.log_weights(couplings, fields, spins.astype(float))
+    pulls = levels.scores(spins, levels.sizes_of(fields)) @ couplings
+    totals = exact.log_weights(couplings, fields, spins)
     for members, rows in conditionals.rows_by_gap(couplings, spins).items():
         inner = conditionals.surroundings(couplings, members)[0]
-        distinct, group = np.unique(local[np.ix_(rows, members)], axis=0, return_inverse=True)
-        totals[rows] += np.array([_gap_total(inner, own, rng) for own in distinct])[group.ravel()]
+        distinct, group = np.unique(pulls[np.ix_(rows, members)], axis=0, return_inverse=True)
+        each = (levels.shifted(fields[list(members)], pull) for pull in distinct)
+        totals[rows] += np.array([_gap_total(inner, own, rng) for own in each])[group.ravel()]
     return totals
 
 
 def _gap_total(couplings: Floats, fields: Floats, rng: np.random.Generator) -> float:
     """A short run will do: observed neighbours leave one mode, and the rows' errors cancel."""
-    if len(fields) <= exact.LIMIT:
+    if levels.bits(fields) <= exact.LIMIT:
         return exact.distribution(couplings, fields)[1]
     chains = Chains(sparse.csr_array(couplings), fields, rng)
     return _anneal(chains, LANES, 2 * _FEWEST_STAGES)[0].value
@@ -109,6 +110,6 @@ def _anneal(chains: Chains, count: int, stages: int) -> tuple[Estimate, Spins]:
         log_weights += (beta - previous) * chains.log_weights(spins)
         cool(chains, spins, stage, beta)
         previous = beta
-    value = chains.n * np.log(2) + special.logsumexp(log_weights) - np.log(count)
+    value = levels.bits(chains.fields) * np.log(2) + special.logsumexp(log_weights) - np.log(count)
     error = special.softmax(log_weights).std(ddof=1) * np.sqrt(count)
     return Estimate(float(value), float(error) + 1e-12), spins

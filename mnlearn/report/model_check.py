@@ -51,7 +51,9 @@ def _draw_sum_scores(axes: Axes, check: ModelCheck) -> None:
     edges = np.arange(seen.min(), seen.max() + 2) - 0.5
     axes.stairs(shown["observed"], edges, fill=True, color=_GREY, label="table")
     axes.plot(shown["fitted"].where(shown["fitted"] > 0), ".-", color=POSITIVE, label="model")
-    axes.set(yscale="log", xlabel="sum score: the number of ones in a row", ylabel="share of rows")
+    binary = len(check.sum_scores) == len(check.prevalences) + 1
+    meaning = "the number of ones in a row" if binary else "the sum of a row's codes 0, 1, …"
+    axes.set(yscale="log", xlabel=f"sum score: {meaning}", ylabel="share of rows")
     bottom, top = axes.get_ylim()
     axes.set_ylim(bottom=min(bottom, top / 100))  # two decades, so that two ticks have labels
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

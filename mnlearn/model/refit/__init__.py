@@ -4,12 +4,14 @@ The gradient of the mean log-likelihood is the table's mean of each feature less
 `enumerated` sums both over all states, and `sampled` estimates them from Markov chains.
 """
 
+from typing import Literal
+
 import numpy as np
 from scipy import sparse
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
-from mnlearn.model import exact, incomplete
+from mnlearn.model import exact, incomplete, levels
 from mnlearn.model.refit import enumerated, sampled
 from mnlearn.model.refit.family import Family
 
@@ -23,7 +25,7 @@ def maximise_likelihood(
 
     A column that does not vary is left without couplings.
     """
-    varied = (data.spins.min(axis=0) < 0) & (data.spins.max(axis=0) > 0)
+    varied = levels.varied(data)
     count = int(varied.sum())
     pairs = count * (count - 1) // 2 if edges is None else edges.nnz // 2
     if pairs > MAX_PAIRS:
@@ -37,24 +39,35 @@ def maximise_likelihood(
         edges = column @ column.T - keep
     graph = sparse.csr_array(keep @ abs(edges) @ keep)
     graph.eliminate_zeros()
-    # A selection on the sum score ties all the parts together.
-    parts = [(np.arange(data.n), graph)] if min_sum else list(exact.components(graph))
-    fields, blocks = np.empty(data.n), []
-    for nodes, part in parts:
-        family = Family.of(incomplete.columns_of(data, nodes), min_sum, free=part)
-        share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
-        couplings, fields[nodes] = family.parameters(_maximise(family, share, rng))
-        blocks.append(couplings)
-    order = np.argsort(np.concatenate([nodes for nodes, _ in parts]))
-    return sparse.csr_array(sparse.block_diag(blocks))[order][:, order], fields
+    return _by_parts(graph, data, min_sum, rng, "free")
 
 
 def likeliest_fields(
     couplings: sparse.csr_array, data: BinaryData, min_sum: int, rng: np.random.Generator
 ) -> Floats:
     """Return the fields of greatest likelihood under these couplings."""
-    family = Family.of(data, min_sum, fixed=couplings)
-    return family.parameters(_maximise(family, 1.0, rng))[1]
+    return _by_parts(couplings, data, min_sum, rng, "fixed")[1]
+
+
+def _by_parts(
+    graph: sparse.csr_array,
+    data: BinaryData,
+    min_sum: int,
+    rng: np.random.Generator,
+    role: Literal["free", "fixed"],
+) -> tuple[sparse.csr_array, Floats]:
+    # A selection on the sum score ties all the parts together.
+    parts = [(np.arange(data.n), graph)] if min_sum else list(exact.components(graph))
+    table, blocks = np.full((data.n, data.sizes.max()), -np.inf), []
+    for nodes, part in parts:
+        family = Family.of(incomplete.columns_of(data, nodes), min_sum, **{role: part})
+        share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
+        couplings, fields = family.parameters(_maximise(family, share, rng))
+        table[nodes, : family.sizes.max()] = levels.as_table(fields)
+        blocks.append(couplings)
+    order = np.argsort(np.concatenate([nodes for nodes, _ in parts]))
+    couplings = sparse.csr_array(sparse.block_diag(blocks))[order][:, order]
+    return couplings, table[:, 1] if data.is_binary else table
 
 
 def _maximise(family: Family, share: float, rng: np.random.Generator) -> Floats:

@@ -15,15 +15,15 @@ class RowFeatures:
     def __init__(self, family: Family, spins: Spins) -> None:
         self.family, self.count = family, len(spins)
         self._dense = _is_dense(family)
-        centre = family.centre.astype(np.float32)
-        self._values = spins - centre if self._dense else family.features(spins)
+        self._values = family.centred(spins) if self._dense else family.features(spins)
+        self._own = family.own(spins) if self._dense and not family.is_binary else self._values
 
     def total(self, weights: Singles) -> Singles:
         """Return each feature's weighted sum over the rows."""
         if not self._dense:
             return self._values @ weights
         products = self._values.T * weights @ self._values
-        return np.r_[weights @ self._values, products[self.family.first, self.family.second]]
+        return np.r_[weights @ self._own, products[self.family.first, self.family.second]]
 
     def covariance_times(self, direction: Floats) -> Singles:
         """Multiply a vector by the covariance of the features."""
@@ -36,17 +36,19 @@ class RowFeatures:
         if not self._dense:
             return squares.mean(axis=1)
         products = (squares.T @ squares)[self.family.first, self.family.second]
-        return np.r_[squares.sum(axis=0), products] / self.count
+        return np.r_[(self._own**2).sum(axis=0), products] / self.count
 
     def scores(self, direction: Floats) -> Singles:
         """Return the change in each row's log weight that this change of θ makes."""
         direction = direction.astype(np.float32)
         if not self._dense:
             return direction @ self._values
-        n = self.family.data.n
-        upper = np.zeros((n, n), np.float32)
-        upper[self.family.first, self.family.second] = direction[n:]
-        return np.einsum("ri,ri->r", self._values @ upper + direction[:n], self._values)
+        own, pairs = np.split(direction, [self.family.own_size])
+        upper = np.zeros(self.family.fixed.shape, np.float32)
+        upper[self.family.first, self.family.second] = pairs
+        if self.family.is_binary:
+            return np.einsum("ri,ri->r", self._values @ upper + own, self._values)
+        return np.einsum("ri,ri->r", self._values @ upper, self._values) + self._own @ own
 
 
 def row_cost(family: Family) -> float:
@@ -58,7 +60,7 @@ def row_cost(family: Family) -> float:
 def feature_means(family: Family, spins: Spins, weights: Floats | None = None) -> Floats:
     """Return the weighted mean of each feature over any number of complete rows."""
     shares = np.full(len(spins), 1 / len(spins)) if weights is None else weights / weights.sum()
-    stride = _CELLS // (family.data.n if _is_dense(family) else family.size)
+    stride = _CELLS // (family.own_size if _is_dense(family) else family.size)
     total = np.zeros(family.size)
     for start in range(0, len(spins), stride):
         rows = slice(start, start + stride)

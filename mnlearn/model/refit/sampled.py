@@ -19,6 +19,8 @@ from mnlearn.model.sampling.draw import draw_by_chains, warn_unmixed
 from mnlearn.model.sampling.mixing import CLUSTERED, find_blocks
 
 _STEPS = 200  # of which the second half is averaged
+_FIELD_STEPS = 48  # for the fields alone of ordered variables, which start near their goal
+_ORDERED_SHARE = 0.25  # of the work below, which is enough for ordered variables
 _RATES = 0.3, 0.1  # the share of a Newton step that is taken, in each half
 _REACH = 2.0  # the most that one step may change a state's log weight, in a small model
 # The precision of a normal prior on each coupling, as in the learners. Where the likelihood is
@@ -37,15 +39,19 @@ _TOLERANCE = 0.1  # on the r.m.s. error of their features, in standard deviation
 def maximise(family: Family, share: float, rng: np.random.Generator) -> Floats:
     """Return θ, for a part that may have this `share` of the work."""
     theta, n = family.start(), family.data.n
+    steps = _STEPS if family.is_binary or len(family.first) else _FIELD_STEPS
+    share *= 1 if family.is_binary else _ORDERED_SHARE
     sweep_cost = Chains(*family.parameters(np.ones_like(theta)), rng).cost
     count = _affordable_rows(share * _CHAIN_WORK, ROUND * sweep_cost)
     remembered = _affordable_rows(share * _CURVATURE_WORK, 2 * _ITERATIONS * row_cost(family))
     chains = Chains(*family.parameters(theta), rng)
     table = _Table(family, chains, count)
     spins, shown, earlier = (table.pick(size, rng) for size in (count, remembered, remembered))
-    prior = np.r_[np.full(n, family.ridge), np.full(family.size - n, _PRIOR / family.data.size)]
+    prior = np.r_[
+        np.full(family.own_size, family.ridge), _PRIOR * family.units**2 / family.data.size
+    ]
     blocks, late_total = chains.blocks, np.zeros_like(theta)
-    for step in progress(range(_STEPS), label="refit"):
+    for step in progress(range(steps), label="refit"):
         chains = Chains(*family.parameters(theta), rng)
         if step % _MEMORY == _MEMORY // 2 and n <= CLUSTERED and not family.min_sum:
             blocks = find_blocks(chains, spins[:_FEWEST_ROWS])
@@ -54,12 +60,12 @@ def maximise(family: Family, share: float, rng: np.random.Generator) -> Floats:
         # A row that is far less likely than any chain's state says nothing about the curvature.
         plausible = shown[chains.log_weights(shown) >= chains.log_weights(spins).min()]
         move = _newton_step(family, np.concatenate([plausible, earlier]), prior, gradient)
-        late = 2 * step >= _STEPS
+        late = 2 * step >= steps
         theta = theta + move * min(_RATES[late], _safe_share(family, [plausible, spins], move))
         late_total += late * theta
         stale = earlier[step % _MEMORY :: _MEMORY]
         stale[:] = spins[rng.integers(count, size=len(stale))]
-    theta = late_total / (_STEPS // 2)
+    theta = late_total / (steps // 2)
     _check(family, table, Chains(*family.parameters(theta), rng), spins)
     return theta
 

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mnlearn.common.types import Floats, Mask, Spins
-from mnlearn.model import exact
+from mnlearn.model import exact, levels
+from mnlearn.model.sampling import ordered
 from mnlearn.model.sampling.kernels import LANES, cluster_flips, gibbs_sweeps, restricted_sweeps
 
 ROUND = 16  # sweeps between cluster moves; the two then take similar time
@@ -15,7 +16,7 @@ _UPDATES_PER_CALL = 2**21  # for each chain; Ctrl-C takes effect between calls
 class Chains:
     """The moves that leave exp(β · log weight) unchanged. They work in place on (m, n) spins.
 
-    `blocks` marks groups of spins that every sweep also tries to turn over as a whole.
+    `blocks` marks groups of spins that the sweeps also try to turn over as a whole.
     """
 
     def __init__(self, couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator):
@@ -23,6 +24,7 @@ class Chains:
         self.fields = fields
         self.rng = rng
         self.n = len(fields)
+        self.sizes, self.is_binary = levels.sizes_of(fields), fields.ndim == 1
         self.blocks = np.zeros((0, self.n), dtype=bool)
         upper = sparse.triu(self.couplings, format="coo")
         self.ends = np.column_stack(upper.coords).astype(np.int32)
@@ -39,7 +41,8 @@ class Chains:
 
         Limits on work are stated in these units, so that no result depends on a clock.
         """
-        return 2.5e-9 * self.n + 0.5e-9 * self.couplings.nnz
+        own = 2.5e-9 * self.n if self.is_binary else 5e-9 * float(self.sizes.sum())
+        return own + 0.5e-9 * self.couplings.nnz
 
     @property
     def coldness(self) -> float:
@@ -53,15 +56,32 @@ class Chains:
 
     def random(self, count: int) -> Spins:
         """Return uniformly random spins: an exact sample at β = 0."""
-        return 2 * self.rng.integers(2, size=(count, self.n), dtype=np.int8) - 1
+        sizes = 2 if self.is_binary else self.sizes
+        return 2 * self.rng.integers(sizes, size=(count, self.n), dtype=np.int8) - 1
+
+    def centred(self, spins: Spins) -> NDArray:
+        """Return the spins less the middle of each variable's range."""
+        return spins if self.is_binary else spins - (self.sizes - 2).astype(np.float32)
+
+    def turned(self, spins: Spins, block: Mask) -> Spins:
+        """Return the spins with the scores of a block negated."""
+        return np.where(block, (2 * (self.sizes - 2)).astype(np.int8) - spins, spins)
 
     def log_weights(self, spins: Spins) -> Floats:
         """Return each chain's log probability at β = 1, up to a constant."""
         fields = self.fields.astype(np.float32)
-        return exact.log_weights(self.couplings, fields, spins.astype(np.float32)).astype(float)
+        values = spins.astype(np.float32) if self.is_binary else spins
+        return exact.log_weights(self.couplings, fields, values).astype(float)
 
     def sweep(self, spins: Spins, betas: Floats) -> None:
         """Make one Gibbs sweep at each β."""
+        if not self.is_binary:
+            ordered.gibbs_sweeps(self.couplings, self.fields, spins, betas, self.rng)
+            for block in self.blocks:
+                other = self.turned(spins, block)
+                gains = betas[-1] * (self.log_weights(other) - self.log_weights(spins))
+                np.copyto(spins, other, where=(self.rng.logistic(size=len(spins)) < gains)[:, None])
+            return
         fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
         stride = max(1, _UPDATES_PER_CALL // self.n)
         for first in range(0, len(spins), LANES):
@@ -71,12 +91,18 @@ class Chains:
                 gibbs_sweeps(self._graph, fields, self.blocks, part, self._seeds(LANES), batch)
 
     def sweep_within(self, spins: Spins, free: Mask, min_sum: int, betas: Floats) -> None:
-        """Sweep the `free` cells alone, and keep at least `min_sum` ones in every chain."""
+        """Sweep the `free` cells alone, and keep each chain's sum score from `min_sum` up."""
+        if not self.is_binary:
+            ordered.gibbs_sweeps(self.couplings, self.fields, spins, betas, self.rng, free, min_sum)
+            return
         fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
         restricted_sweeps(self._graph, fields, free, min_sum, schedule, self._seeds(1), spins)
 
     def flip_clusters(self, spins: Spins, beta: float) -> None:
         """Make one Swendsen-Wang move, which turns over whole groups of tightly coupled spins."""
+        if not self.is_binary:
+            ordered.cluster_flips(self.couplings, self.fields, spins, beta, self.rng)
+            return
         bonds = -np.expm1(-2 * beta * np.abs(self._strengths)) * np.sign(self._strengths)
         fields = (beta * self.fields).astype(np.float32)
         cluster_flips(self.ends, bonds.astype(np.float32), fields, self._seeds(1), spins)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
-from mnlearn.model import exact
+from mnlearn.model import exact, levels
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, misses_a_mode, resample
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.mixing import run_pilot
@@ -15,7 +15,7 @@ from mnlearn.model.sampling.mixing_warning import MixingWarning
 
 logger = logging.getLogger(__name__)
 
-ENUMERATED = 20  # spins in a component; its table of states then takes 8 MB
+ENUMERATED = 20  # bits of a component's state; its table then takes 8 MB
 _BURN_IN = 3  # times the sweeps in which the pilot's chains forgot their state
 _THINNING = 4  # chains in a population for each row taken from it
 _POPULATION_WORK = 15.0  # at most, for one population; see `Chains.cost`
@@ -36,7 +36,7 @@ def draw(
         return spins
     spins = np.empty((count, len(fields)), dtype=np.int8)
     for nodes, part in exact.components(couplings) if count else ():
-        if len(nodes) <= ENUMERATED:
+        if levels.bits(fields[nodes]) <= ENUMERATED:
             spins[:, nodes] = exact.sample(part.toarray(), fields[nodes], count, rng)
         else:
             spins[:, nodes] = draw_by_chains(Chains(part, fields[nodes], rng), count)

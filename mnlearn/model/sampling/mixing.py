@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from mnlearn.common.types import Mask, Singles, Spins
+from mnlearn.model import levels
 from mnlearn.model.sampling.chains import ROUND, Chains
 
 _WORK = 6.0  # at most, for the whole pilot; see `Chains.cost`
@@ -47,7 +48,8 @@ def run_pilot(chains: Chains, longest: int) -> Pilot:
 def features(chains: Chains, spins: Spins) -> Singles:
     """Return what is watched in each chain: its spins, its edges' products and its log weight."""
     first, second = chains.ends[:: 1 + len(chains.ends) // _WATCHED_EDGES].T
-    columns = [spins, spins[:, first] * spins[:, second], chains.log_weights(spins)[:, None]]
+    values = chains.centred(spins)
+    columns = [values, values[:, first] * values[:, second], chains.log_weights(spins)[:, None]]
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
@@ -59,8 +61,11 @@ def variances(centred: Singles) -> Singles:
 def _dispersed(chains: Chains, count: int) -> Spins:
     """Start at random, and in the ordered states that a random start could take ages to find."""
     spins = chains.random(count)
-    up, aligned = np.ones(chains.n, int), np.where(chains.fields > 0, 1, -1)
-    for k, state in enumerate([up, -up, aligned, -aligned]):
+    up, aligned = 2 * chains.sizes - 3, 2 * levels.as_table(chains.fields).argmax(axis=1) - 1
+    every = np.ones(chains.n, bool)
+    for k, state in enumerate(
+        [up, chains.turned(up, every), aligned, chains.turned(aligned, every)]
+    ):
         spins[k::8] = state
     return spins
 
@@ -77,7 +82,7 @@ def find_blocks(chains: Chains, spins: Spins) -> Mask:
         groups.append(groups[first] | groups[second])
     candidates = np.array(sorted(groups[chains.n :], key=np.count_nonzero)[-_CANDIDATE_BLOCKS:])
     now = chains.log_weights(spins)
-    flipped = [chains.log_weights(np.where(block, -spins, spins)) for block in candidates]
+    flipped = [chains.log_weights(chains.turned(spins, block)) for block in candidates]
     chances = special.expit(flipped - now).mean(axis=1)
     best = np.argsort(-candidates.sum(axis=1) * chances**0.25, kind="stable")
     return candidates[best[chances[best] > 1e-3][:_BLOCKS]]
