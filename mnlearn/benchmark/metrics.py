@@ -58,7 +58,8 @@ def held_out_score(couplings: Floats, train: BinaryData, test: BinaryData) -> fl
     matrix, fields = sparse.csr_array(couplings), np.zeros(train.n)
     # Beside a missing cell the odds depend on the other fields too, which a second pass sees.
     for _ in range(1 if train.spins.all() else 2):
-        odds = [conditionals.log_odds(matrix, fields, b) for b in conditionals.blocks(train.spins)]
+        logs = (conditionals.log_chances(matrix, fields, b) for b in conditionals.blocks(train.spins))
+        odds = [high - low for low, high in logs]
         fields = fields + _intercepts(np.concatenate(odds), train) / 2
     return IsingModel(matrix, fields).pseudo_log_likelihood(
         test.to_frame().to_numpy(), test.weights

@@ -127,7 +127,7 @@ class IsingModel(Exports):
 
     def rows_of(self, X: Any, sample_weight: ArrayLike | None = None) -> BinaryData:
         """Return the rows in the model's order of columns, and in its coding."""
-        return encode_rows(X, self.names, self.levels, sample_weight)
+        return encode_rows(X, self.names, self.levels, sample_weight, self.continuous)
 
     def sample(
         self,
