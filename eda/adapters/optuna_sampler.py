@@ -10,22 +10,24 @@ import numpy as np
 
 from eda.adapters.optuna_scores import Scores
 from eda.algorithms.names import make_optimizer
+from eda.space.real import Cells, Real
 from eda.space.variables import MOST_LEVELS
 
 BaseSampler: Any = object  # so that `from eda import *` works without the extra
 with suppress(ImportError):
-    from optuna.distributions import CategoricalDistribution, IntDistribution
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
     from optuna.samplers import BaseSampler, TPESampler
     from optuna.samplers._base import _process_constraints_after_trial
     from optuna.study import StudyDirection
     from optuna.trial import TrialState
 
 PATIENCE = 6  # trials without a better combination, after which the fallback gets every other one
+MOST_STEPS = 2**20  # of a float with a step, whose values are listed
 LOG_STEPS = 16  # for each doubling of an integer on a log scale: every one up to 23, then 4 % apart
 
 
 class OptunaSampler(BaseSampler):
-    """Choose a study's categorical and integer parameters together, with eda's default optimiser.
+    """Choose a study's parameters together, with eda's default optimiser.
 
     It takes those that every completed trial has, with one distribution. It learns from the
     study's storage, so a resumed or shared study loses nothing. A failed or pruned trial ranks
@@ -36,8 +38,8 @@ class OptunaSampler(BaseSampler):
     Parameters
     ----------
     seed : the same seed gives the same trials, if they run one at a time.
-    independent_sampler : the fallback, by default ``TPESampler(seed=seed)``. It gets floats,
-        conditional parameters, the first trial, and all trials once no combination is left.
+    independent_sampler : the fallback, by default ``TPESampler(seed=seed)``. It gets conditional
+        parameters, the first trial, and all trials once no combination is left.
     constraints_func : as for Optuna's samplers; from Optuna 5, call `Trial.set_constraint` instead.
 
     Examples
@@ -182,7 +184,7 @@ class _Search:
             return self._params(self._best[1])  # so that the fallback can tune the others there
         taken = [*self._suggested.values(), *map(self._design, self._matching(self._running))]
         while designs := self._optimizer.ask(1, ahead=True):
-            (design,) = designs
+            design = self._levels(designs[0])
             if design not in taken:  # by another process, or before the last start
                 self._suggested[number] = design
                 return self._params(design)
@@ -198,14 +200,21 @@ class _Search:
     def _params(self, design: dict[str, int]) -> dict[str, Any]:
         return {name: self._values[name][level] for name, level in design.items()}
 
+    def _point(self, design: dict[str, int]) -> dict[str, Any]:
+        """Return a design as the optimiser takes it: real variables have numbers, not levels."""
+        return design | {name: cells[design[name]] for name, cells in self._reals()}
+
+    def _levels(self, point: dict[str, Any]) -> dict[str, Any]:
+        return point | {name: cells.find(point[name]) for name, cells in self._reals()}
+
+    def _reals(self) -> list[tuple[str, Cells]]:
+        return [(name, of) for name, of in self._values.items() if isinstance(of, Cells)]
+
     def _start(self) -> None:
         self._untold, self._best = list(self._finished.values()), None
         self._scores = Scores(self._matching(self._untold), self._sign)
         self._values = {name: _values(self._free[name]) for name in sorted(self._free)}
-        variables = {
-            name: list(range(len(values))) if isinstance(values, tuple) else range(len(values))
-            for name, values in self._values.items()
-        }
+        variables = {name: _variable(values) for name, values in self._values.items()}
         self._optimizer = make_optimizer("auto", variables, seed=self._seed)
 
     def _tell(self, trials: Sequence[Any]) -> None:
@@ -214,7 +223,7 @@ class _Search:
             suggested = self._suggested.get(trial.number)
             design = self._design(trial, suggested)
             if suggested and design != suggested:  # the user fixed some of the parameters
-                self._optimizer._withdraw(self._suggested.pop(trial.number))
+                self._optimizer._withdraw(self._point(self._suggested.pop(trial.number)))
             if not design:
                 continue
             if score > (self._best[0] if self._best else -math.inf):
@@ -225,7 +234,7 @@ class _Search:
                 self._has_others = bool(free - design.keys() - self._held.keys())
             elif self._best and design == self._best[1] and design != suggested:
                 continue  # a combination is worth the best that was made of it
-            designs.append(design)
+            designs.append(self._point(design))
             scores.append(score)
         self._optimizer.tell(designs, scores)
 
@@ -240,10 +249,12 @@ class _Search:
                         design[name] = int(kind.to_internal_repr(value))
                 elif not kind.low <= value <= kind.high:  # enqueued, and out of range
                     return None
+                elif isinstance(values, Cells):
+                    design[name] = int(values.nearest(np.float64(value)))
                 elif kind.log:
                     design[name] = int(np.abs(np.log(np.divide(values, value))).argmin())
                 else:
-                    design[name] = int(value - kind.low) // kind.step
+                    design[name] = round((value - kind.low) / kind.step)
         return design if len(design) == len(self._values) else None
 
 
@@ -255,13 +266,28 @@ def _require_one_objective(study: Any) -> None:
 def _is_searched(kind: Any) -> bool:
     if isinstance(kind, IntDistribution):
         return not kind.single() and (kind.log or kind.high - kind.low < MOST_LEVELS)
-    return isinstance(kind, CategoricalDistribution) and not kind.single()
+    if isinstance(kind, FloatDistribution) and not math.isfinite(kind.high - kind.low):
+        return False
+    if isinstance(kind, FloatDistribution) and kind.step:
+        return not kind.single() and (kind.high - kind.low) / kind.step < MOST_STEPS
+    return isinstance(kind, CategoricalDistribution | FloatDistribution) and not kind.single()
+
+
+def _variable(values: Sequence[Any]) -> Real | Sequence[int]:
+    if isinstance(values, Cells):
+        return values.real
+    return list(range(len(values))) if isinstance(values, tuple) else range(len(values))
 
 
 def _values(kind: Any) -> Sequence[Any]:
-    """Return the values that are tried: a tuple of choices, or integers in order."""
+    """Return the values that are tried: a tuple of choices, or numbers in order."""
     if isinstance(kind, CategoricalDistribution):
         return tuple(kind.choices)
+    if isinstance(kind, FloatDistribution):
+        if kind.step is None:
+            return Cells(Real(kind.low, kind.high, kind.log))
+        count = round((kind.high - kind.low) / kind.step)
+        return [min(kind.low + k * kind.step, kind.high) for k in range(count + 1)]
     if not kind.log:
         return range(kind.low, kind.high + 1, kind.step)
     steps = math.ceil(LOG_STEPS * math.log2(kind.high / kind.low))

@@ -8,7 +8,7 @@ import numpy as np
 
 from eda.space.levels import Space
 from eda.space.real import is_number
-from eda.space.variables import Variables, as_json, labels, plain
+from eda.space.variables import Variables, as_json, plain
 from eda.types import Levels
 from mnlearn.common.types import Indices, Mask
 
@@ -58,14 +58,13 @@ class Candidates(Variables):
 
     def _find(self, name: str, value: Any) -> int | None:
         if name not in self._indices:
-            index = self._indices[name] = {}
-            for values in labels(self.choices[name]), self.choices[name]:
-                index.update((_key(choice), level) for level, choice in enumerate(values))
+            self._indices[name] = {_key(choice): k for k, choice in enumerate(self.choices[name])}
         index, value = self._indices[name], plain(value)
-        level = index.get(_key(value))
-        if level is None and isinstance(value, int | float):  # 105 and 105.0 are one number
-            return next((index[k, value] for k in (int, float, bool) if (k, value) in index), None)
-        return level
+        keys = [_key(value)]
+        if isinstance(value, int | float):  # 105 and 105.0 are one number
+            keys += [(int, value), (float, value)]
+        level = next((index[key] for key in keys if key in index), None)
+        return super()._find(name, value) if level is None else level
 
 
 class CandidateSpace(Space):
@@ -94,7 +93,7 @@ class CandidateSpace(Space):
         """The feasible rows."""
         if not self._allowed.any():
             raise ValueError(f"none of the {len(self._allowed):,} candidates meets the constraints")
-        return np.asfortranarray(self.variables.rows[self._allowed])
+        return self.variables.rows[self._allowed]
 
     def feasible(self, levels: Levels) -> Mask:
         places = self.variables.places(levels)
@@ -114,7 +113,7 @@ class CandidateSpace(Space):
 
     def neighbours(self, row: Levels, count: int, rng: np.random.Generator) -> Levels:
         """Return the `count` feasible rows nearest to a row, in no order."""
-        apart = self.distances(self.rows, row) + 1e-9 * rng.random(len(self.rows))
+        apart = self.distances(self.rows, row[None])[:, 0] + 1e-9 * rng.random(len(self.rows))
         return self.rows[np.sort(np.argpartition(apart, min(count, len(apart)) - 1)[:count])]
 
     def _candidates(
@@ -149,11 +148,13 @@ def _coded(column: "pd.Series") -> tuple[list[Any], Levels]:
 
 
 def _name(key: tuple[Any, Any]) -> str:
-    return repr(as_json(key))
+    return key[1] if key[0] is str else repr(as_json(key))
 
 
 def _key(value: Any) -> tuple[Any, Any]:
     """Return what two cells share if they are the same choice."""
+    if isinstance(value, str | int | float) and value == value:
+        return type(value), value
     import pandas as pd
 
     if pd.isna(value) is True:

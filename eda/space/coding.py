@@ -70,13 +70,14 @@ class BitCoding:
             shift *= 2
         return np.where(levels < self.levels, levels, (1 << self._widths) - 1 - levels)
 
-    def distances(self, rows: Levels, row: Levels) -> Floats:
-        """Return how far rows lie from one: another choice counts 1, and so does a whole range."""
-        apart = np.zeros(len(rows))
-        for column, level, size, ordered in zip(
-            rows.T, row, self.levels, self.ordered, strict=True
-        ):
-            apart += abs(column - level) / (size - 1) if ordered else column != level
+    def distances(self, rows: Levels, others: Levels) -> Floats:
+        """Return how far each row lies from each other. Another choice counts as a whole range."""
+        from scipy.spatial.distance import cdist
+
+        spans, choices = self.ordered / (self.levels - 1), ~self.ordered
+        apart: Floats = cdist(rows * spans, others * spans, "cityblock")
+        if choices.any():
+            apart += choices.sum() * cdist(rows[:, choices], others[:, choices], "hamming")
         return apart
 
     def points(self, bits: NDArray[np.integer]) -> Any:

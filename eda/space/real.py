@@ -98,4 +98,4 @@ class Cells(Sequence[float]):
 
 def is_number(value: Any) -> bool:
     """Whether a value is a quantity, which True and False are not."""
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return isinstance(value, (float, int, numbers.Real)) and not isinstance(value, bool)

@@ -33,9 +33,9 @@ def perturbed(space: Space, here: Levels, rng: np.random.Generator) -> Levels:
 def listed(space: CandidateSpace, here: Levels, rng: np.random.Generator) -> Levels:
     """Return all the candidates, or of a long list those nearest to `here` and some others."""
     if len(space.rows) <= SCORED:
-        return np.ascontiguousarray(space.rows)
+        return space.rows
     near = space.neighbours(here, SCORED // 2, rng)
-    return np.ascontiguousarray(np.vstack([near, space.sample(SCORED // 2, rng)]))
+    return np.vstack([near, space.sample(SCORED // 2, rng)])
 
 
 def clear_of_failures(space: Space, rows: Levels, memory: Memory, reach: float) -> Mask:
@@ -46,7 +46,7 @@ def clear_of_failures(space: Space, rows: Levels, memory: Memory, reach: float) 
     if memory.good.all():
         return np.ones(len(rows), dtype=bool)
     good, failed = (
-        np.min([space.distances(rows, row) for row in memory.rows[kind][-memory.window :]], axis=0)
+        space.distances(rows, memory.rows[kind][-2 * memory.window :]).min(axis=1)
         for kind in (memory.good, ~memory.good)
     )
     return good <= reach * failed

@@ -94,7 +94,7 @@ def test_a_pickled_study_goes_on():
     assert len(set(combinations(study))) == 20
 
 
-def test_floats_and_conditional_parameters_go_to_the_fallback():
+def test_conditional_parameters_go_to_the_fallback():
     def objective(trial):
         value = misses(trial) + trial.suggest_float("rate", 0, 0.1)
         return value + (trial.suggest_int("extra", 0, 9) / 99 if trial.params["k"] % 2 else 0)
@@ -102,23 +102,18 @@ def test_floats_and_conditional_parameters_go_to_the_fallback():
     fallback = Recording()
     study = run(objective, 40, sampler=eda.OptunaSampler(0, independent_sampler=fallback))
     settled = next(trial.number for trial in study.trials if "extra" not in trial.params)
-    assert {name for number, name in fallback.asked if number > settled} == {"rate", "extra"}
+    assert {name for number, name in fallback.asked if number > settled} == {"extra"}
 
 
-def test_the_default_fallback_tunes_floats():
+def test_floats_are_searched_on_their_scales_and_steps():
     def objective(trial):
-        return (trial.suggest_float("x", -5, 5) - 2) ** 2 + trial.suggest_int("k", 0, 2)
+        rate, x = trial.suggest_float("rate", 1e-6, 1, log=True), trial.suggest_float("x", -5, 5)
+        share = trial.suggest_float("share", 0.1, 0.7, step=0.1)
+        return np.log10(rate / 1e-4) ** 2 + (x - 2) ** 2 + abs(share - 0.3)
 
-    study = run(objective, 50)
-    assert study.best_params["k"] == 0 and study.best_value < 0.1
-
-
-def test_floats_are_tuned_at_the_best_of_many_combinations():
-    def objective(trial):
-        return 9 * abs(trial.suggest_int("k", 0, 99) - 40) + abs(trial.suggest_float("x", -5, 5))
-
-    study = run(objective, 60)
-    assert sum(trial.params["k"] == 40 for trial in study.trials) > 10 and study.best_value < 0.5
+    fallback = Recording()
+    study = run(objective, 50, sampler=eda.OptunaSampler(0, independent_sampler=fallback))
+    assert study.best_value < 0.05 and {number for number, _ in fallback.asked} == {0}
 
 
 def test_steps_and_odd_choices_are_covered_once_and_then_the_study_goes_on():
