@@ -8,4 +8,4 @@ COMMANDS = ("fit", "sample", "stability", "compare", "study", "power", "benchmar
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_commands("mnlearn", "Learn Ising networks from binary data.", COMMANDS, argv)
+    return run_commands("mnlearn", "Learn networks of binary, ordered and continuous variables.", COMMANDS, argv)

@@ -1,4 +1,4 @@
-"""Learn the network of a table of binary columns.
+"""Learn the network of a table.
 
 Prints a summary, and warns if the model does not reproduce the table. With --out, writes edges.csv,
 pairs.csv, model.json, pictures of the network and of the model check, and report.html.

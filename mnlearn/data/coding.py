@@ -19,6 +19,7 @@ from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.gaps import Codes
 from mnlearn.data.levels import Column, high_keys, is_rule, key_of, listing
 from mnlearn.data.recoding import answered, by_levels, recoded
+from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.totals import total_rows
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import Kind, Variable, coded_data, label_kind
@@ -106,7 +107,7 @@ def clusters_of(X: Any) -> pd.Series | None:
         return None
     then = data.codes()[:, shared].clip(min=0)
     cells = X[[data.names[j] for j in shared]]
-    now = np.zeros_like(then)
+    now = np.zeros(cells.shape, np.int8)
     for code in range(1, data.sizes.max()):
         now[cells.eq(code).to_numpy(bool, na_value=False)] = code
     rows = identifier.index.get_indexer(X.index)
@@ -282,8 +283,6 @@ def _from_read_table(X: Any, table: Any) -> Spins | None:
     """Return the spins of a DataFrame that carries a coding and still holds only 0 and 1."""
     if not isinstance(X, pd.DataFrame) or not isinstance(X.attrs.get("coding"), Mapping):
         return None
-    if ordered_in(X):
-        return None
     if isinstance(table, pd.DataFrame) and all(kind.kind in "biuf" for kind in X.dtypes):
         table = X.to_numpy(np.float32, na_value=np.nan)
     spins = np.empty(table.shape, dtype=np.int8)
@@ -339,48 +338,53 @@ def ordered_in(X: Any) -> dict[Hashable, Variable]:
     index, data = coding.whole
     rows = index.get_indexer(X.index) if X.index.nlevels == index.nlevels else np.full(len(X), -1)
     then, position = data.codes(), {name: j for j, name in enumerate(data.names)}
-    found, untouched, bits = {}, False, True
+    held = {}
     for name, cells in X.items():
-        if len(levels := coding.get(name, ())) < 3 or cells.dtype.kind not in "iuf":
+        if (size := len(coding.get(name, ()))) > 2 and cells.dtype.kind in "iuf":
+            numbers = cells.to_numpy(float, na_value=np.nan)
+            if np.isin(numbers[~np.isnan(numbers)], range(size)).all():
+                held[name] = np.nan_to_num(numbers, nan=-1).astype(np.int8)
+    known = (rows >= 0).all()
+    same = {n for n in held if known and np.array_equal(held[n], then[rows, position[n]])}
+    # pandas keeps `attrs` through arithmetic, so a column may have been binarised or reversed.
+    bits = {name for name, codes in held.items() if codes.max() < 2} - same
+    aligned = len(X) == len(then) or any(held[name].max() > 1 for name in same)
+    binarised = aligned or (len(bits) == len(held) and len(X) > _FEW_ROWS)
+    found = {}
+    for name, codes in held.items():
+        if name in bits and binarised:
             continue
-        numbers = cells.to_numpy(float, na_value=np.nan)
-        if not np.isin(numbers[~np.isnan(numbers)], range(len(levels))).all():
-            continue
-        codes, before = np.nan_to_num(numbers, nan=-1).astype(np.int8), then[:, position[name]]
-        same = bool((rows >= 0).all()) and np.array_equal(codes, before[rows])
-        if not same and len(X) == len(before):  # pandas keeps `attrs` through arithmetic
-            if codes.max() < 2:
-                continue
-            if (codes == len(levels) - 1 - before)[before >= 0].all():
-                levels = tuple(range(len(levels)))
-        untouched, bits = untouched or same, bits and codes.max() < 2
-        measured = (data.measured or {}).get(name) if levels is coding[name] else None
+        levels, measured = coding[name], (data.measured or {}).get(name)
+        before = then[rows, position[name]]
+        if name not in same and known and (codes == len(levels) - 1 - before)[before >= 0].all():
+            levels, measured = tuple(range(len(levels))), None
         if measured is not None:
-            measured = measured[rows] if same else np.full(len(X), np.nan)
+            measured = measured[rows] if name in same else np.full(len(X), np.nan)
         if type(levels[0]) is int and levels[0] != 0:
             levels = (float(levels[0]), *levels[1:])  # as `_FILE_ONE`
         found[name] = Variable(name, Kind.ORDERED, levels, codes, measured)
-    return {} if bits and not untouched and len(X) > _FEW_ROWS else found
+    return found
 
 
 def _by_own_values(
     X: Any, table: Any, names: tuple[Hashable, ...], weights: Floats | None
 ) -> BinaryData:
     """Code a table that no earlier one binds. Only a DataFrame may hold ticks of 1."""
+    if variables := ordered_in(X):
+        return _with_ordered(X, variables, weights)
     if (coded := _from_read_table(X, table)) is not None:
         stated = getattr(X.attrs["coding"], "stated", ())
         return BinaryData(coded, names, None, _carried_levels(X, coded), stated)
-    if variables := ordered_in(X):
-        return _with_ordered(X, variables, weights)
     spins = np.empty(table.shape, dtype=np.int8)
     low = _fill_plain(table, spins)
     if low is not None and not (isinstance(X, pd.DataFrame) and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
-    notices: list[str] = []
-    typist = Typist(notices)
-    for column in columns_of(X if isinstance(X, pd.DataFrame) else table, names):
-        typist.add(_no_label(column))
-    variables = {variable.name: variable for variable in _finish(typist, notices, weights)}
+    variables = _typed(columns_of(X if isinstance(X, pd.DataFrame) else table, names), weights)
+    if scores := sum_scores(list(variables.values())):
+        raise ValueError(
+            f"column {listing(scores)} is a sum or mean of others, which it would tie by false "
+            "edges. Drop it, or use read_table, which leaves it out"
+        )
     return coded_data([variables[name] for name in names])
 
 
@@ -396,21 +400,21 @@ def _with_ordered(
         for name, levels, codes in zip(bits, data.levels or (), data.codes().T, strict=True):
             variables[name] = Variable(name, Kind.BINARY, levels, codes)
     if added := [name for name in rest if name not in variables]:
-        notices: list[str] = []
-        typist = Typist(notices)
-        for column in columns_of(X[added], added):
-            typist.add(_no_label(column))
-        variables |= {variable.name: variable for variable in _finish(typist, notices, weights)}
+        variables |= _typed(columns_of(X[added], added), weights)
     return coded_data([variables[name] for name in X], coding.stated)
 
 
-def _no_label(column: Column) -> Column:
-    if kind := label_kind(column, column.name, first=False, measured=True):
-        raise ValueError(
-            f"column {column.name!r} holds {kind}s, and is no variable. Drop it, or use "
-            "read_table, which leaves it out"
-        )
-    return column
+def _typed(columns: Iterator[Column], weights: Floats | None) -> dict[Hashable, Variable]:
+    notices: list[str] = []
+    typist = Typist(notices)
+    for column in columns:
+        if kind := label_kind(column, column.name, first=False, measured=True):
+            raise ValueError(
+                f"column {column.name!r} holds {kind}s, and is no variable. Drop it, or use "
+                "read_table, which leaves it out"
+            )
+        typist.add(column)
+    return {variable.name: variable for variable in _finish(typist, notices, weights)}
 
 
 def _by_earlier(

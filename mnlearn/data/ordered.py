@@ -50,6 +50,7 @@ def in_order(column: Column, levels: Sequence[object]) -> Column:
 
 def graded(column: Column, weights: Floats | None = None) -> Variable:
     """Type a column that `has_order`. Declared levels stay, even if no row has them."""
+    spelled: dict[Key, object]
     if column.ordered:
         cells = zip(column.keys, column.values, strict=True)
         spelled = {

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from mnlearn.data.wordings import OPPOSITES, Key, scale_order
 _RARE = 0.05  # of a column's cells; one cell is always rare
 _MOST_TYPOS = 3  # different ones in a column
 _WELL_USED = 20  # cells at the last point of a scale: counts thin out before they skip values
+_FAR = 4  # steps, which the thin end of a scale does not skip
 _NAMED = 200  # columns in one message
 
 
@@ -24,12 +26,13 @@ def faults_of(
     extra = [_beyond_two(column) for column in columns]
     all_binary = all(extra) and binary >= len(columns)
     scale = _usual_scale(columns)
+    counted = sum(is_numeric(c) and not e for c, e in zip(columns, extra, strict=True)) > 1
     typos, unordered = [], []
     for column, beyond in zip(columns, extra, strict=True):
         if column.ordered:
             continue
         if is_numeric(column):
-            odd = beyond if all_binary else _apart(column, scale) or _fractions(column)
+            odd = beyond if all_binary else _apart(column, scale, counted) or _fractions(column)
             if odd := odd - set(valid):
                 typos.append((column, odd))
         elif not has_order(column):
@@ -41,7 +44,12 @@ def faults_of(
         others = (f"{column.name!r} ({column.first(odd)})" for column, odd in typos[1:])
         yield _typo(*typos[0]) + _likewise(list(others))
     if unordered:
-        yield _unordered(unordered[0]) + _likewise([repr(c.name) for c in unordered[1:]])
+        yield (
+            _unordered(unordered[0])
+            + _likewise([repr(c.name) for c in unordered[1:]])
+            + "; --most-levels 2 keeps only the binary columns"
+            * (binary > 1 and len(unordered) > 1)
+        )
 
 
 def _is_rare(column: Column, keys: Collection[Key]) -> bool:
@@ -58,22 +66,35 @@ def _beyond_two(column: Column) -> set[Key]:
     return odd if len(odd) < _MOST_TYPOS and _is_rare(column, odd) else set()
 
 
-def _usual_scale(columns: Sequence[Column]) -> tuple[float, float] | None:
-    """Return the ends that most short columns share, if rows use them as on a rating scale."""
+class _Scale(NamedTuple):
+    """The ends that most short columns share, and how far beyond them a level may lie."""
+
+    bottom: float
+    top: float
+    reach: float
+
+
+def _usual_scale(columns: Sequence[Column]) -> _Scale | None:
     short = [c for c in columns if len(c.counts) <= MOST_POINTS and is_numeric(c)]
     ends = [(float(min(c.counts)), float(max(c.counts))) for c in short]
-    for usual, users in Counter(ends).most_common(1):
-        top = sum(c.counts[usual[1]] for c, own in zip(short, ends, strict=True) if own == usual)
-        if 2 * users > len(short) and top >= users * len(short[0].codes) / 100 and users > 1:
-            return usual
+    for (bottom, top), users in Counter(ends).most_common(1):
+        if users > max(1, len(short) / 2):
+            alike = [c for c, own in zip(short, ends, strict=True) if own == (bottom, top)]
+            step = (top - bottom) / (max(len(c.counts) for c in alike) - 1)
+            stops = sum(c.counts[top] for c in alike) >= users * max(3, len(alike[0].codes) / 50)
+            return _Scale(bottom, top, step if stops else max(top - bottom, _FAR * step))
     return None
 
 
-def _apart(column: Column, scale: tuple[float, float] | None) -> set[Key]:
-    """Return the rare numbers beyond a gap, at an end where the others stop as a scale does."""
+def _apart(column: Column, scale: _Scale | None, counted: bool) -> set[Key]:
+    """Return the rare numbers beyond a gap, at an end where the others stop as a scale does.
+
+    In a table that may be `counted`, a small sample does not show that they stop.
+    """
     counts = column.counts
     if len(counts) > MOST_POINTS + _MOST_TYPOS:
         return set()
+    enough = _WELL_USED if counted else min(_WELL_USED, max(2, counts.total() / 5))
     line = sorted(map(float, counts))
     for run in (line, line[::-1]):
         for size in range(min(_MOST_TYPOS, len(run) - 2), 0, -1):
@@ -82,13 +103,13 @@ def _apart(column: Column, scale: tuple[float, float] | None) -> set[Key]:
             if not _is_rare(column, end) or not np.allclose(steps / steps.min() % 1, 0):
                 continue
             gap = abs(end[0] - rest[-1]) / steps.max()
-            if scale and scale[0] <= min(rest) and max(rest) <= scale[1]:
-                beyond = max(scale[0] - end[0], end[0] - scale[1])
-                if beyond > steps.min():
+            if scale and scale.bottom <= min(rest) and max(rest) <= scale.top:
+                if max(scale.bottom - end[0], end[0] - scale.top) > scale.reach:
                     return set(end)
-                if len(rest) > 2 or gap <= 3:
+                if scale.bottom <= end[0] <= scale.top and (len(rest) > 2 or gap <= 3):
                     continue
-            if gap > 2 and counts[rest[-1]] >= min(_WELL_USED, max(3, counts.total() / 5)):
+            rating = min(rest) == 1 and gap > max(_FAR, len(rest))  # counts start at 0
+            if rating or (gap > 2 and counts[rest[-1]] >= enough):
                 return set(end)
     return set()
 

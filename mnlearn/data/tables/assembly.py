@@ -16,6 +16,7 @@ from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.levels import Column, is_binary, key_of, listing, unquoted
 from mnlearn.data.ordered import has_order, is_numeric
+from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.tables import long, splitting
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
@@ -225,7 +226,12 @@ class _Sorter:
         self._tell_unsplit()
         if not (variables := typist.finish(self._too_many, weights) + self._split):
             raise ValueError("no variable is left")
-        return {variable.name: variable for variable in variables}
+        if scores := [name for name in sum_scores(variables) if str(name) not in self._picked]:
+            notices.append(
+                f"left out, as sums or means of other columns: {listing(scores, 20)}; to keep one, "
+                "name it in --columns"
+            )
+        return {variable.name: variable for variable in variables if variable.name not in scores}
 
     def _filled(self, column: Column) -> Column:
         return column if self._options.blank is None else column.filled(self._options.blank)

@@ -8,7 +8,7 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.wordings import is_no_answer
+from mnlearn.data.wordings import is_no_answer, scale_order
 
 _HEAD = 200  # rows from which the usual values of each column are learned
 _JUDGED = 300  # columns that vote on whether a row is data
@@ -127,7 +127,13 @@ def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     if key in usual or counts[key] > 1 or opposites_of([*usual, key]):
         return True
     if sum(usual.values()) < _BINARY_SHARE * counts.total():
-        return True if numeric else None
+        if numeric:
+            return True
+        steps = [label for label, count in counts.items() if count > 1]
+        graded = len(steps) > 2 and scale_order(steps)  # a question is no step of a worded scale
+        return scale_order([*steps, key]) is not None if graded else None
+    if isinstance(key, str) and len(counts) > 1 and scale_order([*counts, key]):
+        return True
     if len(usual) == 1 and numeric:
         return key in (-1.0, 0.0, 1.0, 2.0)
     return False if len(usual) == 2 or opposites_of(usual) else None

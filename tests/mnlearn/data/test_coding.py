@@ -84,7 +84,7 @@ def test_case_spaces_and_synonyms_are_one_value():
 
 
 def test_letters_that_only_look_like_synonyms_are_not_merged():
-    with pytest.raises(ValueError, match="3 levels"):
+    with pytest.raises(ValueError, match="holds 'f', 't', but row 1 holds 'n'"):
         encode([["f"], ["n"], ["t"]])
 
 
@@ -129,8 +129,7 @@ def test_rows_of_weight_zero_are_left_out():
 @pytest.mark.parametrize(
     ("X", "weights", "message"),
     [
-        ([[0], [1], [1], [0], [7]], None, r"column 0 .* 3 levels \(0, 1, 7\); row 4 holds 7"),
-        ([[-1], [0], [1]], None, "3 levels"),
+        ([[0], [1], [1], [0], [7]], None, "column 0 holds 0, 1, but row 4 holds 7"),
         ([[0.0], [np.inf]], None, "row 1 holds inf"),
         ([0, 1], None, "2-D"),
         ([[0, 1], [0]], None, "differ in length"),

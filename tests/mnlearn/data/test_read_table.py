@@ -246,18 +246,15 @@ def test_the_header_and_the_sheet_can_be_named():
 
 BAD = {
     "typo": ((MESSY / "typo.csv").read_bytes(), {}, "'focus'.*line 43 holds 11"),
-    "likert": (
-        (MESSY / "likert.csv").read_bytes(),
-        {},
-        r"'worry'.*4 levels \(0, 1, 2, 3\).*--binarize worry=1.*--drop worry",
-    ),
     "typo in the first row": ("a,b\n0,11\n" + "0,1\n1,0\n" * 9, {}, "'b'.*line 2 holds 11"),
     "typo in the last row": ("a,b\n" + "0,1\n1,0\n" * 9 + "l,0\n", {}, "'a'.*line 20 holds 'l'"),
     "typo without a header": ("0,11\n" + "0,1\n1,0\n" * 9, {}, "line 1.*11"),
     "typo below a title": ("Title\n\n" + TEXT + "0,0,7,0,0\n", {}, "line 404 holds 7"),
-    "measurements": (CLEAN.assign(bmi=np.arange(400) / 7).to_csv(), {}, "'bmi'.*400 levels"),
-    "typo among synonyms": ("a,b\n" + "y,0\nno,1\nyes,1\n" * 9 + "yse,0\nn,1\n", {}, "3 levels"),
-    "a count": (CLEAN.assign(no_of_visits=np.arange(400) % 30).to_csv(), {}, "30 levels"),
+    "typo among synonyms": (
+        "a,b\n" + "y,0\nno,1\nyes,1\n" * 9 + "yse,0\nn,1\n",
+        {},
+        "line 29 holds 'yse'",
+    ),
     "a last row of codes": (TEXT + "9,9,9,9,9\n", {}, "line 402 holds 9"),
     "a first row of codes": (HEADER + "\n9,9,9,9,9\n" + BODY, {}, "line 2 holds 9"),
     "short row": (TEXT + "0,1\n", {}, "line 402 has 2 fields"),

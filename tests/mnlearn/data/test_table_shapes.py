@@ -117,7 +117,7 @@ def test_the_options_for_columns_reach_the_items_of_a_long_table():
     counts = PAIRS.assign(value=PAIRS["person"] % 3 + 1)
     table = read_table(counts, long=ROLES, blank=0, binarize=0, drop="sleep")
     assert_same(table, SOME.drop(columns="sleep"))
-    with pytest.raises(ValueError, match=r"'focus' is not binary.*line 2002 holds 7"):
+    with pytest.raises(ValueError, match=r"'focus'.*line 2002 holds 7"):
         read(LONG.to_csv(index=False) + "400,focus,7\n", long=ROLES)
 
 

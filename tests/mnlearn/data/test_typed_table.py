@@ -298,14 +298,15 @@ def test_brackets_in_a_pattern_are_literal():
     assert read_table(FAULTS / "brackets.csv", columns="* [*]").shape == (300, 4)
 
 
-def test_a_raw_export_names_all_its_faults_and_most_levels_keeps_its_items():
+def test_a_raw_export_names_its_unordered_columns_and_most_levels_keeps_its_items():
     raw = pd.read_csv(FAULTS / "mixed_export.csv")
     with pytest.raises(ValueError, match="--most-levels 2") as refusal:
         read_table(FAULTS / "mixed_export.csv")
     table = read_table(FAULTS / "mixed_export.csv", most_levels=2)
     assert_same(table, raw[list(CHAIN)] == "Yes")
+    assert "'town'" in str(refusal.value)
+    assert "'device'" in str(refusal.value)
     for name in raw.columns[2:].difference(CHAIN.columns):
-        assert repr(name) in str(refusal.value)
         assert repr(name) in said(table)
 
 
@@ -331,7 +332,7 @@ def test_where_keeps_rows_and_its_column_is_no_variable(capsys):
     [
         ("binary", ["no", "yes"]),
         ("ordered", [1, 2, 10]),
-        ("continuous", list(range(12))),
+        ("continuous", list(range(14))),
         ("ordered", ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree"]),
         ("ordered", ["Never", "Rarely", "Sometimes", "Often", "Always"]),
         ("ordered", ["0 - None", "1 - Mild", "2 - Moderate", "3 - Severe"]),
