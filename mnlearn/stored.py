@@ -32,7 +32,7 @@ MOVED = {
     "mnlearn.analysis.stability.bootstrap": "mnlearn.analysis.bootstrap",
     "mnlearn.analysis.stability.case_dropping": "mnlearn.analysis.case_dropping",
     "mnlearn.graphs": "mnlearn.benchmark.families",
-    "mnlearn.io.tables._Coding": "mnlearn.data.coding.Coding",
+    "mnlearn.io.tables._Coding": "mnlearn.data.carried.Coding",
     "mnlearn.io.tables.read_table": "mnlearn.read_table",
     "mnlearn.support": "mnlearn.common",
     # 0.2.0

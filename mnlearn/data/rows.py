@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.data.binary import BinaryData, Levels
-from mnlearn.data.coding import Coding, encode
+from mnlearn.data.carried import Coding
+from mnlearn.data.coding import encode
 from mnlearn.data.levels import tidy_name
 
 

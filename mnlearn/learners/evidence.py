@@ -10,7 +10,8 @@ import pandas as pd
 from mnlearn.common.checks import choice
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.carried import clusters_of
+from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score

@@ -13,7 +13,8 @@ from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import clusters_of, encode, ordered_in
+from mnlearn.data.carried import clusters_of, ordered_in
+from mnlearn.data.coding import encode
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mnlearn.data.binary import DataWarning
-from mnlearn.data.coding import Coding
+from mnlearn.data.carried import Coding
 from mnlearn.data.tables.assembly import Table, assemble
 from mnlearn.data.tables.lists import with_split
 from mnlearn.data.tables.long import widened

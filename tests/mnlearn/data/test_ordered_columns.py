@@ -13,7 +13,8 @@ from mnlearn import DataWarning, read_table
 from mnlearn.analysis.groups import pool
 from mnlearn.analysis.resampling import Rows
 from mnlearn.cli import main
-from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.carried import clusters_of
+from mnlearn.data.coding import encode
 from mnlearn.data.rows import encode_rows
 from mnlearn.study.datasets import read_dataset
 from mnlearn.study.options import Options

@@ -11,7 +11,8 @@ from mnlearn import read_table
 from mnlearn.analysis.groups import pool
 from mnlearn.analysis.resampling import Rows
 from mnlearn.cli import main
-from mnlearn.data.coding import clusters_of, encode
+from mnlearn.data.carried import clusters_of
+from mnlearn.data.coding import encode
 from mnlearn.data.levels import Column
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
