@@ -23,6 +23,7 @@ from .algorithms.trust_region import TrustRegion as TrustRegion
 from .algorithms.umda import UMDA as UMDA
 from .run.api import maximize as maximize
 from .run.api import minimize as minimize
+from .run.api import optimize as optimize
 from .run.checkpoint.records import read_checkpoint as read_checkpoint
 from .run.evaluation import EvaluationError as EvaluationError
 from .run.evaluation.programs import Program as Program

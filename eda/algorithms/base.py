@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from eda.algorithms.dispatch import Dispatcher
+from eda.models.archive import to_bits
+from eda.models.front import Tally
+from eda.models.goals import Goals
 from eda.models.trials import Trials
 from eda.space.declare import Searched, as_space, is_table
 from eda.space.levels import Space
@@ -17,6 +20,9 @@ from eda.space.variables import Variables
 from eda.types import Bits, Values
 from mnlearn import __version__
 from mnlearn.common.checks import whole_number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ROOMY = "Auto", "GOMEA", "UMDA", "PBIL", "SGA"  # recommended, in this order, past a limit on n
 
@@ -36,7 +42,8 @@ class Optimizer(ABC):
 
     Attributes
     ----------
-    best_x, best_value : the best point told so far (None before the first) and its value.
+    best_x, best_value : the best point told so far (None before the first) and its value. With
+        goals it is the first of `front`, and its first goal's value, negated for "min".
     best_bits : the same point as bits, even where the variables have names.
     space : the variables and constraints.
     budget : the value of `nfev` at which the run will stop, if that is known.
@@ -55,6 +62,9 @@ class Optimizer(ABC):
     max_n: int | None = None
     _may_be_noisy = False  # whether a run is to check, and call `_expect_noise` if it finds any
     _learns_repairs = False  # whether `_update` gets the repaired points in place of the proposed
+    _takes_goals = False  # whether it can pursue several goals, and limits on outcomes
+    _tally: Tally | None = None  # of the named outcomes, if there are goals
+    _compound = False  # whether those are several, or limited
     _takes_graph = False  # whether it reads `space.belief`
     _has_process = False  # whether it can search real numbers and candidates
     _asynchronous = False  # whether `_propose_ahead` can carry the search on without batches
@@ -101,10 +111,31 @@ class Optimizer(ABC):
         trials.pending.clear()
         self._dispatcher.close_batch()
         trials.set_aside(~space.feasible(space.decode(trials.points())))
-        if self.best_bits is not None and not space.feasible(space.decode(self.best_bits[None]))[0]:
+        if self._tally:
+            self._tally = Tally(trials, self._tally.goals)
+        if self._compound:
+            self._track_front()
+        elif (
+            self.best_bits is not None and not space.feasible(space.decode(self.best_bits[None]))[0]
+        ):
             self.best_bits, self.best_value = None, -np.inf
             if (use := trials.in_use()).any():
                 Optimizer._track_best(self, trials.points(use), trials.scores()[use])
+
+    def _set_goals(self, goals: Goals) -> None:
+        """Deal in named outcomes from now on."""
+        if goals.compound and not self._takes_goals:
+            what = "pursue several goals" if goals.count > 1 else "keep limits on outcomes"
+            raise ValueError(
+                f"{type(self).__name__} cannot {what}; use algorithm 'auto' or 'trust-region'"
+            )
+        if self._tally and repr(self._tally.goals.describe()) == repr(goals.describe()):
+            return
+        if self._tally or self.nfev:
+            raise ValueError("the optimiser has other goals or limits; use a new one")
+        self._tally, self._compound = Tally(self._trials, goals), goals.compound
+        if goals.compound:
+            self._set_space(self.space)
 
     @abstractmethod
     def _propose(self) -> Bits:
@@ -145,6 +176,19 @@ class Optimizer(ABC):
         self.best_bits = bits
 
     @property
+    def front(self) -> "pd.DataFrame":
+        """With goals: the points told that are within the limits, and that no other beats."""
+        from eda.space.tables import points_table, with_outcomes
+
+        if self._tally is None:
+            raise AttributeError("an optimiser has a front only if it was given goals")
+        places = self._tally.update().front(noisy=self.noisy)
+        bits = to_bits([self._tally.points[place] for place in places], self.n)
+        table = points_table(bits, self.space if self.space.named else None)
+        outcomes = self._tally.outcomes(places, noisy=self.noisy)
+        return with_outcomes(table, outcomes, self._tally.goals.names)
+
+    @property
     def graph(self) -> nx.Graph | None:
         """The learned interactions over the nodes 0 to n - 1, or None if there is no model."""
         return None
@@ -175,12 +219,18 @@ class Optimizer(ABC):
             points = self._dispatcher.top_up(points, count)
         return self.space.points(points) if self.space.named else points.astype(np.int64)
 
-    def tell(self, X: Any, values: ArrayLike) -> None:
+    def tell(self, X: Any, values: Any) -> None:
         """Report the values of points, asked for or not. Larger is better.
 
         NaN and -inf mark an infeasible point, and so does a broken constraint, whatever the value.
+        With goals, `values` has a dict of outcomes for each point, or is a DataFrame of them.
         """
-        self._dispatcher.tell(self._bits_of(X), values)
+        if self._tally is None:
+            self._dispatcher.tell(self._bits_of(X), values)
+        else:
+            goals = self._tally.goals
+            readings = list(map(goals.read, goals.split(values)))
+            self._dispatcher.tell(self._bits_of(X), list(map(goals.score, readings)), readings)
 
     def _bits_of(self, X: Any) -> NDArray[Any]:
         variables = self.space.variables
@@ -193,6 +243,13 @@ class Optimizer(ABC):
     def _withdraw(self, X: Any) -> None:
         """Stop waiting for points that were handed out, but will never be evaluated."""
         self._dispatcher.withdraw(self._bits_of(X))
+
+    def _track_front(self) -> None:
+        assert self._tally
+        self.best_bits, self.best_value = None, -np.inf
+        for place in self._tally.update().front(noisy=self.noisy)[:1]:
+            self.best_bits = to_bits([self._tally.points[place]], self.n)[0].astype(np.int64)
+            self.best_value = float(self._tally.estimates(noisy=self.noisy)[place, 0])
 
     def _track_best(self, X: Bits, values: Values) -> None:
         top = values.argmax()

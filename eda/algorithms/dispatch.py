@@ -2,6 +2,7 @@
 
 import warnings
 from collections import ChainMap
+from collections.abc import Sequence
 from itertools import islice
 from typing import Protocol
 
@@ -33,11 +34,13 @@ class Algorithm(Protocol):
     converged: bool
     _asynchronous: bool
     _learns_repairs: bool
+    _compound: bool
 
     def _propose(self) -> Bits: ...
     def _propose_ahead(self, count: int, pending: Bits) -> Bits: ...
     def _update(self, X: Bits, values: Values) -> None: ...
     def _track_best(self, X: Bits, values: Values) -> None: ...
+    def _track_front(self) -> None: ...
 
 
 class Dispatcher:
@@ -204,8 +207,15 @@ class Dispatcher:
 
     # Telling.
 
-    def tell(self, given: NDArray[np.generic], values: ArrayLike, *, entered: bool = False) -> None:
-        """Take the values of points, which a run has `entered` in the table already, or not."""
+    def tell(
+        self,
+        given: NDArray[np.generic],
+        values: ArrayLike,
+        readings: Sequence[float] = (),
+        *,
+        entered: bool = False,
+    ) -> None:
+        """Take the scores of points, which a run has `entered` in the table already, or not."""
         scores = np.array(values, dtype=np.float64).ravel()
         if not (given.size or scores.size):
             return
@@ -219,11 +229,14 @@ class Dispatcher:
             allowed = optimizer.space.feasible(levels)
             scores[~allowed] = -np.inf
             optimizer.space.offer(levels[allowed])
+            readings = [r if ok else np.nan for r, ok in zip(readings, allowed, strict=False)]
         if not entered:
-            trials.add(points, scores.tolist(), Origin.GIVEN)
+            trials.add(points, scores.tolist(), Origin.GIVEN, values=readings)
         optimizer.nfev += len(points)
         self._reminders = 0
-        if trials.revised and not optimizer.noisy:
+        if optimizer._compound:
+            optimizer._track_front()
+        elif trials.revised and not optimizer.noisy:
             self._revised = True
             point, optimizer.best_value = trials.best()
             optimizer.best_bits = to_bits([point], trials.n)[0].astype(np.int64)

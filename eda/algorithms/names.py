@@ -8,6 +8,7 @@ from mnlearn.common.checks import known_keywords
 
 if TYPE_CHECKING:
     from eda.algorithms.base import Optimizer
+    from eda.models.goals import Limits
     from eda.space.declare import Searched
 
 # Each entry is called as factory(n, seed=seed, **options).
@@ -48,11 +49,15 @@ def make_optimizer(
     seed: Any = None,
     *,
     constraints: Any = None,
+    goals: Mapping[str, str] | None = None,
+    limits: "Limits | None" = None,
 ) -> "Optimizer":
     """Return a new ask/tell optimiser by its name; `options` are its constructor's arguments.
 
-    `n`, a number of bits or a dict of variables, and `constraints` are as for `maximize`.
+    `n`, a number of bits or a dict of variables, and `constraints` are as for `maximize`, and
+    `goals` and `limits` as for `optimize`.
     """
+    from eda.models.goals import Goals
     from eda.space.declare import as_space
 
     if not isinstance(options, Mapping | None):
@@ -60,8 +65,12 @@ def make_optimizer(
     factory, options = factory_of(name), dict(options or {})
     for rules in constraints, options.pop("constraints", None):
         n = n if rules is None else as_space(n, rules)
+    goals, limits = options.pop("goals", goals), options.pop("limits", limits)
     known_keywords(name, factory, options)
-    return factory(n, **{"seed": seed, **options})
+    optimizer = factory(n, **{"seed": seed, **options})
+    if goals is not None or limits is not None:
+        optimizer._set_goals(Goals(goals, limits))
+    return optimizer
 
 
 def factory_of(name: str) -> Callable[..., "Optimizer"]:

@@ -2,13 +2,14 @@
 
 import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eda.models.archive import Archive, to_points
+from eda.models.goals import Reading
 from eda.types import Bits, Values
 from mnlearn.common.types import Indices, Mask
 
@@ -34,6 +35,7 @@ class Trials:
 
     Attributes
     ----------
+    readings : the named outcomes of the rows that have any, by row.
     pending : the points that are being evaluated, as an ordered set. They have no row yet.
     known : each point's mean score. It lags until `release`, so that what an algorithm reads
         does not depend on the order in which a batch came back.
@@ -47,6 +49,7 @@ class Trials:
         self.n = n
         self._packed, self._loose = bytearray(), bytearray()
         self._scores, self._origins, self._in_use = array("d"), bytearray(), bytearray()
+        self.readings: dict[int, Reading] = {}
         self.pending: dict[int, None] = {}
         self._drop_index()
 
@@ -66,8 +69,12 @@ class Trials:
         scores: list[float],
         origin: Origin,
         use: Mask | None = None,
+        values: Sequence[float] = (),
     ) -> None:
-        """Append rows of 0/1. By default all are in use."""
+        """Append rows of 0/1; by default all in use. The readings among their `values` are kept."""
+        for row, value in enumerate(values, len(self._scores)):
+            if isinstance(value, Reading):
+                self.readings[row] = value
         bits = points.astype(np.int8, copy=False)
         self._loose += bits.tobytes()
         self._scores.fromlist(scores)

@@ -1,10 +1,11 @@
-"""`maximize` and `minimize`."""
+"""`maximize`, `minimize` and `optimize`."""
 
 import os
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 from eda.algorithms.base import Optimizer
+from eda.models.goals import Goals, Limits
 from eda.run.result import Result
 from eda.run.session import Controls, Request, solve
 from eda.space.declare import Declared
@@ -84,3 +85,34 @@ def minimize(
     """Search for the `n` bits that make `f` least; see `maximize`."""
     arguments = f, n, algorithm, options, budget, target, seed, vectorized, n_jobs, checkpoint
     return solve(Request("minimize", *arguments, controls))
+
+
+def optimize(
+    f: Callable[[Any], Any],
+    space: Declared,
+    goals: Mapping[str, str],
+    limits: Limits | None = None,
+    *,
+    algorithm: str | Optimizer = "auto",
+    options: Mapping[str, Any] | None = None,
+    budget: int | None = None,
+    target: float | None = None,
+    seed: Any = None,
+    vectorized: bool = False,
+    n_jobs: int | None = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    **controls: Unpack[Controls],
+) -> Result:
+    """Search for the best trade-offs among the named outcomes of `f`: the result's `front`.
+
+    Parameters
+    ----------
+    f : returns a dict of outcomes; if `vectorized`, a dict of columns, a DataFrame or a list of
+        dicts. Outcomes that are neither goals nor limited are kept in `evaluations`.
+    space : as `n` of `maximize`, whose other arguments all apply. `y0` holds outcomes, and
+        `target` needs a single goal.
+    goals : "min" or "max" for each outcome to optimise, as in ``{"cost": "min", "life": "max"}``.
+    limits : the least and the most that outcomes may be, as in ``{"weight": (None, 12)}``.
+    """
+    arguments = f, space, algorithm, options, budget, target, seed, vectorized, n_jobs, checkpoint
+    return solve(Request("optimize", *arguments, controls, Goals(goals, limits)))

@@ -1,21 +1,23 @@
 """The trials that a run evaluated, as a DataFrame or a CSV file."""
 
-import json
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eda.models.archive import to_bits
+from eda.models.front import Tally
+from eda.models.goals import Goals, Outcomes
 from eda.models.trials import Origin, Trials
 from eda.space.coding import BitCoding
-from eda.space.real import Cells
-from eda.space.variables import labels
-from eda.types import Levels, Values
+from eda.space.tables import free_name, levels_table, points_table, with_outcomes
+from eda.space.variables import as_json
+from eda.types import Bits, Values
 from mnlearn.common.files import write_csv
-from mnlearn.common.types import Indices
+from mnlearn.common.types import Floats, Indices
 
 BLOCK_CELLS = 2**22  # bits that are unpacked at once
 
@@ -28,6 +30,8 @@ class Evaluations:
     span: slice
     sign: float
     coding: BitCoding | None
+    goals: Goals | None = None
+    noisy: bool = False
 
     def _rows(self) -> tuple[Indices, Values]:
         """Return their numbers, and the objective's own values: NaN for a failure."""
@@ -36,30 +40,58 @@ class Evaluations:
         return rows, np.where(scores > -np.inf, self.sign * scores, np.nan)
 
     def table(self, as_text: bool = False) -> pd.DataFrame:
-        """Return a column for each bit or variable, and `value`; `as_text` spells objects out."""
+        """Return a column for each bit or variable, and `value` or the named outcomes.
+
+        `as_text` spells objects out.
+        """
         rows, values = self._rows()
         if self.coding is None:
-            table = pd.DataFrame(self.trials.points(rows), columns=self._bit_names(), copy=False)
-            return table.assign(value=values)
-        coding, count = self.coding, len(rows)
-        levels = np.empty((count, len(coding.levels)), np.min_scalar_type(coding.levels.max()))
-        for block in self._blocks(len(rows)):
-            levels[block] = coding.decode(self.trials.points(rows[block]))
-        columns = {
-            name: _column(
-                _texts(choices) if as_text else choices,
-                np.zeros(count, np.int64) if place is None else levels[:, place].astype(np.int64),
-            )
-            for name, place, choices in coding.variables.columns()
-        }
-        value = "value"
-        while value in columns:
-            value += "_"
-        return pd.DataFrame(columns | {value: values}, copy=False)
+            table = points_table(self.trials.points(rows), None)
+        else:
+            coding, kind = self.coding, np.min_scalar_type(self.coding.levels.max())
+            levels = np.empty((len(rows), len(coding.levels)), kind)
+            for block in self._blocks(len(rows)):
+                levels[block] = coding.decode(self.trials.points(rows[block]))
+            table = levels_table(levels, coding, as_text)
+        if self.goals:
+            readings = map(self.trials.readings.get, rows.tolist())
+            outcomes = [{} if reading is None else reading.outcomes for reading in readings]
+            return with_outcomes(table, outcomes, self.goals.names)
+        return table.assign(**{free_name("value", table): values})
+
+    def front(self, as_text: bool = False) -> pd.DataFrame:
+        """Return the best trade-offs of all that the run knew, given points included."""
+        bits, outcomes = self._front()
+        table = points_table(bits, self.coding, as_text)
+        return with_outcomes(table, outcomes, self._tally.goals.names)
+
+    def describe_front(self) -> dict[str, Any]:
+        """Return the goals, the limits and the front as JSON values, if there are goals."""
+        if self.goals is None:
+            return {}
+        bits, outcomes = self._front()
+        points = self.coding.points(bits) if self.coding else bits
+        front = [{"x": x, "outcomes": y} for x, y in zip(points, outcomes, strict=True)]
+        return self.goals.describe() | {"front": as_json(front)}
+
+    def vectors(self) -> tuple[Floats, Floats]:
+        """Return the vectors of all points that did not fail, and those of the front."""
+        estimates = self._tally.estimates(noisy=self.noisy)
+        return estimates[self._tally.draws > 0], estimates[self._tally.front(noisy=self.noisy)]
+
+    @cached_property
+    def _tally(self) -> Tally:
+        assert self.goals
+        return Tally(self.trials, self.goals).update(self.span.stop)
+
+    def _front(self) -> tuple[Bits, list[Outcomes]]:
+        tally, places = self._tally, self._tally.front(noisy=self.noisy)
+        bits = to_bits([tally.points[place] for place in places], self.trials.n)
+        return bits, tally.outcomes(places, noisy=self.noisy)
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table. Bits go out as bytes, since formatting each would take minutes."""
-        if self.coding:
+        if self.coding or self.goals:
             write_csv(self.table(as_text=True), path)
             return
         rows, values = self._rows()
@@ -79,26 +111,3 @@ class Evaluations:
     def _blocks(self, count: int) -> list[slice]:
         size = max(1, BLOCK_CELLS // self.trials.n)
         return [slice(start, start + size) for start in range(0, count, size)]
-
-
-def _column(choices: Sequence[Any], levels: Levels) -> Any:
-    if isinstance(choices, range):
-        return choices.start + choices.step * levels
-    if isinstance(choices, Cells):
-        return np.array([choices[level] for level in levels.tolist()], dtype=np.float64)
-    kinds = set(map(type, choices))
-    if kinds == {str} and len(set(choices)) == len(choices):
-        return pd.Categorical.from_codes(levels, pd.Index(choices))
-    if kinds in ({bool}, {int}, {float}):
-        return pd.Series(choices).to_numpy()[levels]
-    return pd.Series(np.fromiter(choices, dtype=object)[levels], dtype=object)
-
-
-def _texts(choices: Sequence[Any]) -> Sequence[Any]:
-    """Return the choices for a CSV file: text and numbers as they are, and the rest as JSON."""
-    if isinstance(choices, range | Cells):
-        return choices
-    return [
-        label if isinstance(label, str | int | float) else json.dumps(label, ensure_ascii=False)
-        for label in labels(choices)
-    ]

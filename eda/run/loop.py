@@ -7,16 +7,18 @@ order. So neither the number of workers nor a resumption changes the run.
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from eda.algorithms.base import Optimizer
+from eda.models.front import Progress
 from eda.models.trials import Origin, Trials
 from eda.run.checkpoint.journal import Journal
-from eda.run.checkpoint.records import as_arrays
+from eda.run.checkpoint.records import Record, as_arrays
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, Outcome, bit_string, point_text
 from eda.run.evaluation.workers import Task, Workers
@@ -48,6 +50,7 @@ class Batch:
     first: int
     outcomes: dict[int, Outcome]
     scores: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)  # behind the scores, if there are goals
     decided: bool = False  # a finished point will end the run, so no later one need start
 
 
@@ -76,6 +79,8 @@ class Loop:
         self._shared = not (self._extended or self.domain.bits.fixed)
         self.trials = optimizer._trials if self._shared else Trials(self.domain.n)
         self.first = len(self.trials)
+        self.goals = goals = self.workers.goals
+        self._progress = Progress(goals) if goals and goals.count > 1 else None
 
     def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
@@ -89,23 +94,29 @@ class Loop:
         """Return the point that the check for noise needs next, if any."""
         return self.check.due(last_chance=self.optimizer.converged) if self.check else None
 
-    def _notice_noise(self, asked: Points, scores: Values | list[float]) -> None:
-        if self.check and self.check.finds_noise(asked, scores):
+    def _notice_noise(
+        self, asked: Points, scores: Values | list[float], values: Sequence[float]
+    ) -> None:
+        if not self.check or self.check.done:
+            return
+        rows = np.array(list(map(self.goals.vector, values)) if self.goals else np.c_[scores])
+        if self.check.finds_noise(asked, rows):
             self.check = None
             self.optimizer._expect_noise()
 
-    def _tell(self, asked: Points, scores: Values | list[float]) -> None:
+    def _tell(self, asked: Points, scores: Values | list[float], values: Sequence[float]) -> None:
         """Pass on the rows in use of those just added to the table."""
         if self._extended:
-            self.optimizer.tell(asked, scores)
+            outcomes = [getattr(value, "outcomes", None) or None for value in values]
+            self.optimizer.tell(asked, outcomes if self.optimizer._tally else scores)
         else:
-            self.optimizer._dispatcher.tell(asked, scores, entered=self._shared)
+            self.optimizer._dispatcher.tell(asked, scores, values, entered=self._shared)
 
-    def run(self, earlier: tuple[Points, Values], start: Points) -> None:
-        """Go on until a rule says stop, from `earlier` points and values and the points `start`."""
+    def run(self, earlier: list[Record], start: Points) -> None:
+        """Go on until a rule says stop, from `earlier` evaluations and the points `start`."""
         tracker, budget = self.tracker, self.tracker.limits.budget
         self.optimizer.stall = tracker.limits.stall
-        self._tell_unasked(*earlier, Origin.GIVEN)
+        self._tell_unasked(earlier, Origin.GIVEN)
         if (best := self.optimizer.best_bits) is not None and self.domain.bits.holds(best):
             self._adopt_best()
         patience = _patience(self.optimizer.n)
@@ -150,13 +161,16 @@ class Loop:
         """
         assert self.journal
         tracker, optimizer = self.tracker, self.optimizer
-        points, values = as_arrays(self.journal.take_over(), self.domain.n)
+        records = self.journal.take_over()
+        points, values = as_arrays(records, self.domain.n)
         self.nfev += len(points)
         self.failures += int(np.isnan(values).sum())
-        scores = np.where(self.domain.admits(points), self._scores(values), -np.inf)
-        self._notice_noise(points[:, self.domain.bits.visible], scores)
+        admitted = self.domain.admits(points)
+        usable = [v if ok else math.nan for (_, v), ok in zip(records, admitted, strict=True)]
+        scores = self._scores(usable)
+        self._notice_noise(points[:, self.domain.bits.visible], scores, usable)
         tracker.add_all(points, np.full(len(points), -np.inf) if optimizer.noisy else scores)
-        self._tell_unasked(points, values, Origin.EVALUATED)
+        self._tell_unasked(records, Origin.EVALUATED)
         optimizer._dispatcher.abandon()
         if optimizer.noisy:
             self._adopt_best()
@@ -165,22 +179,36 @@ class Loop:
         known = set(map(bit_string, points)) if len(start) else ()
         return start[[bit_string(x) not in known for x in self.domain.bits.expand(start)]]
 
-    def _tell_unasked(self, points: Points, values: Values, origin: Origin) -> None:
+    def _tell_unasked(self, records: list[Record], origin: Origin) -> None:
         """Enter points in the table; tell the optimiser its budget, and those that it may use."""
+        points, values = as_arrays(records, self.domain.n)[0], [value for _, value in records]
         admitted, budget = self.domain.admits(points), self.tracker.limits.budget
-        scores = self._scores(values[admitted])
-        self.trials.add(points, self._scores(values).tolist(), origin, admitted)
+        scores = self._scores(values)
+        self.trials.add(points, scores.tolist(), origin, admitted, values)
+        scores, values = scores[admitted], list(compress(values, admitted))
+        if self.goals and sum(map(self._advances, values)):
+            self.tracker.improved_at = self.tracker.count
         told = self.optimizer.nfev + len(scores)
         self.optimizer.budget = budget and told + max(budget - self.tracker.count, 0)
         if len(scores):
-            self._tell(points[admitted][:, self.domain.bits.visible], scores)
+            self._tell(points[admitted][:, self.domain.bits.visible], scores, values)
 
-    def _scores(self, values: Values) -> Values:
-        return np.where(np.isnan(values), -np.inf, self.tracker.sign * values)
+    def _scores(self, values: Sequence[float]) -> Values:
+        if self.goals:
+            return np.array(list(map(self.goals.score, values)))
+        return np.where(np.isnan(values), -np.inf, self.tracker.sign * np.array(values))
+
+    def _advances(self, value: float) -> bool:
+        """Take note of a reading, and say whether it is a new trade-off among several goals."""
+        progress, goals = self._progress, self.goals
+        return bool(progress and goals and progress.advances(goals.vector(value)))
 
     @property
     def flat(self) -> bool:
         """Whether all feasible points had one value."""
+        if self.goals and self.goals.compound:
+            rows = [self.goals.vector(reading) for reading in self.trials.readings.values()]
+            return bool(rows) and not np.ptp(rows, axis=0).any()
         scores = self.trials.scores()[self.first :][self.trials.in_use()[self.first :]]
         return bool(
             scores.max(initial=-np.inf) == scores.min(where=scores > -np.inf, initial=np.inf)
@@ -193,31 +221,32 @@ class Loop:
             return
         done = len(batch.scores)
         if not batch.outcomes:
-            self.trials.add(batch.points[:done], batch.scores, Origin.EVALUATED)
-            self._tell(batch.asked[:done], batch.scores)
-            self._notice_noise(batch.asked[:done], batch.scores)
+            self.trials.add(batch.points[:done], batch.scores, Origin.EVALUATED, None, batch.values)
+            self._tell(batch.asked[:done], batch.scores, batch.values)
+            self._notice_noise(batch.asked[:done], batch.scores, batch.values)
         else:
-            rows, scores, use = self._with_late(batch)
-            self.trials.add(batch.points[rows], scores.tolist(), Origin.EVALUATED, use)
-            self._tell(batch.asked[rows][use], scores[use])
-        if self.optimizer.noisy:
+            rows, scores, values, use = self._with_late(batch)
+            self.trials.add(batch.points[rows], scores.tolist(), Origin.EVALUATED, use, values)
+            self._tell(batch.asked[rows][use], scores[use], list(compress(values, use)))
+        if self.optimizer.noisy or self.optimizer._compound:
             self._adopt_best()
 
-    def _with_late(self, batch: Batch) -> tuple[list[int], Values, Mask]:
-        """Return all rows that were paid for, even after the end; their scores; and which count."""
+    def _with_late(self, batch: Batch) -> tuple[list[int], Values, list[float], Mask]:
+        """Return all rows that were paid for, even late; their scores and values; which count."""
         rows, scores = list(range(len(batch.scores))), batch.scores.copy()
-        use = [True] * len(rows)
+        use, values = [True] * len(rows), batch.values.copy()
         # These ends cannot be repeated anyway, so values that came out of turn count too.
         counts = self.tracker.reason in ("time", "interrupted", "error")
         for row in sorted(batch.outcomes.keys() - rows):
             outcome = batch.outcomes[row]
             value = math.nan if isinstance(outcome, Failure) else outcome
             rows.append(row)
-            scores.append(-math.inf if math.isnan(value) else self.tracker.sign * value)
+            scores.append(self._scores([value]).item())
+            values += [value] if self.goals else []
             use.append(counts and not isinstance(outcome, Failure))
             if use[-1]:
                 self._score(batch, row, value)
-        return rows, np.array(scores), np.array(use, dtype=bool)
+        return rows, np.array(scores), values, np.array(use, dtype=bool)
 
     def _adopt_best(self) -> None:
         """Use the optimiser's estimate of the best point."""
@@ -225,6 +254,8 @@ class Loop:
         if x is not None and score > -math.inf:
             x = self.domain.bits.expand(x[None])[0]
             self.tracker.set_best(x, score, settled=self.optimizer._settled)
+        elif self.optimizer._compound:  # repeats have shown the best point to miss a limit
+            self.tracker.drop_best()
 
     def _evaluate(self, batch: Batch) -> None:
         self._batch = batch
@@ -285,7 +316,8 @@ class Loop:
         for row, outcome in zip(rows, outcomes, strict=True):
             batch.outcomes[row] = outcome
             if not isinstance(outcome, Failure):
-                batch.decided |= tracker.sign * outcome >= tracker.goal and not self.optimizer.noisy
+                score = self.goals.score(outcome) if self.goals else tracker.sign * outcome
+                batch.decided |= score >= tracker.goal and not self.optimizer.noisy
             elif self.workers.tolerant and tracker.reason != "interrupted":
                 x = self.domain.show(batch.points[row])
                 logger.info("x = %s is infeasible: %s", point_text(x), outcome.cause)
@@ -320,6 +352,11 @@ class Loop:
         if math.isnan(score):
             score = -math.inf
             self.failures += 1
+        if self.goals:
+            score = self.goals.score(value)
+            batch.values.append(value)
+            if self._advances(value):
+                self.tracker.improved_at = self.tracker.count + 1
         batch.scores.append(score)
         # Under noise a single draw proves nothing: `_adopt_best` supplies the best point.
         self.tracker.add(batch.points[row], -math.inf if self.optimizer.noisy else score)

@@ -30,13 +30,14 @@ class State(NamedTuple):
 
 @dataclass(eq=False)
 class Result:
-    """The outcome of `maximize` or `minimize`, in the objective's own sign and bit positions.
+    """The outcome of a run, in the objective's own sign and bit positions.
 
     With named variables `x` is a dict, `effects` a Series, and `graph` and `terms` use the names.
 
     Attributes
     ----------
     x, fun : the best point and its value; None and the worst infinity if none was feasible.
+        With goals they are the first row of `front`, and its first goal, which `history` follows.
     nfev : the number of points that the objective was given, before a resumption included.
     success : whether the target was reached. Without a target, whether the run ended by one of
         its stopping rules with a feasible point.
@@ -77,11 +78,22 @@ class Result:
     def evaluations(self) -> "pd.DataFrame":
         """A row for each point that the objective was given, in order, with its `value`.
 
-        Bits are the columns x0, x1, …; a failed evaluation has the value NaN.
+        Bits are the columns x0, x1, …; a failed evaluation has the value NaN. With goals, the
+        outcomes stand in place of `value`.
         """
         if self._tried is None:
             raise AttributeError("this result holds no evaluations: its run did not keep them")
         return self._tried.table()
+
+    @cached_property
+    def front(self) -> "pd.DataFrame":
+        """The points within the limits that no other beats in every goal, with their outcomes.
+
+        The best in the first goal comes first. Of points with equal goals, the earliest stands.
+        """
+        if not (self._tried and self._tried.goals):
+            raise AttributeError("only a result of eda.optimize has a front")
+        return self._tried.front()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as strict JSON values; the history keeps only its changes."""
@@ -93,7 +105,7 @@ class Result:
             effects = dict(zip(self.effects.index, effects, strict=True))
         return {
             "format": "eda-result",
-            "version": 1,
+            "version": 2 if self._tried and self._tried.goals else 1,  # 2 adds the front
             "x": as_json(self.x),
             "fun": _finite(self.fun),
             "nfev": self.nfev,
@@ -108,6 +120,7 @@ class Result:
             "terms": terms or None,
             "r2": _finite(self.r2),
             "effects": effects,
+            **(self._tried.describe_front() if self._tried else {}),
         }
 
     def plot_convergence(self, ax: "Axes | None" = None) -> "Axes":
@@ -115,6 +128,17 @@ class Result:
         from eda.run.plots import draw_convergence
 
         return draw_convergence(self.history, change_points(self.history), self.fun, ax)
+
+    def plot_front(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the evaluations and the front by two goals, or by a goal and a limited outcome.
+
+        With more goals, each point of the front is a line across them.
+        """
+        from eda.run.front_plot import draw_front
+
+        if not (self._tried and self._tried.goals):
+            raise ValueError("only a result of eda.optimize has a front to draw")
+        return draw_front(self._tried.goals, *self._tried.vectors(), ax)
 
     def plot_interactions(self, ax: "Axes | None" = None) -> "Axes":
         """Draw `graph`; where `terms` has a coefficient for a pair, the edge shows it."""

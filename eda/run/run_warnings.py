@@ -1,5 +1,8 @@
 """Ways in which a run can end by its rules and yet have searched for nothing."""
 
+import numpy as np
+
+from eda.models.front import Tally
 from eda.run.loop import Loop
 
 FEWEST_VALUES = 5  # fewer may well be equal by chance
@@ -10,6 +13,8 @@ def doubts_about(loop: Loop) -> list[str]:
     tracker, optimizer, doubts = loop.tracker, loop.optimizer, []
     if tracker.reason in ("interrupted", "error"):
         return []
+    if loop.goals and loop.goals.limits and tracker.x is None and loop.trials.readings:
+        doubts.append(_nearest_miss(Tally(loop.trials, loop.goals).update()))
     if loop.flat and (feasible := tracker.count - loop.failures) >= FEWEST_VALUES:
         doubts.append(
             f"Every value was the same at {feasible:,} feasible points, so nothing guided the "
@@ -27,3 +32,13 @@ def doubts_about(loop: Loop) -> list[str]:
             "population, or use algorithm 'auto'."
         )
     return doubts
+
+
+def _nearest_miss(tally: Tally) -> str:
+    message = "No point met the limits, so there is no best one"
+    if not tally.draws.any():
+        return f"{message}."
+    nearest = np.array([np.nanargmin(tally.misses(tally.means))])
+    (outcomes,) = tally.outcomes(nearest, noisy=False)
+    had = ", ".join(f"{name} {outcomes[name]:.6g}" for name in tally.goals.limits)
+    return f"{message}; the nearest had {had}. Allow more evaluations, or widen the limits."

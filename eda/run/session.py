@@ -1,4 +1,4 @@
-"""One call of `maximize` or `minimize`: check the request, set the loop up, report."""
+"""One call of `maximize`, `minimize` or `optimize`: check the request, set the loop up, report."""
 
 import copy
 import os
@@ -11,14 +11,14 @@ from numbers import Integral
 from typing import Any, Literal, TypedDict
 
 import networkx as nx
-from numpy.typing import ArrayLike
 
 from eda.algorithms.base import Optimizer
+from eda.models.goals import Goals
 from eda.problems.base import Problem
 from eda.problems.ioh_checks import check_ioh
 from eda.run.checkpoint.identity import Identity
 from eda.run.checkpoint.journal import Journal
-from eda.run.checkpoint.records import Record, as_arrays
+from eda.run.checkpoint.records import Record
 from eda.run.domain import Domain
 from eda.run.evaluation.objective import EvaluationError, Objective
 from eda.run.evaluation.workers import Workers
@@ -46,7 +46,7 @@ class Controls(TypedDict, total=False):
     callback: Callable[[State], Any] | None
     stop_on_convergence: bool | None
     x0: Any
-    y0: ArrayLike | None
+    y0: Any
     start: str | os.PathLike[str] | None
     fixed: Mapping[Any, Any] | None
     constraints: Any
@@ -75,6 +75,7 @@ class Request:
     n_jobs: int | None
     checkpoint: str | os.PathLike[str] | None
     controls: Controls
+    goals: Goals | None = None
 
     def __post_init__(self) -> None:
         known = Controls.__annotations__
@@ -83,6 +84,8 @@ class Request:
                 f"{self.goal} has no argument {name!r}; it has {', '.join(known)}, "
                 "and an algorithm's own settings go in options={...}"
             )
+        if self.goals and self.goals.count > 1 and self.target is not None:
+            raise ValueError("target is for one goal; with several, give a budget or stall")
         if not callable(self.f):
             raise ValueError(f"f must be a function, not {self.f!r}")
         self.domain = Domain(self.n, self.controls.get("fixed"), self.controls.get("constraints"))
@@ -107,12 +110,12 @@ def solve(request: Request) -> Result:
         tracker, controls = loop.tracker, request.controls
         x0, y0 = controls.get("x0"), controls.get("y0")
         given, start = given_points(
-            x0, y0, loop.domain, loop.optimizer.noisy or controls.get("noisy")
+            x0, y0, loop.domain, loop.optimizer.noisy or controls.get("noisy"), request.goals
         )
         try:
             with interruptible(lambda: tracker.stop("interrupted")):
                 earlier = _earlier_work(loop, request, given, stack)
-                loop.run(as_arrays(earlier, loop.domain.n), start)
+                loop.run(earlier, start)
         except Exception as problem:
             # After a full disk or a predicate's error, hand over what was paid for.
             if not (isinstance(problem, OSError) or (loop.nfev and loop.domain.space.predicates)):
@@ -144,9 +147,11 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
     seed = choose_seed(algorithm, request.options, request.seed, header)
     noisy = controls.get("noisy")
     graph = controls.get("graph")
-    optimizer = build_optimizer(algorithm, request.options, domain, seed, noisy, graph)
+    optimizer = build_optimizer(
+        algorithm, request.options, domain, seed, noisy, graph, request.goals
+    )
     workers = Workers(
-        Objective(request.f, bool(request.vectorized), domain.coding),
+        Objective(request.f, bool(request.vectorized), domain.coding, request.goals),
         stack,
         request.n_jobs,
         controls.get("timeout"),
@@ -157,6 +162,8 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
     if controls.get("progress", True):
         bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))
     sign = 1.0 if request.goal == "maximize" else -1.0
+    if request.goals:
+        sign = float(request.goals.signs[0])
     tracker = Tracker(limits, sign, None if bar is None or bar.disable else bar, domain.show)
     unsure = noisy is None and optimizer._may_be_noisy and not optimizer.noisy
     check = NoiseCheck() if unsure and not is_table(request.n) else None
@@ -180,9 +187,12 @@ def _earlier_work(
     if journal:
         journal.contents.require_variables(domain.describe())
         journal.contents.require(header := _describe_run(request, loop.optimizer.seed))
+        if request.goals:  # the limits may change, as constraints may
+            journal.contents.require_outcomes(request.goals)
+            header |= request.goals.describe()
         header |= identity.confirm(journal.contents, domain, loop.workers, noisy)
     if path := controls.get("start"):
-        start = start_contents(path, domain)
+        start = start_contents(path, domain, request.goals)
         records = start.in_order()
         if not (identity.matches(start.header) or (journal and journal.holds(records))):
             identity.check(start, domain, loop.workers, noisy)
@@ -214,7 +224,7 @@ def _result(loop: Loop) -> Result:
     message = " ".join([tracker.message(), *doubts_about(loop)])
     if loop.optimizer.noisy and loop.optimizer._may_be_noisy:
         message += " The objective proved noisy, so the best value is a mean of repeats."
-    if tracker.x is None and loop.last_failure:
+    if tracker.x is None and loop.last_failure and not loop.trials.readings:
         message += f" No point was feasible; the last failure: {loop.last_failure[1].cause}"
     try:
         graph, terms, r2 = loop.optimizer.graph, loop.optimizer.terms, loop.optimizer.r2
@@ -244,7 +254,12 @@ def _result(loop: Loop) -> Result:
         optimizer=loop.optimizer,
         effects=effects,
         _tried=Evaluations(
-            loop.trials, slice(loop.first, len(loop.trials)), tracker.sign, domain.coding
+            loop.trials,
+            slice(loop.first, len(loop.trials)),
+            tracker.sign,
+            domain.coding,
+            loop.goals,
+            loop.optimizer.noisy,
         ),
     )
 

@@ -5,16 +5,17 @@ import secrets
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from eda.algorithms.base import Optimizer
 from eda.algorithms.names import factory_of, make_optimizer, names_positions
+from eda.models.goals import Goals
 from eda.run.checkpoint.records import Contents, Record, as_arrays
 from eda.run.domain import Domain
-from eda.run.evaluation.objective import bit_string
+from eda.run.evaluation.objective import bit_string, plain_reading
 from eda.space.coding import BitCoding, as_bits
 from eda.space.declare import constraint_list, space_of
 from eda.space.variables import Variables
@@ -36,6 +37,7 @@ def build_optimizer(
     seed: Any,
     noisy: bool | None,
     graph: Any,
+    goals: Goals | None,
 ) -> Optimizer:
     """Return the optimiser for a name or an instance, and settle which bits it sees."""
     if isinstance(algorithm, str):
@@ -44,6 +46,10 @@ def build_optimizer(
         optimizer = _from_instance(algorithm, options, domain, seed)
     else:
         raise ValueError(f"algorithm must be a name or an Optimizer instance, not {algorithm!r}")
+    if goals and (goals.compound or optimizer._tally):
+        optimizer._set_goals(goals)
+    elif optimizer._tally:
+        raise ValueError("an optimiser with goals is run by eda.optimize, with the same goals")
     if graph is not None:
         if not optimizer._takes_graph:
             raise ValueError(
@@ -107,7 +113,7 @@ def _alike(variables: Variables, domain: Domain) -> bool:
 
 
 def given_points(
-    x0: Any, y0: ArrayLike | None, domain: Domain, noisy: bool | None
+    x0: Any, y0: Any, domain: Domain, noisy: bool | None, goals: Goals | None
 ) -> tuple[list[Record], Points]:
     """Return the points of `x0` as records if `y0` has their values, or else to be evaluated."""
     if x0 is None and y0 is not None:
@@ -125,16 +131,36 @@ def given_points(
         if noisy is False or not (domain.space.free or noisy):  # where no design is paid for twice
             visible = visible[np.sort(np.unique(visible, axis=0, return_index=True)[1])]
         return [], visible
-    values = np.ma.masked_invalid(np.ma.asarray(y0, dtype=np.float64).reshape(-1)).filled(np.nan)
+    if goals:
+        values = [_reading(goals, outcomes) for outcomes in goals.split(y0)]
+    else:
+        numbers = np.ma.masked_invalid(np.ma.asarray(y0, dtype=np.float64).reshape(-1))
+        values = numbers.filled(np.nan).tolist()
     if len(values) != len(points):
         raise ValueError(f"x0 has {len(points)} points, but y0 has {len(values)} values")
-    records = zip(map(bit_string, points[admitted]), values[admitted].tolist(), strict=True)
+    records = zip(map(bit_string, points[admitted]), compress(values, admitted), strict=True)
     return list(records), visible[:0]
 
 
-def start_contents(path: Any, domain: Domain) -> Contents:
+def _reading(goals: Goals, outcomes: object) -> float:
+    reading = goals.read(outcomes)
+    return np.nan if np.isnan(reading) else plain_reading(reading)
+
+
+def _for_goals(start: Contents, goals: Goals) -> Contents:
+    """Read a checkpoint's outcomes anew, since its run may have had other goals."""
+    if start.header and "goals" not in start.header:
+        raise start.mismatch("it has no named outcomes")
+    try:
+        records = [(x, _reading(goals, getattr(f, "outcomes", None))) for x, f in start.in_order()]
+    except ValueError as error:
+        raise start.mismatch(str(error)) from None
+    return replace(start, records=dict(enumerate(records)), earlier=[])
+
+
+def start_contents(path: Any, domain: Domain, goals: Goals | None) -> Contents:
     """Return another run's checkpoint. Its designs are coded anew, so their choices may differ."""
-    start = Contents.of(path)
+    start = _for_goals(Contents.of(path), goals) if goals else Contents.of(path)
     theirs, ours = start.header.get("variables") or {}, domain.describe() or {}
     if start.header and theirs.keys() != ours.keys():
         start.require_variables(ours or None)
@@ -143,10 +169,10 @@ def start_contents(path: Any, domain: Domain) -> Contents:
         points = as_arrays(start.in_order(), domain.n)[0]
         _admitted(points, np.ones(len(points), dtype=bool), domain, str(start.path))
         return start
-    designs, values = start.shown()
+    designs, values = start.shown()[0], [value for _, value in start.in_order()]
     points, coded = _encoded(designs, domain.coding, strict=False)
     _admitted(points, coded, domain, str(start.path))
-    records = zip(map(bit_string, points[coded]), values[coded].tolist(), strict=True)
+    records = zip(map(bit_string, points[coded]), compress(values, coded), strict=True)
     return replace(start, records=dict(enumerate(records)), earlier=[])
 
 

@@ -113,6 +113,11 @@ class Tracker:
         if score >= self.goal and settled:
             self.stop("target")
 
+    def drop_best(self) -> None:
+        """Have no best point."""
+        self.x, self.best = None, -math.inf
+        self._changes[max(self.count - 1, 0)] = self.best
+
     def check_clock(self) -> None:
         limit = self.limits.time_limit
         if limit is not None and time.monotonic() - self.started >= limit:

@@ -8,6 +8,7 @@ greedy one in a bandit whose arms wear out, with old results discounted (Garivie
 """
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -25,9 +26,11 @@ from eda.algorithms.auto.settings import SETTINGS
 from eda.algorithms.auto.surrogate import Surrogate
 from eda.algorithms.base import Optimizer
 from eda.algorithms.trust_region.effects import estimate_effects
+from eda.algorithms.trust_region.front_region import FrontRegion
 from eda.algorithms.trust_region.optimizer import share_left
 from eda.algorithms.trust_region.region import Region
 from eda.models.archive import to_bits, to_points
+from eda.models.goals import Goals, Limits
 from eda.models.pyramid import Pyramid
 from eda.space.declare import Searched
 from eda.space.levels import Space
@@ -52,6 +55,7 @@ class Auto(Optimizer):
     parallel : the number of points in a batch, to keep that many workers busy. By default
         batches start at two points, and grow as waiting for each value matters less.
     graph : a belief about which variables interact, as for `maximize`.
+    goals, limits : as for `optimize`. `tell` then takes outcomes by name, and there is a `front`.
     constraints : scipy's `LinearConstraint`, predicates, or a list of them.
     seed : anything that `numpy.random.default_rng` takes.
 
@@ -66,6 +70,7 @@ class Auto(Optimizer):
     """
 
     max_n = 20_000
+    _takes_goals = True
     _asynchronous = _learns_repairs = _takes_graph = _has_process = True
 
     def __init__(
@@ -75,6 +80,8 @@ class Auto(Optimizer):
         noisy: bool | None = None,
         parallel: int | None = None,
         graph: Any = None,
+        goals: Mapping[str, str] | None = None,
+        limits: Limits | None = None,
         constraints: Any = None,
         seed: Any = None,
     ) -> None:
@@ -85,6 +92,8 @@ class Auto(Optimizer):
         self.parallel = None if parallel is None else whole_number("parallel", parallel)
         self.space = self.space.believing(graph)
         self._start()
+        if goals is not None or limits is not None:
+            self._set_goals(Goals(goals, limits))
 
     def _set_space(self, space: Space) -> None:
         super()._set_space(space)
@@ -98,6 +107,8 @@ class Auto(Optimizer):
 
     @property
     def _settled(self) -> bool:
+        if self.noisy and self._tally and self._compound:
+            return bool((self._tally.draws[self._tally.front(noisy=True)] > REPEATS).any())
         return not self.noisy or self._race.settled
 
     def _start(self) -> None:
@@ -107,6 +118,8 @@ class Auto(Optimizer):
         space, archive = self.space, self._archive
         surrogate = Surrogate(archive, self.rng, space.belief)
         self._region = Region(space, archive, self.rng, noisy=self.noisy)
+        if self._tally and self._compound:
+            self._region = FrontRegion(space, self._tally, self.rng, noisy=self.noisy)
         self._model = Modelling(space, surrogate, self._race, max(self.parallel or 1, REPEATS))
         self._model.noisy, batch = self.noisy, self.parallel or 1
         pyramid = partial(Pyramid, parallel=-(-batch // SETTINGS.width), width=SETTINGS.width)
@@ -151,10 +164,14 @@ class Auto(Optimizer):
     @property
     def effects(self) -> Values | None:
         """Each variable's estimated effect near the best point; for a bit, from 0 to 1."""
+        if self._tally and self._tally.goals.count > 1:
+            return None
         best = self._archive.best if self._race.leader is None else self._race.leader
         return estimate_effects(self.space, self._archive, best, noisy=self.noisy)
 
     def _findings(self) -> Findings:
+        if self._compound:
+            return Findings()
         return self._reporter.findings(due=self.nfev >= model_due(self.n))
 
     # Proposing.
@@ -163,11 +180,11 @@ class Auto(Optimizer):
         if self.noisy and (repeats := self._next_repeats(self.parallel or REPEATS)):
             return to_bits(repeats, self.n)
         count, room = self.parallel, self._unspent() - self._race.block
-        if self.noisy and 0 < room < (count or SETTINGS.widest_batch):
+        if self.noisy and not self._compound and 0 < room < (count or SETTINGS.widest_batch):
             count = min(count or 2, int(room))  # which saves the last block of repeats
         points = self._choose(count, {})
         if not points and self.noisy:
-            points = self._race.propose(forced=True)
+            points = self._forced_repeats()
         self.converged |= not points
         return to_bits(points, self.n)
 
@@ -197,7 +214,7 @@ class Auto(Optimizer):
         return chosen
 
     def _promises(self) -> dict[str, float]:
-        if self.space.needs_process:
+        if self.space.needs_process or self._compound:
             return {"region": 1.0, "model": -math.inf}
         promises = {part: account.promise for part, account in self._accounts.items()}
         left, started = self._left(), self._orders["model"].open
@@ -239,6 +256,8 @@ class Auto(Optimizer):
 
     def _next_repeats(self, count: int) -> list[int]:
         """Under noise, return known points to evaluate again, if any are due."""
+        if isinstance(self._region, FrontRegion):
+            return self._region.repeats(count if self.parallel else min(count, 2), self._unspent())
         if not self._repeats_due and self._race.due(self._unspent()):
             self._region.learn()
             if self._region.centre is not None and not self._model.confirmations:
@@ -248,10 +267,21 @@ class Auto(Optimizer):
         repeats, self._repeats_due = self._repeats_due[:count], self._repeats_due[count:]
         return repeats
 
+    def _forced_repeats(self) -> list[int]:
+        """Under noise, return points to evaluate again where no new one is left."""
+        if isinstance(self._region, FrontRegion):
+            return self._region.repeats(self.parallel or 2, self._unspent(), forced=True)
+        return self._race.propose(forced=True)
+
     # Learning.
 
     def _update(self, X: Bits, values: Values) -> None:
         points, scores, archive = to_points(X), values.tolist(), self._archive
+        if self._compound:
+            self._proposers.clear()
+            self._region.tell(points, scores)
+            self.converged = self._region.stalled
+            return
         fading = (self._size / (self._size + len(points) or 1)) ** SETTINGS.forgetting
         for account in self._accounts.values():
             account.fade(fading)
@@ -295,6 +325,8 @@ class Auto(Optimizer):
             super()._track_best(X, values)
 
     def _recommend(self, evaluated: list[int]) -> None:
+        if self._compound:
+            return self._track_front()
         self._race.rank(evaluated)
         if (leader := self._race.leader) is not None:
             self.best_x = to_bits([leader], self.n)[0].astype(np.int64)

@@ -1,6 +1,7 @@
 """The search for the point of greatest expected improvement, within all that bounds it."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -8,12 +9,21 @@ from eda.algorithms.trust_region import draws
 from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
 from eda.algorithms.trust_region.memory import Memory
 from eda.algorithms.trust_region.moves import Moves, distances, hashes, shortlist
-from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.types import Levels
 from mnlearn.common.types import Floats
+
+
+class Model(Protocol):
+    """What a climb uses of a `Process`, or of an `Outlook` on several."""
+
+    def means(self, here: Levels, rows: Levels) -> Floats: ...
+    def suppose(self, row: Levels) -> None: ...
+    def log_improvements(
+        self, here: Levels, rows: Levels, level: float, optimism: float
+    ) -> Floats: ...
 
 
 @dataclass
@@ -57,7 +67,7 @@ class SearchBounds:
 class Acquisition:
     """Climbs on the expected improvement over `level`, through points that are not in `memory`."""
 
-    process: Process
+    process: Model
     moves: Moves
     fence: SearchBounds
     memory: Memory
@@ -70,9 +80,13 @@ class Acquisition:
         if self.fence.space.needs_process:
             self._reach = self.rng.uniform(*draws.FRONTIER)
 
+    def exclude(self, rows: Levels) -> None:
+        """Never climb to these rows."""
+        self.known = np.append(self.known, hashes(rows))
+
     def suppose(self, rows: Levels) -> None:
         """Count pending rows as known, with the values that the process predicts for them."""
-        self.known = np.append(self.known, hashes(rows))
+        self.exclude(rows)
         self.level = max(self.level, self.process.means(self.fence.centres[0], rows).max())
         for row in rows:
             self.process.suppose(row)

@@ -1,11 +1,14 @@
 """The trust-region search as an optimiser of its own."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from eda.algorithms.base import Optimizer
 from eda.algorithms.trust_region.effects import estimate_effects
+from eda.algorithms.trust_region.front_region import FrontRegion
 from eda.algorithms.trust_region.region import Region
 from eda.models.archive import to_bits, to_points
+from eda.models.goals import Goals, Limits
 from eda.space.declare import Searched
 from eda.space.levels import Space
 from eda.types import Bits, Values
@@ -22,6 +25,7 @@ class TrustRegion(Optimizer):
     ----------
     n : the number of bits, or a dict of named variables.
     parallel : the number of points in a batch. Raise it to keep several workers busy.
+    goals, limits : as for `optimize`. `tell` then takes outcomes by name, and there is a `front`.
     constraints : scipy's `LinearConstraint`, predicates, or a list of them.
     seed : anything that `numpy.random.default_rng` takes.
 
@@ -36,23 +40,37 @@ class TrustRegion(Optimizer):
     """
 
     max_n = 5_000
+    _takes_goals = True
     _asynchronous = _learns_repairs = _has_process = True
 
     def __init__(
-        self, n: Searched, *, parallel: int = 1, constraints: Any = None, seed: Any = None
+        self,
+        n: Searched,
+        *,
+        parallel: int = 1,
+        goals: Mapping[str, str] | None = None,
+        limits: Limits | None = None,
+        constraints: Any = None,
+        seed: Any = None,
     ) -> None:
         super().__init__(n, constraints=constraints, seed=seed)
         self.parallel = whole_number("parallel", parallel)
         self._start()
+        if goals is not None or limits is not None:
+            self._set_goals(Goals(goals, limits))
 
     @property
     def effects(self) -> Values | None:
         """Each variable's estimated effect near the best point; for a bit, from 0 to 1."""
+        if self._tally and self._tally.goals.count > 1:
+            return None
         return estimate_effects(self.space, self._archive, self._archive.best, noisy=False)
 
     def _start(self) -> None:
         self._archive = self._trials.index()
         self._region = Region(self.space, self._archive, self.rng)
+        if self._tally and self._compound:
+            self._region = FrontRegion(self.space, self._tally, self.rng)
 
     def _set_space(self, space: Space) -> None:
         super()._set_space(space)
@@ -69,7 +87,7 @@ class TrustRegion(Optimizer):
 
     def _update(self, X: Bits, values: Values) -> None:
         self._region.tell(to_points(X), values.tolist())
-        self.converged = self._archive.stalled
+        self.converged = self._region.stalled
 
 
 def share_left(optimizer: Optimizer) -> float:

@@ -86,11 +86,18 @@ class Process:
 
         The variances are multiplied by `optimism`.
         """
+        means, variances = self.moments(here, rows, optimism)
+        return kernels.log_improvements(means - level, variances)
+
+    def moments(self, here: Levels, rows: Levels, optimism: float = 1.0) -> tuple[Floats, Floats]:
+        """Return the posterior means at rows near `here`, and `optimism` times the variances."""
         cross = self._cross(here, rows)
         variances = self.mixture[:-1].sum() - kernels.explained(self._whitener, cross)
-        return kernels.log_improvements(
-            cross @ self._dual - level, optimism * self._scale * variances
-        )
+        return cross @ self._dual, optimism * self._scale * variances
+
+    def targets(self) -> tuple[Floats, Floats]:
+        """Return the values held, and the same warped and standardised."""
+        return self._values, self._targets
 
     def changes(self, here: Levels, rows: Levels) -> Floats:
         """Return by how much f is predicted to differ at each row from `here`, in its own units."""
@@ -143,6 +150,7 @@ class Process:
         centred -= centred.sum() / self.size
         targets = centred / (np.sqrt(centred @ centred / self.size) or 1.0)
         white, self._dual = kernels.whiten(self._whitener, targets)
+        self._targets = targets
         self._smoothed = targets - self.mixture[-1] * self._dual
         self._scale = white @ white / self.size or 1.0
 

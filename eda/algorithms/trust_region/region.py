@@ -52,6 +52,11 @@ class Region:
         self._jumps = 0  # made so far
         self._jump = self._clearance = 0  # of this region, in variables
 
+    @property
+    def stalled(self) -> bool:
+        """Whether the search has long found nothing better."""
+        return self.archive.stalled
+
     def tell(self, points: list[int], values: list[float]) -> None:
         """Note evaluated points. That costs nothing until the next proposal."""
         self._new_points += points
@@ -63,7 +68,7 @@ class Region:
         `left` is the share of the budget that remains.
         """
         self.learn()
-        taken = _Taken(self.space, self.archive, pending)
+        taken = Taken(self.space, self.archive, pending)
         if self.centre is not None and len(self._memory) >= SETTINGS.first_points:
             self._improve(self.centre, count, taken, self._optimism(left))
         for _ in range(DRAWS):
@@ -153,7 +158,7 @@ class Region:
         full = SETTINGS.later_optimism if self._jumps else SETTINGS.optimism
         return max(fading * full, SETTINGS.least_optimism)
 
-    def _improve(self, centre: Levels, count: int, taken: "_Taken", optimism: float) -> None:
+    def _improve(self, centre: Levels, count: int, taken: "Taken", optimism: float) -> None:
         """Choose points one by one, as if those before had their predicted values."""
         memory, process = self._memory, self._process
         learned = None
@@ -205,7 +210,7 @@ class Region:
         return self.space.decode(to_bits(points, self.space.n))
 
 
-class _Taken:
+class Taken:
     """The points that are known, `pending`, or `new` in this batch."""
 
     def __init__(self, space: Space, archive: Archive, pending: Iterable[int]) -> None:

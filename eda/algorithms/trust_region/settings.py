@@ -43,6 +43,19 @@ class RegionSettings:
     shortlist: int = 20  # moves of one variable, and of two, whose variance is then computed
     checks: int = 256  # calls of the user's predicates in a step
 
+    # Several goals, and limits on outcomes.
+    front_climbs: int = 3  # for each proposal, from points of the front and a near miss
+    near_misses: int = 4  # to start from, at least
+    beyond_front: float = 0.25  # where volumes start, in spreads of a goal: the worth of the ends
+    boxes: int = 512  # in which the volume is summed
+    weight_spread: float = 0.3  # of the logarithms of the outcomes' weights, from step to step
+    farthest_limit: float = 1.0  # standard deviations beyond the values seen, as far as is aimed
+    front_optimism: float = 2  # less than a region's, as a front spreads the points already
+    least_front_optimism: float = 0.5
+    pairs_per_variable: int = 4  # of a given graph; more would drown the variables themselves
+    repeated_share: float = 0.2  # of the evaluations, under noise
+    front_patience: int = 20  # evaluations for each move, so that an early front ends no run
+
     # Limits that f shows only by failing.
     penalty_ties: int = 3  # points that share the worst value, from which on it may be a penalty
     verdicts: int = 512  # the latest points, from which a limit is learned

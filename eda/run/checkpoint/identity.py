@@ -10,6 +10,7 @@ from itertools import compress
 from typing import Any
 
 import mnlearn
+from eda.models.goals import Reading
 from eda.problems.base import Custom, Problem
 from eda.run.checkpoint.records import Contents, Record, as_arrays, parse_bits
 from eda.run.domain import Domain
@@ -86,29 +87,57 @@ def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool | 
     """
     own, earlier = list(contents.records.values()), contents.earlier
     feasible = _by_value(own, domain) or _by_value(earlier, domain)
+    evaluated: dict[str, list[float]] = defaultdict(list)
+    doubts = [
+        _recheck(contents, domain, workers, noisy, feasible, name, evaluated)
+        for name in (workers.goals.names if workers.goals else [None])
+    ]
+    if any(doubts) and feasible:
+        warnings.warn(
+            f"the objective may have changed since {contents.path} was written; its values were "
+            "kept, as those checked agree within the noise, which would hide a small change",
+            stacklevel=7,
+        )
+
+
+def _recheck(
+    contents: Contents,
+    domain: Domain,
+    workers: Workers,
+    noisy: bool | None,
+    records: list[Record],
+    name: str | None,
+    evaluated: dict[str, list[float]],
+) -> bool:
+    """Check the value, or the outcome `name`, and say whether it is noisy.
+
+    `evaluated` keeps the new draws by point, for the other outcomes.
+    """
+
+    def number(value: float) -> float:
+        return value.outcomes[name] if name and isinstance(value, Reading) else value
+
+    feasible = [(bits, number(value)) for bits, value in records]
     noise = 0.0 if noisy is False else _noise(feasible)
     if noisy is None and feasible and not _agree(top := feasible[-1][1], [top + noise], 0.0):
         noisy = True
     for bits, value in dict(feasible[i] for i in (-1, 0, len(feasible) // 2) if feasible).items():
         draws: list[float] = []
         x = point_text(domain.show(parse_bits(bits)))
-        claim = f"it has the value {value} at {x}, but f now gives"
+        claim = f"it has the {name or 'value'} {value} at {x}, but f now gives"
         while not (draws and _agree(value, draws, noise)):
             if noisy is None and len(draws) == 2:
                 noisy = not _agree(draws[0], draws[1:], 0.0)
             if len(draws) >= {True: NOISY_DRAWS, None: 2, False: 1}[noisy]:
                 _refuse(contents, f"{claim} {statistics.fmean(draws)}")
-            ((_, (outcome,)),) = workers.map(iter([([0], parse_bits(bits)[None])]))
-            if isinstance(outcome, Failure):
-                _refuse(contents, f"{claim} a failure ({outcome.cause})")
-            else:
-                draws.append(outcome)
-    if noisy and feasible:
-        warnings.warn(
-            f"the objective may have changed since {contents.path} was written; its values were "
-            "kept, as those checked agree within the noise, which would hide a small change",
-            stacklevel=7,
-        )
+            if len(draws) == len(evaluated[bits]):
+                ((_, (outcome,)),) = workers.map(iter([([0], parse_bits(bits)[None])]))
+                if isinstance(outcome, Failure):
+                    _refuse(contents, f"{claim} a failure ({outcome.cause})")
+                else:
+                    evaluated[bits].append(outcome)
+            draws.append(number(evaluated[bits][len(draws)]))
+    return bool(noisy)
 
 
 def _agree(value: float, draws: list[float], noise: float) -> bool:

@@ -1,9 +1,12 @@
 """The checkpoint format: JSON Lines, each line sealed with a CRC-32.
 
-{"format":"eda-checkpoint","version":2,"n":4,"goal":"maximize",...,"crc":"..."}
+{"format":"eda-checkpoint","version":3,"n":4,"goal":"maximize",...,"crc":"..."}
 {"earlier":0,"x":"0001","f":1.0,"crc":"..."}
 {"i":0,"x":"0110","f":2.0,"crc":"..."}
 {"i":1,"x":"1110","f":null,"error":"it returned nan","crc":"..."}
+
+A run with goals has them in its header. Its records have the outcomes as "y", and the first goal's
+value as "f".
 """
 
 import json
@@ -15,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from eda.models.goals import Goals, Reading
 from eda.run.evaluation.objective import Failure, Outcome
 from eda.space.coding import BitCoding
 from eda.space.file import parse_variables
@@ -22,7 +26,7 @@ from eda.space.variables import Variables
 from eda.types import Points, Values
 from mnlearn.common.journal import Entry, Format, warn_torn
 
-FORMAT = Format("eda-checkpoint", 2, "a checkpoint", sealed=True)
+FORMAT = Format("eda-checkpoint", 3, "a checkpoint", sealed=True)
 LONGEST_CAUSE = 500  # characters kept of an error, which may recur on every line
 
 Record = tuple[str, float]  # a point's bits, and its value or NaN
@@ -55,6 +59,8 @@ class Contents:
             self.header.update(entry)
             return
         record = entry["x"], math.nan if entry["f"] is None else entry["f"]
+        if "y" in entry:
+            record = record[0], Reading(record[1], entry["y"])
         if "i" in entry:
             self.records[entry["i"]] = record
         else:
@@ -84,6 +90,20 @@ class Contents:
             "it can give its evaluations to a new run)"
         )
 
+    def require_outcomes(self, goals: Goals) -> None:
+        """Refuse the file unless it has these goals, and a number for each limited outcome."""
+        if self.header and json.dumps(self.header["goals"]) != json.dumps(goals.goals):
+            raise self.mismatch(
+                f"its goals are {self.header['goals']}, not {goals.goals} (as `start` or --start, "
+                "it can give its evaluations to a new run)"
+            )
+        try:
+            for _, value in self.in_order():
+                if isinstance(value, Reading) and math.isnan(goals.read(value.outcomes)):
+                    raise ValueError(f"a limited outcome has no value in {value.outcomes}")
+        except ValueError as error:
+            raise self.mismatch(str(error)) from None
+
     def shown(self) -> tuple[Any, Values]:
         """Return all points as users see them, and their values."""
         points, values = as_arrays(self.in_order(), self.header.get("n", 0))
@@ -98,14 +118,19 @@ class Contents:
         )
 
 
-def read_checkpoint(path: str | os.PathLike[str]) -> tuple[Any, Values]:
+def read_checkpoint(path: str | os.PathLike[str]) -> tuple[Any, Any]:
     """Return the points and values in a checkpoint; a failed evaluation has the value NaN.
 
     Those that the run started from come first. The file is only read, so its run may still be
     going. Both can start another run, as its `x0` and `y0`. With named variables the points are a
-    list of dicts, in which a choice that is no JSON value stands by its name.
+    list of dicts, in which a choice that is no JSON value stands by its name. With goals the
+    values are a list of dicts, with None for a failure.
     """
-    return Contents.of(path).shown()
+    contents = Contents.of(path)
+    points, values = contents.shown()
+    if "goals" in contents.header:
+        return points, [getattr(value, "outcomes", None) for _, value in contents.in_order()]
+    return points, values
 
 
 def as_arrays(records: list[Record], n: int) -> tuple[Points, Values]:
@@ -120,7 +145,9 @@ def record_line(index: int, bits: str, outcome: Outcome, key: str = "i") -> byte
     if isinstance(outcome, Failure):
         value = f'null,"error":{json.dumps(outcome.cause[:LONGEST_CAUSE])}'
     else:
-        value = repr(outcome) if math.isfinite(outcome) else "null"
+        value = repr(float(outcome)) if math.isfinite(outcome) else "null"
+        if isinstance(outcome, Reading) and math.isfinite(outcome):
+            value += f',"y":{json.dumps(outcome.outcomes, separators=(",", ":"))}'
     return FORMAT.line(f'{{"{key}":{index},"x":"{bits}","f":{value}}}')
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eda.models.goals import Goals, Reading
 from eda.space.coding import BitCoding
 from eda.space.variables import as_json
 from eda.types import Points
@@ -69,13 +70,18 @@ class Objective:
     function: Callable[[Any], Any]
     vectorized: bool
     coding: BitCoding | None = None  # of named variables
+    goals: Goals | None = None  # if it returns named outcomes
 
     def __call__(self, points: Points) -> list[Outcome]:
         try:
             if self.vectorized:
                 X = self.coding.points(points) if self.coding else points.astype(np.int64)
+                if self.goals:
+                    return _readings(self.goals, self.function(X), len(points))
                 return _outcomes(self.function(X), len(points))
             x = self.coding.points(points)[0] if self.coding else points[0].astype(np.int64)
+            if self.goals:
+                return [_reading(self.goals, self.function(x))]
             return [_outcome(self.function(x))]
         except Exception as error:
             return [Failure.of(error)] * len(points)
@@ -103,6 +109,8 @@ def _outcome(value: Any) -> Outcome:
     if not isinstance(value, PLAIN_NUMBERS):
         if np.ma.is_masked(value):
             return Failure("it returned a masked value")
+        if isinstance(value, Mapping):
+            return Failure(f"it returned {reprlib.repr(value)}; named outcomes need goals")
         array = np.asarray(value)
         if array.size != 1 or array.dtype.kind not in "biufO" or not hasattr(array.item(), "real"):
             return Failure(f"it returned {reprlib.repr(value)}, which is not a real number")
@@ -119,6 +127,33 @@ def _outcomes(values: Any, count: int) -> list[Outcome]:
     if np.ma.is_masked(values):
         return [_outcome(value) for value in values.ravel()]
     return [_outcome(value) for value in array.ravel().tolist()]
+
+
+def _reading(goals: Goals, outcomes: Any) -> Outcome:
+    try:
+        reading = goals.read(outcomes)
+    except ValueError as error:
+        return Failure(str(error))
+    if math.isnan(reading):
+        shown = {name: reading.outcomes[name] for name in goals.names if reading.outcomes}
+        return Failure(f"it returned {shown or outcomes}")
+    return plain_reading(reading)
+
+
+def _readings(goals: Goals, outcomes: Any, count: int) -> list[Outcome]:
+    if len(rows := goals.split(outcomes)) != count:
+        cause = f"it returned {len(rows)} outcomes for {count} points, but vectorized=True"
+        return [Failure(cause)] * count
+    return [_reading(goals, row) for row in rows]
+
+
+def plain_reading(reading: Reading) -> Reading:
+    """Return a reading as a checkpoint would give it back: in JSON values, with None for NaN."""
+    outcomes = {
+        name: None if isinstance(value, float | np.floating) and np.isnan(value) else as_json(value)
+        for name, value in reading.outcomes.items()
+    }
+    return Reading(reading, outcomes)
 
 
 def bit_string(x: ArrayLike) -> str:

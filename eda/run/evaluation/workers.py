@@ -37,6 +37,7 @@ class Workers:
         ahead: bool,
     ) -> None:
         self.vectorized, self.tolerant = objective.vectorized, tolerant
+        self.goals = objective.goals
         self.evaluate = _time_limited(objective, timeout, stack)
         if tolerant and self.vectorized:
             self.evaluate = partial(bisect_failures, self.evaluate)

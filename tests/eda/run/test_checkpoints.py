@@ -149,7 +149,7 @@ def test_objective_id_takes_the_place_of_the_fingerprint(path):
     [
         (b"a,b", "not a checkpoint"),
         (b"\x80\x04\x95pickle\n", "not a checkpoint"),
-        (b'{"format":"eda-checkpoint","version":3}\n', "format version 3"),
+        (b'{"format":"eda-checkpoint","version":4}\n', "format version 4"),
     ],
 )
 def test_a_foreign_file_is_never_overwritten(path, content, message):

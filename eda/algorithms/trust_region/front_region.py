@@ -1,0 +1,177 @@
+"""The trust region for several goals or for limits on outcomes: its centre is a whole front."""
+
+from contextlib import ExitStack
+
+import numpy as np
+
+from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
+from eda.algorithms.trust_region.moves import distances
+from eda.algorithms.trust_region.outlook import Outlook, with_pairs
+from eda.algorithms.trust_region.process import Process
+from eda.algorithms.trust_region.region import Region, Taken
+from eda.algorithms.trust_region.settings import SETTINGS
+from eda.models.front import DOUBT, Progress, Tally, unbeaten
+from eda.space.levels import Space
+from eda.types import Levels
+from mnlearn.common.types import Floats, Indices
+
+
+class FrontRegion(Region):
+    """Models each outcome, and climbs on their `Outlook` from the front and from near misses.
+
+    Its memory has each point once. The values there only tell failures from the rest, and the
+    outcomes are read from the `tally`.
+    """
+
+    def __init__(
+        self, space: Space, tally: Tally, rng: np.random.Generator, *, noisy: bool = False
+    ) -> None:
+        super().__init__(space, tally.trials.index(), rng, noisy=noisy)
+        self._tally, self._goals = tally, tally.goals
+        self._pairs = space.belief[: SETTINGS.pairs_per_variable * len(space.levels)]
+        bits = np.full(len(self._pairs), 2)
+        kinds = np.r_[space.levels, bits], np.r_[space.ordered, bits < 0]
+        self._processes = [Process(*kinds) for _ in self._goals.names]
+        self._places: dict[int, None] = {}  # in the tally, of the rows in memory
+        self._vectors = tally.means[:0]
+        self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold
+        self._progress, self._advanced_at = Progress(self._goals), 0
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the front has stood twice as long as it took to find, plus a margin."""
+        self._read()
+        margin = SETTINGS.front_patience * len(self._moves)
+        return self.archive.full or len(self._memory) > 3 * self._advanced_at + margin
+
+    def learn(self) -> None:
+        """Bring the processes up to date with what was told."""
+        self._read()
+        memory, vectors = self._memory, self._vectors
+        if not memory.good.any():
+            return
+        if self._until_fit <= 0:
+            self._held = self._window()
+            for process, values in zip(self._processes, vectors[self._held].T, strict=True):
+                process.fit(self._lifted(self._held), values.copy())
+            self._until_fit = 1 + len(self._held) // SETTINGS.refit
+        elif len(new := self._modelled + np.flatnonzero(memory.good[self._modelled :])):
+            self._held = np.r_[self._held, new]
+            for process, values in zip(self._processes, vectors[new].T, strict=True):
+                process.add(self._lifted(new), values.copy())
+        self._modelled: int = len(memory)
+        self.centre = memory.rows[self._held[0]]
+
+    def repeats(self, count: int, left: float, *, forced: bool = False) -> list[int]:
+        """Under noise, return known points to evaluate again, if any are due.
+
+        They are those that may be on the front. Half of their share is saved for a budget's end.
+        """
+        self._read()
+        tally, places = self._tally, np.array(list(self._places), dtype=np.intp)
+        total = len(places) + tally.repeats
+        share = SETTINGS.repeated_share / (1 if left == np.inf else 2)
+        closing = forced or (left < np.inf and left <= share * (total + left))
+        behind = len(places) >= SETTINGS.first_points and tally.repeats < share * total
+        if not (len(places) and (closing or behind)):
+            return []
+        means, doubts = tally.means[places], DOUBT * tally.errors()[places]
+        rivals = np.intersect1d(tally.front(noisy=True), places)
+        for hope in (0,) if closing else (0, 1):
+            within = np.flatnonzero((self._goals.excess(means) <= hope * doubts).all(axis=1))
+            best = unbeaten((means + hope * doubts)[within, : self._goals.count])
+            rivals = np.union1d(rivals, places[within[best]])
+        if closing and not len(rivals) and self._memory.good.any():
+            rivals = places[[np.nanargmin(tally.misses(means))]]
+        rivals = self.rng.permutation(rivals)
+        rivals = rivals[np.argsort(tally.draws[rivals], kind="stable")]
+        chosen = np.resize(rivals, int(min(count, left))) if len(rivals) else rivals
+        return [tally.points[place] for place in chosen]
+
+    def _read(self) -> None:
+        """Enter the new points in memory, and look up the outcomes."""
+        if not self._new_points:
+            return
+        tally, memory = self._tally.update(), self._memory
+        told = [point for point in dict.fromkeys(self._new_points) if point in tally.places]
+        new = [point for point in told if tally.places[point] not in self._places]
+        self._places.update(dict.fromkeys(tally.places[point] for point in new))
+        self._new_points, self._new_values = [], []
+        self._own.clear()
+        before, self._vectors = self._vectors, tally.means[list(self._places)]
+        if not np.array_equal(before, self._vectors[: len(before)], equal_nan=True):
+            self._until_fit = 0
+        order = np.where(np.isnan(self._vectors[:, 0]), -np.inf, np.arange(len(self._vectors)))
+        memory.values[:] = order[: len(before)]
+        memory.extend(self._decode(new), order[len(before) :])
+        self._until_fit -= len(new)
+        for row in range(len(before), len(memory)):
+            if self._progress.advances(self._vectors[row]):
+                self._advanced_at = row
+
+    def _lifted(self, rows: Indices) -> Levels:
+        return with_pairs(self._memory.rows[rows], self.space.levels, self._pairs)
+
+    def _leaders(self, vectors: Floats) -> tuple[Indices, Indices]:
+        """Return the front of some vectors, and those that would be on it but for a near miss."""
+        misses, gains = self._tally.misses(vectors), vectors[:, : self._goals.count]
+        if not self._goals.limits:
+            return unbeaten(gains), np.empty(0, dtype=np.intp)
+        rows = unbeaten(np.column_stack([-misses, gains]))  # by rising miss
+        front = rows[misses[rows] == 0]
+        return front, rows[len(front) :][: max(len(front), SETTINGS.near_misses)]
+
+    def _window(self) -> Indices:
+        """Return the rows to model: all, or those nearest to some leader, which comes first."""
+        rows, good = self._memory.rows, np.flatnonzero(self._memory.good)
+        front, near = self._leaders(self._vectors[good])
+        leader = good[self.rng.choice(front) if len(front) else near[0]]
+        apart = distances(rows, rows[leader][None])[good, 0]
+        return good[np.lexsort((-good, apart))[: SETTINGS.window[1]]]
+
+    def _optimism(self, left: float) -> float:
+        fading = min(left / SETTINGS.exploiting_share, 1)
+        return max(fading * SETTINGS.front_optimism, SETTINGS.least_front_optimism)
+
+    def _improve(self, centre: Levels, count: int, taken: Taken, optimism: float) -> None:
+        """Choose points one by one, as if those before had their predicted outcomes."""
+        memory, held, space = self._memory, self._held, self.space
+        outlook = Outlook(self._processes, self._goals, space.levels, self._pairs, self.rng)
+        vectors = self._vectors.copy()
+        if self.noisy:
+            vectors[held] = outlook.predict(memory.rows[held])
+        front, near = (held[rows] for rows in self._leaders(vectors[held]))
+        waiting = supposed = self._decode(taken.pending[-memory.window :])
+        with ExitStack() as stack:
+            for process in self._processes:
+                stack.enter_context(process.supposing())
+            for _ in range(count):
+                if len(waiting):
+                    vectors = np.vstack([vectors, outlook.predict(waiting)])
+                for row in waiting:
+                    outlook.suppose(row)
+                outlook.aim(vectors, vectors[held[0]])
+                starts = self._climb_starts(front, near)
+                found = [self._climb(outlook, start, supposed, optimism) for start in starts]
+                best, _ = max(found, key=lambda pair: pair[1])
+                if best is None:
+                    return
+                waiting, supposed = best[None], np.vstack([supposed, best])
+                taken.add(waiting)
+
+    def _climb_starts(self, front: Indices, near: Indices) -> Levels:
+        """Return rows of the front, and a near miss."""
+        rng, climbs = self.rng, SETTINGS.front_climbs
+        chosen = np.r_[rng.permutation(near)[:1], rng.permutation(front) if len(front) else near]
+        return self._memory.rows[np.resize(chosen, climbs)]
+
+    def _climb(
+        self, outlook: Outlook, start: Levels, supposed: Levels, optimism: float
+    ) -> tuple[Levels | None, float]:
+        memory, learned = self._memory, None
+        if not memory.good.all():
+            learned = self._limits.draw(memory.rows, memory.good, start, self.rng)
+        fence = SearchBounds(self.space, start[None], self._widest, 0, self._limits, learned)
+        search = Acquisition(outlook, self._moves, fence, memory, 0.0, optimism, self.rng)
+        search.exclude(supposed)
+        return search.climb(start)

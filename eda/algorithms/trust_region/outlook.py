@@ -1,0 +1,187 @@
+"""What a point promises for several goals and limits, from a process for each outcome.
+
+That is the volume that it is expected to add to what the front dominates, times its chance to
+meet the limits. The space that is not yet dominated is cut into boxes. The outcomes are modelled
+apart, so the expected volume in a box is the product of its expected sides. A volume has no
+preference among units, and a gap in a concave front is as good to it as any.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr
+
+from eda.algorithms.trust_region.process import Process
+from eda.algorithms.trust_region.settings import SETTINGS
+from eda.models.front import unbeaten
+from eda.models.goals import Goals
+from eda.types import Levels
+from mnlearn.common.types import Floats, Indices
+
+NARROWEST = 0.05  # standard deviations between two limits, so that an equality has a chance
+LEAST_DEVIATION = 1e-4
+
+
+def open_boxes(front: Floats, corner: Floats, near: Floats) -> tuple[Floats, Floats]:
+    """Return the lower and upper corners of disjoint boxes: all above `corner` that is unbeaten.
+
+    If they are too many, those nearest to the vector `near` are kept.
+    """
+    lower, upper = corner[None], np.full((1, len(corner)), np.inf)
+    for point in front:
+        cut = (lower < point).all(axis=1)
+        parts, low, high = [(lower[~cut], upper[~cut])], lower[cut], upper[cut]
+        for goal, value in enumerate(point):
+            beyond = high[:, goal] > value
+            parts.append((low[beyond], high[beyond]))
+            parts[-1][0][:, goal] = value
+            high[:, goal] = np.minimum(high[:, goal], value)
+        lower, upper = map(np.vstack, zip(*parts, strict=True))
+        if len(lower) > SETTINGS.boxes:
+            apart = (np.maximum(lower - near, 0) / (front.max(axis=0) - corner)).sum(axis=1)
+            kept = np.argsort(apart, kind="stable")[: SETTINGS.boxes]
+            lower, upper = lower[kept], upper[kept]
+    return lower, upper
+
+
+class Scale:
+    """Between an outcome's own values and those that its process predicts.
+
+    Beyond the values seen it goes on evenly, since a warp says nothing about what lies there.
+    """
+
+    def __init__(self, process: Process) -> None:
+        values, targets = process.targets()
+        self.seen, first = np.unique(values, return_index=True)
+        span = np.ptp(self.seen) or abs(self.seen[0]) or 1.0
+        width = np.ptp(targets) or 1.0
+        self._values = np.r_[self.seen[0] - span, self.seen, self.seen[-1] + span]
+        self._targets = np.r_[targets.min() - width, targets[first], targets.max() + width]
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.where(np.isinf(values), values, np.interp(values, self._values, self._targets))
+
+    def restore(self, targets: Floats) -> Floats:
+        """Return the outcome's own values."""
+        return np.interp(targets, self._targets, self._values)
+
+    def limits(self, lower: float, upper: float) -> tuple[float, float]:
+        """Return limits on the process's scale, so that a value right at one is well within it."""
+        low, high = self(np.array([lower, upper]))
+        if lower in self.seen:
+            low = (low + self._targets[np.searchsorted(self._values, lower) - 1]) / 2
+        if upper in self.seen:
+            high = (high + self._targets[np.searchsorted(self._values, upper) + 1]) / 2
+        # The chance to reach a far limit is greatest where least is known, which leads nowhere.
+        low = min(low, self._targets[-2] + SETTINGS.farthest_limit)
+        high = max(high, self._targets[1] - SETTINGS.farthest_limit)
+        lacking = max(NARROWEST - (high - low), 0) / 2
+        return low - lacking, high + lacking
+
+
+class Outlook:
+    """Scores rows for `Acquisition`, as a single process does.
+
+    Parameters
+    ----------
+    processes : one for each outcome of `goals`.
+    pairs : variables that are believed to interact; see `with_pairs`.
+    """
+
+    def __init__(
+        self,
+        processes: Sequence[Process],
+        goals: Goals,
+        levels: Levels,
+        pairs: Indices,
+        rng: np.random.Generator,
+    ) -> None:
+        self._processes, self._goals, self._rng = processes, goals, rng
+        self._levels, self._pairs = levels, pairs
+        self._scales = [Scale(process) for process in processes]
+        self._limits = {
+            j: scale.limits(goals.lower[j], goals.upper[j])
+            for j, scale in enumerate(self._scales)
+            if goals.names[j] in goals.limits
+        }
+        self._sides: list[tuple[Floats, Indices, Indices, Floats]] = []
+
+    def aim(self, vectors: Floats, near: Floats) -> None:
+        """Measure gains from the front of these vectors; with none in the limits, seek those."""
+        goals, self._sides = self._goals, []
+        within = vectors[~goals.excess(vectors).any(axis=1), : goals.count]
+        if not len(within):
+            return
+        front = within[unbeaten(within)]
+        seen = [scale.seen for scale in self._scales[: goals.count]]
+        spreads = np.array([(s[-1] - s[len(s) // 4]) or abs(s[0]) or 1.0 for s in seen])
+        corner = front.min(axis=0) - SETTINGS.beyond_front * spreads
+        lower, upper = open_boxes(front, corner, near[: goals.count])
+        for scale, spread, low, high in zip(self._scales, spreads, lower.T, upper.T, strict=False):
+            edges, places = np.unique(np.r_[low, high], return_inverse=True)
+            # A side is measured on the process's scale, and stretched to the outcome's own.
+            end = np.where(np.isinf(high), np.maximum(low, scale.seen[-1]) + 0.1 * spread, high)
+            stretch = (end - low) / spread / np.maximum(scale(end) - scale(low), 1e-12)
+            self._sides.append((scale(edges), places[: len(low)], places[len(low) :], stretch))
+
+    def predict(self, rows: Levels) -> Floats:
+        """Return the vectors that are expected of some rows."""
+        means = zip(self._scales, self._means(rows[0], rows).T, strict=True)
+        return np.column_stack([scale.restore(column) for scale, column in means])
+
+    def suppose(self, row: Levels) -> None:
+        """Take a pending row to have its predicted outcomes."""
+        for process in self._processes:
+            process.suppose(self._lifted(row))
+
+    def means(self, here: Levels, rows: Levels) -> Floats:
+        """Return a sum of the predicted outcomes, each weighted by about its worth at `here`."""
+        means = self._means(here, np.vstack([here, rows]))
+        steps = means.std(axis=0) + LEAST_DEVIATION
+        probes = means[0] + np.vstack([np.zeros_like(steps), np.diag(steps / 4)])
+        worth = self._worth(probes, np.tile(steps, (len(probes), 1)), 1.0)
+        jitter = self._rng.lognormal(0, SETTINGS.weight_spread, len(steps))
+        return means[1:] @ ((worth[1:] - worth[0]) / steps * jitter)
+
+    def log_improvements(self, here: Levels, rows: Levels, level: float, optimism: float) -> Floats:
+        """Return the logarithm of each row's promise. The front stands in place of a `level`."""
+        lifted = self._lifted(here), self._lifted(rows)
+        means, variances = np.stack([process.moments(*lifted) for process in self._processes], -1)
+        return self._worth(means, np.sqrt(np.maximum(variances, LEAST_DEVIATION**2)), optimism)
+
+    def _lifted(self, rows: Levels) -> Levels:
+        return with_pairs(rows, self._levels, self._pairs)
+
+    def _means(self, here: Levels, rows: Levels) -> Floats:
+        lifted = self._lifted(here), self._lifted(rows)
+        return np.column_stack([process.means(*lifted) for process in self._processes])
+
+    def _worth(self, means: Floats, deviations: Floats, optimism: float) -> Floats:
+        worth, volumes = np.zeros(len(means)), np.ones((len(means), 1))
+        for j, (low, high) in self._limits.items():
+            worth += _log_chance(means[:, j], deviations[:, j], low, high)
+        for j, (edges, lows, highs, stretch) in enumerate(self._sides):
+            deviation = np.sqrt(optimism) * deviations[:, j, None]
+            z = np.maximum((means[:, j, None] - edges) / deviation, -40)
+            excess = deviation * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
+            volumes = volumes * (excess[:, lows] - excess[:, highs]) * stretch
+        return worth + np.log(np.maximum(volumes.sum(axis=1), 1e-300))
+
+
+def with_pairs(rows: Levels, levels: Levels, pairs: Indices) -> Levels:
+    """Append a bit for each pair: whether just one of its variables is in its upper half.
+
+    A process thus takes the pair's interaction for as likely as a variable's own effect.
+    """
+    if not len(pairs):
+        return rows
+    high = 2 * rows >= levels
+    lifted = np.concatenate([rows, high[..., pairs[:, 0]] ^ high[..., pairs[:, 1]]], axis=-1)
+    return np.ascontiguousarray(lifted)
+
+
+def _log_chance(means: Floats, deviations: Floats, low: float, high: float) -> Floats:
+    """Return the logarithm of the chance that normal values lie between two limits."""
+    a, b = (low - means) / deviations, (high - means) / deviations
+    a, b = np.where(a > -b, -b, a), np.where(a > -b, -a, b)  # into the tail that is exact
+    return log_ndtr(b) + np.log1p(-np.exp(np.minimum(log_ndtr(a) - log_ndtr(b), -1e-12)))
