@@ -8,4 +8,6 @@ COMMANDS = ("fit", "sample", "stability", "compare", "study", "power", "benchmar
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return run_commands("mnlearn", "Learn networks of binary, ordered and continuous variables.", COMMANDS, argv)
+    return run_commands(
+        "mnlearn", "Learn networks of binary, ordered and continuous variables.", COMMANDS, argv
+    )

@@ -5,6 +5,7 @@ Every function takes keys: text that is already folded to lower case and single 
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" and True are 1.0
 
@@ -56,7 +57,11 @@ _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
 _CODED = re.compile(r"[(\[]?-?\d+ ?([.:=)\]]|[–-] )\D")
-_UNIT = re.compile(r"\b(second|minute|hour|day|week|month|year|mg|g|kg|ml|l|cm|m|km)s?\b")
+_BELOW = re.compile(r"^(<=?|≤|under|less than|below) ?\d+")
+_ABOVE = re.compile(r"^(>=?|≥|over|more than|above) ?\d+")
+_UNIT = re.compile(
+    r"(?<![a-z])(second|minute|hour|day|week|month|year|[ap]m|[mk]?[gl]|[ck]?m|k)s?\b"
+)
 _WORD = re.compile(r"[^\s,;:.!/()\[\]_+-]+|[+-](?=\W*$)|^[+-]")
 ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 # A label that opens with one of these is no answer to any question.
@@ -82,37 +87,58 @@ _UNANSWERED = re.compile(
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
 )
-# Worded scales, from low to high. Commas separate steps, and bars the wordings of one step.
+# Worded scales, from low to high. Semicolons separate steps, and bars the wordings of one step.
+_SIDE = (
+    "(strongly|completely|totally|extremely|definitely) {0}|{0} (strongly|completely)",
+    "(very|much) {0}",
+    "(moderately |mostly |quite )?{0}|{0} moderately",
+    "(somewhat|fairly|rather|tend to|partly) {0}|{0} somewhat",
+    "(slightly|mildly|a little) {0}|{0} (a little|slightly)",
+)
+_MIDDLE = "neither.*|neutral|undecided|(about )?the same|no change|unchanged"
+_POLES = [
+    *[("disagree", "agree"), ("dissatisfied", "satisfied"), ("unlikely", "likely")],
+    *[("unimportant", "important"), ("inaccurate", "accurate"), ("unhappy", "happy")],
+    *[("(false|untrue)", "true"), ("worse", "better"), ("oppose", "(support|favou?r)")],
+]
+# Of any one quality, as in "not at all difficult" to "extremely difficult".
+_DEGREES = (
+    "not( at all)? {0}|not {0} at all;not (very|too|so) {0}|(hardly|barely) {0};"
+    "(slightly|a little|a bit|mildly) {0};(somewhat|partly|sometimes) {0};(moderately|fairly) {0};"
+    "((quite|mostly|often) )?{0};(very|highly) {0};(extremely|completely|certainly|exactly) {0}"
+)
 _SCALES = [
-    [re.compile(step) for step in scale.split(",")]
-    for scale in [
-        *(
-            f"(strongly|completely|totally|very|extremely) {no}|{no} strongly,(moderately )?{no},"
-            f"(somewhat|slightly|mildly|tend to) {no}|{no} (a little|somewhat|slightly),"
-            "neither.*|neutral|undecided,"
-            f"(somewhat|slightly|mildly|tend to) {yes}|{yes} (a little|somewhat|slightly),"
-            f"(moderately )?{yes},(strongly|completely|totally|very|extremely) {yes}|{yes} strongly"
-            for no, yes in [
-                ("disagree", "agree"),
-                ("dissatisfied", "satisfied"),
-                ("unlikely", "likely"),
-                ("unimportant", "important"),
+    *(
+        ";".join(
+            [
+                *(step.format(no) for step in _SIDE),
+                _MIDDLE,
+                *(step.format(yes) for step in _SIDE[::-1]),
             ]
-        ),
-        "never|none|not at all,almost never|hardly ever|very rarely,rarely|seldom,occasionally,"
-        "sometimes,fairly often,often|frequently,very (often|frequently),usually|most of the time,"
-        "almost always,always|all of the time",
-        "none of the time,a little of the time,some of the time,most of the time,all of the time",
-        "not at all,several days,more than half the days,nearly every day",
-        "never,yearly,less than monthly,monthly,weekly,daily",
-        "not at all|none,very little,(a |only a )?little( bit)?|slightly|(a )?few,somewhat|some,"
-        "moderately|a moderate amount,quite a (bit|lot),a lot|lots|much|many|very,"
-        "very much|a great deal,extremely|completely",
-        "none|no|absent,minimal|very mild,mild|slight,moderate,moderately severe,severe,"
-        "very severe,extreme",
-        "none,very low,low,medium|moderate,high,very high",
-        "very (poor|bad),poor|bad,fair|average,good,very good,excellent",
-    ]
+        )
+        for no, yes in _POLES
+    ),
+    "never|none|not at all;almost never|hardly ever|very rarely;rarely|seldom;"
+    "occasionally|once in a while;sometimes;(about )?half (of )?the time;fairly often|quite often;"
+    "often|frequently;very (often|frequently);usually|mostly|most of the time;"
+    "(almost|nearly) always;always|all (of )?the time",
+    "(rarely or )?none of the time|never|at no time;(some or )?a little of the time;"
+    "some of the time;a good (bit|part) of the time|"
+    "occasionally or a moderate amount of( the)? time;"
+    "most (or all )?of the time;all (of )?the time",
+    "not at all;several days;more than half (of )?the days;(nearly|almost) every day",
+    "never;yearly|once a year;less than (monthly|once a month);monthly( or less)?|once a month;"
+    "(a few|several) times a month;weekly|once a week;(a few|several) times a week;"
+    "(almost|nearly) (daily|every day);daily( or almost daily)?|every day|once a day;"
+    "(a few|several) times a day",
+    "not at all|none|no;very (little|slightly)( or not at all)?;"
+    "(yes, )?(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
+    "moderately|a moderate amount;quite a (bit|lot);(yes, )?a lot|lots|much|many|very|severely;"
+    "very much( so)?;a great deal;extremely|completely",
+    "none|no|absent|not at all|not present;minimal|very mild;mild|slight;moderate;"
+    "moderately severe;severe;very severe;extreme",
+    "none;very low;low;medium|moderate;high;very high",
+    "very (poor|bad);poor|bad;fair|average;good;very good;excellent",
 ]
 
 
@@ -168,6 +194,7 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
     if worded := _worded_order(keys):
         return worded
     texts = ["0" if key in ("none", "never") else str(key) for key in keys]
+    texts = [_BELOW.sub(f"{-(10**18)} ", _ABOVE.sub(f"{10**18} ", text)) for text in texts]
     if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
         return None  # 6 months are less than 1 year
     numbers = [re.match(r"[(\[]?(-?\d+)(?![\d/]|-\d+-|,\d{3})", text) for text in texts]
@@ -187,16 +214,25 @@ def starts_at_none(others: Collection[Key]) -> bool:
 
 
 def _worded_order(keys: Collection[Key]) -> list[Key] | None:
-    for scale in _SCALES:
+    texts = [_bare(_text(key)).replace("_", " ").rstrip(".") for key in keys]
+    qualities = {text.removesuffix(" at all").rpartition(" ")[2] for text in texts}
+    degrees = (
+        [_DEGREES.format(re.escape(*qualities))] if len(qualities) == 1 < len(keys) - 1 else []
+    )
+    for scale in _SCALES + degrees:
         steps: dict[int, Key] = {}
-        for key in keys:
-            text = _bare(_text(key))
-            step = next((k for k, wording in enumerate(scale) if wording.fullmatch(text)), None)
+        for key, text in zip(keys, texts, strict=True):
+            step = next((k for k, each in enumerate(_steps(scale)) if each.fullmatch(text)), None)
             if step is None or steps.setdefault(step, key) != key:
                 break
         else:
             return [steps[step] for step in sorted(steps)]
     return None
+
+
+@lru_cache(maxsize=64)
+def _steps(scale: str) -> list[re.Pattern[str]]:
+    return [re.compile(step) for step in scale.split(";")]
 
 
 def _bare(label: str) -> str:

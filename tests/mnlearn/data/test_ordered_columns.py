@@ -77,6 +77,9 @@ def test_counted_rows_are_cut_as_repeated_ones():
         ["None", "Some", "A lot"],
         ["none", "1-2", "3-5", "6 or more"],
         ["Not at all", "Several days", "More than half the days", "Nearly every day"],
+        ["Not difficult at all", "Somewhat difficult", "Very difficult", "Extremely difficult"],
+        ["Very inaccurate", "Moderately inaccurate", "Slightly accurate", "Very accurate"],
+        ["Under 18", "18-24", "25-64", "over 64"],
         ["1 = zebra", "2 = ant", "10 = bee"],
         [
             "Strongly disagree (1)",
