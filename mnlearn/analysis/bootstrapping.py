@@ -17,8 +17,10 @@ from mnlearn.analysis.node_measures import MEASURES, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
 from mnlearn.analysis.stability import Bootstrap
+from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
 from mnlearn.common.fingerprint import digest
+from mnlearn.common.types import Floats
 from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.model.edges import edge_positions
 
@@ -57,7 +59,7 @@ def bootstrap(
         raise ValueError(f"statistic must be a function of a fitted learner, not {statistic!r}")
     repeat = Repeater(seed, n_jobs, checkpoint)
     cases, learner = prepare(X, learner, sample_weight, weights_are, covariates, clusters)
-    data = cases.data
+    data, scales = cases.data, table_scales(cases.data)
     members = None if groups is None else node_groups(groups, data.names)
     fitted = fit(learner, Rows(data, cases.covariates))
     couplings, own = fitted.couplings_, _own_values(statistic, fitted)
@@ -67,20 +69,21 @@ def bootstrap(
         known = identity(learner, couplings, own.to_numpy())
         return [cases.identity(), known, statistic and digest(statistic)]
 
-    task = partial(_bootstrap_once, cases, learner, statistic, own.index)
+    task = partial(_bootstrap_once, cases, learner, scales, statistic, own.index)
     found = repeat(task, resamples, "bootstrap", inputs)
     pairs, edges = kept.stack(found, couplings)
     draws = kept.Draws(
         data.names,
         pairs,
-        couplings.flat[pairs],
+        standardise(couplings, scales).flat[pairs],
         edges,
-        node_measures(couplings, data),
+        node_measures(couplings, data, scales),
         np.array([arrays[2] for arrays in found]),
         pd.DataFrame(np.array([arrays[3] for arrays in found]), columns=own.index),
         members,
         level,
         isinstance(learner, BayesianIsing),
+        scales,
     )
     lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level)
     columns = {"statistic": list(own.index), "estimate": own.array, "lower": lower, "upper": upper}
@@ -92,6 +95,7 @@ def bootstrap(
 def _bootstrap_once(
     cases: Cases,
     learner: Any,
+    scales: Floats | None,
     statistic: Callable[[Any], Any] | None,
     labels: pd.Index,
     _: int,
@@ -108,8 +112,8 @@ def _bootstrap_once(
                 "resample"
             )
         own = values.loc[labels].to_numpy()
-    measures = node_measures(fitted.couplings_, rows.data).astype(np.float32)
-    return *kept.pack(fitted.couplings_), measures, own
+    measures = node_measures(fitted.couplings_, rows.data, scales).astype(np.float32)
+    return *kept.pack(standardise(fitted.couplings_, scales)), measures, own
 
 
 def _own_values(statistic: Callable[[Any], Any] | None, fitted: Any) -> pd.Series:

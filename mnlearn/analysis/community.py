@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from mnlearn.analysis.modularity import partition
 from mnlearn.analysis.node_measures import node_index
+from mnlearn.analysis.standardising import standardised
 from mnlearn.common.checks import real_number
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
@@ -53,7 +54,7 @@ def communities(model: IsingModel | NetworkLearner, *, resolution: float = 1.0) 
     >>> communities(IsingModel(couplings, names="abcdef")).to_dict()
     {'a': 1, 'b': 1, 'c': 1, 'd': 2, 'e': 2, 'f': 2}
     """
-    model = as_model(model)
+    model = standardised(as_model(model))
     resolution = real_number("resolution", resolution, positive=True)
     labels = partition(model.couplings, model.names, resolution)
     return pd.Series(labels, node_index(model.names), name="community")
@@ -68,7 +69,7 @@ def bridges(model: IsingModel | NetworkLearner, groups: Any = None) -> pd.DataFr
     `groups` maps names to groups, or groups to lists of names, or lists a group for each node. By
     default they are the `communities`. A node in no group gets NaN, and edges to it do not count.
     """
-    model = as_model(model)
+    model = standardised(as_model(model))
     members = communities(model) if groups is None else node_groups(groups, model.names)
     values = bridges_of(model.couplings, members)
     return members.to_frame("group").assign(**dict(zip(BRIDGE_MEASURES, values, strict=True)))

@@ -18,6 +18,7 @@ from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.node_measures import node_index
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
+from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
@@ -47,7 +48,9 @@ class Comparison:
     detectable : the difference in a typical edge's coupling that the test finds, at an adjusted
         0.05, about four times in five. It is inf if no p-value can be so small, and NaN if unknown.
     design : how the rows were regrouped: "independent", "paired", "clustered" or "series".
-    adjusted : whether the regroupings allowed for differing prevalences.
+    adjusted : whether the regroupings allowed for differing prevalences of the levels.
+    scales : those of the pooled rows, or None if they are binary. All values but `couplings` are
+        standardised by them, as `network` is.
 
     With more than two groups, the tables of differences have rows for each two of them, named in
     first_group and second_group, and the adjustments cover all of those.
@@ -62,6 +65,11 @@ class Comparison:
     detectable: float = math.nan
     design: str | None = None
     adjusted: bool | None = None
+    scales: Floats | None = field(default=None, repr=False)
+
+    def network(self, label: Hashable) -> Floats:
+        """Return a group's (n, n) couplings as they are tested and drawn."""
+        return standardise(self.couplings[label].to_numpy(), self.scales)
 
 
 def compare(
@@ -131,7 +139,8 @@ def compare(
     freedom = regrouping.freedom(SIGNIFICANT)
     _warn_of_freedom(freedom)
     pairs = edge_positions(np.abs(networks).sum(axis=0))
-    observed = measure_groups(networks, pairs)
+    scales = table_scales(regrouping.cases.data)
+    observed = measure_groups([standardise(network, scales) for network in networks], pairs)
     check_size(permutations + resamples, sum(values.size for values in observed))
 
     def inputs() -> list[Any]:
@@ -139,7 +148,7 @@ def compare(
         return [regrouping.cases.identity(), scheme, identity(learner, *networks)]
 
     def run(deal: Any, count: int, label: str, stream: int) -> Measured:
-        task = partial(_measure_once, design, learner, deal, pairs)
+        task = partial(_measure_once, design, learner, scales, deal, pairs)
         found = repeat(task, count, label, inputs, stream)
         return Measured(*map(np.array, zip(*found, strict=True)))
 
@@ -159,6 +168,7 @@ def compare(
         contrasts.detectable(null, SIGNIFICANT) / freedom if freedom else math.inf,
         design.kind,
         bool(adjust_prevalence),
+        scales,
     )
 
 
@@ -187,10 +197,11 @@ def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> Floats:
 def _measure_once(
     design: Design,
     learner: Any,
+    scales: Floats | None,
     deal: Any,
     pairs: Indices,
     _: int,
     rng: np.random.Generator,
 ) -> Arrays:
     networks = [fit(learner, rows).couplings_ for rows in design.groups(deal(rng))]
-    return measure_groups(networks, pairs)
+    return measure_groups([standardise(network, scales) for network in networks], pairs)

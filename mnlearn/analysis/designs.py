@@ -266,7 +266,7 @@ def _units(
 
 def _sums(data: BinaryData) -> Counts:
     """Return the largest sum score that each row can have had."""
-    return data.to_frame().fillna(1).to_numpy().sum(axis=1, dtype=np.int64)
+    return np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1, dtype=np.int64)
 
 
 def _heeds_rows(learner: Any) -> bool:

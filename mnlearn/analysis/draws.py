@@ -39,6 +39,7 @@ class Draws:
     groups : each node's group, if the user gave them.
     level : of the intervals.
     covers_closeness : whether the learner is one whose limits of closeness hold that level.
+    scales : those by which `couplings` and `edges` are standardised, unless the table is binary.
     """
 
     names: tuple[Hashable, ...]
@@ -51,6 +52,15 @@ class Draws:
     groups: pd.Series | None
     level: float
     covers_closeness: bool
+    scales: Floats | None = None
+
+    @cached_property
+    def units(self) -> Floats:
+        """For each pair, the standardised size of a coupling of 1."""
+        if self.scales is None:
+            return np.ones(len(self.pairs))
+        first, second = np.divmod(self.pairs, len(self.names))
+        return self.scales[first] * self.scales[second]
 
     @cached_property
     def members(self) -> pd.Series:
@@ -87,9 +97,15 @@ class Draws:
             values = columns[:, block := slice(start, start + width)].toarray()
             mean[block] = values.mean(axis=0, dtype=float)
             lower[block], upper[block] = sparse_interval(self.couplings[block], values, self.level)
+        columns = {"coupling": self.couplings, "mean": mean, "lower": lower, "upper": upper}
         table = pair_table(self.pairs, self.names).assign(
-            coupling=self.couplings, mean=mean, lower=lower, upper=upper, inclusion=self.inclusion
+            **{name: values / self.units for name, values in columns.items()},
+            inclusion=self.inclusion,
         )
+        if self.scales is not None:
+            table = table.assign(
+                standardised=self.couplings, standardised_lower=lower, standardised_upper=upper
+            )
         return table.iloc[self.ranking].reset_index(drop=True)
 
     def node_intervals(self, measures: tuple[str, ...]) -> pd.DataFrame:

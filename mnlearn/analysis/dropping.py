@@ -1,5 +1,6 @@
 """Case dropping: how well ever smaller subsets of the rows agree with the whole."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from mnlearn.analysis.node_measures import MEASURES, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
 from mnlearn.analysis.stability import CaseDropping
+from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Floats
 
@@ -46,8 +48,9 @@ def case_dropping(
     repeat = Repeater(seed, n_jobs, checkpoint)
     cases, learner = prepare(X, learner, sample_weight, weights_are, covariates, clusters)
     members = None if groups is None else node_groups(groups, cases.data.names)
-    whole = _all_measures(learner, Rows(cases.data, cases.covariates), members)
-    task = partial(_drop_once, cases, learner, members, whole)
+    measure = partial(_all_measures, learner, members, table_scales(cases.data))
+    whole = measure(Rows(cases.data, cases.covariates))
+    task = partial(_drop_once, cases, measure, whole)
     rounds = -(-resamples // len(DROPPED))
     results = repeat(
         task,
@@ -71,21 +74,23 @@ def case_dropping(
     return CaseDropping(coefficients.rename_axis("measure"), correlations)
 
 
-def _all_measures(learner: Any, rows: Rows, members: pd.Series | None) -> list[Floats]:
+def _all_measures(
+    learner: Any, members: pd.Series | None, scales: Floats | None, rows: Rows
+) -> list[Floats]:
     couplings = fit(learner, rows).couplings_
-    bridging = [] if members is None else list(bridges_of(couplings, members))
-    pairs = couplings[np.triu_indices(len(couplings), 1)]
-    return [pairs, *node_measures(couplings, rows.data), *bridging]
+    edges = standardise(couplings, scales)
+    bridging = [] if members is None else list(bridges_of(edges, members))
+    pairs = edges[np.triu_indices(len(edges), 1)]
+    return [pairs, *node_measures(couplings, rows.data, scales), *bridging]
 
 
 def _drop_once(
     cases: Cases,
-    learner: Any,
-    members: pd.Series | None,
+    measure: Callable[[Rows], list[Floats]],
     whole: list[Floats],
     k: int,
     rng: np.random.Generator,
 ) -> Arrays:
     size = max(2, round(cases.total * (1 - DROPPED[k % len(DROPPED)])))
-    part = _all_measures(learner, cases.take(cases.without_replacement(rng, size)), members)
+    part = measure(cases.take(cases.without_replacement(rng, size)))
     return (np.array([correlation(a, b) for a, b in zip(whole, part, strict=True)]),)

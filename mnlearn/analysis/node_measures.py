@@ -8,10 +8,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from mnlearn.analysis import prediction
+from mnlearn.analysis.standardising import standardise, standardised
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
-from mnlearn.data.rows import encode_rows
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 
@@ -33,11 +34,15 @@ def centrality(
     closeness : harmonic, Σ_j 1 / d(i, j), so that an unreachable node adds 0.
     betweenness : the number of pairs whose shortest path passes the node; ties share.
     predictability : only with rows `X`. The share of the errors of always guessing the node's
-        commoner value that its neighbours remove; 0 for an isolated node.
+        commoner value that its neighbours remove or, with more than two levels, the share of its
+        variance that they explain; 0 for an isolated node.
+
+    Unless all variables are binary, J is standardised by the model's `scales`.
     """
     model = as_model(model)
-    data = None if X is None else encode_rows(X, model.names, model.levels, sample_weight)
-    values = node_measures(model.sparse_couplings, data)
+    values = [*node_measures(standardised(model).sparse_couplings, None)]
+    if X is not None:
+        values.append(_predictability(model.sparse_couplings, model.rows_of(X, sample_weight)))
     return pd.DataFrame(dict(zip(MEASURES, values, strict=False)), index=list(model.names))
 
 
@@ -52,12 +57,14 @@ def correlation(truth: Floats, estimate: Floats) -> float:
     return float(np.corrcoef(a, b)[0, 1]) if min(np.ptp(a), np.ptp(b)) > CONSTANT else 0.0
 
 
-def node_measures(couplings: Any, data: BinaryData | None) -> Floats:
+def node_measures(couplings: Any, data: BinaryData | None, scales: Floats | None = None) -> Floats:
     """Return a row for each of `MEASURES`; the last only if there is `data`."""
-    couplings = sparse.csr_array(couplings)
-    strengths = abs(couplings)
-    rows = [strengths.sum(axis=1), couplings.sum(axis=1), *_path_measures(strengths)]
-    return np.array(rows if data is None else [*rows, _predictability(couplings, data)])
+    edges = sparse.csr_array(standardise(couplings, scales))
+    strengths = abs(edges)
+    rows = [strengths.sum(axis=1), edges.sum(axis=1), *_path_measures(strengths)]
+    if data is not None:
+        rows.append(_predictability(edges if scales is None else sparse.csr_array(couplings), data))
+    return np.array(rows)
 
 
 def _path_measures(strengths: sparse.csr_array) -> tuple[Floats, Floats]:
@@ -110,10 +117,13 @@ def _add_dependencies(
 
 
 def _predictability(couplings: sparse.csr_array, data: BinaryData) -> Floats:
-    """Predict each node by the sign of its local field, with the best-fitting intercept.
+    """Predict each node from its neighbours, with the best-fitting intercepts.
 
     The intercepts are fitted here since a model's own fields are too slow to fit in a resample.
     """
+    if not data.is_binary:
+        shares = [*map(prediction.predictability, prediction.conditionals(couplings, data))]
+        return np.where(np.diff(couplings.indptr) > 0, shares, 0.0).clip(0).round(12)
     spins = np.ascontiguousarray(data.spins.T)
     weights = np.where(spins == 0, 0.0, 1.0 if data.weights is None else data.weights)
     totals = weights.sum(axis=1) + 1e-300

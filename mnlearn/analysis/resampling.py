@@ -100,7 +100,8 @@ class Cases:
         covariates = None if self.covariates is None else self.covariates.to_csv(lineterminator=";")
         clusters = None if self.clusters is None else self.clusters.astype(np.int64)
         names = list(map(str, self.data.names))
-        return [self.data.spins, names, self.data.weights, covariates, clusters]
+        sizes = [] if self.data.is_binary else [self.data.sizes.tolist()]
+        return [self.data.spins, names, self.data.weights, covariates, clusters, *sizes]
 
     def _by_row(self, drawn: Counts) -> Counts:
         return drawn if self.clusters is None else drawn[self.clusters] * self.counts
@@ -200,10 +201,11 @@ def fit(learner: Any, rows: Rows) -> Any:
         return learner.fit(data, **extra)
     # Someone else's estimator gets a DataFrame, and is spared the constant columns.
     couplings = np.zeros((data.n, data.n))
-    varying = np.flatnonzero((data.spins > 0).any(axis=0) & (data.spins < 0).any(axis=0))
+    varying = np.flatnonzero(data.to_frame().nunique() > 1)
     if len(varying) > 1:
         names = tuple(data.names[k] for k in varying)
-        part = BinaryData(np.ascontiguousarray(data.spins[:, varying]), names, data.weights)
+        levels = data.levels and tuple(data.levels[k] for k in varying)
+        part = BinaryData(np.ascontiguousarray(data.spins[:, varying]), names, data.weights, levels)
         couplings[np.ix_(varying, varying)] = _foreign_couplings(learner, part, extra)
     return SimpleNamespace(couplings_=couplings, adjacency_=couplings != 0, names_=list(data.names))
 
@@ -231,4 +233,9 @@ def _foreign_couplings(learner: Any, data: BinaryData, extra: dict[str, Any]) ->
         couplings = couplings_of(learner, data.n)
         if couplings is not None:
             return couplings
+    if not data.is_binary:
+        raise ValueError(
+            f"{type(learner).__name__} gives no couplings_, and they are fitted to given edges "
+            "only in a binary table; give it couplings_, or use BayesianIsing"
+        )
     return refit(Design(data), adjacency_of(learner, data.names))[0]

@@ -13,6 +13,7 @@ from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.node_measures import CENTRALITIES, CONSTANT, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
+from mnlearn.analysis.standardising import standardise
 from mnlearn.common.checks import choice, real_number, share, whole_number, whole_numbers
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data import BinaryData, DataWarning
@@ -86,8 +87,8 @@ def power(
         raise ValueError("power draws rows from the whole population, so min_sum has no place")
     if not model.sparse_couplings.nnz:
         raise ValueError("the model has no edges, so there is nothing for a study to find")
-    truth = [model.couplings[np.triu_indices(model.n, 1)], *node_measures(model.couplings, None)]
-    goal = _checked_goal(GOAL if goal is None else goal, _score(truth, model.couplings))
+    truth = _measured(model.couplings, model)
+    goal = _checked_goal(GOAL if goal is None else goal, _score(truth, truth))
     # One study here, so that the sampler's warnings and the learner's errors reach the caller.
     spins = draw(model.sparse_couplings, model.fields, SIZES[-1], np.random.default_rng(0))
     trial = fit(learner, _independent(spins, model)).couplings_
@@ -148,7 +149,9 @@ def _design_effect(model: IsingModel | NetworkLearner, given: float | None) -> f
 
 def _independent(spins: Spins, model: IsingModel) -> Rows:
     """Return simulated rows, whose fit need not look for dependence or selection."""
-    return Rows(BinaryData(spins, model.names, evidence=Evidence(len(spins), len(spins))))
+    levels = None if model.is_binary else tuple(tuple(range(size)) for size in model.sizes)
+    evidence = Evidence(len(spins), len(spins))
+    return Rows(BinaryData(spins, model.names, levels=levels, evidence=evidence))
 
 
 def _checked_goal(goal: Any, perfect: Floats) -> dict[str, float]:
@@ -180,12 +183,17 @@ def _study_batch(
 ) -> Arrays:
     samples = np.split(draw(model.sparse_couplings, model.fields, _BATCH * size, rng), _BATCH)
     fits = (fit(learner, _independent(spins, model)) for spins in samples)
-    return (np.array([_score(truth, fitted.couplings_) for fitted in fits]),)
+    return (np.array([_score(truth, _measured(fitted.couplings_, model)) for fitted in fits]),)
 
 
-def _score(truth: list[Floats], couplings: Floats) -> Floats:
+def _measured(couplings: Floats, model: IsingModel) -> list[Floats]:
+    """Return the pairs' couplings and the centralities, on the scales of the true model."""
+    edges = standardise(couplings, model.scales)
+    return [edges[np.triu_indices(model.n, 1)], *node_measures(edges, None)]
+
+
+def _score(truth: list[Floats], found: list[Floats]) -> Floats:
     """Return `MEASURES`. A study that finds no edge has a precision and correlations of 0."""
-    found = [couplings[np.triu_indices(len(couplings), 1)], *node_measures(couplings, None)]
     present, chosen = truth[0] != 0, found[0] != 0
     hits = np.count_nonzero(present & chosen)
     specificity = np.nan if present.all() else 1 - chosen[~present].mean()

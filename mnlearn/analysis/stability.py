@@ -30,6 +30,8 @@ class Bootstrap:
     ----------
     edges : source, target, coupling, mean, lower, upper and inclusion (the share of resamples with
         the edge), for each pair that was ever an edge. An absent edge counts as a coupling of 0.
+        Unless the table is binary, standardised, standardised_lower and standardised_upper follow,
+        and it is these that `differences` and the measures of nodes go by.
     nodes : node, measure, estimate, lower and upper, for the measures of `centrality`.
     statistics : statistic, estimate, lower and upper, for the values of `statistic`, if any.
     """
@@ -64,7 +66,9 @@ class Bootstrap:
             return pd.DataFrame(draws.of_nodes(measure)[1].astype(float), None, list(draws.names))
         order = draws.ranking
         columns = pd.MultiIndex.from_frame(pair_table(draws.pairs[order], draws.names))
-        return pd.DataFrame(draws.edges[:, order].toarray(), None, columns)
+        values = draws.edges[:, order].toarray()
+        values /= draws.units[order]
+        return pd.DataFrame(values, None, columns)
 
     def differences(self, measure: str = "coupling", *, most: int = 120) -> pd.DataFrame:
         """Test each two of the `most` largest edges, or nodes, for a difference, as bootnet does.

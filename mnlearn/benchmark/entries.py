@@ -14,6 +14,25 @@ from mnlearn.model import IsingModel
 LONGEST_LABEL = 40  # characters that fit in a table's column or a legend
 
 
+class Usual(tuple[str, ...]):
+    """A default list of methods. Ordered columns get only those of them that take such columns."""
+
+
+def suited(learners: Any, what: str, binary: bool) -> list[str]:
+    """Return the labels of the learners to fit to `what`; refuse one that was chosen in vain."""
+    labels = []
+    for label, entry in labelled(learners, "learner").items():
+        learner = new_learner(entry, 0)
+        if binary or getattr(learner, "takes_ordered", True) or learner.binarize is not None:
+            labels.append(label)
+        elif not isinstance(learners, Usual):
+            raise ValueError(
+                f"{label} is for binary data, but {what} has variables of more than two levels; "
+                "leave it out, and use the default, bayes"
+            )
+    return labels
+
+
 def labelled(entries: Any, what: str) -> dict[str, Any]:
     """Return label -> entry from a mapping, or with labels made up for a list."""
     if isinstance(entries, Mapping):

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from mnlearn.benchmark.entries import labelled, new_learner, new_model
+from mnlearn.benchmark.entries import Usual, labelled, new_learner, new_model, suited
 from mnlearn.benchmark.families import Strength, make_model
 from mnlearn.benchmark.schemes import PAPER_TEMPERATURE, Scheme
 from mnlearn.benchmark.trial import run_trial
@@ -19,10 +19,11 @@ from mnlearn.common.types import File
 from mnlearn.model.sampling.draw import warn_unmixed
 
 KEYS = ("family", "sampling", "rows", "seed", "learner")
+METHODS = Usual(("bayes", "stepwise", "elasso", "l1"))
 
 
 def run(
-    learners: Any = ("bayes", "stepwise", "elasso", "l1"),
+    learners: Any = METHODS,
     families: Any = "torus",
     sizes: int | Iterable[int] = (250, 500, 1000, 2000),
     seeds: int | Iterable[int] = 10,
@@ -44,7 +45,8 @@ def run(
     Parameters
     ----------
     learners : a list, or a dict by label, of method names, estimators, or their classes. After
-        ``fit(X)`` an estimator has `adjacency_`, `graph_`, `couplings_` or `model_`.
+        ``fit(X)`` an estimator has `adjacency_`, `graph_`, `couplings_` or `model_`. By default
+        "bayes" and, for binary models, "stepwise", "elasso" and "l1".
     families : a list, or a dict by label, of family names, `IsingModel`s, or functions that
         return one when called with ``seed=``.
     sizes : the numbers of rows.
@@ -57,7 +59,7 @@ def run(
     checkpoint : a file that records each finished fit. A later call repeats none of them.
     """
     named = partial(make_model, n=n, coupling=coupling, signs=signs, field=field, degree=degree)
-    learners = labelled(learners, "learner")
+    listing, learners = learners, labelled(learners, "learner")
     families = {
         label: partial(named, family) if isinstance(family, str) else family
         for label, family in labelled(families, "family").items()
@@ -70,11 +72,19 @@ def run(
     if not 0 < temperature < math.inf:
         raise ValueError(f"temperature must be positive and finite, not {temperature!r}")
     unfitted = {label: new_learner(each, 0) for label, each in learners.items()}
-    truths = {label: [each, new_model(each, 0), temperature] for label, each in families.items()}
+    truths: dict[str, list[Any]] = {
+        label: [each, new_model(each, 0), temperature] for label, each in families.items()
+    }
+    fitting = {}
+    for label, (_, model, _) in truths.items():
+        fitting[label] = suited(listing, label, model.is_binary)
+        for scheme in schemes:
+            Scheme.parse(scheme).check(model)
 
     cells = [
         dict(zip(KEYS, key, strict=True))
         for key in product(families, schemes, sizes, seeds, learners)
+        if key[-1] in fitting[key[0]]
     ]
     trial = partial(
         run_trial,

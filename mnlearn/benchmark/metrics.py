@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse, special
 
+from mnlearn.analysis import prediction
+from mnlearn.analysis.prediction import PRIOR_ROWS
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
 from mnlearn.model import IsingModel, conditionals
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
-
-PRIOR_ROWS = 0.5  # rows, half of each value, that keep a constant column's field finite
 
 
 def edge_scores(estimator: object, truth: IsingModel) -> dict[str, Any]:
@@ -35,7 +35,8 @@ def coupling_error(estimator: object, truth: IsingModel) -> float:
     """Return ‖Ĵ − J‖ / ‖J‖, or NaN if the estimator has no couplings or the truth no edges."""
     couplings = _best_guess(estimator, truth.n)
     size = np.linalg.norm(truth.sparse_couplings.data)
-    if couplings is None or size == 0:
+    binarised = not truth.is_binary and getattr(estimator, "binarize", None) is not None
+    if couplings is None or size == 0 or binarised:
         return np.nan
     return float(np.linalg.norm(couplings - truth.sparse_couplings) / size)
 
@@ -44,6 +45,8 @@ def predictive_couplings(estimator: object, train: BinaryData) -> Floats:
     """Return the estimator's couplings, or those refitted on its edges if it has none."""
     couplings = _best_guess(estimator, train.n)
     if couplings is None:
+        if not train.is_binary:
+            raise ValueError("it has no couplings, which are refitted only in a binary table")
         couplings = refit(Design(train), adjacency_of(estimator, range(train.n)))[0]
     couplings = (couplings + couplings.T) / 2
     np.fill_diagonal(couplings, 0)
@@ -56,9 +59,15 @@ def held_out_score(couplings: Floats, train: BinaryData, test: BinaryData) -> fl
     All learners get their fields in this one way, so that only their couplings compete.
     """
     matrix, fields = sparse.csr_array(couplings), np.zeros(train.n)
+    if not train.is_binary:
+        by_level = [given.fields for given in prediction.conditionals(matrix, train)]
+        rows = test.to_frame().to_numpy()
+        return IsingModel(matrix, by_level).pseudo_log_likelihood(rows, test.weights)
     # Beside a missing cell the odds depend on the other fields too, which a second pass sees.
     for _ in range(1 if train.spins.all() else 2):
-        logs = (conditionals.log_chances(matrix, fields, b) for b in conditionals.blocks(train.spins))
+        logs = (
+            conditionals.log_chances(matrix, fields, b) for b in conditionals.blocks(train.spins)
+        )
         odds = [high - low for low, high in logs]
         fields = fields + _intercepts(np.concatenate(odds), train) / 2
     return IsingModel(matrix, fields).pseudo_log_likelihood(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnlearn.benchmark.entries import labelled, new_learner
+from mnlearn.benchmark.entries import Usual, labelled, new_learner, suited
 from mnlearn.benchmark.metrics import held_out_score, predictive_couplings
 from mnlearn.benchmark.trial import fit_and_judge, weight_options
 from mnlearn.common.benchmark_record import run_trials
@@ -17,16 +17,18 @@ from mnlearn.common.checks import seed_list, share
 from mnlearn.common.types import File
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
+from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.other_estimators import adjacency_of
 from mnlearn.model import IsingModel
 from mnlearn.model.calibration import on_network
 
 MOST_COPIES = 10**9  # numpy's limit on the items of a hypergeometric draw
+METHODS = Usual(("bayes", "stepwise", "elasso"))
 
 
 def held_out(
     tables: Any,
-    learners: Any = ("bayes", "stepwise", "elasso"),
+    learners: Any = METHODS,
     seeds: int | Iterable[int] = 10,
     *,
     train_share: float = 0.8,
@@ -41,17 +43,27 @@ def held_out(
     Parameters
     ----------
     tables : a table as `fit` takes it, or a dict of them by label.
-    learners, seeds, n_jobs, checkpoint : as for `run`. A seed decides a split.
+    learners, seeds, n_jobs, checkpoint : as for `run`. A seed decides a split. By default the
+        learners are "bayes" and, for binary tables, "stepwise" and "elasso".
     train_share : the share of the rows that the learners see.
     """
-    tables, learners = _coded(tables), labelled(learners, "learner")
+    tables = _coded(tables)
+    fitting = {label: suited(learners, label, data.is_binary) for label, data in tables.items()}
+    learners = labelled(learners, "learner")
     train_share = share("train_share", train_share, one=False)
     unfitted = {label: new_learner(each, 0) for label, each in learners.items()}
     for data in tables.values():  # mistakes should show before the long part
         split(data, train_share, 0)
+        for label, learner in unfitted.items():
+            if not data.is_binary and getattr(learner, "binarize", None) is not None:
+                raise ValueError(
+                    f"{label} binarises the table, so it cannot predict its levels; binarise the "
+                    "table itself, with read_table"
+                )
     cells = [
         {"table": table, "train_share": train_share, "seed": seed, "learner": learner}
         for table, seed, learner in product(tables, dict.fromkeys(seed_list(seeds)), learners)
+        if learner in fitting[table]
     ]
     scores = run_trials(
         partial(_trial, tables=tables, learners=learners),
@@ -68,21 +80,26 @@ def held_out(
     return results
 
 
-def fitted_truths(tables: Any, learners: Any = ("stepwise", "elasso")) -> dict[str, IsingModel]:
+def fitted_truths(tables: Any, learners: Any = None) -> dict[str, IsingModel]:
     """Return each learner's `model_` of each table by label, as `run` takes its families.
 
-    A learner is favoured by its own truths, so use more than one. A truth has couplings on the
-    network's edges alone.
+    A learner is favoured by its own truths, so by default "stepwise" and "elasso" each give one. A
+    table that is not binary has one by "bayes". A truth has couplings on the network's edges alone.
     """
     truths = {}
-    for (table, data), (label, entry) in product(
-        _coded(tables).items(), labelled(learners, "learner").items()
-    ):
-        learner = new_learner(entry, 0)
-        learner.fit(data.to_frame(), **weight_options(learner, data.weights))
-        if not isinstance(getattr(learner, "model_", None), IsingModel):
-            raise ValueError(f"{label} cannot give a truth: its fit has no IsingModel as model_")
-        truths[f"{table} by {label}"] = on_network(learner.model_)
+    for table, data in _coded(tables).items():
+        usual = ("stepwise", "elasso") if data.is_binary else ("bayes",)
+        entries = labelled(usual if learners is None else learners, "learner")
+        for label in suited(entries, table, data.is_binary):
+            learner = new_learner(entries[label], 0)
+            coded = isinstance(learner, NetworkLearner) and learner.binarize is None
+            rows = data if coded and not data.is_binary else data.to_frame()
+            learner.fit(rows, **weight_options(learner, data.weights))
+            if not isinstance(getattr(learner, "model_", None), IsingModel):
+                raise ValueError(
+                    f"{label} cannot give a truth: its fit has no IsingModel as model_"
+                )
+            truths[f"{table} by {label}"] = on_network(learner.model_)
     return truths
 
 
@@ -123,7 +140,7 @@ def _trial(
     learner = new_learner(learners[cell["learner"]], cell["seed"])
     name = f"{cell['learner']} failed on {cell['table']} with seed {cell['seed']}"
     X = train.to_frame().to_numpy(np.int64 if train.spins.all() else np.float64)
-    scores, warned = fit_and_judge(learner, X, train.weights, judge, name)
+    scores, warned = fit_and_judge(learner, X, train.weights, judge, name, train.sizes)
     return {**scores, "warnings": warned}
 
 

@@ -41,10 +41,18 @@ class Scheme(NamedTuple):
         """Return the number of points that are generated to give `rows`."""
         return round(rows / self.share)
 
+    def check(self, model: IsingModel) -> None:
+        """Refuse a model whose rows cannot be made in this way."""
+        if self.kind != "gibbs" and not model.is_binary:
+            raise ValueError(
+                f"{self.kind} selects among bit strings, but the model has variables of more than "
+                'two levels; use the sampling "gibbs"'
+            )
+
     def draw(
         self, model: IsingModel, rows: int, temperature: float, rng: np.random.Generator
     ) -> Counts:
-        """Return rows of 0/1. A selection's fitness is the model's log weight."""
+        """Return rows of codes. A selection's fitness is the model's log weight."""
         if self.kind == "gibbs":
             return model.sample(rows, seed=rng)
         bits = rng.integers(2, size=(self.population(rows), model.n), dtype=np.int8)

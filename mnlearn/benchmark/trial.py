@@ -16,7 +16,8 @@ from sklearn.utils.validation import has_fit_parameter
 from mnlearn.benchmark.entries import new_learner, new_model
 from mnlearn.benchmark.metrics import coupling_error, edge_scores
 from mnlearn.benchmark.schemes import Scheme
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices
+from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.model import IsingModel
 from mnlearn.model.sampling.draw import MixingWarning
@@ -63,7 +64,7 @@ def run_trial(
 
     learner = new_learner(learners[cell["learner"]], seed)
     name = f"{cell['learner']} failed on {family} with {rows} rows and seed {seed}"
-    scores, warned = fit_and_judge(learner, sample.X, None, judge, name)
+    scores, warned = fit_and_judge(learner, sample.X, None, judge, name, sample.truth.sizes)
     size = {"n": sample.truth.n, "population": scheme.population(rows)}
     return {**size, **scores, "mixed": sample.mixed, "warnings": warned}
 
@@ -74,17 +75,19 @@ def fit_and_judge(
     weights: Floats | None,
     judge: Callable[[Any], dict[str, Any]],
     failure: str,
+    sizes: Indices,
 ) -> tuple[dict[str, Any], str]:
     """Return the fitted learner's scores with its "seconds", and its warnings as one text.
 
     Warnings are recorded, since a worker's would be lost. `failure` names the fit in an error.
+    `X` holds codes, of variables with `sizes` levels.
     """
-    _warm_up(learner, X)
-    X, options = X.copy(), weight_options(learner, weights)
+    _warm_up(learner, _for(learner, X[:500, :32], sizes[:32]))
+    rows, options = _for(learner, X.copy(), sizes), weight_options(learner, weights)
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             start = time.perf_counter()
-            learner.fit(X, **options)
+            learner.fit(rows, **options)
             seconds = time.perf_counter() - start
             scores = {**judge(learner), "seconds": seconds}
     except Exception as error:
@@ -110,9 +113,21 @@ def weight_options(learner: Any, weights: Floats | None) -> dict[str, Any]:
     return {"sample_weight": weights.copy()} | ({"weights_are": "counts"} if stated else {})
 
 
-def _warm_up(learner: Any, X: NDArray[Any]) -> None:
+def _for(learner: Any, X: NDArray[Any], sizes: Indices) -> NDArray[Any] | BinaryData:
+    """Return codes as they are, or with their levels: a sample need not show them all."""
+    if (
+        (sizes == 2).all()
+        or not isinstance(learner, NetworkLearner)
+        or learner.binarize is not None
+    ):
+        return X
+    spins = np.nan_to_num(2 * X - 1).astype(np.int8, order="C")
+    return BinaryData(spins, tuple(range(len(sizes))), levels=tuple(tuple(range(k)) for k in sizes))
+
+
+def _warm_up(learner: Any, X: NDArray[Any] | BinaryData) -> None:
     """Load a built-in learner's compiled code, which would else count as its first fit's time."""
     if isinstance(learner, NetworkLearner) and repr(learner) not in _warmed:
         _warmed.add(repr(learner))
         with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-            clone(learner).fit(X[:500, :32])
+            clone(learner).fit(X)

@@ -17,7 +17,6 @@ from mnlearn.learners.names import LEARNERS, make_learner
 
 # Flags that `benchmark.run` takes under the same name, and that --paper decides by itself.
 DESIGN = ("sizes", "n", "coupling", "signs", "field", "degree", "sampling", "temperature")
-METHODS = ("bayes", "stepwise", "elasso", "l1")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="METHOD",
         help=f"{', '.join(LEARNERS)}, each with optional :KEY=VALUE,...; or your own estimator as "
-        f"FILE.py:NAME or MODULE:NAME (default: {' '.join(METHODS)})",
+        "FILE.py:NAME or MODULE:NAME (default: bayes and, for binary data, stepwise elasso l1)",
     )
     add(
         "--families",
@@ -71,8 +70,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--truths-by",
         nargs="*",
         metavar="METHOD",
-        help="the methods that fit those networks (default: stepwise elasso); with none, only "
-        "held-out rows are scored",
+        help="the methods that fit those networks (default: stepwise elasso, or bayes if a table "
+        "is not binary); with none, only held-out rows are scored",
     )
     add("--train-share", type=float, metavar="SHARE", help="of a table's rows (default: 0.8)")
     options.add_table_options(parser)
@@ -89,6 +88,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _design(arguments: argparse.Namespace) -> dict[str, Any]:
+    from mnlearn.benchmark.experiment import METHODS
+
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     if "tables" not in given and given.keys() & {"truths_by", "train_share"}:
         raise ValueError("--truths-by and --train-share need --tables")

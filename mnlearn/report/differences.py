@@ -15,7 +15,7 @@ from mnlearn.common.types import Floats
 from mnlearn.model import IsingModel
 from mnlearn.report import row_plots
 from mnlearn.report.fonts import SMALL
-from mnlearn.report.labels import spoken
+from mnlearn.report.labels import edge_quantity, spoken
 from mnlearn.report.network import side_by_side
 from mnlearn.report.palette import INK, POSITIVE
 from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, Labels
@@ -28,10 +28,8 @@ _LEGEND_LINE = 0.19  # inches
 def plot_networks(result: Comparison, **options: Any) -> Figure:
     """Draw the groups' networks on one layout and scale; the options are `plot_network`'s."""
     names, groups = _names(result)
-    models = {
-        group: IsingModel(result.couplings[group].to_numpy(), names=names) for group in groups
-    }
-    return side_by_side(models, **options)
+    models = {group: IsingModel(result.network(group), names=names) for group in groups}
+    return side_by_side(models, binary=result.scales is None, **options)
 
 
 def plot_edge_differences(result: Comparison) -> Figure:
@@ -43,11 +41,11 @@ def plot_edge_differences(result: Comparison) -> Figure:
     title = "Edges" + row_plots.top(len(shown), len(widest), "the most different")
     position = {name: k for k, name in enumerate(names)}
     ends = tuple(shown[end].map(position).to_numpy(int) for end in ("source", "target"))
-    values = [result.couplings[group].to_numpy()[ends] for group in groups]
+    values = [result.network(group)[ends] for group in groups]
     with row_plots.labelled(names, groups) as (label, legend):
         labels = row_plots.pair_labels(shown["source"], shown["target"], label)
         title = title if len(shown) else "No edges"
-        return _figure(shown, labels, values, "coupling", title, legend)
+        return _figure(shown, labels, values, edge_quantity(result.scales is None), title, legend)
 
 
 def plot_node_differences(result: Comparison, measure: str = "strength") -> Figure:

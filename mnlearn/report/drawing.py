@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from mnlearn.analysis.node_measures import node_index
+from mnlearn.analysis.standardising import standardised
 from mnlearn.common.checks import choice, non_negative, real_number
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.common.wording import counted
@@ -18,7 +19,7 @@ from mnlearn.data import DataWarning
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 from mnlearn.report import node_values
-from mnlearn.report.labels import printable, reach, shorten, text_width, wrap
+from mnlearn.report.labels import edge_quantity, printable, reach, shorten, text_width, wrap
 from mnlearn.report.layout_annealing import SPACING
 from mnlearn.report.palette import NEGATIVE, POSITIVE, tint
 from mnlearn.report.placement import MOST_LABELLED, MOST_LONE, place, separate
@@ -49,7 +50,7 @@ class Drawing:
     `edge_count` in all, and `paths` their control points. Those in `undecided` are hollow.
     `groups` indexes `group_names`, or is -1.
     `key` lists the nodes whose label is not their name. A coupling of `maximum` is `widest` wide,
-    and those below `cut` fade.
+    and those below `cut` fade. `quantity` says whether the couplings are standardised.
     """
 
     names: list[str]
@@ -72,6 +73,7 @@ class Drawing:
     extent: tuple[float, float]
     omissions: str
     positions: pd.DataFrame
+    quantity: str
 
     @property
     def strongest(self) -> float:
@@ -99,7 +101,7 @@ def network_layout(*networks: IsingModel | NetworkLearner) -> pd.DataFrame:
     >>> network_layout(IsingModel([[0, 0.5], [0.5, 0]], names="ab")).columns.tolist()
     ['x', 'y', 'maximum', 'cut']
     """
-    if not (models := [as_model(network) for network in networks]):
+    if not (models := [standardised(as_model(network)) for network in networks]):
         raise ValueError("network_layout needs at least one model or fitted learner")
     names = list(dict.fromkeys(name for model in models for name in model.names))
     rank = {name: k for k, name in enumerate(sorted(names, key=str))}
@@ -124,11 +126,14 @@ def plan(
     rings: Any = None,
     page: tuple[float, float] = PAGE,
     dots: bool = True,
+    binary: bool = True,
 ) -> Drawing:
     """Plan a picture that fits `page`, with the options of `plot_network`.
 
-    With `dots`, a crowd of nodes without edges is drawn as dots.
+    With `dots`, a crowd of nodes without edges is drawn as dots. `binary` is False for couplings
+    that were standardised already.
     """
+    quantity, model = edge_quantity(binary and model.is_binary), standardised(model)
     minimum, names = non_negative("minimum", minimum), [printable(name) for name in model.names]
     if isinstance(labels, str):
         kind, texts = choice("labels", labels, LABEL_KINDS), names
@@ -197,6 +202,7 @@ def plan(
         extent=(width, height),
         omissions=_omissions(len(drawn), upper.nnz, minimum, small, crowded),
         positions=table.assign(maximum=maximum, cut=cut) if upper.nnz else table,
+        quantity=quantity,
     )
 
 

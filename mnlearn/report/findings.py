@@ -13,6 +13,7 @@ from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.node_measures import centrality
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
+from mnlearn.analysis.standardising import standardised
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import as_model
 from mnlearn.model import IsingModel
@@ -57,13 +58,25 @@ class Fit:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        """Source, target and coupling, strongest first."""
-        return edge_table(self.learner.couplings_, self.data.names)
+        """Source, target, coupling and, if not binary, standardised; the strongest first."""
+        edges = edge_table(self.learner.couplings_, self.data.names)
+        if self.data.is_binary:
+            return edges
+        drawn = edge_table(standardised(self.network).couplings, self.data.names)
+        drawn = drawn.rename(columns={"coupling": "standardised"})
+        return joined(drawn, edges)[[*edges, "standardised"]]
+
+    @property
+    def drawn(self) -> str:
+        """The column of `edges` that figures and centralities go by."""
+        return "coupling" if self.data.is_binary else "standardised"
 
     @cached_property
     def rated_edges(self) -> pd.DataFrame:
-        """The edges with their 0/1 weights, and with all that `pairs` knows of them."""
-        edges = self.edges.assign(weight=TO_BINARY * self.edges["coupling"])
+        """The edges with their 0/1 weights, if binary, and with all that `pairs` knows of them."""
+        edges = self.edges
+        if self.data.is_binary:
+            edges = edges.assign(weight=TO_BINARY * edges["coupling"])
         return edges if self.pairs is None else joined(edges, self.pairs)
 
     @property
@@ -92,7 +105,7 @@ class Fit:
         if self.pairs is None:
             return pd.DataFrame()
         pairs = joined(self.pairs.query("evidence == 'undecided'"), self.edges)
-        return pairs[pairs["coupling"].isna()].drop(columns=["coupling", "evidence"])
+        return pairs[pairs["coupling"].isna()].drop(columns=[*self.edges.columns[2:], "evidence"])
 
     @property
     def rings(self) -> pd.Series | None:
@@ -190,7 +203,7 @@ class Analyses:
         rows = []
         if self.comparison is not None:
             for label, size in self.sizes.items():
-                sizes = self.comparison.couplings[label].abs().to_numpy()
+                sizes = abs(self.comparison.network(label))
                 rows.append((label, size, (sizes > 0).sum() // 2, sizes.sum() / 2))
         return pd.DataFrame(rows, columns=["group", "rows", "edges", "global_strength"])
 

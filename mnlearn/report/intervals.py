@@ -10,7 +10,7 @@ from mnlearn.analysis.dropping import CORRELATION
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.report import row_plots
 from mnlearn.report.fonts import plain_text
-from mnlearn.report.labels import spoken
+from mnlearn.report.labels import edge_quantity, spoken
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE, TRACK
 from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES
 
@@ -20,6 +20,9 @@ _OFTEN = 0.25  # a pair that is no edge is shown if it is one in this share of t
 def plot_edge_intervals(result: Bootstrap) -> Figure:
     """Draw the strongest edges with their intervals, and the share of resamples that have them."""
     worth = result.edges.query("coupling != 0 or inclusion >= @_OFTEN")
+    if not (binary := "standardised" not in worth):
+        limits = {end: worth[f"standardised_{end}"] for end in ("lower", "upper")}
+        worth = worth.assign(coupling=worth["standardised"], **limits)
     shown = worth.head(MOST_EDGES).sort_values(["coupling", "mean"], ascending=False)
     title = "Edges" if len(worth) else "No edges"
     title += row_plots.top(len(shown), len(worth), "the strongest")
@@ -27,7 +30,7 @@ def plot_edge_intervals(result: Bootstrap) -> Figure:
         labels = row_plots.pair_labels(shown["source"], shown["target"], label)
         figure, (left, right) = row_plots.rows_figure(labels, [3.3, 1.2], title)
         colours = [POSITIVE if c > 0 else NEGATIVE if c < 0 else GREY for c in shown["coupling"]]
-        caption = f"coupling, with {_interval(result)}"
+        caption = f"{edge_quantity(binary)}, with {_interval(result)}"
         row_plots.draw_intervals(left, shown, "coupling", colours, caption)
         right.hlines(range(len(shown)), 0, shown["inclusion"], colors=GREY, linewidth=6)
         right.set_xlim(0, 1)

@@ -124,3 +124,8 @@ def _width(character: str) -> float:
         return 1.0 if unicodedata.east_asian_width(character) in "WF" else 0.75
     font.set_size(100, 72)
     return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100
+
+
+def edge_quantity(binary: bool) -> str:
+    """Return the name of what an edge's size shows."""
+    return "coupling" if binary else "standardised coupling"

@@ -73,7 +73,7 @@ def _edge_samples(drawings: Sequence[Drawing]) -> list[Entry]:
                 sign * step for step in (ordered[::2] if both and len(steps) > 2 else ordered)
             ]
     entries = [Entry(f"{step:+g}".replace("-", "−"), "edge", step) for step in samples]
-    return [Entry("Coupling"), *entries] if entries else []
+    return [Entry(drawings[0].quantity.capitalize()), *entries] if entries else []
 
 
 def _evidence_samples(drawings: Sequence[Drawing]) -> list[Entry]:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mnlearn.analysis.comparison import SIGNIFICANT
 from mnlearn.common.wording import counted
-from mnlearn.report import summaries, tables
+from mnlearn.report import coding, summaries, tables
 from mnlearn.report.drawing import Drawing
 from mnlearn.report.findings import Analyses, Fit, versions
 from mnlearn.report.labels import printable
@@ -56,7 +56,8 @@ def describe(fit: Fit, study: Analyses, drawing: Drawing, notices: Sequence[str]
         fit=fit,
         study=study,
         given=study.settings,
-        codings=summaries.codings(fit.data),
+        codings=coding.codings(fit.data),
+        kinds=coding.kinds(fit.data),
         drawing=drawing,
         missing=1 - np.count_nonzero(seen) / seen.size,
         complete=np.count_nonzero(seen.all(axis=1)),

@@ -41,7 +41,8 @@ def plot_network(
     """Draw the network of a model or a fitted learner with its legend, and return the axes.
 
     Positive edges are solid blue and negative ones dashed red; weak ones are thin and pale.
-    An undecided edge is hollow.
+    An undecided edge is hollow. Unless all variables are binary, the couplings are standardised by
+    the model's `scales`, also for `minimum` and `maximum`.
 
     Parameters
     ----------

@@ -10,10 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from mnlearn.analysis.standardising import standardised
 from mnlearn.common.types import File
 from mnlearn.common.wording import counted
 from mnlearn.learners.degenerate_columns import value_counts
-from mnlearn.report import palette, tables
+from mnlearn.report import coding, palette, tables
 from mnlearn.report.drawing import MOST_EDGES, Drawing
 from mnlearn.report.findings import TO_BINARY, Analyses, Fit, joined, versions
 from mnlearn.report.labels import printable, text_width
@@ -23,7 +24,7 @@ from mnlearn.report.svg import network_svg
 
 _MOST_AXIS_NAMES = 130
 _SLIDERS = {
-    "coupling": "Hide couplings below",
+    "coupling": "Hide {}s below",
     "inclusion": "Hide probabilities below",
     "resampled": "Hide resample shares below",
 }
@@ -65,7 +66,7 @@ def save_report(
         drawing=drawing,
         figures={"network": network_svg(drawing), **figures},
         edges=tables.shown("edge_table", edges, places),
-        sliders=_sliders(edges.head(MOST_EDGES), places),
+        sliders=_sliders(edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, drawing),
         variables=tables.shown("variables", _variables(fit)),
         effects=_effects(fit),
         heat=_heat_map(fit.network.sparse_couplings, drawing),
@@ -75,7 +76,9 @@ def save_report(
     Path(path).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _sliders(edges: pd.DataFrame, places: Mapping[Any, int]) -> list[dict[str, Any]]:
+def _sliders(
+    edges: pd.DataFrame, places: Mapping[Any, int], drawing: Drawing
+) -> list[dict[str, Any]]:
     """Return each slider's label, its end, and every edge's value by the edge's two positions."""
     ends = tables.pair_keys(edges, places)
     sliders = []
@@ -85,7 +88,7 @@ def _sliders(edges: pd.DataFrame, places: Mapping[Any, int]) -> list[dict[str, A
         sliders.append(
             {
                 "name": name,
-                "label": _SLIDERS[name],
+                "label": _SLIDERS[name].format(drawing.quantity),
                 "most": most,
                 "step": 0.01 if most > 0.5 else 0.001,
                 "of_edges": dict(zip(ends, values, strict=True)),
@@ -95,16 +98,21 @@ def _sliders(edges: pd.DataFrame, places: Mapping[Any, int]) -> list[dict[str, A
 
 
 def _variables(fit: Fit) -> pd.DataFrame:
-    data, couplings, model = fit.data, fit.network.sparse_couplings, fit.model
-    rows, mass = value_counts(data)
-    levels = data.levels or [(0, 1)] * data.n
-    return pd.DataFrame({"number": range(1, data.n + 1), "node": list(data.names)}).assign(
+    data, couplings, model = fit.data, standardised(fit.network).sparse_couplings, fit.model
+    table = pd.DataFrame({"number": range(1, data.n + 1), "node": list(data.names)})
+    common = {
+        "missing": (data.spins == 0).sum(axis=0),
+        "edges": np.diff(couplings.indptr),
+        "strength": abs(couplings).sum(axis=1),
+    }
+    if not data.is_binary:
+        return table.join(coding.level_table(data)).assign(scale=fit.network.scales, **common)
+    mass, levels = value_counts(data)[1], data.levels or [(0, 1)] * data.n
+    return table.assign(
         low=[None if low is None else str(low) for low, _ in levels],
         high=[None if high is None else str(high) for _, high in levels],
         prevalence=pd.Series(mass[1]) / mass.sum(axis=0),  # NaN for an empty column
-        missing=len(data.spins) - rows.sum(axis=0),
-        edges=np.diff(couplings.indptr),
-        strength=abs(couplings).sum(axis=1),
+        **common,
         field=model.fields,
         threshold=2 * model.fields - TO_BINARY * model.sparse_couplings.sum(axis=1) / 2,
     )
@@ -114,7 +122,9 @@ def _effects(fit: Fit) -> tables.ShownTable | None:
     if fit.covariate_effects is None:
         return None
     effects = fit.covariate_effects
-    return tables.shown("covariate_effects", effects.assign(log_odds=2 * effects["effect"]))
+    steps = dict(zip(fit.data.names, fit.data.sizes - 1, strict=True))
+    log_odds = 2 * effects["effect"] / [steps[node] for node in effects["node"]]
+    return tables.shown("covariate_effects", effects.assign(log_odds=log_odds))
 
 
 def _heat_map(couplings: sparse.csr_array, drawing: Drawing) -> dict[str, Any]:

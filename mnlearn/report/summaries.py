@@ -13,15 +13,16 @@ from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.common.wording import counted
 from mnlearn.data import BinaryData
 from mnlearn.data.levels import listing
+from mnlearn.report.coding import codings
 from mnlearn.report.findings import Fit
-from mnlearn.report.labels import printable
+from mnlearn.report.labels import edge_quantity, printable
 
-_MOST_CODINGS, _MOST_COMMUNITIES, _NEAR_MISSES = 20, 8, 5  # lines: it should fit a screen
+_MOST_COMMUNITIES, _NEAR_MISSES = 8, 5  # lines: it should fit a screen
 _SETTLED = 0.75  # a node that stays in its community less often than this is named
 
 
 def of_table(title: str, data: BinaryData) -> str:
-    """Return a table's size, and which value of each column became 1."""
+    """Return a table's size, and how its columns were coded."""
     size = f"{title}: {counted(len(data.spins), 'row')}, {counted(data.n, 'variable')}"
     if data.weights_are == "sampling":
         size += f", worth {data.size:,.0f} rows under their weights"
@@ -32,28 +33,11 @@ def of_table(title: str, data: BinaryData) -> str:
     return "\n  ".join([size, *codings(data)])
 
 
-def codings(data: BinaryData) -> list[str]:
-    """Return a phrase for each way in which columns were coded."""
-    groups: dict[str, list[object]] = {}
-    spellings: dict[str, str] = {}
-    for name, (low, high) in zip(data.names, data.levels or (), strict=True):
-        sides = [f"{level!r} as {bit}" for level, bit in ((high, 1), (low, 0)) if level is not None]
-        coding = ", ".join(sides) or "no value"
-        groups.setdefault(spellings.setdefault(coding.casefold(), coding), []).append(name)
-    ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
-    lines = []
-    for position, (coding, names) in enumerate(ranked[:_MOST_CODINGS]):
-        most = "every column" if len(ranked) == 1 else f"{len(names):,} columns"
-        commonest = position == 0 and (len(ranked) == 1 or len(names) > max(5, len(ranked[1][1])))
-        lines.append(f"coded {coding} in {most if commonest else listing(names, 12)}")
-    if len(ranked) > _MOST_CODINGS:
-        lines.append(f"and {counted(len(ranked) - _MOST_CODINGS, 'more coding')}, in report.html")
-    return lines
-
-
 def of_fit(fit: Fit) -> str:
     """Return the strongest edges, the evidence and the model check."""
-    edges = fit.rated_edges.filter(["source", "target", "coupling", "inclusion", "evidence"])
+    edges = fit.rated_edges.filter(
+        ["source", "target", "coupling", "standardised", "inclusion", "evidence"]
+    )
     negative = (edges["coupling"] < 0).sum()
     adjusted = f", adjusted for {listing(fit.covariates)}" if fit.covariates else ""
     lines = [
@@ -94,7 +78,11 @@ def of_stability(
         f"in at least 90% of {counted(resamples, 'bootstrap')}"
     ]
     if len(edges):
-        shown = edges.drop(columns="mean").rename(columns={"inclusion": "share of resamples"})
+        sizes = list(edges.filter(like="standardised")) or ["coupling", "lower", "upper"]
+        shown = edges[["source", "target", *sizes, "inclusion"]].rename(
+            columns=lambda name: name.removeprefix("standardised_")
+        )
+        shown = shown.rename(columns={"inclusion": "share of resamples"})
         lines += [_as_text(shown), *_of_communities(communities)]
     if dropping is not None:
         lines += [
@@ -130,6 +118,7 @@ def of_comparison(
         for place, (label, size) in zip(places, sizes.items(), strict=True)
     ]
     within = f" within each {paired}" if paired else ""
+    within += "" if comparison.scales is None else ", on standardised couplings"
     lines.append(f"{method}, {counted(permutations, 'permutation')}{within}:")
     lines.append(_as_text(comparison.overall.reset_index()))
     if len(sizes) > 2:
@@ -151,8 +140,9 @@ def detectable(comparison: Comparison) -> str:
     if np.isinf(size):
         return f"This test cannot reach {SIGNIFICANT}, so it is no sign of equal networks."
     return (
-        f"The test would find a difference of about {size:.2f} in a typical coupling four times in "
-        "five; smaller ones may well go unseen."
+        f"The test would find a difference of about {size:.2f} in a typical "
+        f"{edge_quantity(comparison.scales is None)} four times in five; smaller ones may well "
+        "go unseen."
     )
 
 

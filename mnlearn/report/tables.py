@@ -24,10 +24,10 @@ _TEXT: dict[str, Callable[[Any], str]] = {
     "members": lambda names: ", ".join(map(printable, names)),
 }
 _NUMBERS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(["number", "missing", "edges", "community", "size", "rows"], _WHOLE),
+    **dict.fromkeys(["number", "missing", "edges", "community", "size", "rows", "levels"], _WHOLE),
     **dict.fromkeys(["inclusion", "resampled", "stability", "jaccard", "coefficient"], _TWO),
     **dict.fromkeys(["prevalence", "strength", "closeness", "bridge_strength"], _THREE),
-    **dict.fromkeys(["statistic", "global_strength"], _THREE),
+    **dict.fromkeys(["statistic", "global_strength", "scale"], _THREE),
     **dict.fromkeys(["p_value", "p_adjusted"], _FOUR),
     "predictability": _TWO,
     "betweenness": "{:,.1f}".format,
@@ -35,11 +35,15 @@ _NUMBERS: dict[str, Callable[[Any], str]] = {
 _HEADINGS = {
     "number": "#",
     "node": "Variable",
+    "values": "Levels, low to high (rows)",
+    "levels": "Number of levels",
     "low": "Became\xa00",
     "high": "Became\xa01",
     "prevalence": "Share\xa0of\xa01",
     "weight": "0/1 weight",
     "threshold": "0/1 threshold",
+    "standardised_lower": "Lower (standardised)",
+    "standardised_upper": "Upper (standardised)",
     "mean": "Posterior mean",
     "inclusion": "Probability",
     "resampled": "Share of resamples",

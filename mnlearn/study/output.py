@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from mnlearn.analysis.standardising import standardised
 from mnlearn.common.figures import figure_files, save_figure, save_for_page
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import Folder, output_folder
@@ -147,9 +148,14 @@ def _tables_of(fit: Fit) -> Iterator[Item]:
 
 
 def _weights(fit: Fit) -> Iterator[Item]:
-    """Yield the network in the 0/1 scale: as a list, and as a matrix with the rows' names."""
-    yield "weights", fit.rated_edges[["source", "target", "coupling", "weight"]]
+    """Yield the network in the 0/1 scale, or else standardised: as a list, and as a matrix."""
+    if fit.data.is_binary:
+        edges, weights = fit.rated_edges, fit.network.to_binary()[0]
+    else:
+        edges = fit.edges.rename(columns={"standardised": "weight"})
+        weights = standardised(fit.network).couplings
+    yield "weights", edges[["source", "target", "coupling", "weight"]]
     names = list(fit.data.names)
-    matrix = pd.DataFrame(fit.network.to_binary()[0], columns=names)
+    matrix = pd.DataFrame(weights, columns=names)
     matrix.insert(0, "", names)
     yield "weight_matrix", matrix

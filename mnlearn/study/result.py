@@ -48,7 +48,7 @@ class Study(Analyses):
 
     @property
     def edges(self) -> pd.DataFrame:
-        """Source, target, coupling, 0/1 weight and any evidence of each edge, strongest first."""
+        """Source, target, coupling, weight or standardised, and any evidence; strongest first."""
         return self._fit.rated_edges
 
     @property
