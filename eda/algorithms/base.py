@@ -240,6 +240,10 @@ class Optimizer(ABC):
             raise ValueError(f"a point contradicts the fixed {', '.join(variables.fixed)}")
         return self.space.encode(levels)
 
+    def _expect(self, X: Any) -> None:
+        """Count points as pending, although they were not asked for."""
+        self._dispatcher.expect(self._bits_of(X))
+
     def _withdraw(self, X: Any) -> None:
         """Stop waiting for points that were handed out, but will never be evaluated."""
         self._dispatcher.withdraw(self._bits_of(X))

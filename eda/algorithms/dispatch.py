@@ -255,6 +255,12 @@ class Dispatcher:
             self._trials.pending.pop(point, None)
         self.close_batch()
 
+    def expect(self, points: NDArray[np.integer]) -> None:
+        """Await the values of points that were handed out elsewhere."""
+        if not self._distinct:
+            self._keep_distinct()
+        self._trials.pending.update(dict.fromkeys(to_points(points)))
+
     def abandon(self) -> None:
         """Await no more values for the points handed out, and propose no known point again."""
         self.close_batch()

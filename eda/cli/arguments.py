@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from eda.cli.goals import Bounds, digits, goals_of, in_words, limits_of
 
 if TYPE_CHECKING:
     from eda.problems.base import Problem
@@ -30,6 +32,18 @@ def add_instance_flags(add: Callable[..., Any]) -> None:
     )
 
 
+def add_constraint_flags(add: Callable[..., Any]) -> None:
+    """Add --min-ones, --max-ones and --constraint."""
+    add("--min-ones", type=int, metavar="K", help="the least number of ones, or of true variables")
+    add("--max-ones", type=int, metavar="K", help="the greatest such number")
+    add(
+        "--constraint",
+        action="append",
+        metavar="SOURCE:NAME",
+        help="a function that returns True for a feasible point, or a LinearConstraint",
+    )
+
+
 def goal_in_words(problem: "Problem", minimize: bool) -> str:
     """Say what is done to the values that the commands report, and how a file was read."""
     goal, verbs = problem.goal, ("maximise", "minimise")
@@ -47,27 +61,40 @@ class StatedGoal:
     problem: "Problem | None" = None
     f: "Problem | None" = None
     target: float | None = None
+    goals: dict[str, str] = field(default_factory=dict)  # if the objective names its outcomes
+    limits: dict[str, Bounds] = field(default_factory=dict)
 
     @classmethod
     def of(cls, arguments: argparse.Namespace) -> "StatedGoal":
         from eda.problems.base import Negated
         from eda.problems.names import make_problem
 
-        if arguments.minimize and arguments.goal == "maximize":
+        goals, limits = goals_of(arguments), limits_of(arguments)
+        minimize = None in (arguments.minimize or ())
+        if (goals or limits) and arguments.problem is not None:
+            raise ValueError("a PROBLEM has one value; named outcomes need --function or --program")
+        if (goals and (minimize or arguments.goal)) or (limits and not goals):
+            raise ValueError(
+                "with named outcomes, name each goal: --minimize cost --maximize yield"
+            )
+        if minimize and arguments.goal == "maximize":
             raise ValueError("--minimize contradicts --goal maximize")
         if arguments.problem is None:
             if arguments.format is not None:
                 raise ValueError("--format goes with an instance file")
-            return cls(arguments.minimize or arguments.goal == "minimize")
+            lower = minimize or arguments.goal == "minimize" or [*goals.values()] == ["min"]
+            return cls(lower, goals=goals, limits=limits)
         problem = make_problem(arguments.problem, arguments.format, goal=arguments.goal)
         if problem.goal.reported_sign < 0:
             target = None if problem.target is None else 0.0 - problem.target
             return cls(True, problem, Negated(problem), target)
-        target = None if arguments.minimize else problem.target
-        return cls(arguments.minimize, problem, problem, target)
+        target = None if minimize else problem.target
+        return cls(minimize, problem, problem, target)
 
     def facts(self, x: Any) -> dict[str, Any]:
         """Return the goal, and what the best point `x` is worth in the source's terms, for JSON."""
+        if len(self.goals) > 1:
+            return {}
         facts: dict[str, Any] = {"goal": "minimize" if self.minimize else "maximize"}
         if (problem := self.problem) is not None and x is not None:
             totals = [(rule, rule.A @ x) for rule in problem.constraints]
@@ -81,11 +108,13 @@ class StatedGoal:
 
     def lines(self, x: Any) -> list[str]:
         """Return the same as lines of the printed summary."""
+        if self.goals:
+            return [f"goal          {in_words(self.goals, self.limits)}"]
         if self.problem is None:
             return [f"goal          {'minimise' if self.minimize else 'maximise'} the value"]
         lines = [f"goal          {goal_in_words(self.problem, self.minimize)}"]
         if (facts := self.facts(x).get("problem")) and self.problem.goal.negated:
-            lines.append(f"in the file   {facts['quantity']} is {facts['value']:.12g}")
+            lines.append(f"in the file   {facts['quantity']} is {digits(facts['value'])}")
         if facts and facts["broken"]:
             lines.append(f"infeasible    broken constraints or hard clauses: {facts['broken']:,}")
         return lines

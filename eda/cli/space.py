@@ -4,22 +4,29 @@ import argparse
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from eda.campaign.choices import Candidates
 from eda.problems.base import Problem
 from eda.space.file import read_variables
 from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import settings
 from mnlearn.common.imported import Imported
 
-Variables = int | dict[str, Any]
+Variables = int | dict[str, Any] | pd.DataFrame
 
 
-def variables_of(arguments: argparse.Namespace, problem: Problem | None) -> Variables:
-    """Return the number of bits, or the named variables."""
-    if arguments.space is not None:
+def variables_of(
+    arguments: argparse.Namespace, problem: Problem | None, outcomes: list[str]
+) -> Variables:
+    """Return the number of bits, the named variables, or the candidates less their `outcomes`."""
+    if flag := "--candidates" if arguments.candidates else arguments.space and "--space":
         if problem or arguments.bits is not None:
-            raise ValueError("--space takes the place of -n, with --function or --program")
-        return read_variables(arguments.space)
+            raise ValueError(f"{flag} takes the place of -n, with --function or --program")
+        space = read_variables(arguments.space) if arguments.space else {}
+        if arguments.candidates:
+            return Candidates.read(arguments.candidates, outcomes, space).table
+        return space
     if problem:
         return arguments.bits or problem.n
     if arguments.bits is None:
@@ -29,7 +36,7 @@ def variables_of(arguments: argparse.Namespace, problem: Problem | None) -> Vari
 
 def fixed_of(arguments: argparse.Namespace, n: Variables) -> dict[Any, Any]:
     """Return the bits or the variables to hold."""
-    fixed = settings(arguments.fix or ())
+    fixed, n = settings(arguments.fix or ()), _declared(n)
     if isinstance(n, dict):
         texts = (text.split("=", 1) for text in arguments.fix or ())
         return fixed | {name: text for name, text in texts if text in _words(n.get(name))}
@@ -46,6 +53,7 @@ def constraints_of(arguments: argparse.Namespace, n: Variables) -> list[Any]:
         return rules
     from scipy.optimize import LinearConstraint
 
+    n = _declared(n)
     counted = np.array(list(map(_is_switch, n.values()))) if isinstance(n, dict) else np.ones(n)
     total = int(counted.sum())
     if not total:
@@ -58,8 +66,14 @@ def constraints_of(arguments: argparse.Namespace, n: Variables) -> list[Any]:
     return [LinearConstraint(counted, least, most), *rules]
 
 
+def _declared(n: Variables) -> int | dict[str, Any]:
+    """Return candidates as the choices of each column."""
+    return {name: n[name].unique().tolist() for name in n} if isinstance(n, pd.DataFrame) else n
+
+
 def _is_switch(choices: Any) -> bool:
-    return len(choices) <= 2 and all(value in (0, 1) for value in choices)
+    listed = isinstance(choices, list | range)
+    return listed and len(choices) <= 2 and all(value in (0, 1) for value in choices)
 
 
 def _words(choices: Any) -> list[Any]:

@@ -1,6 +1,8 @@
 """An external program as the objective."""
 
+import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,15 +16,16 @@ from eda.run.evaluation.objective import point_text
 from mnlearn.common.checks import real_number
 from mnlearn.common.processes import kill_tree
 
-LONGEST_LINE = 200  # characters of output that are read as the value, or quoted in an error
+LONGEST_LINE = 200  # characters of output that are quoted in an error
+_BETWEEN_PAIRS = re.compile(r"[\s,;]+")
 
 
 class Program:
     """An objective that runs `command` once for each point.
 
     The program reads one line from standard input: 0 and 1, or a JSON object of named variables.
-    It prints a number as the last line of its output and exits with status 0. Anything else is a
-    failure.
+    As the last line of its output it prints a number, or named outcomes as a JSON object or as
+    ``yield=81.5 cost=3``, and it exits with status 0. Anything else is a failure.
 
     Parameters
     ----------
@@ -53,12 +56,19 @@ class Program:
     def __repr__(self) -> str:
         return f"Program({self.command!r})"
 
-    def __call__(self, x: ArrayLike | Mapping[str, Any]) -> float:
-        output = self._run(point_text(x, ascii=True) + "\n")
+    def __call__(self, x: ArrayLike | Mapping[str, Any]) -> float | dict[str, Any]:
+        line = self._run(point_text(x, ascii=True) + "\n").strip().rpartition("\n")[2].strip()
         try:
-            return float(_last_line(output))
+            if line.startswith("{"):
+                return json.loads(line)
+            if "=" not in line:
+                return float(line)
+            pairs = (pair.split("=") for pair in _BETWEEN_PAIRS.split(re.sub(" *= *", "=", line)))
+            return {name: float(value) for name, value in pairs}
         except ValueError:
-            raise ValueError(f"the program printed {_last_line(output)!r}, not a number") from None
+            raise ValueError(
+                f"the program printed {_last_line(line)!r}, not a number or named outcomes"
+            ) from None
 
     def _files(self) -> list[str]:
         """Return the files that the command names, the program's own among them."""

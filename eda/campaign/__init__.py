@@ -1,0 +1,1 @@
+"""Campaigns whose only state is a table that a person fills in."""

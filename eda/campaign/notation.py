@@ -1,0 +1,94 @@
+"""How one table writes numbers and choices: from its cells to values, and back."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from mnlearn.common.files import as_text
+from mnlearn.data.levels import key_of, tidy_name
+
+SHOWN_DIGITS = 1e-9  # the relative error of a number that a spreadsheet has saved
+_TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_WORDS = re.compile(r"[^\W\d_]{3,}(?:[ _-]\w+)*")  # unlike Co and CO, whose case matters
+_TRUTHS = {
+    **dict.fromkeys([1.0, "true", "yes", "y", "on", "wahr", "vrai", "verdadero", "waar"], True),
+    **dict.fromkeys([0.0, "false", "no", "n", "off", "falsch", "faux", "falso", "onwaar"], False),
+}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`mark` is the decimal mark. Of the marks in `doubtful`, 1.234 or 1,234 has two readings."""
+
+    mark: str = "."
+    doubtful: str = ""
+
+    @classmethod
+    def of(cls, cells: Iterable[str], separator: str | None) -> "Notation":
+        """Go by the numbers that have one reading, or else by the separator."""
+        marks = {mark for cell in set(cells) if (mark := _decimal_mark(cell))}
+        if len(marks) == 1:
+            return cls(marks.pop())
+        usual, other = ",." if separator == ";" else ".,"
+        return cls(usual, ".," if marks else other)
+
+    def number(self, cell: str) -> float | None:
+        """Return the finite number in a cell, which may be a percentage; None if it has none."""
+        text = _bare(cell)
+        grouped = _GROUPED.fullmatch(text)
+        if grouped and _TWO_READINGS.fullmatch(text):
+            if grouped[1] in self.doubtful:
+                raise ValueError(
+                    f"{cell!r} may have decimals or thousands; name the decimal mark with --decimal"
+                )
+            if grouped[1] == self.mark:
+                grouped = None
+        number = key_of(text.replace(grouped[1], "") if grouped else text)
+        return number if isinstance(number, float) and math.isfinite(number) else None
+
+    def choice(self, cell: str, choices: Sequence[object]) -> int | None:
+        """Return the position of the choice that a cell means, or None."""
+        texts = [tidy_name(_spelled(choice)) for choice in choices]
+        if (text := tidy_name(cell)) in texts:
+            return texts.index(text)
+        key, number = key_of(text), self.number(text)
+
+        def fits(choice: object, spelled: str) -> bool:
+            if isinstance(choice, bool):
+                return _TRUTHS.get(key or 0.0) is choice and key is not None
+            if choice is None:
+                return key in (None, "none")
+            if isinstance(own := key_of(spelled), float):  # a spreadsheet saves "007" as 7
+                return number is not None and math.isclose(own, number, rel_tol=SHOWN_DIGITS)
+            return bool(_WORDS.fullmatch(spelled)) and spelled.casefold() == text.casefold()
+
+        fitting = [k for k, choice in enumerate(choices) if fits(choice, texts[k])]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def cell(self, value: object) -> str:
+        """Return a value as a cell that a spreadsheet does not take for a formula."""
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return str(as_text(_spelled(value)))
+        text = repr(value).removesuffix(".0")
+        # A fourth decimal leaves one reading, whatever else the table comes to hold.
+        return (text + "0" * bool(_TWO_READINGS.fullmatch(text))).replace(".", self.mark)
+
+
+def _spelled(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _bare(cell: str) -> str:
+    return " ".join(tidy_name(cell).removesuffix("%").replace("−", "-").split())
+
+
+def _decimal_mark(cell: str) -> str | None:
+    if _TWO_READINGS.fullmatch(text := _bare(cell)):
+        return None
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    marks = [mark for mark in ".," if mark in text]
+    return marks[0] if marks and isinstance(key_of(text), float) else None

@@ -1,0 +1,137 @@
+"""The next batch of experiments, from a table of those done so far and nothing else."""
+
+import math
+from collections.abc import Mapping
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from eda.algorithms.auto.controller import Auto
+from eda.campaign.choices import Candidates
+from eda.campaign.experiments import Experiment, read_experiments
+from eda.campaign.sheet import Sheet
+from eda.models.front import unbeaten
+from eda.models.goals import Goals
+from eda.space.declare import as_space
+from eda.space.real import Real
+from eda.space.variables import Design
+from mnlearn.common.types import Mask
+
+DIGITS = (3, 4, 6, 8)  # of a real range: a person can set few, and a spreadsheet keeps about ten
+
+
+class Campaign:
+    """A table of experiments, on named variables or, if there are any, on `candidates`.
+
+    Attributes
+    ----------
+    done : the experiments that have results, each with its mean outcomes.
+    pending : those that await one.
+    """
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        variables: Mapping[str, Any],
+        candidates: Candidates | None,
+        goals: Goals,
+        constraints: Any = None,
+    ) -> None:
+        self.sheet, self.candidates, self.goals = sheet, candidates, goals
+        self.space = as_space(candidates.described if candidates else variables, constraints)
+        if candidates:
+            keys = candidates.keys_in(sheet)
+            variables = {key: variables.get(key) or candidates.choices(key) for key in keys}
+            self._rows = candidates.rows_by(keys)
+        for name in set(goals.names).intersection(variables):
+            raise ValueError(f"{name!r} is a variable, so it cannot be a goal or have a limit")
+        self._variables = variables
+        self.experiments = read_experiments(sheet, variables, goals.names, self._point)
+        allowed = self._feasible([e.point for e in self.experiments])
+        means = [
+            (e, e.means(goals.names)) for e, ok in zip(self.experiments, allowed, strict=True) if ok
+        ]
+        self.done = [(e, mean) for e, mean in means if mean is not None]
+        self.pending = [e for e, mean in means if mean is None]
+        if broken := [self.experiments[k].lines[0] for k in np.flatnonzero(~allowed)]:
+            sheet.notices.append(f"left out for breaking a constraint: {sheet.places(broken)}")
+
+    def _point(self, values: Design) -> Design:
+        if self.candidates is None:
+            return values
+        if (row := self._rows.get(tuple(values.values()))) is None:
+            raise ValueError(f"this experiment is no row of {self.candidates.path}; add it there")
+        return {name: row[name] for name in self.candidates.variables}
+
+    def _feasible(self, points: list[Design]) -> Mask:
+        return self.space.feasible(self.space.variables.levels(points))
+
+    def suggest(
+        self,
+        count: int,
+        *,
+        seed: int = 0,
+        budget: int | None = None,
+        noisy: bool = False,
+        graph: Any = None,
+    ) -> list[Design]:
+        """Return `count` new points, or all that are left; if `noisy`, some may be repeats."""
+        optimizer = Auto(
+            self.space,
+            goals=self.goals.goals,
+            limits=self.goals.limits,
+            noisy=noisy,
+            parallel=count,
+            graph=graph,
+            seed=[seed, len(self.experiments)],  # or each round would draw the same numbers
+        )
+        optimizer.budget = budget
+        points, outcomes = [], []
+        for experiment, mean in self.done:
+            draws = (noisy and experiment.complete(self.goals.names)) or [mean]
+            points += [experiment.point] * len(draws)  # their spread shows how large the noise is
+            outcomes += draws
+        if points:
+            optimizer.tell(points, outcomes)
+        repeating = [e for e, _ in self.done if not all(e.results)]
+        optimizer._expect([e.point for e in self.pending + repeating])
+        batch: list[Design] = optimizer.ask(count, ahead=True)
+        if noisy:  # where no point is new, more repeats still tell the best apart
+            batch += islice(cycle(e.point for e, _ in self.front()), count - len(batch))
+        taken = [e.point for e in self.experiments]
+        for k, point in enumerate(batch):
+            if point not in taken:
+                batch[k] = self._rounded(point, taken + batch)
+        return batch
+
+    def _rounded(self, point: Design, taken: list[Design]) -> Design:
+        """Return the point with as few digits as leave it feasible and new."""
+        reals = {name: of for name, of in self._variables.items() if isinstance(of, Real)}
+        for digits in DIGITS if reals and not self.candidates else ():
+            near = point | {name: _round(point[name], of, digits) for name, of in reals.items()}
+            if near == point or (near not in taken and self._feasible([near])[0]):
+                return near
+        return point
+
+    def text(self, points: list[Design]) -> str:
+        """Return points as rows for the table, with empty cells for the outcomes."""
+        names = list(self._variables)
+        if listed := self.candidates:
+            rows = listed.rows_by(listed.variables)
+            points = [rows[tuple(point[name] for name in listed.variables)] for point in points]
+            names = [name for name in listed.table if name in self.sheet or not self.sheet.names]
+        return self.sheet.text(points, names + self.goals.names)
+
+    def front(self) -> list[tuple[Experiment, dict[str, float]]]:
+        """Return the experiments within the limits that no other beats, by the first goal."""
+        goals = self.goals
+        vectors = np.array([goals.vector(goals.read(mean)) for _, mean in self.done])
+        vectors = vectors.reshape(-1, len(goals.names))
+        within = np.flatnonzero(~goals.excess(vectors).any(axis=1))
+        return [self.done[k] for k in within[unbeaten(vectors[within, : goals.count])]]
+
+
+def _round(number: float, real: Real, digits: int) -> float:
+    scale = min(real.high - real.low, number if real.log else math.inf)
+    return min(max(round(number, digits - math.ceil(math.log10(scale))), real.low), real.high) + 0.0

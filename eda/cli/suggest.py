@@ -1,0 +1,146 @@
+"""Propose the next experiments, from a table of those done so far.
+
+Example: eda suggest done.csv --space space.json --maximize yield --batch 8 --out next.csv.
+Fill in the outcomes, append the rows to the table, and call it again. The table is never changed.
+"""
+
+import argparse
+import sys
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eda.cli.arguments import add_constraint_flags
+from eda.cli.goals import add_goal_flags, goals_of, in_words, limits_of
+from mnlearn.common.cli.arguments import count
+
+if TYPE_CHECKING:
+    from eda.campaign.suggestion import Campaign
+
+MOST_SHOWN = 10  # rows of the front
+LARGEST_BATCH = 1536  # the wells of the largest usual plate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", type=Path, metavar="TABLE", help="the experiments so far; it may be an empty file")
+    add("--batch", type=count, default=8, metavar="N", help="experiments to propose (default: 8)")
+    add("--seed", type=int, default=0, help="the same seed and table give the same batch")
+    add("--out", type=Path, metavar="FILE", help="write the batch here, in place of printing it")
+    add(
+        "--budget",
+        type=count,
+        metavar="N",
+        help="experiments planned in all; the last explore less",
+    )
+    add("--noisy", action="store_true", help="results vary, so good experiments may be repeated")
+    add_goal_flags(parser.add_argument_group("goals").add_argument)
+    add = parser.add_argument_group("space").add_argument
+    add("--space", metavar="FILE", help='the variables, as JSON: {"metal": ["tin", "lead"]}')
+    add("--candidates", type=Path, metavar="FILE", help="a table of all that may be tried")
+    add_constraint_flags(add)
+    add("--graph", metavar="FILE", help="likely interactions: edges.csv, model.json, result.json")
+    add = parser.add_argument_group("reading TABLE, where the file leaves doubt").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--sep", metavar="CHARACTER", help="the separator, or 'tab'")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", metavar="NAME", help="the encoding, such as cp1251")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from mnlearn.common.checks import whole_number
+    from mnlearn.common.folder import output_file
+
+    if whole_number("--batch", arguments.batch) > LARGEST_BATCH:
+        raise ValueError(f"--batch is at most {LARGEST_BATCH:,}; ask again with these pending")
+    campaign, out = _read(arguments), arguments.out
+    given = arguments.table, arguments.space, arguments.candidates, arguments.graph
+    inputs = [Path(path).expanduser() for path in given if path]
+    copied = out is not None and _may_replace(out, campaign, inputs)
+    with nullcontext() if out is None else output_file(out, inputs, copied=copied) as file:
+        points = campaign.suggest(
+            arguments.batch,
+            seed=whole_number("--seed", arguments.seed, least=0),
+            budget=None if arguments.budget is None else whole_number("--budget", arguments.budget),
+            noisy=arguments.noisy,
+            graph=arguments.graph,
+        )
+        if file is None:
+            sys.stdout.write(campaign.text(points).replace("\r\n", "\n"))
+        else:
+            file.write_bytes(campaign.sheet.encode(campaign.text(points)))
+    batch = f"{len(points):,}" + (f" in {out}" if out else "")
+    if len(points) < arguments.batch:
+        batch += "; the space is exhausted: every other point is done or pending"
+    print(*_summary(campaign), f"suggested     {batch}", sep="\n", file=None if out else sys.stderr)
+
+
+def _read(arguments: argparse.Namespace) -> "Campaign":
+    from eda.campaign.choices import Candidates
+    from eda.campaign.sheet import Sheet
+    from eda.campaign.suggestion import Campaign
+    from eda.cli.space import constraints_of
+    from eda.models.goals import Goals
+    from eda.space.file import read_variables
+    from mnlearn.data.tables.options import TableOptions
+
+    goals, limits = goals_of(arguments), limits_of(arguments)
+    if not goals:
+        raise ValueError("name the column to improve, with --maximize or --minimize")
+    if arguments.space is None and arguments.candidates is None:
+        raise ValueError("say what may be tried, with --space or --candidates")
+    if not arguments.table.expanduser().exists():
+        raise ValueError(f"there is no file {arguments.table}; to begin, create an empty one")
+    space, outcomes, listed = {}, [*goals, *limits], None
+    if arguments.space is not None:
+        space = read_variables(arguments.space)
+    if arguments.candidates is not None:
+        listed = Candidates.read(arguments.candidates, outcomes, space, arguments.decimal)
+    options = TableOptions(sep=arguments.sep, encoding=arguments.encoding, sheet=arguments.sheet)
+    wanted = [*(listed.table if listed else space), *outcomes]
+    sheet = Sheet.read(arguments.table, wanted, options, arguments.decimal)
+    constraints = constraints_of(arguments, listed.described if listed else space)
+    return Campaign(sheet, space, listed, Goals(goals, limits), constraints)
+
+
+def _may_replace(out: Path, campaign: "Campaign", inputs: list[Path]) -> bool:
+    """Whether `out` is an earlier batch, all of whose rows have joined the table."""
+    from eda.campaign.sheet import Sheet
+
+    if out.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        raise ValueError(f"the batch is written as text; name it {out.with_suffix('.csv')}")
+    if not out.is_file():
+        return False
+    if any(path.exists() and out.samefile(path) for path in inputs):
+        raise ValueError(f"cannot write {out}: it is the input; choose another --out")
+    with suppress(ValueError):
+        earlier = Sheet.read(out, campaign.sheet.names)
+        return campaign.sheet.holds_all_of(earlier)
+    return False
+
+
+def _summary(campaign: "Campaign") -> list[str]:
+    from eda.run.evaluation.objective import point_text
+    from mnlearn.data.levels import listing
+
+    sheet, goals, front = campaign.sheet, campaign.goals, campaign.front()
+    done = f"{len(campaign.done):,}"
+    if repeated := sum(len(e.lines) > 1 for e, _ in campaign.done):
+        done += f", of which {repeated:,} with repeats, which are averaged"
+    lines = [f"note          {notice}" for notice in sheet.notices]
+    if campaign.candidates:
+        lines.append(f"variables     {listing(campaign.candidates.variables, 12, quote=False)}")
+    lines += [f"goal          {in_words(goals.goals, goals.limits)}", f"done          {done}"]
+    if waiting := sorted(line for e in campaign.pending for line in e.lines):
+        lines.append(f"pending       {len(campaign.pending):,}, on {sheet.places(waiting)}")
+    label = "best" if len(goals.goals) == 1 else "front"
+    for experiment, means in front[: 1 if label == "best" else MOST_SHOWN]:
+        values = ", ".join(f"{name} {value:.15g}" for name, value in means.items())
+        point = point_text(experiment.point)
+        lines.append(f"{label:14}{values} on {sheet.places(experiment.lines)}: {point}")
+    if label == "front" and front[MOST_SHOWN:]:
+        lines.append(f"{label:14}and {len(front) - MOST_SHOWN:,} more")
+    if campaign.done and not front:
+        cause = "meets the limits" if goals.limits else "has a result"
+        lines.append(f"{label:14}none: no experiment so far {cause}")
+    return lines
