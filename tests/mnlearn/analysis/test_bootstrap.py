@@ -101,17 +101,18 @@ def test_copies_of_a_row_in_one_cluster_narrow_no_interval():
     X = chain([0.5], 200)
     copied, person = X.loc[X.index.repeat(4)].reset_index(drop=True), np.arange(800) // 4
     shuffled = copied.sample(frac=1, random_state=0)
+    sticky = X.loc[X.index.repeat(np.random.default_rng(0).geometric(1 / 4, 200))]
     plain, naive, series, clustered = (
         widths(analysis.bootstrap(rows, LogOdds(), resamples=120, clusters=clusters).edges)[0]
         for rows, clusters in [
             (X, None),
             (shuffled, None),
-            (copied, None),
+            (sticky.reset_index(drop=True), None),
             (copied, [f"p{k}" for k in person]),
         ]
     )
     assert clustered == pytest.approx(plain, rel=0.1)
-    assert series == pytest.approx(plain, rel=0.2)
+    assert series == pytest.approx(plain * 1.75**0.5, rel=0.25)  # unequal runs count for less
     assert naive == pytest.approx(plain / 2, rel=0.3)
 
 

@@ -167,7 +167,8 @@ def test_visits_of_people_who_only_share_a_number_stay_together():
 
 
 def test_series_change_groups_in_blocks_and_each_fit_is_told_its_groups_design():
-    sticky = [chain([0.3], 100, seed).loc[np.arange(600) // 6] for seed in (0, 1)]
+    states = np.cumsum(np.random.default_rng(0).random(600) < 1 / 6)
+    sticky = [chain([0.3], 200, seed).loc[states] for seed in (0, 1)]
     design = design_of(dict(enumerate(sticky)), mnlearn.BayesianIsing())
     deal = design.regrouping.permuted(np.random.default_rng(0))
     assert design.kind == "series" and 5 < np.count_nonzero(np.diff(deal[0])) < 1200 / 20

@@ -71,7 +71,7 @@ def test_covariates_remove_the_edges_that_they_cause(run, tmp_path):
 @pytest.mark.parametrize("method", ["bayes", "elasso"])
 def test_the_flag_that_the_warning_names_corrects_selected_rows(run, method):
     command = ["fit", DATA / "faults" / "sum_score_selected.csv", "--method", method]
-    assert "--min-sum 5" in run(*command)
+    assert ("the fit is corrected" if method == "bayes" else "--min-sum 5") in run(*command)
     said = run(*command, "--min-sum", 5)
     assert "0 of them negative" in said
     assert "No misfit found" in said

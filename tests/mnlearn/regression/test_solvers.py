@@ -60,7 +60,7 @@ def test_native_is_optimal_with_any_weights_and_gaps(m, n, seed, skew, hidden, a
     X, weights = correlated(m, n, seed, skew=skew), rng.lognormal(size=m)
     X[1:][rng.random((m - 1, n)) < hidden] = np.nan
     learner = InteractionScreening if exponential else L1Neighborhood
-    fit = learner(alpha).fit(X, sample_weight=weights)
+    fit = learner(alpha).fit(X, sample_weight=weights, weights_are="counts")
     assert violations(fit, X, weights, exponential=exponential).max() < 1e-8
 
 
