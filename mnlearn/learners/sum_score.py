@@ -14,6 +14,7 @@ from mnlearn.data import BinaryData, DataWarning
 # Rows expected just below the lowest sum, where there is none. Chance would give none once in
 # e¹² tables; the margin is for the expectation, which is itself a guess from two counts.
 _MISSED_ROWS = 12
+_FIXED = 0.75  # of the rows have one sum where it is fixed, as in "choose five", with slips
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
 
@@ -45,7 +46,7 @@ def selected_at(data: BinaryData) -> int:
     for least, judged in ((possible.min(), sums == possible), (sums.min(), True)):
         edge, above = ((sums == least + step) & judged for step in (0, 1))
         lowest, following = cases @ edge, cases @ above
-        if not (least and following):
+        if not (least and following) or lowest > _FIXED * cases.sum():
             continue
         # Binomial counts fall off so, and those of alike columns more slowly.
         bend = least / (least + 1) * (data.n - least) / (data.n - least + 1)

@@ -94,9 +94,9 @@ def test_three_groups_get_tables_for_each_two_and_one_picture_of_all(run):
     tables = [chain(c, 300, seed).assign(arm=arm) for seed, (arm, c) in enumerate(parts.items())]
     pd.concat(tables).to_csv("t.csv", index=False)
     options = ["--permutations", 19, "--out", "out", "--formats", "svg", *QUICK]
-    assert "Edges that differ (adjusted p <= 0.05): 2" in run(
-        "compare", "t.csv", "--by", "arm", *options
-    )
+    said = run("compare", "t.csv", "--by", "arm", *options)
+    first_two = said[said.index("Edges that differ") :].splitlines()[2:4]
+    assert all(line.split()[5:8] == ["'c'", "b", "c"] for line in first_two)
     assert columns("out/comparison.csv") == "test,statistic,p_value"
     assert len(pd.read_csv("out/pairwise_comparison.csv")) == 6
     assert "lower,upper" in columns("out/difference_intervals.csv")

@@ -117,3 +117,10 @@ def test_a_floor_that_some_columns_make_is_no_selection():
     rare = rng.random((3000, 4)) < 0.2
     for floor in (np.eye(5)[rng.integers(5, size=3000)], np.c_[CHAIN[:, 0], 1 - CHAIN[:, 0]]):
         assert evidence(np.c_[floor, rare]).min_sum == 0
+
+
+@pytest.mark.parametrize("seed", [6, 7, 8])
+def test_a_fixed_sum_with_a_few_slips_is_no_selection(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((50, 20)).argsort(axis=1) < 5) ^ (rng.random((50, 20)) < 0.005)
+    assert mnlearn.BayesianIsing().fit(X).evidence_.min_sum == 0
