@@ -123,4 +123,4 @@ def test_a_floor_that_some_columns_make_is_no_selection():
 def test_a_fixed_sum_with_a_few_slips_is_no_selection(seed):
     rng = np.random.default_rng(seed)
     X = (rng.random((50, 20)).argsort(axis=1) < 5) ^ (rng.random((50, 20)) < 0.005)
-    assert mnlearn.BayesianIsing().fit(X).evidence_.min_sum == 0
+    assert BayesianIsing().fit(X).evidence_.min_sum == 0
