@@ -56,7 +56,11 @@ class Archive:
     @property
     def stalled(self) -> bool:
         """Whether the best point has stood twice as long as it took to find, plus a margin."""
-        return self.full or len(self) > 3 * self._size_at_best + _MARGIN_PER_BIT * self.n
+        return self.stalled_for(self.n)
+
+    def stalled_for(self, bits: int) -> bool:
+        """Whether it has `stalled`, with the margin of so many bits."""
+        return self.full or len(self) > 3 * self._size_at_best + _MARGIN_PER_BIT * bits
 
     def record(self, point: int, value: float) -> None:
         """Store a point's value."""

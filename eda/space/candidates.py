@@ -24,6 +24,7 @@ class Candidates(Variables):
     Attributes
     ----------
     rows : the levels of the distinct rows that agree with `fixed`, whatever the table's order.
+    count : the number of distinct rows, whether they agree or not.
     """
 
     def __init__(self, table: "pd.DataFrame", fixed: Mapping[str, Any] | None = None) -> None:
@@ -39,9 +40,10 @@ class Candidates(Variables):
             kept &= coded[name][1] == level
         if not kept.any():
             raise ValueError(f"no candidate has all the fixed values {fixed}")
-        rows = np.column_stack([coded[name][1][kept] for name in self.searched])
-        self._keys, first = np.unique(_keys(rows), return_index=True)
-        self.rows: Levels = rows[first]
+        rows = np.column_stack([coded[name][1] for name in self.searched])
+        self._keys, first = np.unique(_keys(rows[kept]), return_index=True)
+        self.rows: Levels = rows[kept][first]
+        self.count = len(first) if kept.all() else len(np.unique(_keys(rows)))
 
     def places(self, levels: Levels) -> Indices:
         """Return where each row of levels stands among `rows`, or -1."""
@@ -75,6 +77,8 @@ class CandidateSpace(Space):
     def __init__(self, variables: Candidates, constraints: Sequence[Any] = ()) -> None:
         super().__init__(variables, constraints)
         self.constrained, self.free = True, False
+        names = (self.levels > 2) & ~self.ordered & (self.levels == variables.count)
+        self.identifiers = np.flatnonzero(names).tolist()
 
     @property
     def needs_process(self) -> str:

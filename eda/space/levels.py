@@ -38,7 +38,10 @@ class Space(BitCoding):
     constraints : scipy's linear constraints and the predicates, as they were given.
     belief : the pairs of variables that are believed to interact, as rows of their places.
     free : whether every string of bits is feasible, and a design of its own.
+    identifiers : the places of the variables that only name a candidate, and say nothing of f.
     """
+
+    identifiers: Sequence[int] = ()
 
     def __init__(self, variables: FixedBits | Variables, constraints: Sequence[Any] = ()) -> None:
         super().__init__(variables)

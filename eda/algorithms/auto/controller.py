@@ -318,7 +318,7 @@ class Auto(Optimizer):
     def _has_converged(self) -> bool:
         model = self._model
         hopeless = model.curve.stalled_stages > 0 or self._promises()["model"] < 0
-        return self._archive.full or model.proven or (self._archive.stalled and hopeless)
+        return self._archive.full or model.proven or (hopeless and self._region.stalled)
 
     def _track_best(self, X: Bits, values: Values) -> None:
         if self._race.leader is None:

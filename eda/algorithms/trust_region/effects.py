@@ -30,16 +30,19 @@ def estimate_effects(space: Space, archive: Archive, best: int, *, noisy: bool) 
         return None
     centre, process = (
         space.decode(to_bits([best], space.n))[0],
-        Process(space.levels, space.ordered),
+        Process(space.levels, space.ordered, space.identifiers),
     )
     for _ in range(FITS):
         process.fit(*memory.nearest(centre))
     effects = np.full(len(centre), -np.inf)
     for variables, rows in moves.every(centre, SETTINGS.singles):
+        if set(variables.tolist()) <= set(space.identifiers):
+            continue
         values = archive.lookup(to_points(space.encode(rows)))
         measured = (values > -np.inf) & (not noisy)
         changes = process.changes(centre, rows)
         with np.errstate(over="ignore"):
             changes[measured] = values[measured] - archive[best]
         np.maximum.at(effects, variables, changes)
+    effects[list(space.identifiers)] = np.nan
     return np.where((space.levels == 2) & (centre == 1), -effects, effects) + 0.0

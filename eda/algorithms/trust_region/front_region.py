@@ -31,7 +31,7 @@ class FrontRegion(Region):
         self._pairs = space.belief[: SETTINGS.pairs_per_variable * len(space.levels)]
         bits = np.full(len(self._pairs), 2)
         kinds = np.r_[space.levels, bits], np.r_[space.ordered, bits < 0]
-        self._processes = [Process(*kinds) for _ in self._goals.names]
+        self._processes = [Process(*kinds, space.identifiers) for _ in self._goals.names]
         self._places: dict[int, None] = {}  # in the tally, of the rows in memory
         self._vectors = tally.means[:0]
         self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold

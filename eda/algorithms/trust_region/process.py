@@ -4,7 +4,7 @@ With K = L Lᵀ, the mean is kᵀ K⁻¹ y and the variance k₀ - |L⁻¹ k|².
 is half of tr(K⁻¹ y yᵀ K⁻¹ ∂K) - tr(K⁻¹ ∂K): what is seen of a component, less what is expected.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -20,7 +20,7 @@ LEAST_NOISE = 1e-7  # of the variance, which keeps the covariance matrix well co
 
 
 class Process:
-    """Predicts warped and standardised values at rows of levels.
+    """Predicts warped and standardised values at rows of levels, but for `ignored` variables.
 
     Attributes
     ----------
@@ -29,11 +29,12 @@ class Process:
     size : the number of points held.
     """
 
-    def __init__(self, levels: Levels, ordered: Mask) -> None:
+    def __init__(self, levels: Levels, ordered: Mask, ignored: Sequence[int] = ()) -> None:
         self.mixture = np.array(SETTINGS.mixture)
         self.relevance = np.ones(len(levels))
         self.size = 0
         self._spacing = np.where(ordered, 1 / (levels - 1), 1.0)
+        self._spacing[list(ignored)] = 0
         self._centring = levels / (levels - 1)
         self._warp = Warp()
         self._positions: Floats  # a column for each point

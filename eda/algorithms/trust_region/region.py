@@ -37,7 +37,7 @@ class Region:
         self.space, self.archive, self.rng, self.noisy = space, archive, rng, noisy
         self.centre: Levels | None = None
         size = len(space.levels)
-        self._process = Process(space.levels, space.ordered)
+        self._process = Process(space.levels, space.ordered, space.identifiers)
         self._limits = FailureModel(space.levels, space.ordered)
         self._moves = Moves(space.levels, space.ordered, space.real)
         self._memory = Memory(size, len(self._moves))
@@ -55,7 +55,8 @@ class Region:
     @property
     def stalled(self) -> bool:
         """Whether the search has long found nothing better."""
-        return self.archive.stalled
+        space = self.space  # a real variable's many bits count as one
+        return self.archive.stalled_for(int((~space.real[space.owners]).sum() + space.real.sum()))
 
     def tell(self, points: list[int], values: list[float]) -> None:
         """Note evaluated points. That costs nothing until the next proposal."""

@@ -12,6 +12,7 @@ value as "f".
 import json
 import math
 import os
+import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -85,8 +86,9 @@ class Contents:
         if list(theirs) != list(ours):
             raise self.mismatch(f"its variables are {list(theirs)}, not {list(ours)}")
         name = next(name for name in ours if json.dumps(theirs[name]) != json.dumps(ours[name]))
+        old, new = (textwrap.shorten(str(of[name]), LONGEST_CAUSE) for of in (theirs, ours))
         raise self.mismatch(
-            f"its variable {name!r} takes {theirs[name]}, not {ours[name]} (as `start` or --start, "
+            f"its variable {name!r} takes {old}, not {new} (as `start` or --start, "
             "it can give its evaluations to a new run)"
         )
 

@@ -74,6 +74,12 @@ def test_a_long_list_is_searched_by_its_numbers():
     assert result.fun <= costs.nsmallest(5).max() + 1e-12
 
 
+def test_a_column_of_names_does_not_blur_the_numbers():
+    table = pd.DataFrame({"name": [f"m{k}" for k in range(900)], "size": np.arange(900) * 7 % 900})
+    result = eda.minimize(lambda x: (x["size"] - 300) ** 2, table, budget=25, seed=0)
+    assert result.fun <= 1 and np.isnan(result.effects["name"])
+
+
 def test_bad_tables_and_algorithms_over_bits_are_refused(table):
     bad = {"empty": table[:0], "two columns": table[["id", "id"]], "text": pd.DataFrame(np.eye(2))}
     for cause, given in bad.items():

@@ -75,6 +75,7 @@ def test_a_mixture_sums_to_one_and_keeps_within_a_bound():
         eda.maximize(f, space, budget=5, constraints=LinearConstraint([1, 1, 1], 4, 5))
 
 
+@pytest.mark.filterwarnings("ignore:Most points")
 def test_a_failing_corner_is_not_tried_for_ever():
     def f(x):
         return x["a"] + x["b"] if math.hypot(x["a"], x["b"]) < 1 else math.nan
