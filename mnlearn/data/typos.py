@@ -138,18 +138,21 @@ def _odd_words(column: Column) -> set[Key]:
 def _typo(column: Column, odd: set[Key]) -> str:
     usual = sorted(column.counts.keys() - odd, key=lambda key: (isinstance(key, str), key))
     values = listing((column.spelling({key}) for key in usual[:9]), 9) + ", ..." * (len(usual) > 9)
-    words = shlex.quote(",".join(sorted(str(column.spelling({key})) for key in list(odd)[:6])))
+    words = shlex.quote(",".join(sorted(str(column.spelling({key})) for key in odd)))
     keep = ""
     if is_numeric(column):
         keep = f"; if it is a level, --valid={words}"
     elif all(isinstance(key, str) for key in column.counts):
         keep = f"; if it is a level, list all from low to high: {_order_flag(column)}"
+    advice = f"Correct it, or if it marks a missing value use --missing={words}{keep}"
+    if len(odd) > _MOST_TYPOS:
+        advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
     named = [key for key in column.counts if key in column.labels]
     labels = [f"{column.spelling({key})} is {column.labels[key]!r}" for key in named]
     return (
         f"column {column.name!r} holds {values}, but {column.first(odd)}"
         + f" (in the file, {listing(labels, quote=False)})" * bool(labels)
-        + f". Correct it, or if it marks a missing value use --missing={words}{keep}"
+        + f". {advice}"
     )
 
 

@@ -195,7 +195,7 @@ class _Sorter:
             self._add_split(column, threshold, weights)
         else:
             if not is_binary(column) and is_numeric(column):
-                splitting.require_numbers(column, "to be ordered")
+                splitting.check_thousands(column)
             self._typist.add(column, answered=True)
 
     def finish(self, weights: Floats | None) -> dict[Hashable, Variable]:

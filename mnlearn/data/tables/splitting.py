@@ -82,6 +82,20 @@ def require_numbers(column: Column, purpose: str) -> None:
         )
 
 
+def check_thousands(column: Column) -> None:
+    """Refuse numbers whose order depends on whether a mark groups digits, as 950 and 1.200 do."""
+    texts = [value.strip() for value in column.values if isinstance(value, str)]
+    marked = [text for text in texts if re.fullmatch(r"-?\d*[.,]\d+", text)]
+    if not marked or not all(_GROUPED_DIGITS.fullmatch(text.replace(".", ",")) for text in marked):
+        return
+    plain = sum(text.isdecimal() and text != "0" for text in texts)
+    if plain > 2 or (plain and any(text.endswith("0") for text in marked)):
+        raise ValueError(
+            f"in column {column.name!r} it is unclear whether {marked[0]!r} has decimals or "
+            "thousands; save the file with no thousands separator"
+        )
+
+
 def _is_median(rule: Any) -> bool:
     return isinstance(rule, str) and rule == MEDIAN
 

@@ -152,6 +152,15 @@ def test_a_typo_is_no_level(frame, column, value):
         assert value in read(spoiled(frame, column, value), valid=value).attrs["coding"][column]
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_thousands_are_not_taken_for_decimals(mark):
+    income = (1000 * MIXED["time"]).astype(int).map("{:,}".format).str.replace(",", mark)
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read(ITEMS.assign(income=income))
+    decimals = (MIXED["time"] + 1).map("{:.3f}".format).str.replace(".", mark)
+    assert read(ITEMS.assign(x=decimals))["x"].max() == 12
+
+
 def test_rare_neighbours_and_thin_tails_are_levels():
     assert read_table(MESSY / "likert.csv").attrs["coding"]["worry"] == (0, 1, 2, 3)
     assert encode(spoiled(ITEMS, "b", 6)).sizes[1] == 6
