@@ -20,7 +20,7 @@ from mnlearn.model.sampling.mixing import CLUSTERED, find_blocks
 
 _STEPS = 200  # of which the second half is averaged
 _FIELD_STEPS = 48  # for the fields alone of ordered variables, which start near their goal
-_ORDERED_SHARE = 0.25  # of the work below, which is enough for ordered variables
+_ORDERED_SHARE = 0.05  # of the work below, which is enough for ordered variables
 _RATES = 0.3, 0.1  # the share of a Newton step that is taken, in each half
 _REACH = 2.0  # the most that one step may change a state's log weight, in a small model
 # The precision of a normal prior on each coupling, as in the learners. Where the likelihood is

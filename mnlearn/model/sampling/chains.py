@@ -6,8 +6,14 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.model import exact, levels
-from mnlearn.model.sampling import ordered
-from mnlearn.model.sampling.kernels import LANES, cluster_flips, gibbs_sweeps, restricted_sweeps
+from mnlearn.model.sampling.kernels import (
+    LANES,
+    cluster_flips,
+    gibbs_sweeps,
+    ordered_flips,
+    ordered_sweeps,
+    restricted_sweeps,
+)
 
 ROUND = 16  # sweeps between cluster moves; the two then take similar time
 _UPDATES_PER_CALL = 2**21  # for each chain; Ctrl-C takes effect between calls
@@ -41,7 +47,7 @@ class Chains:
 
         Limits on work are stated in these units, so that no result depends on a clock.
         """
-        own = 2.5e-9 * self.n if self.is_binary else 5e-9 * float(self.sizes.sum())
+        own = 2.5e-9 * self.n if self.is_binary else 2e-9 * float(self.sizes.sum())
         return own + 0.5e-9 * self.couplings.nnz
 
     @property
@@ -76,7 +82,7 @@ class Chains:
     def sweep(self, spins: Spins, betas: Floats) -> None:
         """Make one Gibbs sweep at each β."""
         if not self.is_binary:
-            ordered.gibbs_sweeps(self.couplings, self.fields, spins, betas, self.rng)
+            self.sweep_within(spins, np.ones(spins.shape, bool), 0, betas)
             for block in self.blocks:
                 other = self.turned(spins, block)
                 gains = betas[-1] * (self.log_weights(other) - self.log_weights(spins))
@@ -92,16 +98,22 @@ class Chains:
 
     def sweep_within(self, spins: Spins, free: Mask, min_sum: int, betas: Floats) -> None:
         """Sweep the `free` cells alone, and keep each chain's sum score from `min_sum` up."""
-        if not self.is_binary:
-            ordered.gibbs_sweeps(self.couplings, self.fields, spins, betas, self.rng, free, min_sum)
-            return
         fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
-        restricted_sweeps(self._graph, fields, free, min_sum, schedule, self._seeds(1), spins)
+        if self.is_binary:
+            restricted_sweeps(self._graph, fields, free, min_sum, schedule, self._seeds(1), spins)
+            return
+        model, stride = (self._graph, fields, self.sizes), 8 * LANES
+        for first in range(0, len(spins), stride):  # Ctrl-C takes effect between calls
+            rows, seeds = slice(first, first + stride), self._seeds(LANES)
+            ordered_sweeps(*model, free[rows], min_sum, schedule, seeds, spins[rows])
 
     def flip_clusters(self, spins: Spins, beta: float) -> None:
         """Make one Swendsen-Wang move, which turns over whole groups of tightly coupled spins."""
         if not self.is_binary:
-            ordered.cluster_flips(self.couplings, self.fields, spins, beta, self.rng)
+            strengths, table = (
+                (beta * x).astype(np.float32) for x in (self._strengths, self.fields)
+            )
+            ordered_flips(self.ends, strengths, table, self.sizes, self._seeds(1), spins)
             return
         bonds = -np.expm1(-2 * beta * np.abs(self._strengths)) * np.sign(self._strengths)
         fields = (beta * self.fields).astype(np.float32)

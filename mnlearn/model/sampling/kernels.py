@@ -1,5 +1,7 @@
 """The compiled moves: Gibbs sweeps, of all spins or of some, and cluster flips.
 
+The `ordered_` moves serve any number of levels, and the others are faster ones for two.
+
 Gibbs sweeps put `LANES` chains in the innermost loops, which the compiler turns into whatever
 vector instructions the processor has. Every chain has its own xoshiro128++ generator (Blackman
 and Vigna 2021), whose 32-bit arithmetic fits those lanes too.
@@ -14,11 +16,13 @@ from numpy import float32, int8, int32, uint32
 from numpy.typing import NDArray
 
 from mnlearn.common.jit import kernel
-from mnlearn.common.types import Indices32, Mask, Singles, Spins
+from mnlearn.common.types import Indices, Indices32, Mask, Singles, Spins
 
 LANES = 128  # two 512-bit vectors of int8 spins
 _FUSED = {"contract", "nnan", "nsz"}  # not "reassoc", which would undo the rounding in `exp2`
 _TO_ODDS = float32(-2 / np.log(2))  # exp(−2x) = 2^(_TO_ODDS · x)
+_TO_BITS = float32(1 / np.log(2))
+_BARRED = float32(-1e30)  # the log weight of a level that would leave too low a sum
 _ROUNDER = float32(1.5 * 2**23 + 127)  # adding it leaves round(x) + 127 in the lowest bits
 
 States = NDArray[uint32]
@@ -227,3 +231,99 @@ def restricted_sweeps(
                     ones += new
                     for k in range(indptr[i], indptr[i + 1]):
                         local[indices[k]] += float32(2 * new) * couplings[k]
+
+
+@kernel(fastmath=_FUSED)
+def ordered_sweeps(
+    graph: Graph,
+    fields: Singles,
+    sizes: Indices,
+    free: Mask,
+    min_sum: int,
+    betas: Singles,
+    states: States,
+    chains: Spins,
+) -> None:
+    """Sweep the `free` cells at each β, in place, keeping each sum of codes from `min_sum` up."""
+    n = len(sizes)
+    scores, moves = np.zeros((n, LANES), float32), np.zeros((n, LANES), np.bool_)
+    codes, spare = np.zeros((n, LANES), int32), np.zeros(LANES, int32)
+    weights = np.empty((fields.shape[1], LANES), float32)
+    pull, peak, total = np.empty(LANES, float32), np.empty(LANES, float32), np.empty(LANES, float32)
+    drawn = np.empty(LANES, int32)
+    for first in range(0, len(chains), LANES):
+        count = min(LANES, len(chains) - first)
+        spare[:] = -min_sum
+        for c in range(count):
+            for i in range(n):
+                codes[i, c], moves[i, c] = (chains[first + c, i] + 1) >> 1, free[first + c, i]
+                scores[i, c] = 2 * codes[i, c] / (sizes[i] - 1) - 1
+                spare[c] += codes[i, c]
+        for beta in betas:
+            for i in range(n):
+                step, scale = float32(2 / (sizes[i] - 1)), beta * _TO_BITS
+                own, score, moving = codes[i], scores[i], moves[i]
+                for c in range(LANES):
+                    pull[c], peak[c], total[c], drawn[c] = 0, _BARRED, 0, 0
+                for k in range(graph[0][i], graph[0][i + 1]):
+                    coupling, other = graph[2][k], scores[graph[1][k]]
+                    for c in range(LANES):
+                        pull[c] += coupling * other[c]
+                for level in range(sizes[i]):
+                    base, slope = scale * fields[i, level], scale * float32(step * level - 1)
+                    row, code = weights[level], int32(level)
+                    for c in range(LANES):
+                        row[c] = _BARRED if own[c] - code > spare[c] else base + slope * pull[c]
+                        peak[c] = max(peak[c], row[c])
+                for level in range(sizes[i]):
+                    row = weights[level]
+                    for c in range(LANES):
+                        total[c] += exp2(row[c] - peak[c])
+                        row[c] = total[c]
+                for c in range(LANES):
+                    total[c] *= uniform(states, c)
+                for level in range(sizes[i] - 1):
+                    row = weights[level]
+                    for c in range(LANES):
+                        drawn[c] += row[c] < total[c]
+                for c in range(LANES):
+                    new = drawn[c] if moving[c] else own[c]
+                    spare[c] += new - own[c]
+                    own[c], score[c] = new, step * float32(new) - float32(1)
+        for c in range(count):
+            for i in range(n):
+                chains[first + c, i] = 2 * codes[i, c] - 1
+
+
+@kernel(fastmath=_FUSED)
+def ordered_flips(
+    ends: Indices32,
+    couplings: Singles,
+    fields: Singles,
+    sizes: Indices,
+    states: States,
+    chains: Spins,
+) -> None:
+    """Make a Swendsen-Wang move, in place, on the signs of the scores, which are an Ising model."""
+    n = len(sizes)
+    parents, tied = np.empty(n, int32), np.empty(len(couplings) + 1, int32)
+    scores, loss, turned = np.empty(n, float32), np.empty(n, float32), np.empty(n, np.bool_)
+    for spins in chains:
+        for i in range(n):
+            parents[i], loss[i], scores[i] = i, 0, (spins[i] + 1) / (sizes[i] - 1) - 1
+        count = 0
+        for k in range(len(couplings)):
+            stake = float32(2) * couplings[k] * scores[ends[k, 0]] * scores[ends[k, 1]]
+            tied[count] = k
+            count += uniform(states, 0) > exp2(-_TO_BITS * max(stake, float32(0)))
+        for k in tied[:count]:
+            a, b = _root(parents, ends[k, 0]), _root(parents, ends[k, 1])
+            parents[max(a, b)] = min(a, b)
+        for i in range(n):  # a parent comes before its children, so one pass finds every root
+            parents[i], code = parents[parents[i]], (spins[i] + 1) >> 1
+            loss[parents[i]] += fields[i, code] - fields[i, sizes[i] - 1 - code]
+        for i in range(n):
+            if parents[i] == i:
+                turned[i] = uniform(states, 0) * (1 + exp2(_TO_BITS * loss[i])) < 1
+            if turned[parents[i]]:
+                spins[i] = 2 * (sizes[i] - 2) - spins[i]

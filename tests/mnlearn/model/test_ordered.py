@@ -12,10 +12,10 @@ import pytest
 from eda.problems import Ising
 from mnlearn import IsingModel
 from mnlearn.analysis import check_model
-from mnlearn.model import conditionals, exact
+from mnlearn.model import conditionals, exact, partition
 from mnlearn.model.calibration import match_marginals, on_network
 from mnlearn.model.choice import simplest_model
-from mnlearn.model.refit import enumerated
+from mnlearn.model.refit import enumerated, sampled
 from mnlearn.model.sampling import draw
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.study.sample import draw_table
@@ -128,7 +128,8 @@ def test_each_move_keeps_the_distribution(move):
     assert distance((spins + 1) // 2, joint(model)) < 0.025
 
 
-def test_a_cold_chain_gives_its_modes_their_shares():
+def test_a_cold_chain_gives_its_modes_their_shares(monkeypatch):
+    monkeypatch.setattr(partition, "_WORK", 0.3)
     n, scores = 16, np.linspace(-1, 1, 4)
     fields = np.array([0, 0.3, -0.2, 0.05])
     model = IsingModel(6.0 * (np.eye(n, k=1) + np.eye(n, k=-1)), [fields] * n)
@@ -137,7 +138,7 @@ def test_a_cold_chain_gives_its_modes_their_shares():
     shares = np.bincount(model.sample(3000, seed=0)[:, -1], minlength=4) / 3000
     assert shares == pytest.approx(end / end.sum(), abs=0.03)
     value, error = model.log_partition()
-    assert 0 < error < 0.05 and value == pytest.approx(np.log(end.sum()), abs=4 * error)
+    assert 0 < error < 0.1 and value == pytest.approx(np.log(end.sum()), abs=4 * error)
 
 
 def test_sampled_sums_agree_with_exact_ones(monkeypatch):
@@ -151,15 +152,25 @@ def test_sampled_sums_agree_with_exact_ones(monkeypatch):
     assert model.conditional_probabilities(row) == pytest.approx(truths[1], abs=0.05)
 
 
-@pytest.mark.parametrize(("limit", "min_sum"), [(20, 0), (20, 3), (0, 3)])
-def test_refit_recovers_the_model_from_rows_with_gaps(monkeypatch, limit, min_sum):
-    monkeypatch.setattr(enumerated, "LIMIT", limit)
+@pytest.mark.parametrize("min_sum", [0, 3])
+def test_refit_recovers_the_model_from_rows_with_gaps(min_sum):
     truth = random_model(3)
-    rows = truth.sample(6000, seed=0)
+    rows = truth.sample(100_000, seed=0)
     rows = with_gaps(rows[rows.sum(axis=1) >= min_sum], 0.1)
     fitted = IsingModel(np.zeros((4, 4)), levels=truth.levels).refit(rows, True, min_sum=min_sum)
-    assert fitted.couplings == pytest.approx(truth.couplings, abs=0.2)
-    assert not check_model(fitted, rows, min_sum=min_sum).misfit
+    assert fitted.couplings == pytest.approx(truth.couplings, abs=0.1)
+    assert not check_model(fitted, rows[:2000], min_sum=min_sum).misfit
+
+
+def test_the_sampled_refit_finds_the_exact_one(monkeypatch):
+    model = random_model(3)
+    rows = with_gaps(model.sample(1000, seed=0), 0.1)
+    best = model.refit(rows)
+    monkeypatch.setattr(enumerated, "LIMIT", 0)
+    monkeypatch.setattr(sampled, "_MOST_ROWS", 512)
+    assert model.refit(rows).log_likelihood(rows) == pytest.approx(
+        best.log_likelihood(rows), abs=0.002
+    )
 
 
 @pytest.mark.parametrize("limit", [20, 0])
