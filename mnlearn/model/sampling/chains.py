@@ -22,7 +22,8 @@ _UPDATES_PER_CALL = 2**21  # for each chain; Ctrl-C takes effect between calls
 class Chains:
     """The moves that leave exp(β · log weight) unchanged. They work in place on (m, n) spins.
 
-    `blocks` marks groups of spins that the sweeps also try to turn over as a whole.
+    `blocks` marks groups of spins that are also tried turned over as a whole: in every sweep, or
+    for ordered variables with every cluster move.
     """
 
     def __init__(self, couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator):
@@ -83,10 +84,6 @@ class Chains:
         """Make one Gibbs sweep at each β."""
         if not self.is_binary:
             self.sweep_within(spins, np.ones(spins.shape, bool), 0, betas)
-            for block in self.blocks:
-                other = self.turned(spins, block)
-                gains = betas[-1] * (self.log_weights(other) - self.log_weights(spins))
-                np.copyto(spins, other, where=(self.rng.logistic(size=len(spins)) < gains)[:, None])
             return
         fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
         stride = max(1, _UPDATES_PER_CALL // self.n)
@@ -114,6 +111,10 @@ class Chains:
                 (beta * x).astype(np.float32) for x in (self._strengths, self.fields)
             )
             ordered_flips(self.ends, strengths, table, self.sizes, self._seeds(1), spins)
+            for block in self.blocks:
+                other = self.turned(spins, block)
+                gains = beta * (self.log_weights(other) - self.log_weights(spins))
+                np.copyto(spins, other, where=(self.rng.logistic(size=len(spins)) < gains)[:, None])
             return
         bonds = -np.expm1(-2 * beta * np.abs(self._strengths)) * np.sign(self._strengths)
         fields = (beta * self.fields).astype(np.float32)

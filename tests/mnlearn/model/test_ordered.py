@@ -123,7 +123,7 @@ def test_each_move_keeps_the_distribution(move):
     before = spins.copy()
     chains.blocks = np.array([[1, 0, 1, 1]] * (move == "blocks"), bool)
     for _ in range(3):
-        chains.flip_clusters(spins, 1) if move == "clusters" else chains.sweep(spins, np.ones(1))
+        chains.sweep(spins, np.ones(1)) if move == "sweeps" else chains.flip_clusters(spins, 1.0)
     assert (spins != before).mean() > 0.1
     assert distance((spins + 1) // 2, joint(model)) < 0.025
 
