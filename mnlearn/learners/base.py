@@ -128,7 +128,7 @@ class NetworkLearner(BaseEstimator, ABC):
         self, data: BinaryData, evidence: Evidence, learn: Callable[[BinaryData, Constraints], Mask]
     ) -> Self:
         rows, mass = degenerate_columns.value_counts(data)
-        rarer = np.maximum(rows, mass).min(axis=0)
+        rarer = np.sort(np.maximum(rows, mass), axis=0)[:-1].sum(axis=0)  # than the commonest
         constraints = constrain(data, rarer > 1, self.required, self.forbidden)
         degenerate_columns.describe(data, rows, rarer, constraints.copies)
         adjacency = learn(data, constraints) | constraints.required
@@ -219,8 +219,10 @@ class NetworkLearner(BaseEstimator, ABC):
         couplings = couplings.copy()
         # A copy that never differed in m rows is tied as if it differed once in 2m + 2.
         tie = np.log(2 * self._data.size + 1) / 2
+        steps = self._data.sizes - 1
         for copy, original in self._copies.items():
-            couplings[copy, original] = couplings[original, copy] = self._sign(copy, original) * tie
+            own = self._sign(copy, original) * tie * steps[copy] ** 2
+            couplings[copy, original] = couplings[original, copy] = own
         return couplings
 
     def _network(self) -> IsingModel:
@@ -250,7 +252,7 @@ class NetworkLearner(BaseEstimator, ABC):
         return prevalences
 
     def _sign(self, copy: int, original: int) -> int:
-        return int(np.sign((self._data.spins[:, copy] * self._data.spins[:, original]).sum()))
+        return 1 if np.array_equal(*self._data.spins[:, [copy, original]].T) else -1
 
     def _check_width(self, n: int) -> None:
         if n > self.max_variables:

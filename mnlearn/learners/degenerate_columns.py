@@ -20,15 +20,24 @@ _BLOCK = 4096  # rows counted at once, few enough for int16
 
 
 def value_counts(data: BinaryData) -> tuple[Counts, Floats]:
-    """Return how many rows, and how much weight, each column has at -1 and at +1: (2, n) each."""
-    rows, mass = np.zeros((2, data.n), dtype=np.int64), np.zeros((2, data.n))
+    """Return how many rows, and how much weight, each column has at each level: (levels, n)."""
+    shape = data.sizes.max(initial=2), data.n
+    rows, mass = np.zeros(shape, dtype=np.int64), np.zeros(shape)
     for start in range(0, len(data.spins), _BLOCK):
         block = data.spins[start : start + _BLOCK]
-        for side, hits in enumerate((block < 0, block > 0)):
-            rows[side] += hits.view(np.int8).sum(axis=0, dtype=np.int16)
+        for level in range(len(rows)):
+            hits = block == 2 * level - 1
+            rows[level] += hits.view(np.int8).sum(axis=0, dtype=np.int16)
             if data.weights is not None:
-                mass[side] += data.weights[start : start + _BLOCK] @ hits
+                mass[level] += data.weights[start : start + _BLOCK] @ hits
     return rows, rows.astype(float) if data.weights is None else mass
+
+
+def about_middle(data: BinaryData) -> Spins:
+    """Return spins that turn their sign if a column is reversed; 0 is the middle level, or a gap."""
+    if data.is_binary:
+        return data.spins
+    return (data.spins - (data.sizes - 2).astype(np.int8)) * (data.spins != 0)
 
 
 def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
@@ -38,19 +47,20 @@ def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
     """
     pairs = special.comb(candidates.sum(), 2)
     alike: dict[bytes, list[int]] = {}
-    head = data.spins[:_FIRST_ROWS]
-    head = (head * head[abs(head).argmax(axis=0), np.arange(data.n)]).T
+    spins, sizes = about_middle(data), data.sizes
+    head = spins[:_FIRST_ROWS]
+    head = (head * np.sign(head[abs(head).argmax(axis=0), np.arange(data.n)])).T
     for k in np.flatnonzero(candidates).tolist():
         alike.setdefault(head[k].tobytes(), []).append(k)
     copies = {}
     for group in alike.values():
-        originals: dict[bytes, int] = {}
+        originals: dict[tuple[int, bytes], int] = {}
         for k in group if len(group) > 1 else ():
-            column = data.spins[:, k]
-            column = column * column[abs(column).argmax()]
-            key = np.packbits([column > 0, column < 0]).tobytes()
+            column, own = spins[:, k], data.spins[:, k]
+            column = column * np.sign(column[abs(column).argmax()])
+            key = sizes[k], column.tobytes() + np.packbits(own == 0).tobytes()
             if originals.setdefault(key, k) != k and (
-                _log_orders(column, data) > np.log(pairs / _CHANCE)
+                _log_orders(own, data) > np.log(pairs / _CHANCE)
             ):
                 copies[k] = originals[key]
     return copies
@@ -69,8 +79,12 @@ def find_separable(data: BinaryData, adjacency: Mask) -> list[int]:
     """Return the columns whose couplings the likelihood alone would send to infinity.
 
     They are the ends of an edge with an empty cell in its 2×2 table, and the columns that their
-    neighbours predict without a single error.
+    neighbours predict without a single error. Only binary columns are looked at.
     """
+    if not data.is_binary:
+        two = np.flatnonzero(data.sizes == 2)
+        part = BinaryData(data.spins.take(two, axis=1), tuple(two))
+        return two[find_separable(part, adjacency[np.ix_(two, two)])].tolist() if len(two) else []
     nodes, neighbours = np.divmod(np.flatnonzero(adjacency), data.n)
     starts = np.searchsorted(nodes, np.arange(data.n + 1))
     found, undecided = _screen_edges(data.spins, starts, neighbours)

@@ -16,6 +16,7 @@ from mnlearn.data.evidence import Evidence
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import beside, encode_covariates
+from mnlearn.learners.degenerate_columns import about_middle
 from mnlearn.model.incomplete import checked_min_sum
 
 ROWS = ("auto", "independent", "series")
@@ -69,14 +70,19 @@ def evidence_of(
     if rows == "series" and counted:
         raise ValueError("rows with counts have no order in time; give each time a row of its own")
     stated = getattr(learner, "min_sum", None)
-    min_sum = checked_min_sum(stated, data)
-    if stated is None and getattr(learner, "corrects_rows", False):
+    if stated and not data.is_binary:
+        raise ValueError(
+            "min_sum corrects only tables of binary columns for a selection on their sum; leave it "
+            "out, or binarise the table (--binarize)"
+        )
+    min_sum, sought = checked_min_sum(stated, data), stated is None and data.is_binary
+    if sought and getattr(learner, "corrects_rows", False):
         min_sum = sum_score.selected_at(data)
-    elif stated is None:
+    elif sought:
         sum_score.warn_if_selected(data)
 
     clusters = None if labels is None else _numbered(labels)
-    table = dependence.Scores(data.spins, data.spins != 0, data.weights, counted, terms)
+    table = dependence.Scores(about_middle(data), data.spins != 0, data.weights, counted, terms)
     found = dependence.Dependence()
     if clusters is not None:
         found = dependence.of_clusters(table, clusters)

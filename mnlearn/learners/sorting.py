@@ -21,7 +21,8 @@ def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     keys = values.astype(np.float32)
     sums = np.c_[keys.sum(axis=1), (keys > 0).sum(axis=1)]
     if not seen.all():
-        keys = np.c_[keys, np.where(seen, keys, 2), np.where(seen, keys, -2)]
+        beyond = abs(keys).max() + 1
+        keys = np.c_[keys, np.where(seen, keys, beyond), np.where(seen, keys, -beyond)]
     steps = np.diff(np.c_[sums, keys], axis=0)
     rises, falls, breaks = steps > 0, steps < 0, np.zeros(len(steps), bool)
     ups, downs = rises.sum(axis=0), falls.sum(axis=0)

@@ -34,11 +34,12 @@ def determination(
     way to the partial correlation: two dummies of a set are alike, yet exclude each other.
     """
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
-    if not len(free):
+    if not (likelihood.sizes[free] == 2).any():
         return power, similarity
     root, unexplained = _least_squares(likelihood, covariance, free)
     # Least squares has used every column, so it says nothing of a node with a forbidden partner.
     found = (unexplained < _DETERMINED) & (allowed.sum(axis=1)[free] == len(free) - 1)
+    found &= likelihood.sizes[free] == 2  # with more levels, a well-predicted one stays uncertain
     nodes, overlap = free[found], unexplained[found] / _DETERMINED
     power[nodes] = 1 / (1 + overlap)
 
@@ -112,13 +113,11 @@ def _left_out(
     likelihood: Likelihood, pairs: Pairs, node: int, theta: Floats, ridge: Floats
 ) -> tuple[Floats, Floats]:
     """Return each row's response × field, one Newton step after leaving it out, and its weight."""
-    own, seen = slice(*pairs.starts[node : node + 2]), likelihood.responses[node] != 0
-    partners = pairs.partner[own][len(likelihood.terms) :]
-    spins, weights = likelihood.columns[partners][:, seen], likelihood.weights[seen]
-    Z = np.vstack(
-        [likelihood.terms[:, seen], spins - likelihood.means[partners, None] * abs(spins)]
-    )
-    margin = likelihood.responses[node, seen] * (theta[own] @ Z)
+    responses, terms = likelihood.two_valued(node)
+    own, seen = slice(*pairs.starts[node : node + 2]), responses != 0
+    partners, weights = pairs.partner[own][len(terms) :], likelihood.weights[seen]
+    Z = np.vstack([terms[:, seen], likelihood.deviations(partners, seen)])
+    margin = responses[seen] * (theta[own] @ Z)
     fitted = np.tanh(margin)
     curvature = (Z * (weights * (1 - fitted**2))) @ Z.T + np.diag(ridge[own])
     variance = np.einsum("kr,kr->r", Z, np.linalg.inv(curvature) @ Z)

@@ -16,6 +16,7 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
+from mnlearn.learners.bayesian.ordered import OrderedLikelihood
 from mnlearn.learners.bayesian.posterior import PRESENT, classify
 from mnlearn.learners.constraints import Constraints, Edges
 from mnlearn.learners.covariates import Covariates, encode_covariates
@@ -67,6 +68,7 @@ class BayesianIsing(NetworkLearner):
     """
 
     corrects_rows: ClassVar[bool] = True
+    takes_ordered: ClassVar[bool] = True
     min_sum: int | None = None
     _: KW_ONLY
     rows: str = "auto"
@@ -110,7 +112,7 @@ class BayesianIsing(NetworkLearner):
     ) -> Mask:
         joblib.effective_n_jobs(self.n_jobs)  # refuses a wrong value, even if no thread is needed
         covariates = covariates or encode_covariates(None, data, None, data)
-        likelihood = Likelihood(data, covariates.values, self.n_jobs)
+        likelihood = _likelihood(data, covariates.values, self.n_jobs)
         posterior, inclusion = infer(likelihood, constraints.allowed, constraints.required)
         chosen = inclusion > 0.5
         for i, j in [*constraints.copies.items(), *constraints.idle]:
@@ -183,7 +185,7 @@ class BayesianIsing(NetworkLearner):
         own = np.ones(len(couplings))
         own[list(self._copies)] = 0
         untied = sparse.diags_array(own) @ sparse.csr_array(couplings) @ sparse.diags_array(own)
-        likelihood = Likelihood(self._data, self._covariates.values, self.n_jobs)
+        likelihood = _likelihood(self._data, self._covariates.values, self.n_jobs)
         fields, effects = likelihood.fit_fields(untied)
         return fields * own, effects * own[:, None]
 
@@ -192,3 +194,7 @@ class BayesianIsing(NetworkLearner):
         i, j = self._posterior.first, self._posterior.second
         matrix[i, j] = matrix[j, i] = values + 0.0  # turns -0.0 into 0.0
         return matrix
+
+
+def _likelihood(data: BinaryData, covariates: Floats, n_jobs: int | None) -> Likelihood:
+    return (Likelihood if data.is_binary else OrderedLikelihood)(data, covariates, n_jobs)

@@ -40,7 +40,8 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
     inclusion[first, second] = inclusion[second, first] = fitted = state.marginals().inclusion
     kept = fitted >= (NEGLIGIBLE if screened else 0)
     parts = first, second, state.sign, state.precision, state.shift, state.shares, state.stretches()
-    return PairPosteriors._make(part[kept] for part in parts), inclusion
+    unit = likelihood.units[first] * likelihood.units[second]
+    return PairPosteriors._make(part[kept] for part in (*parts, unit)), inclusion
 
 
 def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:

@@ -21,7 +21,7 @@ _INTERCEPT_RIDGE = 0.1  # leaves a value that was never seen about a sixth of a 
 _COVARIATE_RIDGE = 0.5  # lets a level, or one standard deviation, shift the log odds by about 3
 _ROWS = 2048  # in a block: enough for fast matrix products
 _WORTH_THREADS = 1e8  # operations; joblib takes some 10 ms to gather its threads
-_NO_RESIDUALS = np.empty((0, 0), np.float32)
+NO_RESIDUALS = np.empty((0, 0), np.float32)
 
 
 class Likelihood:
@@ -36,23 +36,27 @@ class Likelihood:
     weights : what each row is worth to a typical pair; see `Evidence`.
     repeats : the independent cases in each row, as far as they would echo a pair's own noise.
     terms : (terms, m) a row of ones, then the covariates.
-    ridge : the prior precision of each term's effect.
+    ridge : the prior precision of each coefficient of a node's field.
+    sizes, units : each node's number of levels, and the length of score that counts as 1.
     """
 
     def __init__(self, data: BinaryData, covariates: Floats, n_jobs: int | None) -> None:
         self.evidence = data.evidence or Evidence(data.size, data.size)
         kept, weights = _distinct_rows(data, covariates)
-        self.weights, min_sum = weights / self.evidence.inflation, self.evidence.min_sum
+        self.weights = weights / self.evidence.inflation
         self.repeats = (weights.clip(1) / self.evidence.echo).astype(np.float32)
-        data = BinaryData(data.spins[kept], data.names)
         self.n, self.n_jobs = data.n, n_jobs
+        self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
+        self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), _COVARIATE_RIDGE)]
+        self.sizes, self.units = data.sizes, np.ones(data.n)
+        self._read(BinaryData(data.spins[kept], data.names, levels=data.levels))
+
+    def _read(self, data: BinaryData) -> None:
         self.columns = self.responses = transpose(read_only(data.spins))
-        if min_sum:
+        if min_sum := self.evidence.min_sum:
             self.responses = transpose(read_only(sum_score.responses(data, min_sum)))
         sums, seen, _ = column_sums(self.columns, self.weights)
         self.means = sums / np.where(seen, seen, 1)
-        self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
-        self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), _COVARIATE_RIDGE)]
         self.gaps = Gaps(data.spins, self.means, self.terms, self.weights)
 
     def independent_effects(self) -> Floats:
@@ -61,12 +65,24 @@ class Likelihood:
         effects[:, 0] = np.arctanh(self.means * (1 - 1 / (self.weights.sum() + 2)))
         return effects
 
+    def deviations(self, nodes: Indices | slice, rows: Mask | slice) -> Singles:
+        """Return these nodes' deviations from their means in these rows, with 0 where missing."""
+        spins = self.columns[nodes][:, rows]
+        return spins - self.means[nodes, None].astype(np.float32) * abs(spins)
+
+    def two_valued(self, node: int) -> tuple[Floats, Floats]:
+        """Return a binary node's responses as ±1 or 0, and each of its terms in every row."""
+        return self.responses[node], self.terms
+
+    def expect_gaps(self, pairs: Pairs, theta: Floats) -> None:
+        """Take the coefficients from which missing cells are expected."""
+        self.gaps.update(pairs, theta)
+
     def centred_blocks(self) -> Iterator[tuple[slice, Singles]]:
         """Yield blocks of rows as (n, rows) deviations from the mean, with 0 where missing."""
-        means = self.means.astype(np.float32)[:, None]
         for start in range(0, len(self.weights), _ROWS):
-            spins = self.columns[:, start : start + _ROWS]
-            yield slice(start, start + _ROWS), spins - means * abs(spins)
+            rows = slice(start, start + _ROWS)
+            yield rows, self.deviations(slice(None), rows)
 
     def residual_blocks(self) -> Iterator[tuple[slice, Singles]]:
         """Yield those blocks less what the covariates explain, times √(each row's share)."""
@@ -89,7 +105,7 @@ class Likelihood:
         """Return the gradient at `theta`, and renew the `information` of the `curved` nodes."""
         gradient, sizes = np.empty(len(theta)), np.diff(layout[0])
         work = len(self.weights) * (sizes + 20 + curved * sizes**2 / 20)
-        arguments = self._rows, layout, theta, curved, gradient, information, _NO_RESIDUALS
+        arguments = self._rows, layout, theta, curved, gradient, information, NO_RESIDUALS
         self.for_nodes(kernels.differentiate, work, *arguments)
         return gradient
 
@@ -110,15 +126,19 @@ class Likelihood:
         calls = (joblib.delayed(function)(part, *arguments) for part in np.split(nodes, cuts))
         joblib.Parallel(threads, require="sharedmem")(calls)
 
-    def fit_fields(self, couplings: sparse.csr_array) -> tuple[Floats, Floats]:
+    def fit_fields(self, couplings: sparse.csr_array) -> tuple[Floats | list[Floats], Floats]:
         """Return the fields that best predict each cell, and the covariates' effects on them."""
-        upper, q = sparse.triu(couplings, format="coo"), len(self.terms)
+        effects = self._fit_effects(couplings)
+        return effects[:, 0] - couplings @ self.means, effects[:, 1:]
+
+    def _fit_effects(self, couplings: sparse.csr_array) -> Floats:
+        upper, q = sparse.triu(couplings, format="coo"), len(self.ridge)
         pairs = Pairs(upper.row.astype(np.intp), upper.col.astype(np.intp), self.n, q)
         theta = pairs.coefficients(self.independent_effects(), upper.data)
         layout = pairs.starts, pairs.partner, q * q * np.arange(self.n + 1)
         information = np.empty((self.n, q, q))
         for iteration in range(60):
-            self.gaps.update(pairs, theta)
+            self.expect_gaps(pairs, theta)
             gradient = self.differentiate(layout, theta, np.ones(self.n, bool), information.ravel())
             slope = gradient[pairs.fields] - self.ridge * theta[pairs.fields]
             step = np.linalg.solve(information + np.diag(self.ridge), slope[..., None])[..., 0]
@@ -126,8 +146,7 @@ class Likelihood:
             theta[pairs.fields] += step / np.maximum(abs(step).max(axis=1) / reach, 1)[:, None]
             if abs(step).max() < 1e-4:
                 break
-        effects = theta[pairs.fields]
-        return effects[:, 0] - couplings @ self.means, effects[:, 1:]
+        return theta[pairs.fields]
 
     @property
     def _rows(self) -> kernels.Rows:
@@ -140,7 +159,9 @@ def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Float
 
     The order ignores the table's. Rows with gaps come first, so that the rest skip their cost.
     """
-    parts = [np.packbits(side, axis=1) for side in (data.spins > 0, data.spins < 0)]
+    parts = [data.spins.view(np.uint8)]
+    if data.is_binary:
+        parts = [np.packbits(side, axis=1) for side in (data.spins > 0, data.spins < 0)]
     keys = np.hstack(
         [data.spins.all(axis=1, keepdims=True), *parts, covariates.T.copy().view(np.uint8)]
     )

@@ -16,7 +16,7 @@ _TAIL = 0.025
 
 
 class PairPosteriors(NamedTuple):
-    """The fitted pairs, as in `Propagation`."""
+    """The fitted pairs, as in `Propagation`. A coupling there is `unit` times that on the scores."""
 
     first: Indices
     second: Indices
@@ -25,10 +25,11 @@ class PairPosteriors(NamedTuple):
     shift: Floats
     shares: Floats
     stretch: Floats
+    unit: Floats | float = 1.0
 
     def mean(self) -> Floats:
         """Return the couplings averaged over all networks."""
-        return self.stretch * self.sign * self._marginals().moments()[0]
+        return self.stretch * self.sign * self._marginals().moments()[0] / self.unit
 
     def interval(self) -> tuple[Floats, Floats]:
         """Return bounds that hold each coupling with probability 0.95, even given an edge.
@@ -41,7 +42,7 @@ class PairPosteriors(NamedTuple):
         as_edge = overall._replace(shares=slab / slab.sum(axis=1, keepdims=True))
         bounds = [_quantile(m, level) for m in (overall, as_edge) for level in (_TAIL, 1 - _TAIL)]
         signed = self.sign * np.array([*bounds, overall.moments()[0]])
-        signed = np.vstack([signed, self.stretch * signed])
+        signed = np.vstack([signed, self.stretch * signed]) / self.unit
         return signed.min(axis=0) + 0.0, signed.max(axis=0) + 0.0  # turns -0.0 into 0.0
 
     def speaks_for_zero(self) -> Mask:

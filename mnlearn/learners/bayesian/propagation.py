@@ -52,7 +52,7 @@ class Propagation:
             likelihood, covariance, similarity, allowed
         )
         none = np.empty(0, np.intp)
-        self.pairs = Pairs(none, none, likelihood.n, len(likelihood.terms))
+        self.pairs = Pairs(none, none, likelihood.n, len(likelihood.ridge))
         self.theta = likelihood.independent_effects().ravel()
         self.site_mean, self.site_precision = np.zeros((2, len(self.theta)))
         self.shares = np.empty((0, COMPONENTS))
@@ -112,7 +112,7 @@ class Propagation:
     def field_shifts(self, change: Floats) -> Floats:
         """Return the r.m.s. shift over the rows that a change of coefficients gives each field."""
         return kernels.field_shifts(
-            self.layout, len(self.likelihood.terms), self.covariance, change
+            self.layout, len(self.likelihood.ridge), self.covariance, change
         )
 
     def _evidence(self) -> Floats:
@@ -123,7 +123,7 @@ class Propagation:
         pairs, likelihood, theta = self.pairs, self.likelihood, self.theta
         stale = self._distance(theta - self._curved_at) > _STALE
         self._curved_at = np.where(stale[pairs.owner], theta, self._curved_at)
-        likelihood.gaps.update(pairs, theta)
+        likelihood.expect_gaps(pairs, theta)
         gradient = likelihood.differentiate(self.layout, theta, stale, self.information)
 
         power = self.power[pairs.owner]

@@ -1,0 +1,134 @@
+"""Each node's regression where variables have more than two levels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from mnlearn.common.types import Floats, Indices, Mask, Singles
+from mnlearn.data import BinaryData
+from mnlearn.learners.bayesian import ordered_kernels
+from mnlearn.learners.bayesian.kernels import Layout
+from mnlearn.learners.bayesian.likelihood import NO_RESIDUALS, Likelihood
+from mnlearn.learners.bayesian.pairs import Pairs
+from mnlearn.regression.columns import read_only, transpose
+
+_BEND_RIDGE = 0.01  # on the square of the score, which strong couplings need to be large
+_LEVEL_RIDGE = 0.5  # lets a level's field stand about 4 off the parabola through the others
+_LEVEL_SCALE = 3.0  # of a level's term, so that a rare level may take long steps
+_UNSEEN = 0.2  # rows added to each level's count, for the start and the units
+_HELD = 1 << 22  # numbers that describe missing cells, at once
+
+
+class OrderedLikelihood(Likelihood):
+    """Level l of node i has the log odds z_l × field + its own shape.
+
+    Here z is the score less its mean, in the node's `units`; partners are measured likewise. The
+    shape is a parabola plus a term for each level, whose prior gives an unseen level a finite
+    field. A node of two levels has no shape, and the regression that it has in a binary table.
+
+    Attributes
+    ----------
+    columns : (n, m) codes, with −1 where missing.
+    scores : (n, most levels) each level's z.
+    shapes : (n, shapes, most levels) the shape's terms, which follow `terms` among the coefficients.
+    """
+
+    def _read(self, data: BinaryData) -> None:
+        codes = data.codes()
+        self.columns = transpose(read_only(codes))
+        most = self.sizes.max()
+        self._real = np.arange(most) < self.sizes[:, None]
+        counts = np.array([np.bincount(c + 1, self.weights, most + 1)[1:] for c in self.columns])
+        self._shares = (counts + _UNSEEN) * self._real
+        self._shares /= self._shares.sum(axis=1, keepdims=True)
+        self._even = (2 * np.arange(most) / (self.sizes[:, None] - 1) - 1) * self._real
+        self.means = (counts * self._even).sum(axis=1) / counts.sum(axis=1).clip(1e-12)
+        self.units = _units(self._even, self._shares)
+        self.scores = (self._even - self.means[:, None]) / self.units[:, None] * self._real
+
+        levels = np.broadcast_to(_LEVEL_SCALE * np.eye(most), (self.n, most, most))
+        self.shapes = np.concatenate([self.scores[:, None] ** 2, levels], axis=1)
+        self.shapes *= (self._real & (self.sizes > 2)[:, None])[:, None]
+        self.ridge = np.r_[self.ridge, _BEND_RIDGE, np.full(most, _LEVEL_RIDGE)]
+        gaps = (codes < 0).sum(axis=1)
+        self._gaps = gaps[gaps > 0]  # of the first rows
+        self._expected = np.zeros((len(self._gaps), self.n), np.float32)
+
+    def independent_effects(self) -> Floats:
+        """Return (n, terms and shapes) effects from which to start: those of independent columns."""
+        own = np.r_[0, len(self.terms) : len(self.ridge)]
+        design = np.concatenate([self.scores[:, None], self.shapes], axis=1)
+        design -= design @ self._shares[..., None]
+        weighted = design * (self._shares * (self.weights.sum() + 1))[:, None]
+        logs = np.log(np.where(self._real, self._shares, 1))[..., None]
+        curvature = weighted @ design.transpose(0, 2, 1) + np.diag(self.ridge[own])
+        effects = np.zeros((self.n, len(self.ridge)))
+        effects[:, own] = np.linalg.solve(curvature, weighted @ logs)[..., 0]
+        return effects
+
+    def deviations(self, nodes: Indices | slice, rows: Mask | slice) -> Singles:
+        """Return these nodes' z in these rows, with 0 where missing."""
+        table = np.pad(self.scores[nodes], [(0, 0), (0, 1)]).astype(np.float32)
+        return np.take_along_axis(table, self.columns[nodes][:, rows], axis=1)
+
+    def two_valued(self, node: int) -> tuple[Floats, Floats]:
+        """Return a binary node's responses as ±1 or 0, and each of its terms in every row."""
+        codes, shapes = self.columns[node], len(self.ridge) - len(self.terms)
+        return (2.0 * codes - 1) * (codes >= 0), np.pad(self.terms, [(0, shapes), (0, 0)])
+
+    def expect_gaps(self, pairs: Pairs, theta: Floats) -> None:
+        """Take the coefficients from which missing cells are expected."""
+        self._shared = pairs.coefficients(theta[pairs.fields], theta[pairs.ends].mean(axis=0))
+
+    def differentiate(
+        self, layout: Layout, theta: Floats, curved: Mask, information: Floats
+    ) -> Floats:
+        """Return the gradient at `theta`, and renew the `information` of the `curved` nodes."""
+        gradient, sizes = np.zeros(len(theta)), np.diff(layout[0])
+        information[curved.repeat(np.diff(layout[2]))] = 0
+        work = sizes + 20 * self.sizes + curved * sizes**2 / 20
+        for part in self._parts(layout):
+            arguments = *part, layout, theta, curved, gradient, information, NO_RESIDUALS
+            self.for_nodes(ordered_kernels.differentiate, (part[2] - part[1]) * work, *arguments)
+        return gradient
+
+    def residuals(self, nodes: Indices, layout: Layout, theta: Floats) -> Singles:
+        """Return w (z − E[z]) for these nodes, in every row."""
+        result = np.empty((len(nodes), len(self.weights)), np.float32)
+        flat, unused = np.zeros(self.n, bool), np.zeros(len(theta))
+        for part in self._parts(layout):
+            ordered_kernels.differentiate(nodes, *part, layout, theta, flat, unused, unused, result)
+        return result
+
+    def fit_fields(self, couplings: sparse.csr_array) -> tuple[list[Floats], Floats]:
+        """Return the levels' fields that best predict each cell, and the covariates' effects."""
+        units, q = sparse.diags_array(self.units), len(self.terms)
+        effects = self._fit_effects(units @ couplings @ units)
+        fields = effects[:, :1] * self.scores + np.einsum("ic,icl->il", effects[:, q:], self.shapes)
+        fields -= (couplings @ self.means)[:, None] * self._even
+        own = [row[:size] - row[:size].mean() for row, size in zip(fields, self.sizes, strict=True)]
+        return own, effects[:, 1:q] / self.units[:, None]
+
+    def _parts(
+        self, layout: Layout
+    ) -> Iterator[tuple[ordered_kernels.Rows, int, int, ordered_kernels.Beliefs]]:
+        """Yield the table, a range of its rows, and what is known of their missing cells."""
+        table = self.columns, self.sizes, self.scores, self.shapes, self.terms, self.weights
+        linked = np.where(self._gaps <= ordered_kernels.MOST_LINKED, self._gaps, 0)
+        held = np.cumsum(linked**2 + self._gaps * self.scores.shape[1] + self.n) // _HELD
+        bounds = np.unique([0, *np.flatnonzero(np.diff(held)) + 1, len(held), len(self.weights)])
+        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+            known = self._gaps[start:stop], linked[start:stop], self._expected[start:stop]
+            beliefs = ordered_kernels.believe(table, start, *known, layout, self._shared)
+            yield table, start, stop, beliefs
+
+
+def _units(scores: Floats, shares: Floats) -> Floats:
+    """Return half the typical difference between two rows that differ, E d² / (2 E|d|).
+
+    It puts all couplings on the scale of binary ones, however many levels are rare or absent.
+    """
+    differences = abs(scores[:, :, None] - scores[:, None])
+    first, second = (np.einsum("ia,iab,ib->i", shares, differences**k, shares) for k in (1, 2))
+    return second / (2 * first)
