@@ -93,7 +93,7 @@ class NetworkLearner(BaseEstimator, ABC):
         *,
         weights_are: str | None = None,
     ) -> Self:
-        """Learn the network of the two-valued columns of `X`.
+        """Learn the network of the columns of `X`.
 
         Whole weights count rows, and others are sampling weights, unless `weights_are` says
         "counts" or "sampling".
@@ -141,8 +141,9 @@ class NetworkLearner(BaseEstimator, ABC):
         self._data, self._copies, self._min_sum = data, constraints.copies, evidence.min_sum
         self.evidence_ = evidence
         self._learned = np.flatnonzero(adjacency)
-        self._prevalences = (mass[1] + 0.25) / (mass.sum(axis=0) + 0.5)  # never 0 or 1
-        self._prevalences[rarer > 0] = mass[1, rarer > 0] / mass.sum(axis=0)[rarer > 0]
+        if data.is_binary:
+            self._prevalences = (mass[1] + 0.25) / (mass.sum(axis=0) + 0.5)  # never 0 or 1
+            self._prevalences[rarer > 0] = mass[1, rarer > 0] / mass.sum(axis=0)[rarer > 0]
         for i, j in [*constraints.copies.items(), *constraints.idle]:
             adjacency[i, j] = adjacency[j, i] = True
         self.adjacency_ = adjacency
@@ -173,8 +174,10 @@ class NetworkLearner(BaseEstimator, ABC):
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        rows = encode(X, binarize=self.binarize, levels=self._data.levels).to_frame()
         model = self._predictive_model()
+        if not self._data.is_binary:
+            return model.pseudo_log_likelihood(X, sample_weight)
+        rows = encode(X, binarize=self.binarize, levels=self._data.levels).to_frame()
         unlabelled = IsingModel(model.sparse_couplings, model.fields)
         return unlabelled.pseudo_log_likelihood(rows.to_numpy(), sample_weight)
 
@@ -227,7 +230,7 @@ class NetworkLearner(BaseEstimator, ABC):
 
     def _network(self) -> IsingModel:
         """Return `couplings_` as a model without fields."""
-        return IsingModel(self.couplings_, names=self.names_, levels=self._data.levels)
+        return IsingModel.on(self._data, self.couplings_)
 
     def _joint_model(self, network: IsingModel) -> IsingModel:
         """Return the network with fields fitted to the training rows."""

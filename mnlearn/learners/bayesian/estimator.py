@@ -30,16 +30,16 @@ from mnlearn.model.edges import pair_table
 class BayesianIsing(NetworkLearner):
     """A posterior over the couplings, under a prior learned from the table. Nothing to tune.
 
-    docs/bayesian.md gives the method in full.
+    Columns may be binary, ordered or continuous. docs/bayesian.md gives the method in full.
 
     Parameters
     ----------
-    min_sum : if rows were kept only for having at least so many ones, that number. By default
-        it is read from the table; 0 turns the correction off.
+    min_sum : if binary rows were kept only for having at least so many ones, that number. By
+        default it is read from the table; 0 turns the correction off.
     rows : "independent", "series" for rows in the order of time, or "auto" to find out.
     n_jobs : threads. The result does not depend on it.
     required, forbidden : pairs of column names or positions that must, or must not, be edges.
-    binarize : values above this threshold count as 1; None asks for two-valued columns.
+    binarize : values above this threshold count as 1; None takes the columns as they are.
 
     Attributes
     ----------
@@ -168,9 +168,7 @@ class BayesianIsing(NetworkLearner):
     def _network(self) -> IsingModel:
         first, second = np.nonzero(self.couplings_)
         undecided = np.c_[first, second][self.inclusion_[first, second] < PRESENT]
-        return IsingModel(
-            self.couplings_, names=self.names_, levels=self._data.levels, undecided=undecided
-        )
+        return IsingModel.on(self._data, self.couplings_, undecided)
 
     def _joint_model(self, network: IsingModel) -> IsingModel:
         # With covariates or a selection the model stands for other rows, so no check can choose.
@@ -178,16 +176,23 @@ class BayesianIsing(NetworkLearner):
             return network.with_parameters(self.couplings_, self._fields(self.couplings_)[0])
         if self._min_sum:
             return super()._joint_model(network)
-        return simplest_model(network, self.posterior_mean_, self._data, self._full_prevalences)
+        prevalences = self._full_prevalences if self._data.is_binary else None
+        return simplest_model(network, self.posterior_mean_, self._data, prevalences)
 
-    def _fields(self, couplings: Floats) -> tuple[Floats, Floats]:
+    def _fields(self, couplings: Floats) -> tuple[Floats | list[Floats], Floats]:
         """Return the fields and the covariates' effects. A copy merely follows its original."""
         own = np.ones(len(couplings))
         own[list(self._copies)] = 0
         untied = sparse.diags_array(own) @ sparse.csr_array(couplings) @ sparse.diags_array(own)
         likelihood = _likelihood(self._data, self._covariates.values, self.n_jobs)
         fields, effects = likelihood.fit_fields(untied)
-        return fields * own, effects * own[:, None]
+        if not isinstance(fields, list):
+            return fields * own, effects * own[:, None]
+        for copy, original in self._copies.items():
+            # With these, the tie is −|J| (s − s')² / 2, which is 0 at every level that both share.
+            bend = abs(couplings[copy, original]) * np.linspace(-1, 1, len(fields[copy])) ** 2 / 2
+            fields[copy], fields[original] = -bend, fields[original] - bend
+        return fields, effects * own[:, None]
 
     def _matrix(self, values: Floats) -> Floats:
         matrix = np.zeros(self.adjacency_.shape)

@@ -54,7 +54,9 @@ def differentiate(
         excess, among, across = np.zeros(k), np.zeros((used, used)), np.zeros((used + k, k))
         for top in range(start, stop, _STRIP):
             count = min(_STRIP, stop - top)
-            Z, p, mean, w = _predict(node, top, count, start, rows, beliefs, layout, theta, gradient)
+            Z, p, mean, w = _predict(
+                node, top, count, start, rows, beliefs, layout, theta, gradient
+            )
             y, residual = columns[node, top:], np.empty(count, np.float32)
             for r in range(count):
                 residual[r] = w[r] * (z[y[r]] - mean[r])
