@@ -34,7 +34,7 @@ def value_counts(data: BinaryData) -> tuple[Counts, Floats]:
 
 
 def about_middle(data: BinaryData) -> Spins:
-    """Return spins that turn their sign if a column is reversed; 0 is the middle level, or a gap."""
+    """Return spins that turn their sign if a column is reversed; 0 is the middle, or a gap."""
     if data.is_binary:
         return data.spins
     return (data.spins - (data.sizes - 2).astype(np.int8)) * (data.spins != 0)

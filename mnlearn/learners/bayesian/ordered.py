@@ -31,7 +31,7 @@ class OrderedLikelihood(Likelihood):
     ----------
     columns : (n, m) codes, with −1 where missing.
     scores : (n, most levels) each level's z.
-    shapes : (n, shapes, most levels) the shape's terms, which follow `terms` among the coefficients.
+    shapes : (n, shapes, most levels) the shape's terms; their coefficients follow the `terms`'.
     """
 
     def _read(self, data: BinaryData) -> None:
@@ -56,7 +56,7 @@ class OrderedLikelihood(Likelihood):
         self._expected = np.zeros((len(self._gaps), self.n), np.float32)
 
     def independent_effects(self) -> Floats:
-        """Return (n, terms and shapes) effects from which to start: those of independent columns."""
+        """Return the terms' and shapes' effects from which to start: those of independent columns."""
         own = np.r_[0, len(self.terms) : len(self.ridge)]
         design = np.concatenate([self.scores[:, None], self.shapes], axis=1)
         design -= design @ self._shares[..., None]

@@ -3,7 +3,7 @@
 `Rows` is ``(columns, sizes, scores, shapes, terms, weights)``; see `OrderedLikelihood`. `Beliefs`
 is ``(slots, firsts, corners, chances, covariances, shared)`` for a range of rows with gaps. Node j
 is missing cell ``slots[r, j]`` of row r, or −1. The row's cells have their levels' `chances` from
-``firsts[r]`` on, and their covariance matrix from ``corners[r]`` on, under the `shared` coefficients.
+``firsts[r]`` on, and their covariance matrix from ``corners[r]`` on. `shared` gave them.
 """
 
 import numpy as np

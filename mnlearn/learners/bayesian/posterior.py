@@ -16,7 +16,7 @@ _TAIL = 0.025
 
 
 class PairPosteriors(NamedTuple):
-    """The fitted pairs, as in `Propagation`. A coupling there is `unit` times that on the scores."""
+    """The fitted pairs, as in `Propagation`, whose couplings are `unit` times the model's."""
 
     first: Indices
     second: Indices
