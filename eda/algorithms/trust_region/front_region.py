@@ -11,6 +11,7 @@ from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.region import Region, Taken
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.front import DOUBT, Progress, Tally, unbeaten
+from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.types import Levels
 from mnlearn.common.types import Floats, Indices
@@ -160,8 +161,10 @@ class FrontRegion(Region):
                 taken.add(waiting)
 
     def _climb_starts(self, front: Indices, near: Indices) -> Levels:
-        """Return rows of the front, and a near miss."""
+        """Return rows of the front, and a near miss. Among candidates, any one start sees far."""
         rng, climbs = self.rng, SETTINGS.front_climbs
+        if isinstance(self.space, CandidateSpace):
+            return self._memory.rows[rng.choice(np.r_[front, near[:1]], 1)]
         chosen = np.r_[rng.permutation(near)[:1], rng.permutation(front) if len(front) else near]
         return self._memory.rows[np.resize(chosen, climbs)]
 
