@@ -1,6 +1,6 @@
 """What a point promises for several goals and limits, from a process for each outcome.
 
-That is the volume that it is expected to add to what the front dominates, times its chance to
+That is the volume that it is expected to add to what the front dominates, weighted by its chance to
 meet the limits. The space that is not yet dominated is cut into boxes. The outcomes are modelled
 apart, so the expected volume in a box is the product of its expected sides. A volume has no
 preference among units, and a gap in a concave front is as good to it as any.
@@ -20,6 +20,8 @@ from mnlearn.common.types import Floats, Indices
 
 NARROWEST = 0.05  # standard deviations between two limits, so that an equality has a chance
 LEAST_DEVIATION = 1e-4
+END, FAR = 0.25, 8.0  # standard deviations over which a scale's last slope is taken, and kept up
+KNOTS = 8
 
 
 def open_boxes(front: Floats, corner: Floats, near: Floats) -> tuple[Floats, Floats]:
@@ -47,16 +49,18 @@ def open_boxes(front: Floats, corner: Floats, near: Floats) -> tuple[Floats, Flo
 class Scale:
     """Between an outcome's own values and those that its process predicts.
 
-    Beyond the values seen it goes on evenly, since a warp says nothing about what lies there.
+    Beyond the values seen it goes straight on, since a warp says nothing about what lies there.
     """
 
     def __init__(self, process: Process) -> None:
         values, targets = process.targets()
         self.seen, first = np.unique(values, return_index=True)
-        span = np.ptp(self.seen) or abs(self.seen[0]) or 1.0
-        width = np.ptp(targets) or 1.0
-        self._values = np.r_[self.seen[0] - span, self.seen, self.seen[-1] + span]
-        self._targets = np.r_[targets.min() - width, targets[first], targets.max() + width]
+        targets = np.maximum.accumulate(targets[first])
+        inner = np.interp(targets[[0, -1]] + [END, -END], targets, self.seen)
+        slopes = abs(inner - self.seen[[0, -1]]) / END
+        low, high = FAR * np.where(slopes > 0, slopes, abs(self.seen).max() or 1.0)
+        self._values = np.r_[self.seen[0] - low, self.seen, self.seen[-1] + high]
+        self._targets = np.r_[targets[0] - FAR, targets, targets[-1] + FAR]
 
     def __call__(self, values: Floats) -> Floats:
         return np.where(np.isinf(values), values, np.interp(values, self._values, self._targets))
@@ -65,13 +69,19 @@ class Scale:
         """Return the outcome's own values."""
         return np.interp(targets, self._targets, self._values)
 
+    def knots(self) -> Floats:
+        """Return values between which the scale is nearly straight, up to its far end."""
+        within = self.restore(np.linspace(self._targets[1], self._targets[-2], KNOTS))
+        return np.r_[within, self._values[-1]]
+
     def limits(self, lower: float, upper: float) -> tuple[float, float]:
         """Return limits on the process's scale, so that a value right at one is well within it."""
         low, high = self(np.array([lower, upper]))
         if lower in self.seen:
-            low = (low + self._targets[np.searchsorted(self._values, lower) - 1]) / 2
+            low = max((low + self._targets[np.searchsorted(self._values, lower) - 1]) / 2, low - 1)
         if upper in self.seen:
-            high = (high + self._targets[np.searchsorted(self._values, upper) + 1]) / 2
+            above = self._targets[np.searchsorted(self._values, upper) + 1]
+            high = min((high + above) / 2, high + 1)
         # The chance to reach a far limit is greatest where least is known, which leads nowhere.
         low = min(low, self._targets[-2] + SETTINGS.farthest_limit)
         high = max(high, self._targets[1] - SETTINGS.farthest_limit)
@@ -118,11 +128,13 @@ class Outlook:
         corner = front.min(axis=0) - SETTINGS.beyond_front * spreads
         lower, upper = open_boxes(front, corner, near[: goals.count])
         for scale, spread, low, high in zip(self._scales, spreads, lower.T, upper.T, strict=False):
-            edges, places = np.unique(np.r_[low, high], return_inverse=True)
-            # A side is measured on the process's scale, and stretched to the outcome's own.
-            end = np.where(np.isinf(high), np.maximum(low, scale.seen[-1]) + 0.1 * spread, high)
-            stretch = (end - low) / spread / np.maximum(scale(end) - scale(low), 1e-12)
-            self._sides.append((scale(edges), places[: len(low)], places[len(low) :], stretch))
+            # The scale is taken to be straight between the boxes' edges and some further knots.
+            knots = scale.knots()
+            knots = np.unique(np.r_[low, high[high < np.inf], knots[knots > low.min()]])
+            targets = scale(knots)
+            stretch = np.diff(knots) / spread / np.maximum(np.diff(targets), 1e-9)
+            ends = np.searchsorted(knots, [low, high]).clip(max=len(knots) - 1)
+            self._sides.append((targets, ends[0], ends[1], stretch))
 
     def predict(self, rows: Levels) -> Floats:
         """Return the vectors that are expected of some rows."""
@@ -159,12 +171,14 @@ class Outlook:
     def _worth(self, means: Floats, deviations: Floats, optimism: float) -> Floats:
         worth, volumes = np.zeros(len(means)), np.ones((len(means), 1))
         for j, (low, high) in self._limits.items():
-            worth += _log_chance(means[:, j], deviations[:, j], low, high)
+            worth += SETTINGS.caution * _log_chance(means[:, j], deviations[:, j], low, high)
         for j, (edges, lows, highs, stretch) in enumerate(self._sides):
             deviation = np.sqrt(optimism) * deviations[:, j, None]
             z = np.maximum((means[:, j, None] - edges) / deviation, -40)
             excess = deviation * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
-            volumes = volumes * (excess[:, lows] - excess[:, highs]) * stretch
+            above = np.zeros_like(excess)  # the expected excess over each knot, in its own units
+            above[:, -2::-1] = np.cumsum((-np.diff(excess) * stretch)[:, ::-1], axis=1)
+            volumes = volumes * (above[:, lows] - above[:, highs])
         return worth + np.log(np.maximum(volumes.sum(axis=1), 1e-300))
 
 

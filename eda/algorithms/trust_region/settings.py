@@ -49,6 +49,9 @@ class RegionSettings:
     beyond_front: float = 0.25  # where volumes start, in spreads of a goal: the worth of the ends
     boxes: int = 512  # in which the volume is summed
     weight_spread: float = 0.3  # of the logarithms of the outcomes' weights, from step to step
+    # The power of the chance to meet a limit. A limit binds because it pulls against the goals,
+    # so a large gain is likelier to miss it than separate processes can know.
+    caution: float = 3
     farthest_limit: float = 1.0  # standard deviations beyond the values seen, as far as is aimed
     front_optimism: float = 2  # less than a region's, as a front spreads the points already
     least_front_optimism: float = 0.5
