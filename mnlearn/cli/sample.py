@@ -1,4 +1,4 @@
-"""Draw independent rows of 0/1 from a model.
+"""Draw independent rows of codes 0, 1, ... from a model.
 
 Example: mnlearn sample out/model.json --rows 1000 --seed 0 --out rows.csv
 """

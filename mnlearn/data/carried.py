@@ -89,7 +89,7 @@ def ordered_in(X: Any) -> dict[Hashable, Variable]:
             levels, measured = tuple(range(len(levels))), None
         if measured is not None:
             measured = measured[rows] if name in same else np.full(len(X), np.nan)
-        if type(levels[0]) is int and levels[0] != 0:
+        if type(levels[0]) is int:
             levels = (float(levels[0]), *levels[1:])  # as `FILE_ONE`
         found[name] = Variable(name, Kind.ORDERED, levels, codes, measured)
     return found

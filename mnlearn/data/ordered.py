@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from mnlearn.common.types import Floats, Indices
-from mnlearn.data.binary import MOST_LEVELS, BinaryData, Levels
+from mnlearn.data.binary import MOST_LEVELS, Levels
 from mnlearn.data.levels import Column, key_of, listing, threshold_levels
 from mnlearn.data.variables import MOST_POINTS, Kind, Variable
 from mnlearn.data.wordings import Key, is_no_answer, scale_order
@@ -110,16 +110,6 @@ def nearest(key: Key, levels: Levels) -> int | None:
     if not known or not (scale := scale_order([*known, key])):
         return None
     return known[scale[scale.index(key) - 1 if scale[0] != key else 1]]
-
-
-def describe(data: BinaryData, j: int) -> str:
-    """Say what kind of variable column `j` is, and what its levels are."""
-    levels = data.levels[j] if data.levels else (0, 1)
-    if j in data.continuous:
-        return f"continuous, cut by rank into {len(levels)} levels"
-    shown = [f"{v:g}" if isinstance(v, float) else repr(v) for v in levels if v is not None]
-    kind = "binary" if len(levels) == 2 else f"ordered, {len(levels)} levels"
-    return f"{kind}: {' < '.join(shown) or 'no value'}"
 
 
 def _plain(number: float) -> float:

@@ -31,7 +31,7 @@ def by_levels(
         if any(each is None for each in as_values):
             return spins_of(codes)
         values = np.column_stack([each for each in as_values if each is not None])
-        on_codes = any(type(own[0]) is float and type(own[1]) is int for own in levels)
+        on_codes = any(_was_coded(*own[:2]) for own in levels)
         if (codes != values).any():
             warnings.warn(
                 "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
@@ -132,6 +132,11 @@ def answered(column: Column, levels: Levels) -> Column:
     column = without_no_answers(replace(column, known=levels), known, alone=False)[0]
     ticks = levels[0] == 0 and isinstance(levels[1], str) and len(levels) == 2
     return column.filled(0) if ticks and 0 not in column.counts else column
+
+
+def _was_coded(low: object, second: object) -> bool:
+    """Tell the mark of a table from `read_table`: see `mnlearn.data.carried.FILE_ONE`."""
+    return isinstance(low, float) and low.is_integer() and isinstance(second, int)
 
 
 def _as_codes(column: Column, size: int) -> Indices | None:
