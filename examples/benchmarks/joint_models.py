@@ -1,6 +1,6 @@
 """Checks and refits of models of real tables, ln Z, and false edges under missing cells.
 
-Name the sections to run (default, refit, partition, missing); by default all are.
+Name the sections to run (default, ordered, refit, partition, missing); by default all are.
 """
 
 import sys
@@ -30,7 +30,16 @@ def default():
     files = ["house_votes84", "adhd", "nltcs_train", "tcga_laml", "epi", "fmri", "senate109"]
     real = {name: mnlearn.read_table(folder / f"{name}.csv") for name in files}
     real |= {name: np.load(folder / f"{name}.npz")["train"] for name in ("jester", "bnetflix")}
-    for name, table in [*real.items(), *tables()]:
+    chosen_models([*real.items(), *tables()])
+
+
+def ordered():
+    paths = [reference_folder() / "tables" / f"{name}.csv" for name in ("anes96", "wenchuan")]
+    chosen_models((path.stem, mnlearn.read_table(path)) for path in paths)
+
+
+def chosen_models(named_tables):
+    for name, table in named_tables:
         fit, start = mnlearn.BayesianIsing().fit(table), time.process_time()
         model, seconds = fit.model_, time.process_time() - start
         check = check_model(model, table)
@@ -89,6 +98,6 @@ def missing():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", mnlearn.DataWarning)
-    sections = {"default": default, "refit": refit, "missing": missing, "partition": partition}
+    sections = {run.__name__: run for run in (default, ordered, refit, missing, partition)}
     for section in sys.argv[1:] or sections:
         sections[section]()
