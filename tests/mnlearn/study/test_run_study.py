@@ -120,3 +120,27 @@ def test_a_long_step_says_how_long_all_that_is_left_should_take(monkeypatch, cap
         "[2/3] second: 200 fits; about 60 s left in all",
         "[3/3] last",
     ]
+
+
+@pytest.mark.usefixtures("undrawn")
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_mixed_table_is_reported_in_its_own_terms(tmp_path):
+    normal = np.random.default_rng(0).normal(size=(300, 3)).cumsum(axis=1)
+    table = pd.DataFrame(
+        {
+            "worry": np.digitize(normal[:, 0], [-1, 0, 1, 2]) + 1,
+            "hours": np.exp(normal[:, 1] / 3),
+            "sad": normal[:, 2] > 0,
+        }
+    )
+    table["arm"] = np.where(table["worry"] == 5, 0, np.arange(300) // 150)  # arm 1 lacks a level
+    study = run_study(table, 3, 0, by="arm", permutations=2, out=tmp_path, formats=["svg"])
+    assert "ordered in 5 levels from 1 to 5 in 'worry'" in study.summary()
+    assert "continuous, and cut by rank" in study.summary()
+    weights = pd.read_csv(tmp_path / "weight_matrix.csv", index_col=0)
+    assert np.allclose(weights.abs().sum(), study.centrality["strength"])
+    methods = (tmp_path / "methods.md").read_text(encoding="utf-8")
+    assert "1 ordered, 1 continuous and 1 binary variables" in methods
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for words in ("Ising network", "0/1 weight", "4J", "±1", "prevalences", "number of ones"):
+        assert words not in methods and words not in report
