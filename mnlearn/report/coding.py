@@ -23,8 +23,11 @@ def codings(data: BinaryData) -> list[str]:
     """Return a phrase for each way in which columns were coded."""
     groups: dict[str, list[object]] = {}
     spellings: dict[str, str] = {}
+    sizes = sorted({data.sizes[j] for j in data.continuous})
+    span = " to ".join(map(str, sizes[:1] + sizes[1:][-1:]))
+    cut = f"continuous, and cut by rank into {span} levels,"
     for name, kind, levels in zip(data.names, _kinds(data), data.levels or (), strict=True):
-        coding = _coding(kind, levels)
+        coding = cut if kind == "continuous" else _coding(levels)
         groups.setdefault(spellings.setdefault(coding.casefold(), coding), []).append(name)
     ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
     lines = []
@@ -42,8 +45,9 @@ def level_table(data: BinaryData) -> pd.DataFrame:
     texts, each = [], _kinds(data)
     for kind, levels, codes in zip(each, data.levels or (), data.codes().T, strict=True):
         counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+        bound = "≤\xa0" * (kind == "continuous")
         shown = [
-            f"{'≤ ' * (kind == 'continuous')}{_plain(level)} ({count:,})"
+            f"{bound}{_plain(level)}\xa0({count:,})"
             for level, count in zip(levels, counts, strict=True)
             if level is not None
         ]
@@ -59,10 +63,8 @@ def _kinds(data: BinaryData) -> list[str]:
     ]
 
 
-def _coding(kind: str, levels: Levels) -> str:
-    if kind == "continuous":
-        return f"continuous, and cut by rank into {len(levels)} levels,"
-    if kind == "binary":
+def _coding(levels: Levels) -> str:
+    if len(levels) == 2:
         sides = [f"{levels[bit]!r} as {bit}" for bit in (1, 0) if levels[bit] is not None]
         return f"coded {', '.join(sides) or 'no value'}"
     numbers = np.array([level for level in levels if not isinstance(level, str)], dtype=float)

@@ -24,7 +24,7 @@ from mnlearn.report.svg import network_svg
 
 _MOST_AXIS_NAMES = 130
 _SLIDERS = {
-    "coupling": "Hide {}s below",
+    "coupling": "Hide {} below",
     "inclusion": "Hide probabilities below",
     "resampled": "Hide resample shares below",
 }
@@ -66,7 +66,9 @@ def save_report(
         drawing=drawing,
         figures={"network": network_svg(drawing), **figures},
         edges=tables.shown("edge_table", edges, places),
-        sliders=_sliders(edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, drawing),
+        sliders=_sliders(
+            edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, fit.data.is_binary
+        ),
         variables=tables.shown("variables", _variables(fit)),
         effects=_effects(fit),
         heat=_heat_map(fit.network.sparse_couplings, drawing),
@@ -76,9 +78,7 @@ def save_report(
     Path(path).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _sliders(
-    edges: pd.DataFrame, places: Mapping[Any, int], drawing: Drawing
-) -> list[dict[str, Any]]:
+def _sliders(edges: pd.DataFrame, places: Mapping[Any, int], binary: bool) -> list[dict[str, Any]]:
     """Return each slider's label, its end, and every edge's value by the edge's two positions."""
     ends = tables.pair_keys(edges, places)
     sliders = []
@@ -88,7 +88,7 @@ def _sliders(
         sliders.append(
             {
                 "name": name,
-                "label": _SLIDERS[name].format(drawing.quantity),
+                "label": _SLIDERS[name].format("couplings" if binary else "edges"),
                 "most": most,
                 "step": 0.01 if most > 0.5 else 0.001,
                 "of_edges": dict(zip(ends, values, strict=True)),
