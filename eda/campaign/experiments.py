@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -55,7 +56,7 @@ def read_experiments(
     percentages: dict[str, bool] = {}
     for line, cells in sheet.rows:
         own = {name: cells[j] for name, j in places.items()}
-        if _is_remark(sheet, own, variables):
+        if _is_remark(sheet, own, variables, first=line == sheet.rows[0][0]):
             sheet.notices.append(f"{sheet.unit} {line} is no experiment, and was left out")
             continue
         values, result = {}, {}
@@ -88,17 +89,19 @@ def _outcome(cell: str, sheet: Sheet) -> float | None:
     return number
 
 
-def _is_remark(sheet: Sheet, cells: dict[str, str], variables: Mapping[str, Any]) -> bool:
-    """Whether a row has nothing in these columns but a footnote, or a total under its label."""
-    settings = [(name, cells[name]) for name in variables if cells[name]]
-    measured = any(key_of(cell) is not None for n, cell in cells.items() if n not in variables)
-    if not settings:
-        return not measured
-    if len(settings) > 1 or len(variables) == 1:
+def _is_remark(
+    sheet: Sheet, cells: dict[str, str], variables: Mapping[str, Any], *, first: bool
+) -> bool:
+    """Whether a row has in these columns only a footnote, a labelled total, or if `first` units."""
+    settings = [name for name in variables if cells[name]]
+    outcomes = [key_of(cell) for name, cell in cells.items() if name not in variables]
+    if not settings and all(key is None for key in outcomes):
+        return True
+    units = first and all(isinstance(key, str) and key not in FAILED + DASHES for key in outcomes)
+    if not (units or len(settings) == 1 < len(variables)):
         return False
-    ((name, cell),) = settings
-    try:
-        value_of(cell, variables[name], sheet.notation)
-    except ValueError:
-        return isinstance(key_of(cell), str)
-    return False
+    for name in settings:
+        with suppress(ValueError):
+            value_of(cells[name], variables[name], sheet.notation)
+            return False
+    return all(isinstance(key_of(cells[name]), str) for name in settings)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mnlearn.common.files import as_text
 from mnlearn.data.levels import key_of, tidy_name
 
-SHOWN_DIGITS = 1e-9  # the relative error of a number that a spreadsheet has saved
+SHOWN_DIGITS = 1e-7  # the relative error of a number that a spreadsheet has saved
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _WORDS = re.compile(r"[^\W\d_]{3,}(?:[ _-]\w+)*")  # unlike Co and CO, whose case matters
@@ -21,19 +21,28 @@ _TRUTHS = {
 
 @dataclass(frozen=True)
 class Notation:
-    """`mark` is the decimal mark. Of the marks in `doubtful`, 1.234 or 1,234 has two readings."""
+    """`mark` is the decimal mark. In 1.234 or 1,234, one of `grouping` sets off the thousands.
+
+    Of one in `doubtful`, the table does not tell.
+    """
 
     mark: str = "."
+    grouping: str = ""
     doubtful: str = ""
 
     @classmethod
-    def of(cls, cells: Iterable[str], separator: str | None) -> "Notation":
-        """Go by the numbers that have one reading, or else by the separator."""
+    def of(cls, cells: Iterable[str], separator: str | None, stated: str | None) -> "Notation":
+        """Go by the numbers that have one reading, then by what was `stated`, then by custom."""
         marks = {mark for cell in set(cells) if (mark := _decimal_mark(cell))}
-        if len(marks) == 1:
-            return cls(marks.pop())
-        usual, other = ",." if separator == ";" else ".,"
-        return cls(usual, ".," if marks else other)
+        if separator is None or (separator == "," and "," not in marks):
+            # A workbook's numbers come with points, whatever it shows, but its text may differ.
+            if stated or (separator and marks):
+                return cls(stated or ".", "" if stated == "," else ",")
+            return cls(doubtful=",")
+        if mark := marks.pop() if len(marks) == 1 else stated:
+            return cls(mark, ".,".replace(mark, ""))
+        usual, other = (",", ".") if separator == ";" else (".", ",")
+        return cls(usual, doubtful=".," if marks else other)
 
     def number(self, cell: str) -> float | None:
         """Return the finite number in a cell, which may be a percentage; None if it has none."""
@@ -44,29 +53,35 @@ class Notation:
                 raise ValueError(
                     f"{cell!r} may have decimals or thousands; name the decimal mark with --decimal"
                 )
-            if grouped[1] == self.mark:
+            if grouped[1] not in self.grouping:
                 grouped = None
         number = key_of(text.replace(grouped[1], "") if grouped else text)
         return number if isinstance(number, float) and math.isfinite(number) else None
 
     def choice(self, cell: str, choices: Sequence[object]) -> int | None:
         """Return the position of the choice that a cell means, or None."""
-        texts = [tidy_name(_spelled(choice)) for choice in choices]
-        if (text := tidy_name(cell)) in texts:
-            return texts.index(text)
+        for text in cell, tidy_name(cell):
+            if text in choices:
+                return choices.index(text)
         key, number = key_of(text), self.number(text)
 
-        def fits(choice: object, spelled: str) -> bool:
+        def fit(choice: object) -> int:
+            """Return 2 for the choice as it is written, 1 as it may be saved, and 0 for another."""
             if isinstance(choice, bool):
-                return _TRUTHS.get(key or 0.0) is choice and key is not None
+                return int(key is not None and _TRUTHS.get(key) is choice)
+            if isinstance(choice, int | float):
+                near = isinstance(choice, float) and _is_near(choice, number)
+                return 2 if choice == number else int(near)
             if choice is None:
-                return key in (None, "none")
+                return int(key in (None, "none"))
+            if (spelled := tidy_name(_spelled(choice))) == text:
+                return 2
             if isinstance(own := key_of(spelled), float):  # a spreadsheet saves "007" as 7
-                return number is not None and math.isclose(own, number, rel_tol=SHOWN_DIGITS)
-            return bool(_WORDS.fullmatch(spelled)) and spelled.casefold() == text.casefold()
+                return int(own == number)
+            return int(bool(_WORDS.fullmatch(spelled)) and spelled.casefold() == text.casefold())
 
-        fitting = [k for k, choice in enumerate(choices) if fits(choice, texts[k])]
-        return fitting[0] if len(fitting) == 1 else None
+        fits = list(map(fit, choices))
+        return fits.index(best) if (best := max(fits)) and fits.count(best) == 1 else None
 
     def cell(self, value: object) -> str:
         """Return a value as a cell that a spreadsheet does not take for a formula."""
@@ -75,6 +90,10 @@ class Notation:
         text = repr(value).removesuffix(".0")
         # A fourth decimal leaves one reading, whatever else the table comes to hold.
         return (text + "0" * bool(_TWO_READINGS.fullmatch(text))).replace(".", self.mark)
+
+
+def _is_near(value: float, number: float | None) -> bool:
+    return number is not None and math.isclose(value, number, rel_tol=SHOWN_DIGITS)
 
 
 def _spelled(value: object) -> str:

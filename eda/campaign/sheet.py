@@ -56,11 +56,8 @@ class Sheet:
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         columns = [j for name in wanted for j in sheet._columns(name)] or range(len(sheet.names))
-        if decimal or sheet.separator is None:
-            sheet.notation = Notation(decimal or ".")
-        else:
-            cells = (row[j] for _, row in sheet.rows for j in columns)
-            sheet.notation = Notation.of(cells, sheet.separator)
+        cells = (row[j] for _, row in sheet.rows for j in columns)
+        sheet.notation = Notation.of(cells, sheet.separator, decimal)
         return sheet
 
     def _lay_out(self, rows: list[Row], wanted: Collection[str]) -> None:

@@ -67,6 +67,7 @@ def test_appended_batches_exhaust_the_space_without_a_repeat(suggest):
         "1.300\r\n7;20;WAHR;7\r\n;;;\r\n".encode("cp1252"),
         '\ufeffYield,hot,dose,métal,note\n12.5,yes,.5,tin,"a, b"\n"1,300",no,1.125,=lead\n'
         "7,yes,20.0,007,\n,,,Source: our bench,\n",
+        CLEAN.replace("yield\n", "yield\n,mg,,%\n"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("12.5", "10") + "tin,0.5,true,15\ntin,0.5,true,failed\n",
     ],
@@ -97,6 +98,11 @@ def test_a_workbook_gives_the_same_batch(suggest):
     book.active.append([7, 20, True, 7])
     book.save("done.csv")
     assert suggest(None).out == suggest(CLEAN).out
+    book.active.append([7, 1.125, True, "2,125"])
+    book.save("done.csv")
+    assert "row 5, column 'yield'" in suggest(None, code=2).err
+    assert "yield 2125 " in suggest(None, "--decimal", ".").err
+    assert "yield 1300 " in suggest(None, "--decimal", ",").err
 
 
 @pytest.mark.parametrize(
@@ -109,8 +115,8 @@ def test_a_workbook_gives_the_same_batch(suggest):
         ("tin,20,true,5%", "line 5, column 'yield': only some numbers"),
         ("tin,20,true,1,5", "line 5 has 5 cells"),
         (
-            'tin,20,true,"1,5"\ntin,20,true,1.250',
-            "line 6, column 'yield': '1.250' may have decimals",
+            'tin,20,true,"1,5"',
+            "line 3, column 'dose': '1.125' may have decimals",
         ),
     ],
 )
@@ -163,4 +169,4 @@ def test_candidates_keep_their_labels_and_hide_their_outcomes(suggest):
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(".,"))
 def test_a_written_number_has_one_reading(number, mark):
     for value in number, round(number, 3):
-        assert Notation(".", ".,").number(Notation(mark).cell(value)) == value
+        assert Notation(doubtful=".,").number(Notation(mark).cell(value)) == value
