@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mnlearn.common.files import as_text
@@ -11,6 +12,7 @@ from mnlearn.data.levels import key_of, tidy_name
 
 SHOWN_DIGITS = 1e-7  # the relative error of a number that a spreadsheet has saved
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,30}(?:([.,])\d+)?")  # most cells, and quick
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _WORDS = re.compile(r"[^\W\d_]{3,}(?:[ _-]\w+)*")  # unlike Co and CO, whose case matters
 _TRUTHS = {
@@ -46,6 +48,8 @@ class Notation:
 
     def number(self, cell: str) -> float | None:
         """Return the finite number in a cell, which may be a percentage; None if it has none."""
+        if _PLAIN.fullmatch(cell):
+            return float(cell.replace(",", "."))
         text = _bare(cell)
         grouped = _GROUPED.fullmatch(text)
         if grouped and _TWO_READINGS.fullmatch(text):
@@ -61,9 +65,12 @@ class Notation:
     def choice(self, cell: str, choices: Sequence[object]) -> int | None:
         """Return the position of the choice that a cell means, or None."""
         for text in cell, tidy_name(cell):
-            if text in choices:
+            with suppress(ValueError):
                 return choices.index(text)
         key, number = key_of(text), self.number(text)
+        if number not in (None, 0, 1):  # which other kinds of choice equal
+            with suppress(ValueError):
+                return choices.index(number)
 
         def fit(choice: object) -> int:
             """Return 2 for the choice as it is written, 1 as it may be saved, and 0 for another."""
@@ -105,6 +112,8 @@ def _bare(cell: str) -> str:
 
 
 def _decimal_mark(cell: str) -> str | None:
+    if plain := _PLAIN.fullmatch(cell):
+        return plain[1]
     if _TWO_READINGS.fullmatch(text := _bare(cell)):
         return None
     if grouped := _GROUPED.fullmatch(text):

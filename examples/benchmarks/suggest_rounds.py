@@ -41,10 +41,10 @@ def suggested(table, seed, flags, listed=False):
     return rows["yield"].to_numpy()
 
 
-def tpe(table, seed, **settings):
+def tpe(table, seed):
     names = list(table.columns[:-1])
     yields, found = table.set_index(names)["yield"], []
-    sampler = optuna.samplers.TPESampler(seed=seed, **settings)
+    sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     for _ in range(ROUNDS):
         trials = [study.ask() for _ in range(BATCH)]
@@ -61,7 +61,7 @@ def tpe(table, seed, **settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=100, help="the first")
-    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=20)
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     path = Path(os.environ["MNLEARN_REFERENCE_DATA"], "designs", "direct_arylation.csv")
@@ -71,7 +71,6 @@ def main():
         "suggest --space --budget": lambda seed: suggested(table, seed, ["--budget", 48]),
         "suggest --candidates": lambda seed: suggested(table, seed, [], listed=True),
         "TPE": lambda seed: tpe(table, seed),
-        "TPE, constant_liar": lambda seed: tpe(table, seed, constant_liar=True),
         "random": lambda seed: table["yield"].sample(ROUNDS * BATCH, random_state=seed).to_numpy(),
     }
     quarter = table["yield"].quantile(0.75)
