@@ -15,7 +15,7 @@ from eda.models.front import unbeaten
 from eda.models.goals import Goals
 from eda.space.declare import as_space
 from eda.space.real import Real
-from eda.space.variables import Design
+from eda.space.variables import Design, Variables
 from mnlearn.common.types import Mask
 
 DIGITS = (3, 4, 6, 8)  # of a real range: a person can set few, and a spreadsheet keeps about ten
@@ -65,7 +65,9 @@ class Campaign:
         return {name: row[name] for name in self.candidates.variables}
 
     def _feasible(self, points: list[Design]) -> Mask:
-        return self.space.feasible(self.space.variables.levels(points))
+        variables = self.space.variables
+        assert isinstance(variables, Variables)
+        return self.space.feasible(variables.levels(points))
 
     def suggest(
         self,

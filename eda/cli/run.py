@@ -233,7 +233,7 @@ def _write(result: "Result", text: str, folder: "Folder", formats: tuple[str, ..
     if goals := result._tried.goals:
         write_csv(result._tried.front(as_text=True), folder.scratch / "front.csv")
         if len(goals.names) > 1:
-            plots["front"] = result.plot_front, (6, 4.5)
+            plots["front"] = result.plot_front, (6, 5)
     for name, (draw, size) in plots.items():
         figure = Figure(figsize=size, layout="constrained")
         draw(figure.subplots())

@@ -1,7 +1,7 @@
 """From the flags of `eda run` to the `n`, `fixed` and `constraints` of `maximize`."""
 
 import argparse
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import settings
 from mnlearn.common.imported import Imported
 
-Variables = int | dict[str, Any] | pd.DataFrame
+Variables: TypeAlias = int | dict[str, Any] | pd.DataFrame
 
 
 def variables_of(

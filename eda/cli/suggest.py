@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eda.cli.arguments import add_constraint_flags
-from eda.cli.goals import add_goal_flags, goals_of, in_words, limits_of
+from eda.cli.goals import add_goal_flags, digits, goals_of, in_words, limits_of
 from mnlearn.common.cli.arguments import count
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _summary(campaign: "Campaign") -> list[str]:
         lines.append(f"pending       {len(campaign.pending):,}, on {sheet.places(waiting)}")
     label = "best" if len(goals.goals) == 1 else "front"
     for experiment, means in front[: 1 if label == "best" else MOST_SHOWN]:
-        values = ", ".join(f"{name} {value:.15g}" for name, value in means.items())
+        values = ", ".join(f"{name} {digits(value)}" for name, value in means.items())
         point = point_text(experiment.point)
         lines.append(f"{label:14}{values} on {sheet.places(experiment.lines)}: {point}")
     if label == "front" and front[MOST_SHOWN:]:
