@@ -250,7 +250,7 @@ class _Search:
                 elif not kind.low <= value <= kind.high:  # enqueued, and out of range
                     return None
                 elif isinstance(values, Cells):
-                    design[name] = int(values.nearest(np.float64(value)))
+                    design[name] = int(values.nearest(np.array(value)))
                 elif kind.log:
                     design[name] = int(np.abs(np.log(np.divide(values, value))).argmin())
                 else:
