@@ -108,7 +108,8 @@ class Tally:
             safe = (self.within(self.means - doubts) & self.within(self.means + doubts))[places]
             places = places[safe] if safe.any() else places
             if count == 1 and (repeated := self.draws[places] > 1).any():
-                places = places[repeated]
+                places = places[repeated]  # and they are ranked as in the race
+                doubts[places] /= np.sqrt(1 - 1 / self.draws[places, None])
             places = places[unbeaten((self.means - doubts)[places, :count])]
         return places[unbeaten(estimates[places, :count])]
 

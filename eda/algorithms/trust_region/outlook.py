@@ -22,6 +22,7 @@ NARROWEST = 0.05  # standard deviations between two limits, so that an equality 
 LEAST_DEVIATION = 1e-4
 END, FAR = 0.25, 8.0  # standard deviations over which a scale's last slope is taken, and kept up
 KNOTS = 8
+ROUNDING = 1e-12  # of the values' range
 
 
 def open_boxes(front: Floats, corner: Floats, near: Floats) -> tuple[Floats, Floats]:
@@ -55,6 +56,7 @@ class Scale:
     def __init__(self, process: Process) -> None:
         values, targets = process.targets()
         self.seen, first = np.unique(values, return_index=True)
+        self.ties = np.count_nonzero(values >= values.max() - ROUNDING * np.ptp(values))
         targets = np.maximum.accumulate(targets[first])
         inner = np.interp(targets[[0, -1]] + [END, -END], targets, self.seen)
         slopes = abs(inner - self.seen[[0, -1]]) / END
@@ -133,6 +135,8 @@ class Outlook:
             knots = np.unique(np.r_[low, high[high < np.inf], knots[knots > low.min()]])
             targets = scale(knots)
             stretch = np.diff(knots) / spread / np.maximum(np.diff(targets), 1e-9)
+            # A best value that many points share is probably a bound, as no cost is below 0.
+            stretch[knots[:-1] >= scale.seen[-1]] /= scale.ties**2
             ends = np.searchsorted(knots, [low, high]).clip(max=len(knots) - 1)
             self._sides.append((targets, ends[0], ends[1], stretch))
 
