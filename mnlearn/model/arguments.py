@@ -51,7 +51,7 @@ def fields(given: Any, n: int, levels: tuple[Levels, ...] | None) -> Floats:
     cells = present(np.array([len(row) for row in own]))
     table = np.full(cells.shape, -np.inf)
     table[cells] = np.concatenate(own)
-    result = table[:, 1] / 2 - table[:, 0] / 2 if table.shape[1] == 2 else table
+    result = table[:, 1] / 2 - table[:, 0] / 2 if len(table[0]) == 2 else table
     result.flags.writeable = False
     return result
 

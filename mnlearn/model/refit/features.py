@@ -40,10 +40,9 @@ class RowFeatures:
 
     def scores(self, direction: Floats) -> Singles:
         """Return the change in each row's log weight that this change of θ makes."""
-        direction = direction.astype(np.float32)
         if not self._dense:
-            return direction @ self._values
-        own, pairs = np.split(direction, [self.family.own_size])
+            return direction.astype(np.float32) @ self._values
+        own, pairs = np.split(direction.astype(np.float32), [self.family.own_size])
         upper = np.zeros(self.family.fixed.shape, np.float32)
         upper[self.family.first, self.family.second] = pairs
         if self.family.is_binary:

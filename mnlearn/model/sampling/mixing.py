@@ -61,12 +61,9 @@ def variances(centred: Singles) -> Singles:
 def _dispersed(chains: Chains, count: int) -> Spins:
     """Start at random, and in the ordered states that a random start could take ages to find."""
     spins = chains.random(count)
-    up, aligned = 2 * chains.sizes - 3, 2 * levels.as_table(chains.fields).argmax(axis=1) - 1
-    every = np.ones(chains.n, bool)
-    for k, state in enumerate(
-        [up, chains.turned(up, every), aligned, chains.turned(aligned, every)]
-    ):
-        spins[k::8] = state
+    top, favoured = chains.sizes - 1, levels.as_table(chains.fields).argmax(axis=1)
+    for k, codes in enumerate([top, 0 * top, favoured, top - favoured]):
+        spins[k::8] = 2 * codes - 1
     return spins
 
 
