@@ -13,8 +13,8 @@ from mnlearn.learners.bayesian.likelihood import NO_RESIDUALS, Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
 from mnlearn.regression.columns import read_only, transpose
 
-_BEND_RIDGE = 0.01  # on the square of the score, which strong couplings need to be large
-_LEVEL_RIDGE = 0.5  # lets a level's field stand about 4 off the parabola through the others
+_BEND_RIDGE = 0.5  # on the square of the score; more would hold strong couplings down
+_LEVEL_RIDGE = 9.0  # lets a level's field stand about 1 off the parabola through the others
 _LEVEL_SCALE = 3.0  # of a level's term, so that a rare level may take long steps
 _UNSEEN = 0.2  # rows added to each level's count, for the start and the units
 _HELD = 1 << 22  # numbers that describe missing cells, at once
@@ -56,7 +56,7 @@ class OrderedLikelihood(Likelihood):
         self._expected = np.zeros((len(self._gaps), self.n), np.float32)
 
     def independent_effects(self) -> Floats:
-        """Return the terms' and shapes' effects from which to start: those of independent columns."""
+        """Return the fields' coefficients from which to start: those of independent columns."""
         own = np.r_[0, len(self.terms) : len(self.ridge)]
         design = np.concatenate([self.scores[:, None], self.shapes], axis=1)
         design -= design @ self._shares[..., None]

@@ -221,7 +221,7 @@ def _sum_out(
 
     Each partner is summed over its levels, after the response's pull is taken out of its belief;
     their covariances add a normal term. The gradient is then that of a complete row, in
-    expectation given what is observed. docs/bayesian.md has the formulas.
+    expectation given what is observed.
     """
     columns, sizes, scores, shapes, terms, _ = rows
     slots, firsts, corners, chances, covariances, shared = beliefs
