@@ -112,7 +112,7 @@ def test_weights_are_repeated_rows_and_names_and_levels_stay():
 
 def test_the_seed_decides_a_sampled_fit(by_sampling, monkeypatch):
     monkeypatch.setattr(sampled, "_STEPS", 20)
-    first, again, other = (TRUTH.refit(ROWS, seed=seed).edges() for seed in (1, 1, 2))
+    first, again, other = (TRUTH.refit(ROWS, seed=seed).couplings.tolist() for seed in (1, 1, 2))
     assert first == again != other
 
 
