@@ -93,7 +93,8 @@ class IsingModel(Exports):
     ) -> Self:
         """Return a network on the variables of a table, without fields."""
         kept: dict[str, Any] = {"levels": data.levels, "continuous": data.continuous}
-        return cls(couplings, None, data.names, scales=scales_of(data), undecided=undecided, **kept)
+        kept |= {"scales": scales_of(data), "network": couplings, "undecided": undecided}
+        return cls(couplings, None, data.names, **kept)
 
     @property
     def n(self) -> int:
@@ -256,7 +257,10 @@ class IsingModel(Exports):
         edges = None if all_pairs else self.network
         couplings, fields = maximise_likelihood(edges, data, least, np.random.default_rng(seed))
         pairs = "all pairs" if all_pairs else "the network's edges"
-        return self.with_parameters(couplings, fields, f"{pairs} fitted by likelihood")
+        fitted = self.with_parameters(couplings, fields, f"{pairs} fitted by likelihood")
+        if self.network is self.sparse_couplings and not self.undecided:  # it was given no network
+            fitted.network = fitted.sparse_couplings
+        return fitted
 
     def to_binary(self) -> tuple[Floats, Floats]:
         """Return W and t of the same model on y ∈ {0, 1}ⁿ: Σ_{i<j} W_ij y_i y_j + Σ_i t_i y_i."""

@@ -73,4 +73,6 @@ def _by_parts(
 def _maximise(family: Family, share: float, rng: np.random.Generator) -> Floats:
     if enumerated.affordable(family.data):
         return enumerated.maximise(family)
+    if family.min_sum and not family.data.is_binary:  # the sampled steps can stop far short there
+        raise ValueError("with min_sum, an ordered table can be refitted only up to 2²⁰ states")
     return sampled.maximise(family, share, rng)

@@ -126,3 +126,8 @@ def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr(refit, "MAX_PAIRS", 14)
     with pytest.raises(ValueError, match="15 couplings are more than the 14"):
         TRUTH.refit(ROWS, all_pairs=True)
+
+
+def test_a_model_of_no_learner_shows_its_refitted_couplings():
+    fitted = IsingModel(np.zeros((TRUTH.n, TRUTH.n))).refit(ROWS, all_pairs=True)
+    assert fitted.is_network and len(fitted.edges()) == TRUTH.n * (TRUTH.n - 1) // 2
