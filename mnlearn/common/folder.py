@@ -21,11 +21,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mnlearn.common.lock import exclusive
+from mnlearn.common.types import File
 
 LEDGER = ".mnlearn-written"  # a line for each write: {"version": 1, "files": {name: digest}}
 _UNKNOWN = "unknown"  # the digest of a file from before there were ledgers
-
-PathLike = str | os.PathLike[str]
 
 
 class Folder:
@@ -41,11 +40,14 @@ class Folder:
     @property
     def own(self) -> set[str]:
         """The files that are as they were written, or that a release without ledgers left."""
-        return {name for name in self._digests if self._unchanged(name) or self._unrecorded(name)}
+        return set(filter(self._is_own, self._digests))
 
     def retire(self, names: Iterable[str]) -> None:
         """Have those of `names` that are our own, and not written anew, move to ``earlier-N/``."""
         self._retired.update(names)
+
+    def _is_own(self, name: str) -> bool:
+        return self._unchanged(name) or self._unrecorded(name)
 
     def _unchanged(self, name: str) -> bool:
         file = self.path / name
@@ -55,7 +57,7 @@ class Folder:
     def _unrecorded(self, name: str) -> bool:
         return self._digests.get(name) == {_UNKNOWN} and (self.path / name).is_file()
 
-    def _refuse_clashes(self, writes: list[str], inputs: Iterable[PathLike]) -> None:
+    def _refuse_clashes(self, writes: list[str], inputs: Iterable[File]) -> None:
         def wanted(name: str) -> bool:
             return any(fnmatchcase(name, pattern) for pattern in writes)
 
@@ -66,7 +68,7 @@ class Folder:
         for name in sorted(filter(wanted, os.listdir(self.path))):
             if (self.path / name).is_dir():
                 clashes.append(f"{name} (it is a folder)")
-            elif not (self._unchanged(name) or self._unrecorded(name)):
+            elif not self._is_own(name):
                 cause = "edited since it was" if name in self._digests else "not"
                 clashes.append(f"{name} ({cause} written by this program)")
         if clashes:
@@ -79,7 +81,7 @@ class Folder:
         new = {file.name: _digest(file) for file in sorted(self.scratch.iterdir())}
         there = [name for name in new if os.path.lexists(self.path / name)]
         foreign = [name for name in there if not self._unchanged(name)]
-        aside = foreign + sorted(self._retired.intersection(self.own).difference(new))
+        aside = foreign + sorted(filter(self._is_own, self._retired.difference(new)))
         entries = dict.fromkeys(self._adopted, _UNKNOWN) | new
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:  # first, in case of a kill
             ledger.write("\n" + json.dumps({"version": 1, "files": entries}))
@@ -126,7 +128,7 @@ class Folder:
 
 @contextmanager
 def output_folder(
-    target: PathLike, writes: Iterable[str], inputs: Iterable[PathLike] = ()
+    target: File, writes: Iterable[str], inputs: Iterable[File] = ()
 ) -> Iterator[Folder]:
     """Hold `target` for the block, which may write the names or `fnmatch` patterns `writes`.
 
@@ -142,7 +144,7 @@ def output_folder(
 
 @contextmanager
 def output_file(
-    target: PathLike, inputs: Iterable[PathLike] = (), *, copied: bool = False
+    target: File, inputs: Iterable[File] = (), *, copied: bool = False
 ) -> Iterator[Path]:
     """Yield the path to write, under the rules of `output_folder` but holding one file alone.
 
