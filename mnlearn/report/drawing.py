@@ -34,7 +34,9 @@ _LARGEST_CELL = 104.0  # the side of a node's share of the page, so that 3 nodes
 _RADIUS, _WIDEST = 0.19, 0.1  # of that side: a node whose label needs no more, and an edge
 _BOLDEST = 6.5  # the widest edge of a small network
 _HAIRLINE = 0.3  # thinner lines are lost in print
-_FAINTEST, _FAINTEST_HOLLOW = 0.1, 0.45  # the tint of an edge of weight 0
+# The tints of the weakest and of a full edge. A doubtful edge must not outshine a sure one.
+_UNRATED, _PRESENT, _UNDECIDED = (0.1, 1.0), (0.7, 1.0), (0.33, 0.65)
+_UNCROWDED = 100  # edges; among more, the weak ones must fade further, or they hide the rest
 _HEADROOM = 1.6  # `maximum` over `cut`, at least: a lattice all at full width is a blot
 _OVERSHOOT = 2.0  # times `maximum`: a wider edge would cover its nodes
 _TEXT_SHARE = 0.93  # of a node's radius
@@ -85,9 +87,10 @@ class Drawing:
         return max(self.widest * abs(coupling) / self.maximum, _HAIRLINE)
 
     def colour(self, coupling: float, hollow: bool = False) -> str:
-        """Return the colour of an edge's line: weak edges fade, though less if they are hollow."""
-        faintest = _FAINTEST_HOLLOW if hollow else _FAINTEST
-        share = faintest + (1 - faintest) * min(abs(coupling) / self.cut, 1.0) ** 1.4
+        """Return the colour of an edge's line: weak edges fade, and so do hollow ones."""
+        least, most = _UNDECIDED if hollow else _PRESENT if self.undecided else _UNRATED
+        least = max(least * (_UNCROWDED / max(len(self.edges), _UNCROWDED)) ** 0.5, _UNRATED[0])
+        share = least + (most - least) * min(abs(coupling) / self.cut, 1.0) ** 1.4
         return tint(POSITIVE if coupling > 0 else NEGATIVE, share)
 
 

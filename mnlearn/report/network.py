@@ -219,7 +219,7 @@ class _Pen(Artist):
         self, drawing: Drawing, points: Floats, coupling: float, gid: str, hollow: bool
     ) -> None:
         width, colour = drawing.stroke(coupling), drawing.colour(coupling, hollow)
-        line = Line2D(*points.T, color=colour, gid=gid, zorder=1, snap=False)
+        line = Line2D(*points.T, color=colour, gid=gid, zorder=1 if hollow else 2, snap=False)
         if hollow:
             width = max(width, _HOLLOW + 2 * _RAIL)
 

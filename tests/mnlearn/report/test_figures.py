@@ -253,6 +253,13 @@ def test_each_cell_of_a_matrix_lies_in_the_shape_of_its_shade():
     np.testing.assert_array_equal(found, cells.ravel())
 
 
+def test_the_weakest_present_edge_is_darker_than_an_undecided_one():
+    drawn = plan(IsingModel([[0, 0.9, 0], [0.9, 0, 0.01], [0, 0.01, 0]], undecided=[(0, 1)]))
+    lines = network_figure(drawn).axes[0].lines
+    shade = {line.get_gid(): sum(bytes.fromhex(line.get_color()[1:])) for line in lines}
+    assert shade["edge-1-2"] < shade["edge-0-1"]
+
+
 def test_an_undecided_edge_is_hollow_in_grey_print(tmp_path):
     middles = []
     for undecided in [], [(0, 1)]:
