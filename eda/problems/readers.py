@@ -63,7 +63,9 @@ def read_problem(
             raise ValueError(f"{path} cannot be read as an instance: it is {what}") from None
         raise
     if format == "qubo" and not (goal or _is_biq_mac(path) or len(lines[0].fields) == 1):
-        warnings.warn(f"{path} does not state its goal: {_WHICH_QUBO}", stacklevel=2)
+        warnings.warn(
+            f"{path} does not state its goal, so it is minimised: {_WHICH_QUBO}", stacklevel=2
+        )
     if instance is None and len(problems) > 1:
         raise ValueError(
             f"{path} holds {len(problems)} instances: choose one with instance=1, "

@@ -151,7 +151,7 @@ def output_file(
     `copied` vouches that all which the file holds now is kept elsewhere, so it may be replaced.
     """
     if (path := Path(target)).exists() and not path.is_file():
-        raise ValueError(f"cannot write {path}: it is not an ordinary file")
+        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
     with _held(path.parent, path, f".{path.name}.lock") as scratch:
         folder = Folder(path.parent, scratch, adopt=False)
         if copied:

@@ -1,7 +1,5 @@
 """Rows drawn from a model file."""
 
-import os
-
 import pandas as pd
 
 from mnlearn.common.checks import whole_number
@@ -24,8 +22,6 @@ def draw_table(file: File, rows: int, sweeps: int | None, seed: int | None) -> p
 
 def save_drawn_table(file: File, rows: int, sweeps: int | None, seed: int | None, out: File) -> str:
     """Write `draw_table` to `out`, and return a summary."""
-    if os.path.exists(out) and not os.path.isfile(out):
-        raise ValueError(f"--out must name a CSV file, and {out} is a folder or a device")
     with output_file(out, [file]) as scratch:
         write_csv(table := draw_table(file, rows, sweeps, seed), scratch)
     return f"Wrote {counted(len(table), 'row')} of {counted(table.shape[1], 'variable')} to {out}"
