@@ -10,7 +10,7 @@ from scipy import special
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian.likelihood import Likelihood
-from mnlearn.learners.bayesian.prior import Prior
+from mnlearn.learners.bayesian.prior import Prior, Slab
 
 _STEP, _BINS = 0.125, 64  # of a correlation's |z|
 _EDGES = np.r_[_STEP * np.arange(_BINS), np.inf]
@@ -115,14 +115,14 @@ def _binned_z(likelihood: Likelihood, covariance: Singles, nodes: Indices) -> ND
 class CorePrior:
     """One `Prior` for the pairs within the core, and one for the rest, if there are any."""
 
-    def __init__(self, membership: Floats, allowed: Mask) -> None:
+    def __init__(self, membership: Floats, allowed: Mask, slab: Slab) -> None:
         self._membership, self.core = membership, membership > 0
         total = int(np.count_nonzero(allowed)) // 2
         within = int(np.count_nonzero(allowed[self.core] & self.core)) // 2
         self.divided = within < total
-        self.priors = [Prior(within, int(self.core.sum()) if self.divided else len(allowed))]
+        self.priors = [Prior(within, int(self.core.sum()) if self.divided else len(allowed), slab)]
         if self.divided:
-            self.priors.append(Prior(total - within, len(allowed)))
+            self.priors.append(Prior(total - within, len(allowed), slab))
 
     def group(self, first: Indices | int, second: Indices) -> Indices:
         """Return the place of each pair's prior in `priors`."""

@@ -118,7 +118,7 @@ class BayesianIsing(NetworkLearner):
         for i, j in [*constraints.copies.items(), *constraints.idle]:
             inclusion[i, j] = inclusion[j, i] = 1
         self._covariates, self._posterior, self.inclusion_ = covariates, posterior, inclusion
-        self._forbidden = np.flatnonzero(constraints.forbidden)
+        self._forbidden, self._units = np.flatnonzero(constraints.forbidden), likelihood.units
         return chosen
 
     def _own_couplings(self) -> Floats:
@@ -185,6 +185,8 @@ class BayesianIsing(NetworkLearner):
         own[list(self._copies)] = 0
         untied = sparse.diags_array(own) @ sparse.csr_array(couplings) @ sparse.diags_array(own)
         likelihood = _likelihood(self._data, self._covariates.values, self.n_jobs)
+        if isinstance(likelihood, OrderedLikelihood):
+            likelihood.measure_in(self._units)
         fields, effects = likelihood.fit_fields(untied)
         if not isinstance(fields, list):
             return fields * own, effects * own[:, None]

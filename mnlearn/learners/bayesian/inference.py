@@ -6,6 +6,8 @@ from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Mask
 from mnlearn.learners.bayesian.core import CorePrior, membership
 from mnlearn.learners.bayesian.likelihood import Likelihood
+from mnlearn.learners.bayesian.ordered import OrderedLikelihood
+from mnlearn.learners.bayesian.ordered_propagation import OrderedPropagation
 from mnlearn.learners.bayesian.posterior import PairPosteriors
 from mnlearn.learners.bayesian.propagation import Propagation
 from mnlearn.learners.bayesian.screening import OutsidePairs
@@ -37,21 +39,30 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
 
     first, second = state.pairs.first, state.pairs.second
     inclusion = OutsidePairs(state, allowed).inclusion() if screened else np.zeros((n, n))
-    inclusion[first, second] = inclusion[second, first] = fitted = state.marginals().inclusion
-    kept = fitted >= (NEGLIGIBLE if screened else 0)
+    inclusion[first, second] = inclusion[second, first] = state.marginals().inclusion
+    kept = _matter(state) | (not screened)
     parts = first, second, state.sign, state.precision, state.shift, state.shares, state.stretches()
     unit = likelihood.units[first] * likelihood.units[second]
-    return PairPosteriors._make(part[kept] for part in (*parts, unit)), inclusion
+    return PairPosteriors(
+        *(part[kept] for part in (*parts, unit, state.leaks())), state.slab
+    ), inclusion
 
 
 def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:
     """Return a state without pairs. Within the core, similarity ignores the other columns."""
     covariance, similarity = covariance_and_similarity(likelihood)
-    prior = CorePrior(membership(likelihood, covariance, allowed.sum(axis=1) > 0), allowed)
+    kind = OrderedPropagation if isinstance(likelihood, OrderedLikelihood) else Propagation
+    prior = CorePrior(
+        membership(likelihood, covariance, allowed.sum(axis=1) > 0), allowed, kind.slab
+    )
     if prior.divided:
         core = np.flatnonzero(prior.core)
         similarity[np.ix_(core, core)] = covariance_and_similarity(likelihood, core)[1]
-    return Propagation(likelihood, covariance, similarity, prior, allowed, required)
+    return kind(likelihood, covariance, similarity, prior, allowed, required)
+
+
+def _matter(state: Propagation) -> Mask:
+    return (state.marginals().inclusion >= NEGLIGIBLE) | (abs(state.leaks()) >= NEGLIGIBLE)
 
 
 def _grow(state: Propagation, allowed: Mask) -> None:
@@ -60,7 +71,7 @@ def _grow(state: Propagation, allowed: Mask) -> None:
     for _ in range(_ROUND_SWEEPS if first else 1):
         state.sweep()
     for _ in progress(range(_ROUNDS), label="screening"):
-        kept = state.marginals().inclusion >= NEGLIGIBLE
+        kept = _matter(state)
         new = OutsidePairs(state, allowed).candidates(kept)
         kept[:first] = True
         state.replace(kept, *new)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.data import BinaryData
@@ -32,6 +32,8 @@ class OrderedLikelihood(Likelihood):
     columns : (n, m) codes, with −1 where missing.
     scores : (n, most levels) each level's z.
     shapes : (n, shapes, most levels) the shape's terms; their coefficients follow the `terms`'.
+    seen : the weight of the rows that observe each node.
+    rounding : the variance of a score's error, if its levels were cut from a normal quantity.
     """
 
     def _read(self, data: BinaryData) -> None:
@@ -44,16 +46,31 @@ class OrderedLikelihood(Likelihood):
         self._shares /= self._shares.sum(axis=1, keepdims=True)
         self._even = (2 * np.arange(most) / (self.sizes[:, None] - 1) - 1) * self._real
         self.means = (counts * self._even).sum(axis=1) / counts.sum(axis=1).clip(1e-12)
-        self.units = _units(self._even, self._shares)
-        self.scores = (self._even - self.means[:, None]) / self.units[:, None] * self._real
-
-        levels = np.broadcast_to(_LEVEL_SCALE * np.eye(most), (self.n, most, most))
-        self.shapes = np.concatenate([self.scores[:, None] ** 2, levels], axis=1)
-        self.shapes *= (self._real & (self.sizes > 2)[:, None])[:, None]
+        self._widest, self.seen = _units(self._even, self._shares), counts.sum(axis=1) + _UNSEEN
+        middle = (self._shares * self._even).sum(axis=1, keepdims=True)
+        self._variances = (self._shares * (self._even - middle) ** 2).sum(axis=1)
+        cuts = special.ndtri(self._shares.cumsum(axis=1).clip(0, 1))
+        slopes = np.exp(-(cuts**2) / 2).sum(axis=1) * np.sqrt(2 / np.pi) / (self.sizes - 1)
+        self.rounding = self._variances * (self._variances / slopes**2 - 1)
         self.ridge = np.r_[self.ridge, _BEND_RIDGE, np.full(most, _LEVEL_RIDGE)]
         gaps = (codes < 0).sum(axis=1)
         self._gaps = gaps[gaps > 0]  # of the first rows
         self._expected = np.zeros((len(self._gaps), self.n), np.float32)
+        self.measure_in(self._widest)
+
+    def measure_in(self, units: Floats) -> None:
+        """Take these lengths of score as 1."""
+        self._expected *= self.units / units
+        self.units, most = units, self.sizes.max()
+        self.scores = (self._even - self.means[:, None]) / units[:, None] * self._real
+        levels = np.broadcast_to(_LEVEL_SCALE * np.eye(most), (self.n, most, most))
+        self.shapes = np.concatenate([self.scores[:, None] ** 2, levels], axis=1)
+        self.shapes *= (self._real & (self.sizes > 2)[:, None])[:, None]
+
+    def units_for(self, unexplained: Floats) -> Floats:
+        """Return `_units` among rows that agree elsewhere, given the variance of z there."""
+        share, least = unexplained * self.units**2 / self._variances, 1 / (self.sizes - 1)
+        return np.sqrt(least**2 + (self._widest**2 - least**2) * share.clip(0, 1))
 
     def independent_effects(self) -> Floats:
         """Return the fields' coefficients from which to start: those of independent columns."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.learners.bayesian.prior import Marginals
+from mnlearn.learners.bayesian.prior import BINARY, Marginals, Slab
 
 PRESENT, ABSENT = 0.9, 0.1  # inclusion
 _TYPICAL_VARIANCE = 0.25  # of the couplings against which a pair's own rows must speak for zero
@@ -16,7 +16,10 @@ _TAIL = 0.025
 
 
 class PairPosteriors(NamedTuple):
-    """The fitted pairs, as in `Propagation`, whose couplings are `unit` times the model's."""
+    """The fitted pairs, as in `Propagation`, whose couplings are `unit` times the model's.
+
+    A coupling is the pair's edge plus its `leak`; see `OrderedPropagation`.
+    """
 
     first: Indices
     second: Indices
@@ -26,10 +29,12 @@ class PairPosteriors(NamedTuple):
     shares: Floats
     stretch: Floats
     unit: Floats | float = 1.0
+    leak: Floats | float = 0.0
+    slab: Slab = BINARY
 
     def mean(self) -> Floats:
         """Return the couplings averaged over all networks."""
-        return self.stretch * self.sign * self._marginals().moments()[0] / self.unit
+        return (self.stretch * self.sign * self._marginals().moments()[0] + self.leak) / self.unit
 
     def interval(self) -> tuple[Floats, Floats]:
         """Return bounds that hold each coupling with probability 0.95, even given an edge.
@@ -42,7 +47,7 @@ class PairPosteriors(NamedTuple):
         as_edge = overall._replace(shares=slab / slab.sum(axis=1, keepdims=True))
         bounds = [_quantile(m, level) for m in (overall, as_edge) for level in (_TAIL, 1 - _TAIL)]
         signed = self.sign * np.array([*bounds, overall.moments()[0]])
-        signed = np.vstack([signed, self.stretch * signed]) / self.unit
+        signed = np.vstack([signed, self.stretch * signed, self.mean() * self.unit]) / self.unit
         return signed.min(axis=0) + 0.0, signed.max(axis=0) + 0.0  # turns -0.0 into 0.0
 
     def speaks_for_zero(self) -> Mask:
@@ -52,7 +57,7 @@ class PairPosteriors(NamedTuple):
         return against / 2 >= np.log(_AGAINST)
 
     def _marginals(self) -> Marginals:
-        return Marginals(self.shares, self.precision, self.sign * self.shift)
+        return Marginals(self.shares, self.precision, self.sign * self.shift, self.slab)
 
 
 def classify(inclusion: Floats, speaks_for_zero: Mask) -> NDArray[np.str_]:

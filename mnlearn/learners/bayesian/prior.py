@@ -12,21 +12,38 @@ from scipy import special
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Mask
 
-_SIZES = 0.05 * 1.3 ** np.arange(19)  # up to 5.6, for columns that determine one another
-LARGEST = _SIZES[-1]
-_CENTRES = np.r_[0, _SIZES, -_SIZES]
-COMPONENTS = len(_CENTRES)
-_VARIANCES = np.r_[0, np.tile(np.maximum(0.15 * _SIZES, 0.015), 2)] ** 2  # neighbours overlap
-# The slab before any pair is seen: Cauchy with scale 0.4, each size standing for its interval.
-_BASE = np.r_[0, np.tile(_SIZES / (1 + (_SIZES / 0.4) ** 2), 2)]
-_BASE /= _BASE.sum()
-_SPIKE, _ALONG, _AGAINST = (1.0 * (np.sign(_CENTRES) == sign) for sign in (0, 1, -1))
-_MIRROR = np.r_[0, np.roll(np.arange(1, len(_CENTRES)), len(_SIZES))]
+_SIZES = 19  # of each sign
+LARGEST = 0.05 * 1.3**18  # 5.6, for columns that determine one another
+
+
+class Slab(NamedTuple):
+    """The components, the spike first, and the slab's shares before any pair is seen."""
+
+    centres: Floats
+    variances: Floats
+    base: Floats
+
+    @classmethod
+    def of(cls, least: float, width: float, scale: float) -> "Slab":
+        """Return normals of this relative `width`, which add up to a Cauchy of this `scale`."""
+        sizes = np.geomspace(least, LARGEST, _SIZES)
+        centres = np.r_[0, sizes, -sizes]
+        spreads = np.maximum(width * abs(centres), 0.3 * least) * (centres != 0)
+        base = abs(centres) / (1 + (centres / scale) ** 2)  # each size stands for its interval
+        return cls(centres, spreads**2, base / base.sum())
+
+
+BINARY = Slab.of(0.05, 0.15, 0.4)
+# Levels resolve smaller couplings, of the size of partial correlations, and those are never alike.
+ORDERED = Slab.of(0.025, 0.35, 0.1)
+COMPONENTS = 1 + 2 * _SIZES
+_SPIKE, _ALONG, _AGAINST = (1.0 * (np.sign(BINARY.centres) == sign) for sign in (0, 1, -1))
+_MIRROR = np.r_[0, np.roll(np.arange(1, COMPONENTS), _SIZES)]
 
 _PRIOR_EDGES, _PRIOR_GAPS = 2.0, 3.0  # imagined pairs in the slab and in the spike
 _LEAN = 0.015  # more in the spike for each real pair, since a tiny slab cannot be told from it
 _MIRRORED = 0.03  # of each size's count goes to the other sign
-_STRENGTH = _CENTRES / (abs(_CENTRES) + 0.3)  # what similarity may tilt a pair's prior towards
+_STRENGTH = BINARY.centres / (abs(BINARY.centres) + 0.3)  # what similarity may tilt a prior to
 _TILT_RIDGE = 1.0  # the tilt has a standard normal prior, cut off at 0
 _STEPS = 2  # of learning in each sweep; many would overshoot, as all pairs move at once
 _EMPTY_ODDS = 2.0  # prior log odds on a nearly empty network against the learned prior
@@ -38,6 +55,7 @@ class Marginals(NamedTuple):
     shares: Floats
     precision: Floats
     shift: Floats
+    slab: Slab = BINARY
 
     @property
     def inclusion(self) -> Floats:
@@ -46,46 +64,63 @@ class Marginals(NamedTuple):
 
     def components(self) -> tuple[Floats, Floats]:
         """Return the (pairs, components) means and variances."""
-        shrink = 1 / (1 + self.precision[:, None] * _VARIANCES)
-        return shrink * (_CENTRES + self.shift[:, None] * _VARIANCES), shrink * _VARIANCES
+        centres, variances, _ = self.slab
+        shrink = 1 / (1 + self.precision[:, None] * variances)
+        return shrink * (centres + self.shift[:, None] * variances), shrink * variances
 
     def moments(self) -> tuple[Floats, Floats]:
         """Return each pair's mean and variance over all components."""
         mean, variance = np.empty((2, len(self.shares)))
-        _moments(*self, mean, variance)
+        _moments(*self[:3], self.slab[:2], mean, variance)
         return mean, variance
 
 
 @kernel(fastmath=True)
 def _moments(
-    shares: Floats, precision: Floats, shift: Floats, mean: Floats, variance: Floats
+    shares: Floats,
+    precision: Floats,
+    shift: Floats,
+    slab: tuple[Floats, Floats],
+    mean: Floats,
+    variance: Floats,
 ) -> None:
+    centres, variances = slab
     for pair in range(len(shares)):
         first, second = 0.0, 0.0
-        for c in range(len(_CENTRES)):
-            shrink = 1 / (1 + precision[pair] * _VARIANCES[c])
-            centre = shrink * (_CENTRES[c] + shift[pair] * _VARIANCES[c])
+        for c in range(COMPONENTS):
+            shrink = 1 / (1 + precision[pair] * variances[c])
+            centre = shrink * (centres[c] + shift[pair] * variances[c])
             first += shares[pair, c] * centre
-            second += shares[pair, c] * (centre * centre + shrink * _VARIANCES[c])
+            second += shares[pair, c] * (centre * centre + shrink * variances[c])
         mean[pair], variance[pair] = first, second - first * first
 
 
-def evidence(precision: Floats, shift: Floats) -> Floats:
-    """Return the (pairs, components) marginal likelihoods, each row up to a factor."""
-    log, scale = np.empty((2, len(precision), len(_CENTRES)))
-    _evidence_parts(precision, shift, log, scale)
+def evidence(
+    precision: Floats, shift: Floats, slab: Slab = BINARY, spike: Floats | float = 0.0
+) -> Floats:
+    """Return the (pairs, components) marginal likelihoods, each row up to a factor.
+
+    `spike` is the logarithm of the spike's, if that is more than the point 0.
+    """
+    log, scale = np.empty((2, len(precision), COMPONENTS))
+    log[:, 0] = spike
+    _evidence_parts(precision, shift, slab[:2], log, scale)
     return np.exp(log) * scale  # numpy's exp is vectorised, and a kernel's is not
 
 
 @kernel(fastmath=True)
-def _evidence_parts(precision: Floats, shift: Floats, log: Floats, scale: Floats) -> None:
+def _evidence_parts(
+    precision: Floats, shift: Floats, slab: tuple[Floats, Floats], log: Floats, scale: Floats
+) -> None:
+    centres, variances = slab
     for pair in range(len(log)):
         a, b, row = precision[pair], shift[pair], log[pair]
+        largest = spike = row[0]
         for c in range(len(row)):
-            shrink, centre = 1 / (1 + a * _VARIANCES[c]), _CENTRES[c]
-            row[c] = shrink * (b * centre + (b * b * _VARIANCES[c] - a * centre * centre) / 2)
+            shrink, centre = 1 / (1 + a * variances[c]), centres[c]
+            row[c] = shrink * (b * centre + (b * b * variances[c] - a * centre * centre) / 2)
             scale[pair, c] = np.sqrt(shrink)
-        largest = 0.0  # the spike's
+        row[0] = spike
         for c in range(len(row)):
             largest = max(largest, row[c])
         for c in range(len(row)):
@@ -100,12 +135,12 @@ class Prior:
     exp(tilt × likeness × strength), where likeness is the standardised size of its similarity.
     """
 
-    def __init__(self, total: int, n: int) -> None:
-        self._total, self._tilt = total, 0.0
-        self._imagined = _PRIOR_EDGES * _BASE + _SPIKE * (_PRIOR_GAPS + _LEAN * total)
-        self._empty = _normalised(_BASE + _SPIKE * (total + 4))  # expects under one edge
+    def __init__(self, total: int, n: int, slab: Slab = BINARY) -> None:
+        self._total, self._tilt, self._base = total, 0.0, slab.base
+        self._imagined = _PRIOR_EDGES * slab.base + _SPIKE * (_PRIOR_GAPS + _LEAN * total)
+        self._empty = _normalised(slab.base + _SPIKE * (total + 4))  # expects under one edge
         # A dense start would send all couplings among alike columns up together, far too high.
-        self.shares = _normalised(_SPIKE + 2 * _BASE / n)
+        self.shares = _normalised(_SPIKE + 2 * slab.base / n)
 
     def describe(self, similarity: Floats, required: Mask) -> None:
         """Take the fitted pairs' sizes of similarity, and which of them must be edges."""
@@ -130,7 +165,7 @@ class Prior:
         in a small table would now and then pass for a dense network of weak edges.
         """
         learned = likelihoods * self._of_others(shares)
-        empty = likelihoods * np.where(self._required[:, None], _BASE, self._empty)
+        empty = likelihoods * np.where(self._required[:, None], self._base, self._empty)
         gain = np.log(learned.sum(axis=1) / empty.sum(axis=1))[~self._required].sum()
         gain += (self._total - len(shares)) * np.log(self.shares[0] / self._empty[0])
         trust = special.expit(gain - _EMPTY_ODDS)
@@ -178,7 +213,7 @@ def _tilt(slopes: Floats, overall: Floats, tilts: Floats, factors: Floats) -> No
     pairs, components = tilts.shape
     for pair in range(pairs):
         tilts[pair, 0] = 1.0
-        for c in range(1, 1 + len(_SIZES)):
+        for c in range(1, 1 + _SIZES):
             tilts[pair, c] = np.exp(slopes[pair] * _STRENGTH[c])
             tilts[pair, _MIRROR[c]] = 1 / tilts[pair, c]
     scale = np.ones(components)

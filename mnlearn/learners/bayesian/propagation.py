@@ -11,7 +11,7 @@ from mnlearn.learners.bayesian import determined, kernels
 from mnlearn.learners.bayesian.core import CorePrior
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
-from mnlearn.learners.bayesian.prior import COMPONENTS, LARGEST, Marginals, evidence
+from mnlearn.learners.bayesian.prior import BINARY, COMPONENTS, LARGEST, Marginals, evidence
 
 _WIDEST_START = 0.03  # variance of a new site; a node's new sites add up to 1 at most
 _FIRST_STEPS = 3  # of Newton's method under those sites, before the prior sees a new pair
@@ -36,6 +36,8 @@ class Propagation:
         tempered by its design effect.
     shares : each pair's posterior over the prior's components.
     """
+
+    slab = BINARY
 
     def __init__(
         self,
@@ -98,7 +100,11 @@ class Propagation:
 
     def marginals(self) -> Marginals:
         """Return the posteriors of the oriented couplings."""
-        return Marginals(self.shares, self.precision, self.sign * self.shift)
+        return Marginals(self.shares, self.precision, self.sign * self.shift, self.slab)
+
+    def leaks(self) -> Floats:
+        """Return the part of each pair's mean that is no edge."""
+        return np.zeros(len(self.pairs))
 
     def stretches(self) -> Floats:
         """Return a factor for each pair's mean: 1, unless both its ends are nearly determined."""

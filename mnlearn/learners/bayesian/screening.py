@@ -49,7 +49,7 @@ class OutsidePairs:
         """Return the (n, n) inclusion of the outside pairs, read from a grid of likelihoods."""
         precision = np.exp(_LOG_GRID).repeat(len(_Z_GRID))
         shift = np.tile(_Z_GRID, len(_LOG_GRID)) * np.sqrt(precision)
-        likelihoods, prior = evidence(precision, shift), self._state.prior
+        likelihoods, prior = evidence(precision, shift, self._state.slab), self._state.prior
         zero = np.array([each.posterior(likelihoods)[:, 0] for each in prior.priors])
         table = np.minimum(1 - zero, 0.5)  # none is taken for an edge
         table = table.reshape(-1, len(_LOG_GRID), len(_Z_GRID))

@@ -119,6 +119,30 @@ def test_constant_empty_rare_and_copied_columns_and_absent_levels_leave_the_chai
     np.testing.assert_allclose(shares, np.bincount(X[:, 2].astype(int)) / 800, atol=0.03)
 
 
+@pytest.mark.parametrize(
+    ("correlation", "cuts"),
+    [(0.99, None), (0.95, [-1.2, -0.4, 0.4, 1.2]), (0.85, [0, 0.6, 1.1, 1.7]), (0.8, [-0.5, 0.7])],
+)
+def test_rounding_makes_no_edges_in_a_chain_of_numbers_and_items(correlation, cuts):
+    rng, apart = np.random.default_rng(0), abs(np.subtract.outer(range(8), range(8)))
+    hidden = rng.multivariate_normal(np.zeros(8), correlation**apart, 1500, method="cholesky")
+    X = np.exp(hidden)
+    if cuts:
+        X[:, 1::2] = np.digitize(hidden[:, 1::2], cuts)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    pairs = BayesianIsing().fit(X).pairs_
+    assert ((pairs.evidence == "present") == (pairs.target - pairs.source == 1)).all()
+    assert pairs["mean"].between(pairs.lower, pairs.upper).all()
+
+
+def test_an_edge_beside_a_coarse_item_is_kept():
+    partial = np.array([[0, 0.45, 0.3], [0.45, 0, 0.45], [0.3, 0.45, 0]])
+    rng = np.random.default_rng(0)
+    X = rng.multivariate_normal(np.zeros(3), np.linalg.inv(np.eye(3) - partial), 1000)
+    X[:, 1] = np.digitize(X[:, 1] / X[:, 1].std(), [-1.2, -0.4, 0.4, 1.2])
+    assert (BayesianIsing().fit(X).pairs_.evidence == "present").all()
+
+
 def test_required_and_forbidden_edges():
     fit = BayesianIsing(required=[(0, 5)], forbidden=[(0, 1)]).fit(coded(draw(500)))
     assert fit.inclusion_[0, 5] == 1
