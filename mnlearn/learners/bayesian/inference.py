@@ -18,7 +18,7 @@ NEGLIGIBLE = 0.01  # the inclusion under which a pair of a wider table is left o
 _SWEEPS = 50  # at most
 _SETTLED = 0.02  # standard errors between a pair's posterior mean and those of its ends
 _ROUNDS, _ROUND_SWEEPS = 12, 5  # of screening at most, and the sweeps after each
-_FEW_FOUND = 0.01  # screening ends once a round adds less than this share of the edges
+_FEW_FOUND = 0.01  # screening ends once a round adds less than this share, and changes thrice it
 
 
 def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPosteriors, Floats]:
@@ -38,7 +38,9 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
     state.conclude()
 
     first, second = state.pairs.first, state.pairs.second
-    inclusion = OutsidePairs(state, allowed).inclusion() if screened else np.zeros((n, n))
+    inclusion = np.zeros((n, n))
+    if screened:
+        inclusion += OutsidePairs(state, allowed).inclusion()
     inclusion[first, second] = inclusion[second, first] = state.marginals().inclusion
     kept = _matter(state) | (not screened)
     parts = first, second, state.sign, state.precision, state.shift, state.shares, state.stretches()
@@ -71,12 +73,15 @@ def _grow(state: Propagation, allowed: Mask) -> None:
     for _ in range(_ROUND_SWEEPS if first else 1):
         state.sweep()
     for _ in progress(range(_ROUNDS), label="screening"):
-        kept = _matter(state)
-        new = OutsidePairs(state, allowed).candidates(kept)
+        kept, before = _matter(state), (state.marginals().inclusion > 0.5).sum()
+        outside = OutsidePairs(state, allowed)
+        new = outside.candidates(kept)
+        outside.teach()
+        del outside
         kept[:first] = True
         state.replace(kept, *new)
         for _ in range(_ROUND_SWEEPS):
             state.sweep()
         edges = state.marginals().inclusion > 0.5
-        if edges[kept.sum() :].sum() <= _FEW_FOUND * edges.sum():
+        if max(edges[kept.sum() :].sum(), abs(edges.sum() - before) / 3) <= _FEW_FOUND * edges.sum():
             return

@@ -127,11 +127,19 @@ def _evidence_parts(
             row[c] = max(row[c] - largest, -200.0)
 
 
+class Pool(NamedTuple):
+    """Pairs that are not fitted: for each kind its likelihoods, similarity and number."""
+
+    likelihoods: Floats
+    similarity: Floats
+    counts: Floats
+
+
 class Prior:
     """A Dirichlet distribution over the shares, learned by collapsed variational Bayes.
 
     Each pair's prior counts the other pairs alone, so that none vouches for itself. Of the `total`
-    pairs, those that are not fitted count as zeros. A pair's shares are then multiplied by
+    pairs, those neither fitted nor in the `pool` count as zeros. A pair's shares are then times
     exp(tilt × likeness × strength), where likeness is the standardised size of its similarity.
     """
 
@@ -141,22 +149,31 @@ class Prior:
         self._empty = _normalised(slab.base + _SPIKE * (total + 4))  # expects under one edge
         # A dense start would send all couplings among alike columns up together, far too high.
         self.shares = _normalised(_SPIKE + 2 * slab.base / n)
+        self.pool = Pool(np.empty((0, COMPONENTS)), np.empty(0), np.empty(0))
+        self._typical, self._spread, self._scale = 0.0, np.inf, np.ones(COMPONENTS)
 
     def describe(self, similarity: Floats, required: Mask) -> None:
         """Take the fitted pairs' sizes of similarity, and which of them must be edges."""
-        centred = similarity - similarity.sum() / max(len(similarity), 1)
-        spread = np.sqrt(centred @ centred / max(len(similarity), 1)) + 0.01
-        whole = len(similarity) == self._total  # a screened few would misjudge the tilt
-        self._likeness, self._required = whole * (centred / spread).clip(-3, 3), required
+        self._pooled = self.posterior(*self.pool[:2])
+        self._counts = counts = np.r_[np.ones(len(similarity)), self.pool.counts]
+        similarity = np.r_[similarity, self.pool.similarity]
+        if counts.sum() == self._total > 0 or len(self._pooled):  # a screened few would mislead
+            self._typical = np.average(similarity, weights=counts)
+            variance = np.average((similarity - self._typical) ** 2, weights=counts)
+            self._spread = np.sqrt(variance) + 0.01
+        self._likeness = self._standardised(similarity)
+        self._required = np.pad(required, (0, len(self._pooled)))
 
     def learn(self, likelihoods: Floats, shares: Floats) -> Floats:
         """Improve the pairs' posterior shares, and with them the prior's own."""
+        fitted, (likelihoods, shares) = len(shares), self._with_pool(likelihoods, shares)
         for _ in range(_STEPS):
             priors, shares = self._of_others(shares), np.empty_like(shares)
-            slope, curvature = _update(likelihoods, priors, self._likeness, shares)
+            slope, curvature = _update(likelihoods, priors, self._likeness, self._counts, shares)
             slope, curvature = slope - _TILT_RIDGE * self._tilt, curvature + _TILT_RIDGE
             self._tilt = max(self._tilt + min(slope / curvature, 0.5), 0.0)
-        return shares
+        self._pooled = shares[fitted:]
+        return shares[:fitted]
 
     def conclude(self, likelihoods: Floats, shares: Floats) -> Floats:
         """Average the posteriors under this prior and under that of a nearly empty network.
@@ -164,71 +181,68 @@ class Prior:
         They are weighed by how well they predict each pair from the others. Without this, noise
         in a small table would now and then pass for a dense network of weak edges.
         """
+        fitted, (likelihoods, shares) = len(shares), self._with_pool(likelihoods, shares)
         learned = likelihoods * self._of_others(shares)
         empty = likelihoods * np.where(self._required[:, None], self._base, self._empty)
-        gain = np.log(learned.sum(axis=1) / empty.sum(axis=1))[~self._required].sum()
-        gain += (self._total - len(shares)) * np.log(self.shares[0] / self._empty[0])
+        gain = np.log(learned.sum(axis=1) / empty.sum(axis=1)) @ (self._counts * ~self._required)
+        gain += (self._total - self._counts.sum()) * np.log(self.shares[0] / self._empty[0])
         trust = special.expit(gain - _EMPTY_ODDS)
         self.shares = trust * self.shares + (1 - trust) * self._empty
-        return trust * _normalised(learned) + (1 - trust) * _normalised(empty)
+        return (trust * _normalised(learned) + (1 - trust) * _normalised(empty))[:fitted]
 
-    def posterior(self, likelihoods: Floats) -> Floats:
+    def posterior(self, likelihoods: Floats, similarity: Floats | None = None) -> Floats:
         """Return the posterior shares of pairs that the prior has not learned from."""
+        if similarity is not None:
+            slopes = self._tilt * self._standardised(similarity)
+            likelihoods = likelihoods * self._scale * np.exp(np.outer(slopes, _STRENGTH))
         return _normalised(likelihoods * self.shares)
 
+    def _standardised(self, similarity: Floats) -> Floats:
+        return ((similarity - self._typical) / self._spread).clip(-3, 3)
+
+    def _with_pool(self, likelihoods: Floats, shares: Floats) -> tuple[Floats, Floats]:
+        if not len(self._pooled):
+            return likelihoods, shares
+        return np.vstack([likelihoods, self.pool.likelihoods]), np.vstack([shares, self._pooled])
+
     def _of_others(self, shares: Floats) -> Floats:
-        """Return each pair's prior, from the posterior shares of all the others."""
-        counts = self._imagined + _SPIKE * (self._total - len(shares))
-        factors, self.shares = np.empty((2, len(counts)))
-        _count(shares, counts, factors, self.shares)
-        priors = np.empty_like(shares)
-        _tilt(self._tilt * self._likeness, self.shares, priors, factors)
-        _leave_own_out(priors, shares, counts, factors, self._required)
+        """Return each pair's prior, from the posterior shares of all the others.
+
+        The contrary sign may not become the likelier. Chance correlations along two-step paths
+        would otherwise be taken for a dense network that cancels them.
+        """
+        sums = self._counts @ shares
+        counts = self._imagined + (1 - _MIRRORED) * sums + _MIRRORED * sums[_MIRROR]
+        counts[0] += self._total - self._counts.sum()
+        along, against = counts @ _ALONG, counts @ _AGAINST
+        balance = 1 + max(against - along, 0.0) / 2 * (_ALONG / along - _AGAINST / against)
+        self.shares, priors = counts * balance / counts.sum(), np.empty_like(shares)
+        _tilt(self._tilt * self._likeness, self._counts, self.shares, priors, self._scale)
+        _leave_own_out(priors, shares, counts, balance * self._scale, self._required)
         return priors
 
 
 @kernel(fastmath=True)
-def _count(shares: Floats, counts: Floats, balance: Floats, overall: Floats) -> None:
-    """Add the pairs' shares to the `counts`; write the `overall` shares after their `balance`.
-
-    The contrary sign may not become the likelier. Chance correlations along two-step paths would
-    otherwise be taken for a dense network that cancels them.
-    """
-    sums, along, against = np.zeros(len(counts)), 0.0, 0.0
-    for pair in range(len(shares)):
-        for c in range(len(counts)):
-            sums[c] += shares[pair, c]
-    for c in range(len(counts)):
-        counts[c] += (1 - _MIRRORED) * sums[c] + _MIRRORED * sums[_MIRROR[c]]
-        along, against = along + counts[c] * _ALONG[c], against + counts[c] * _AGAINST[c]
-    excess = max(against - along, 0.0) / 2
-    for c in range(len(counts)):
-        balance[c] = 1 + excess * (_ALONG[c] / along - _AGAINST[c] / against)
-        overall[c] = counts[c] * balance[c] / (counts[0] + along + against)
-
-
-@kernel(fastmath=True)
-def _tilt(slopes: Floats, overall: Floats, tilts: Floats, factors: Floats) -> None:
-    """Write each pair's `tilts`; scale the `factors` so that these leave `overall` alone."""
+def _tilt(slopes: Floats, counts: Floats, overall: Floats, tilts: Floats, scale: Floats) -> None:
+    """Write each pair's `tilts`, and the `scale` under which these leave `overall` alone."""
     pairs, components = tilts.shape
     for pair in range(pairs):
         tilts[pair, 0] = 1.0
         for c in range(1, 1 + _SIZES):
             tilts[pair, c] = np.exp(slopes[pair] * _STRENGTH[c])
             tilts[pair, _MIRROR[c]] = 1 / tilts[pair, c]
-    scale = np.ones(components)
+    for c in range(components):
+        scale[c] = 1.0
     for _ in range(2 if pairs else 0):
-        sums = np.zeros(components)
+        sums, number = np.zeros(components), 0.0
         for pair in range(pairs):
-            total = 0.0
+            total, number = 0.0, number + counts[pair]
             for c in range(components):
                 total += tilts[pair, c] * scale[c] * overall[c]
             for c in range(components):
-                sums[c] += tilts[pair, c] / total
+                sums[c] += counts[pair] * tilts[pair, c] / total
         for c in range(components):
-            scale[c] = pairs / sums[c]
-    for c in range(components):
-        factors[c] *= scale[c]
+            scale[c] = number / sums[c]
 
 
 @kernel(fastmath=True)
@@ -250,7 +264,7 @@ def _leave_own_out(
 
 @kernel(fastmath=True)
 def _update(
-    likelihoods: Floats, priors: Floats, likeness: Floats, shares: Floats
+    likelihoods: Floats, priors: Floats, likeness: Floats, counts: Floats, shares: Floats
 ) -> tuple[float, float]:
     """Write the posterior `shares`; return the log evidence's slope and curvature in the tilt."""
     slope, curvature = 0.0, 0.0
@@ -264,8 +278,8 @@ def _update(
             square += priors[pair, c] * _STRENGTH[c] ** 2
         for c in range(len(_STRENGTH)):
             shares[pair, c] /= total
-        slope += likeness[pair] * (found / total - expected)
-        curvature += likeness[pair] ** 2 * (square - expected**2)
+        slope += counts[pair] * likeness[pair] * (found / total - expected)
+        curvature += counts[pair] * likeness[pair] ** 2 * (square - expected**2)
     return slope, curvature
 
 

@@ -1,41 +1,51 @@
 """Score tests for the pairs outside the working set, where there are too many to fit them all."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
-from mnlearn.learners.bayesian.prior import evidence
+from mnlearn.learners.bayesian.prior import Pool, Prior, evidence
 from mnlearn.learners.bayesian.propagation import Propagation
 
-_CELLS = 1 << 25  # of residuals held at once: 128 MB
+_HELD = 1 << 25  # of residuals held at once: 128 MB
+_BLOCK = 1 << 18  # pairs that are put into cells at once
 _LEAST_Z = 1.0  # of a pair that is worth fitting
 _LEAST_ROOM = 12  # new partners for a node in one round; one with more may double their number
 _MOST_PARTNERS = 512  # of one node, whose work grows with their cube
 _MEAN_PARTNERS = 64  # at most, over all nodes
-_Z_GRID, _LOG_GRID = np.linspace(-8, 8, 321), np.linspace(-4, 20, 241)  # of z and ln(precision)
+_PROMISE = 20  # in z, for which an inclusion of 1 counts in choosing pairs
+# Outside pairs are pooled in cells, by oriented z, ln(precision) and the size of similarity.
+_GRIDS = np.linspace(-8, 8, 65), np.linspace(-4, 20, 49), np.linspace(0.02, 0.98, 25)
+_SHAPE = 2, *map(len, _GRIDS)  # the first axis is the pair's prior
 
 
 class OutsidePairs:
     """Every outside pair's likelihood, from the residuals of the present fit."""
 
     def __init__(self, state: Propagation, allowed: Mask) -> None:
-        self._state = state
-        self._outside = allowed.copy()
-        pairs = state.pairs
-        self._outside[pairs.first, pairs.second] = self._outside[pairs.second, pairs.first] = False
-        self._precision = _both_ends(_information(state), state.power)
+        self._state, self._outside = state, allowed.copy()
+        precision = _both_ends(_information(state), state.power)
         self._z = _both_ends(_scores(state), state.power)
-        self._z /= np.sqrt(self._precision)
+        self._z /= np.sqrt(precision)
         worth = state.likelihood.evidence
         if worth.effects is not None:
-            self._precision *= worth.inflation / worth.effects
+            precision *= worth.inflation / worth.effects
             self._z *= np.sqrt(worth.inflation / worth.effects)
+        self._leave_out(state.pairs.first, state.pairs.second)
+        self._cells, nodes = precision.view(np.int32), np.arange(len(allowed))
+        for rows in np.array_split(nodes, len(nodes) ** 2 // _BLOCK + 1):
+            similarity = state.similarity[rows]
+            values = np.sign(similarity) * self._z[rows], np.log(precision[rows]), abs(similarity)
+            places = state.prior.group(rows[:, None], nodes), *map(_nearest, _GRIDS, values)
+            self._cells[rows] = np.ravel_multi_index(places, _SHAPE)
 
     def candidates(self, kept: Mask) -> tuple[Indices, Indices]:
         """Return the pairs that are among the most promising at both ends, given those `kept`."""
         pairs = self._state.pairs
         degrees = np.bincount(np.r_[pairs.first[kept], pairs.second[kept]], minlength=pairs.n)
         room = np.minimum(degrees.clip(_LEAST_ROOM), _MOST_PARTNERS - degrees).clip(0, pairs.n - 1)
-        merit = abs(self._z) * self._outside
+        merit = abs(self._z) * self._outside + _PROMISE * self.inclusion()
         bar = np.array(
             [np.partition(row, -k - 1)[-k - 1] for row, k in zip(merit, room, strict=True)]
         )
@@ -43,28 +53,41 @@ class OutsidePairs:
         first, second = np.nonzero(np.triu(best & best.T))
         left = max(_MEAN_PARTNERS * pairs.n // 2 - int(kept.sum()), 0)
         chosen = np.argsort(-merit[first, second])[:left]
+        self._leave_out(first[chosen], second[chosen])
         return first[chosen], second[chosen]
 
-    def inclusion(self) -> Floats:
-        """Return the (n, n) inclusion of the outside pairs, read from a grid of likelihoods."""
-        precision = np.exp(_LOG_GRID).repeat(len(_Z_GRID))
-        shift = np.tile(_Z_GRID, len(_LOG_GRID)) * np.sqrt(precision)
-        likelihoods, prior = evidence(precision, shift, self._state.slab), self._state.prior
-        zero = np.array([each.posterior(likelihoods)[:, 0] for each in prior.priors])
-        table = np.minimum(1 - zero, 0.5)  # none is taken for an edge
-        table = table.reshape(-1, len(_LOG_GRID), len(_Z_GRID))
-        result, nodes = np.empty(self._z.shape), np.arange(len(self._z))
-        for node, similarity in enumerate(self._state.similarity):
-            row = _nearest(_LOG_GRID, np.log(self._precision[node]))
-            column = _nearest(_Z_GRID, np.sign(similarity) * self._z[node])
-            result[node] = table[prior.group(node, nodes), row, column] * self._outside[node]
-        return result
+    def teach(self) -> None:
+        """Let the priors learn from these pairs too."""
+        for prior, _, pool in self._pools():
+            prior.pool = pool
+
+    def inclusion(self) -> Singles:
+        """Return the (n, n) inclusion of the outside pairs, of which none is taken for an edge."""
+        table = np.zeros(np.prod(_SHAPE), np.float32)
+        for prior, cells, pool in self._pools():
+            table[cells] = np.minimum(1 - prior.posterior(*pool[:2])[:, 0], 0.5)
+        return table[self._cells] * self._outside
+
+    def _leave_out(self, first: Indices, second: Indices) -> None:
+        self._outside[first, second] = self._outside[second, first] = False
+
+    def _pools(self) -> Iterator[tuple[Prior, Indices, Pool]]:
+        """Yield each prior, the cells that hold pairs of it, and those pairs."""
+        counts = np.zeros(np.prod(_SHAPE))
+        for rows in np.array_split(np.arange(len(self._z)), self._z.size // _BLOCK + 1):
+            counts += np.bincount(self._cells[rows][self._outside[rows]], minlength=len(counts)) / 2
+        for group, prior in enumerate(self._state.prior.priors):
+            places = np.nonzero(counts.reshape(_SHAPE)[group])
+            z, log, similarity = (grid[at] for grid, at in zip(_GRIDS, places, strict=True))
+            cells = np.ravel_multi_index((group, *places), _SHAPE)
+            likelihoods = evidence(np.exp(log), z * np.exp(log / 2), self._state.slab)
+            yield prior, cells, Pool(likelihoods, similarity, counts[cells])
 
 
 def _scores(state: Propagation) -> Singles:
     """Return the slope of each node's log-likelihood in every coupling."""
     likelihood, n = state.likelihood, state.pairs.n
-    scores, count = np.zeros((n, n), np.float32), max(_CELLS // len(likelihood.weights), 1)
+    scores, count = np.zeros((n, n), np.float32), max(_HELD // len(likelihood.weights), 1)
     for start in range(0, n, count):
         nodes = np.arange(start, min(start + count, n))
         residuals = likelihood.residuals(nodes, state.layout, state.theta)
