@@ -1,98 +1,111 @@
 """What a table from `read_table` carries through pandas, and how much of it still holds."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn.common.types import Spins
 from mnlearn.data.binary import BinaryData, Levels
-from mnlearn.data.variables import Kind, Variable
+from mnlearn.data.variables import Kind, Variable, variable_at
 
 _FEW_ROWS = 20  # so few rows may hold only the two lowest levels; more have been binarised
-# Whole levels are ints. A low level of 1.0 says that the 1 was the file's, as in a coding 1/2, and
-# that the rows fitted were 0/1: later rows that fit both codings are then read as 0/1 too.
-FILE_ONE = 1.0
 
 
 class Coding(dict[Hashable, Levels]):
-    """The levels of a table's columns by name, as `attrs["coding"]`, and their sums of spins."""
+    """The levels of a table's columns by name, as `attrs["coding"]`, and the table as it was."""
 
-    rows: int
-    sums: dict[Hashable, int]
-    stated: tuple[Hashable, ...] = ()
-    identified: tuple[pd.Series, BinaryData] | None = None  # see `clusters_of`
-    whole: tuple[pd.Index, BinaryData] | None = None  # of a table with ordered columns
+    read: tuple[pd.Index, BinaryData] | None = None
+    identifier: pd.Series | None = None  # that was left out, and repeats
 
     @classmethod
-    def of(
-        cls, data: BinaryData, identifier: pd.Series | None = None, index: pd.Index | None = None
-    ) -> "Coding":
-        """Record the coding of `data`, and the `identifier` that repeats in its rows."""
-        coding = cls(zip(data.names, data.levels or (), strict=True))
-        coding.rows = len(data.spins)
-        coding.sums = dict(zip(data.names, data.spins.sum(axis=0).tolist(), strict=True))
-        coding.stated = data.stated
-        coding.identified = None if identifier is None else (identifier, data)
-        if not data.is_binary:
-            coding.whole = pd.RangeIndex(coding.rows) if index is None else index, data
+    def of(cls, data: BinaryData, index: pd.Index, identifier: pd.Series | None = None) -> "Coding":
+        """Record the coding of `data`."""
+        coding = cls(zip(data.names, data.levels or (), strict=False))
+        coding.read, coding.identifier = (index, data), identifier
         return coding
 
     def __deepcopy__(self, memo: object) -> "Coding":
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
 
 
-def carried_levels(X: pd.DataFrame, spins: Spins) -> tuple[Levels, ...]:
-    """Return the labels that the columns had in their file.
+def typed_in(X: Any) -> dict[Hashable, Variable]:
+    """Return the columns that a table from `read_table` still holds as their codes.
 
-    pandas keeps `attrs` through arithmetic, so a column that was reversed since loses its labels.
+    pandas keeps `attrs` through arithmetic, so a column that was reversed or binarised since then
+    loses its levels.
     """
-    coding, levels = X.attrs["coding"], []
-    rows, sums = getattr(coding, "rows", None), getattr(coding, "sums", {})
-    for name, total in zip(X.columns, spins.sum(axis=0).tolist(), strict=True):
-        low, high, *more = coding.get(name, (0, 1))
-        reversed_since = rows == len(spins) and total and total == -sums.get(name, 0)
-        levels.append((0, 1) if reversed_since or more else (FILE_ONE if low == 1 else low, high))
-    return tuple(levels)
-
-
-def ordered_in(X: Any) -> dict[Hashable, Variable]:
-    """Return the ordered columns that a table from `read_table` still holds as their codes."""
     coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    if not isinstance(coding, Coding) or coding.whole is None:
+    if not isinstance(coding, Mapping):
         return {}
-    index, data = coding.whole
-    rows = index.get_indexer(X.index) if X.index.nlevels == index.nlevels else np.full(len(X), -1)
-    then, position = data.codes(), {name: j for j, name in enumerate(data.names)}
-    held = {}
-    for name, cells in X.items():
-        if (size := len(coding.get(name, ()))) > 2 and cells.dtype.kind in "iuf":
-            numbers = cells.to_numpy(float, na_value=np.nan)
-            if np.isin(numbers[~np.isnan(numbers)], range(size)).all():
-                held[name] = np.nan_to_num(numbers, nan=-1).astype(np.int8)
-    known = (rows >= 0).all()
-    same = {n for n in held if known and np.array_equal(held[n], then[rows, position[n]])}
-    # pandas keeps `attrs` through arithmetic, so a column may have been binarised or reversed.
-    bits = {name for name, codes in held.items() if codes.max() < 2} - same
-    aligned = len(X) == len(then) or any(held[name].max() > 1 for name in same)
-    binarised = aligned or (len(bits) == len(held) and len(X) > _FEW_ROWS)
-    found = {}
-    for name, codes in held.items():
-        if name in bits and binarised:
+    index, data = getattr(coding, "read", None) or (X.index, BinaryData(np.empty((0, 0), "b"), ()))
+    rows, position = _rows_in(index, X), {name: j for j, name in enumerate(data.names)}
+    found, same = {}, set()
+    for name, cells in pd.DataFrame(X).items():  # which has no `attrs` to copy
+        levels = tuple(coding.get(name, (0, 1)))
+        if (codes := _codes(cells, len(levels))) is None:
             continue
-        levels, measured = coding[name], (data.measured or {}).get(name)
-        before = then[rows, position[name]]
-        if name not in same and known and (codes == len(levels) - 1 - before)[before >= 0].all():
-            levels, measured = tuple(range(len(levels))), None
-        if measured is not None:
-            measured = measured[rows] if name in same else np.full(len(X), np.nan)
-        if type(levels[0]) is int:
-            levels = (float(levels[0]), *levels[1:])  # as `FILE_ONE`
-        found[name] = Variable(name, Kind.ORDERED, levels, codes, measured)
-    return found
+        found[name] = Variable(name, Kind.ORDERED if levels[2:] else Kind.BINARY, levels, codes)
+        if name not in position:
+            continue
+        whole = variable_at(data, position[name])
+        then = whole if rows is None else whole.take(rows)
+        if np.array_equal(codes, then.codes):
+            found[name] = then
+            same.add(name)
+        elif not _is_reversed(codes, then.codes, whole.codes, len(levels)):
+            found[name] = replace(whole, codes=codes, measured=None)
+        else:
+            found[name] = replace(found[name], levels=tuple(range(len(levels))))
+    ordered = {name for name, variable in found.items() if len(variable.levels) > 2}
+    bits = {name for name in ordered - same if found[name].codes.max() < 2}
+    aligned = len(X) == len(index) or any(found[name].codes.max() > 1 for name in same)
+    if aligned or (bits == ordered and len(X) > _FEW_ROWS):
+        found |= {name: Variable(name, Kind.BINARY, (0, 1), found[name].codes) for name in bits}
+    return {name: replace(each, levels=_marked(each.levels)) for name, each in found.items()}
+
+
+def is_marked_as_coded(levels: Levels) -> bool:
+    """Tell the levels of a model that was fitted on codes, which later rows then hold too.
+
+    Whole levels are ints, so the mark is a first level such as 1.0. Model files keep it.
+    """
+    return [isinstance(level, float) and level.is_integer() for level in levels[:2]] == [1, 0]
+
+
+def _marked(levels: Levels) -> Levels:
+    low = levels[0]
+    return (float(low), *levels[1:]) if type(low) is int and (levels[2:] or low == 1) else levels
+
+
+def _codes(cells: pd.Series, size: int) -> NDArray[np.int8] | None:
+    if cells.dtype.kind not in "biuf":
+        return None
+    numbers = cells.to_numpy(na_value=np.nan, dtype=np.float32)
+    gaps = np.isnan(numbers)
+    codes = np.where(gaps, -1, numbers.clip(0, size - 1)).astype(np.int8)
+    return codes if ((codes == numbers) | gaps).all() else None
+
+
+def _is_reversed(
+    codes: NDArray[np.integer], then: NDArray[np.integer], whole: NDArray[np.integer], size: int
+) -> bool:
+    """Tell a column that mirrors its rows as they were or, if they were shuffled, their counts."""
+    if len(codes) == len(then) and (codes + then == size - 1)[then >= 0].all():
+        return True
+    now, before = (np.bincount(each[each >= 0], minlength=size) for each in (codes, whole))
+    return bool((now == before[::-1]).all() and (now != before).any())
+
+
+def _rows_in(index: pd.Index, X: pd.DataFrame) -> NDArray[np.intp] | None:
+    """Return the positions of the rows of `X`; None if they are all, or not all are found."""
+    if X.index.equals(index) or X.index.nlevels != index.nlevels:
+        return None
+    rows = index.get_indexer(X.index)
+    return rows if (rows >= 0).all() else None
 
 
 def clusters_of(X: Any) -> pd.Series | None:
@@ -102,9 +115,9 @@ def clusters_of(X: Any) -> pd.Series | None:
     same cells are then interchangeable. None is returned for rows that the table never had.
     """
     coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    if not isinstance(coding, Coding) or coding.identified is None:
+    if not isinstance(coding, Coding) or coding.identifier is None or coding.read is None:
         return None
-    identifier, data = coding.identified
+    identifier, data = coding.identifier, coding.read[1]
     if not (shared := [j for j, name in enumerate(data.names) if name in X]):
         return None
     then = data.codes()[:, shared].clip(min=0)

@@ -15,16 +15,18 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import FILE_ONE, Coding, carried_levels, ordered_in
-from mnlearn.data.gaps import Codes
-from mnlearn.data.levels import Column, high_keys, is_rule, key_of, listing
-from mnlearn.data.recoding import answered, by_levels, recoded
+from mnlearn.data.carried import typed_in
+from mnlearn.data.kinds import label_kind
+from mnlearn.data.levels import Column, listing
+from mnlearn.data.recoding import by_levels
 from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.totals import total_rows
 from mnlearn.data.typist import Typist
-from mnlearn.data.variables import Kind, Variable, coded_data, label_kind
+from mnlearn.data.typos import described
+from mnlearn.data.variables import Variable, coded_data
 
 _READER = "These are options of read_table, which a learner takes the result of"
+_DROP = ". Drop it, or use read_table, which leaves it out"
 _BLOCK = 1 << 16  # cells handled at once, so that temporaries stay in the cache
 
 
@@ -55,7 +57,6 @@ def encode(
     elif levels is None:
         data = _by_own_values(X, table, names, weights)
     else:
-        _check_width(names, levels)
         spins = _by_earlier(X, table, names, levels, continuous)
         data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
     if weights is None:
@@ -74,11 +75,9 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
     notices: list[str] = []
     typist = Typist(notices)
     variables = [typist.aside(column) for column in columns_of(frame, list(frame))]
-    if doubts := typist.codes.doubts():
-        raise ValueError(
-            f"{Codes.describe(doubts)}. Put NaN in place of a code, or if they are real values "
-            "pass a plain array"
-        )
+    if doubts := typist.strays.doubts():
+        remedy = "Put NaN in place of a code, or if they are real values pass a plain array"
+        raise ValueError(described(doubts, remedy))
     typist.finish()
     _warn(notices)
     typed = {}
@@ -118,9 +117,18 @@ def check_unique(names: Sequence[Hashable]) -> None:
 def columns_of(table: Any, names: Sequence[Hashable]) -> Iterator[Column]:
     """Yield the columns of what `as_table` returned."""
     if isinstance(table, pd.DataFrame):
-        index = table.index
-        for name, cells in table.items():
-            yield Column.of(name, cells, lambda row: f"row {index[row]}")
+        index, typed = table.index, typed_in(table)
+
+        def place(row: int) -> str:
+            return f"row {index[row]}"
+
+        for name, cells in pd.DataFrame(table).items():
+            if variable := typed.get(name):
+                values = [*range(len(variable.levels)), None]
+                codes = np.minimum(variable.codes.view(np.uint8), len(values) - 1)
+                yield Column(name, values, codes, place, typed=variable)
+            else:
+                yield Column.of(name, cells, place)
         return
     by_column = table.tocsc() if sparse.issparse(table) else table
     for j, name in enumerate(names):
@@ -195,7 +203,7 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
         if cells.dtype.kind != "f"
         or any(round(end, 1) == end for end in (cells.min(), cells.max()) if pd.notna(end))
     ]
-    if not judged:
+    if not judged or len(typed_in(frame)) == frame.shape[1]:
         return frame
     columns, notices = list(columns_of(frame.iloc[:, judged], ())), list[str]()
     labels = Column.of("", frame.index.to_flat_index(), str)
@@ -205,7 +213,7 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
         )
     typist = Typist(notices)
     for j, raw in zip(judged, columns, strict=True):
-        typist.codes.look(column := typist.answered(raw))
+        typist.strays.look(column := typist.answered(raw))
         if any(isinstance(value, str) for value in column.values):
             frame = frame.copy()
             frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
@@ -241,70 +249,30 @@ def _threshold(table: Any, threshold: float) -> Spins:
     return spins
 
 
-def _check_width(names: tuple[Hashable, ...], levels: tuple[Levels, ...] | None) -> None:
-    if levels is not None and len(levels) != len(names):
-        raise ValueError(f"X has {len(names)} features, but {len(levels)} were expected")
-
-
-def _from_read_table(X: Any, table: Any) -> Spins | None:
-    """Return the spins of a DataFrame that carries a coding and still holds only 0 and 1."""
-    if not isinstance(X, pd.DataFrame) or not isinstance(X.attrs.get("coding"), Mapping):
-        return None
-    if isinstance(table, pd.DataFrame) and all(kind.kind in "biuf" for kind in X.dtypes):
-        table = X.to_numpy(np.float32, na_value=np.nan)
-    spins = np.empty(table.shape, dtype=np.int8)
-    return spins if _fill_plain(table, spins) == 0 else None
-
-
 def _by_own_values(
     X: Any, table: Any, names: tuple[Hashable, ...], weights: Floats | None
 ) -> BinaryData:
     """Code a table that no earlier one binds. Only a DataFrame may hold ticks of 1."""
-    if variables := ordered_in(X):
-        return _with_ordered(X, variables, weights)
-    if (coded := _from_read_table(X, table)) is not None:
-        stated = getattr(X.attrs["coding"], "stated", ())
-        return BinaryData(coded, names, None, carried_levels(X, coded), stated)
-    spins = np.empty(table.shape, dtype=np.int8)
-    low = _fill_plain(table, spins)
-    if low is not None and not (isinstance(X, pd.DataFrame) and (spins.min(axis=0) == 0).any()):
+    framed, spins = isinstance(X, pd.DataFrame), np.empty(table.shape, dtype=np.int8)
+    low = None if framed and "coding" in X.attrs else _fill_plain(table, spins)
+    if low is not None and not (framed and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
-    variables = _typed(columns_of(X if isinstance(X, pd.DataFrame) else table, names), weights)
-    if scores := sum_scores(list(variables.values())):
+    notices: list[str] = []
+    typist, fresh = Typist(notices), set()
+    for column in columns_of(X if framed else table, names):
+        if not column.typed:
+            fresh.add(column.name)
+            if kind := label_kind(column, column.name, first=False, measured=True):
+                raise ValueError(f"column {column.name!r} holds {kind}s, and is no variable{_DROP}")
+        typist.add(typist.answered(column))
+    found = {variable.name: variable for variable in _finish(typist, notices, weights)}
+    variables = [found[name] for name in names]
+    if fresh and (scores := [name for name in sum_scores(variables) if name in fresh]):
         raise ValueError(
             f"column {listing(scores)} is a sum or mean of others, which it would tie by false "
-            "edges. Drop it, or use read_table, which leaves it out"
+            f"edges{_DROP}"
         )
-    return coded_data([variables[name] for name in names])
-
-
-def _with_ordered(
-    X: pd.DataFrame, variables: dict[Hashable, Variable], weights: Floats | None
-) -> BinaryData:
-    """Code a table from `read_table` around its ordered `variables`."""
-    coding = X.attrs["coding"]
-    rest = [name for name in X if name not in variables]
-    bits = [name for name in rest if name in coding and X[name].dropna().isin([0, 1]).all()]
-    if bits:
-        data = encode(X[bits].astype(np.float32))
-        for name, levels, codes in zip(bits, data.levels or (), data.codes().T, strict=True):
-            variables[name] = Variable(name, Kind.BINARY, levels, codes)
-    if added := [name for name in rest if name not in variables]:
-        variables |= _typed(columns_of(X[added], added), weights)
-    return coded_data([variables[name] for name in X], coding.stated)
-
-
-def _typed(columns: Iterator[Column], weights: Floats | None) -> dict[Hashable, Variable]:
-    notices: list[str] = []
-    typist = Typist(notices)
-    for column in columns:
-        if kind := label_kind(column, column.name, first=False, measured=True):
-            raise ValueError(
-                f"column {column.name!r} holds {kind}s, and is no variable. Drop it, or use "
-                "read_table, which leaves it out"
-            )
-        typist.add(column)
-    return {variable.name: variable for variable in _finish(typist, notices, weights)}
+    return coded_data(variables)
 
 
 def _by_earlier(
@@ -315,29 +283,13 @@ def _by_earlier(
     continuous: Collection[int],
 ) -> Spins:
     """Code a table by the `levels` of earlier data."""
-    if variables := ordered_in(X):
-        return recoded(_with_ordered(X, variables, None), levels, continuous)
-    if any(len(own) > 2 for own in levels):
-        coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-        if isinstance(coding, Coding) and coding.whole is None and set(names) <= set(coding):
-            return recoded(encode(X), levels, continuous)  # rows that showed two values each
-        return by_levels(list(columns_of(table, names)), levels, continuous)
-    if (coded := _from_read_table(X, table)) is not None:
-        return coded
+    if len(levels) != len(names):
+        raise ValueError(f"X has {len(names)} features, but {len(levels)} were expected")
     spins = np.empty(table.shape, dtype=np.int8)
-    # A 1 is high in plain data; where the earlier coding disagrees (1/2), that coding goes first.
-    if all(high == 1 for _, high in levels) and _fill_plain(table, spins) is not None:
+    if all(tuple(own[1:]) == (1,) for own in levels) and _fill_plain(table, spins) is not None:
         return spins
-    notices: list[str] = []
-    typist = Typist(notices)
-    columns = [answered(*each) for each in zip(columns_of(table, names), levels, strict=True)]
-    for column, pair in zip(columns, levels, strict=True):
-        if is_rule(pair) and high_keys(column, pair) is not None:
-            typist.codes.look(column)
-    _finish(typist, notices)
-    for j, (column, high) in enumerate(zip(columns, _match(columns, levels), strict=True)):
-        spins[:, j] = column.spins(high or ())
-    return spins
+    columns = columns_of(X if isinstance(X, pd.DataFrame) else table, names)
+    return by_levels(list(columns), levels, continuous)
 
 
 def _fill_plain(table: Any, spins: Spins) -> int | None:
@@ -353,29 +305,3 @@ def _fill_plain(table: Any, spins: Spins) -> int | None:
         else:
             return low
     return None
-
-
-def _match(columns: list[Column], levels: tuple[Levels, ...]) -> list[Any]:
-    """Return each column's high keys under `levels`, or else as plain 0/1 or ±1."""
-    highs = [high_keys(column, pair) for column, pair in zip(columns, levels, strict=True)]
-    keys = set().union(*(column.counts for column in columns))
-    plain = keys <= {0.0, 1.0} or keys <= {-1.0, 1.0}
-    fitted_on_bits = any(isinstance(low, float) and low == FILE_ONE for low, _ in levels)
-    if plain and (None in highs or any(map(is_rule, levels))):
-        return [{1.0}] * len(columns)
-    if None not in highs:
-        ones = [column.counts.keys() & {1.0} for column in columns]
-        if plain and highs != ones:
-            warnings.warn(
-                "these rows fit both plain 0/1 and the model's coding, in which a 1 is the lower "
-                f"value; they were read {'as 0/1' if fitted_on_bits else 'in that coding'}",
-                DataWarning,
-                stacklevel=5,
-            )
-        return ones if plain and fitted_on_bits else highs
-    column, pair = columns[highs.index(None)], levels[highs.index(None)]
-    unseen = {key for key in column.counts if key not in map(key_of, pair)}
-    raise ValueError(
-        f"column {column.name!r} was coded as {pair[0]!r} and {pair[1]!r}, "
-        f"but {column.first(unseen)}"
-    )

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import Levels
+from mnlearn.data.variables import Variable
 from mnlearn.data.wordings import (
     ERROR_CELL,
     MISSING,
@@ -83,6 +84,7 @@ class Column:
     `place` says where a row is, in the words of its source ("line 43"). `ordered` means that
     the values run from low to high, as in an ordered categorical. `known` holds the levels that
     the column had in earlier data, and `labels` what SPSS or Stata calls its codes.
+    `typed` is what `read_table` made of it, if its values are still the codes that it got there.
     """
 
     name: Hashable
@@ -92,6 +94,7 @@ class Column:
     ordered: bool = False
     known: Levels = (None, None)
     labels: Mapping[Key | None, str] = field(default_factory=dict)
+    typed: Variable | None = None
 
     @classmethod
     def of(cls, name: Hashable, cells: Any, place: Callable[[int], str]) -> "Column":
@@ -110,8 +113,9 @@ class Column:
         """Return these rows, which keep their places."""
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         values, place = [self.values[code] for code in used.tolist()], self.place
-        codes = codes.astype(self.codes.dtype)
-        return replace(self, values=values, codes=codes, place=lambda row: place(int(rows[row])))
+        part = replace(self, values=values, codes=codes.astype(self.codes.dtype))
+        typed = self.typed and self.typed.take(rows)
+        return replace(part, place=lambda row: place(int(rows[row])), typed=typed)
 
     def labelled(self) -> "Column":
         """Put labels in place of codes, if all have one. Codes order labels that do not tell."""
@@ -155,9 +159,8 @@ class Column:
 
     def numbers(self) -> Floats:
         """Return each row's number, and NaN for anything else."""
-        return np.array([key if isinstance(key, float) else np.nan for key in self.keys])[
-            self.codes
-        ]
+        numbers = [key if isinstance(key, float) else np.nan for key in self.keys]
+        return np.array(numbers)[self.codes]
 
     def spelling(self, keys: Collection[Key]) -> object:
         """Return how the fullest of `keys` is mostly written; None if none of them occurs."""
@@ -181,7 +184,9 @@ class Column:
         if not self.empty:
             return self
         values = [blank if _is_empty(value) else value for value in self.values]
-        return replace(self, values=values, ordered=self.ordered and key_of(blank) is None)
+        return replace(
+            self, values=values, ordered=self.ordered and key_of(blank) is None, typed=None
+        )
 
     def without(self, gaps: Collection[Key | None]) -> "Column":
         """Mark as missing the values with these keys, or with these labels."""
@@ -189,7 +194,7 @@ class Column:
         if not (gone := {*gaps, *coded} - {None}):
             return self
         values = ["NA" if key_of(value) in gone else value for value in self.values]
-        return replace(self, values=values)
+        return replace(self, values=values, typed=None if gone & {*self.counts} else self.typed)
 
     def first(self, keys: Collection[Key]) -> str:
         """Say which of `keys` comes first, and where: "line 43 holds 11"."""

@@ -1,62 +1,48 @@
-"""Rows with ordered columns, put into the coding of a model or of other groups."""
+"""Rows put into the coding of a model, or of other groups."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.gaps import Codes, without_no_answers
+from mnlearn.data.carried import is_marked_as_coded
+from mnlearn.data.kinds import graded, is_numeric
 from mnlearn.data.levels import Column, high_keys, is_rule, key_of, listing
-from mnlearn.data.ordered import cut, graded, is_numeric, nearest
-from mnlearn.data.variables import Kind, Variable, coded_data, spins_of
-from mnlearn.data.wordings import scale_order
+from mnlearn.data.strays import Strays
+from mnlearn.data.typist import without_no_answers
+from mnlearn.data.typos import described
+from mnlearn.data.variables import Kind, Variable, coded_data, cut, spins_of, variable_at
+from mnlearn.data.wordings import Key, scale_order
 
 _MANY = 20  # so many measurements do not all look like codes by chance
+_REACH = 2  # steps beyond its end, at which a new value may still be a point of a scale
 
 
 def by_levels(
     columns: Sequence[Column], levels: Sequence[Levels], continuous: Collection[int]
 ) -> Spins:
-    """Code rows that hold either the values of `levels`, or the codes 0, 1, … of these."""
-    columns = [answered(column, own) for column, own in zip(columns, levels, strict=True)]
-    as_codes = [_as_codes(column, len(own)) for column, own in zip(columns, levels, strict=True)]
-    if all(codes is not None for codes in as_codes):
-        as_values = [
-            _if_values(column, levels[j], j in continuous) for j, column in enumerate(columns)
-        ]
-        codes = np.column_stack([each for each in as_codes if each is not None])
-        if any(each is None for each in as_values):
-            return spins_of(codes)
-        values = np.column_stack([each for each in as_values if each is not None])
-        on_codes = any(_was_coded(*own[:2]) for own in levels)
-        if (codes != values).any():
-            warnings.warn(
-                "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
-                f"were read as {'codes' if on_codes else 'values'}",
-                DataWarning,
-                stacklevel=5,
-            )
-        return spins_of(codes if on_codes else values)
-    placed = []
-    for j, (column, own) in enumerate(zip(columns, as_codes, strict=True)):
-        worded = all(not isinstance(key_of(level), float) for level in levels[j])
-        plain = own is not None and worded and not is_rule(levels[j])
-        placed.append(
-            own if plain and own is not None else _place(column, levels[j], j in continuous)
-        )
-    return spins_of(np.column_stack(placed))
-
-
-def recoded(data: BinaryData, levels: Sequence[Levels], continuous: Collection[int]) -> Spins:
-    """Return the spins of coded rows under other `levels`."""
-    spins = data.spins.copy()
-    for j, (own, new) in enumerate(zip(data.levels or levels, levels, strict=True)):
-        unlabelled = tuple(range(len(own))) in (tuple(own), tuple(new))
-        if len(own) != len(new) or not (len(own) == 2 or tuple(own) == tuple(new) or unlabelled):
-            spins[:, j] = spins_of(_place(_values(data, j), new, j in continuous))
+    """Code rows that hold the values of `levels`, their codes 0, 1, …, or spins."""
+    spins = np.empty((len(columns[0].codes), len(columns)), np.int8)
+    raw = {j: _answered(c, levels[j]) for j, c in enumerate(columns) if not c.typed}
+    plain, strays = _plain_rows(raw, levels, continuous), Strays()
+    ordered = any(len(own) > 2 for own in levels)
+    for j, (column, own) in enumerate(zip(columns, levels, strict=True)):
+        if column.typed and _stands_for(column.typed.levels, own):
+            codes = column.typed.codes
+        elif j in plain:
+            codes = plain[j]
+        else:
+            column = _values(column.typed) if column.typed else raw[j]
+            codes = _place(column, own, j in continuous, ordered)
+            if j in continuous or is_rule(own):
+                strays.look(_beside(column, own if j in continuous else ()))
+        spins[:, j] = spins_of(codes)
+    known = dict(zip((column.name for column in columns), map(set, levels), strict=True))
+    if doubts := [doubt for doubt in strays.doubts() if set(doubt.values) - known[doubt.name]]:
+        raise ValueError(described(doubts, "Put NaN in place of a code"))
     return spins
 
 
@@ -73,7 +59,8 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
     weights = np.concatenate(
         [np.ones(len(part.spins)) if part.weights is None else part.weights for part in parts]
     )
-    joint = coded_data([_joined([_values(part, j) for part in parts], weights) for j in differing])
+    columns = ([_values(variable_at(part, j)) for part in parts] for j in differing)
+    joint = coded_data([_joined(each, weights) for each in columns])
     kept = set(parts[0].continuous) - set(differing)
     continuous = tuple(sorted(kept | {differing[k] for k in joint.continuous}))
     ends, result = np.cumsum([len(part.spins) for part in parts]), []
@@ -110,23 +97,21 @@ def _joined(columns: list[Column], weights: Floats) -> Variable:
     )
 
 
-def _values(data: BinaryData, j: int) -> Column:
-    """Return a column of coded rows as it was before, with its values from low to high."""
-    name, levels = data.names[j], data.levels[j] if data.levels else (0, 1)
-    codes = np.where(data.spins[:, j] == 0, -1, (data.spins[:, j] >> 1) + 1)
-    if j not in data.continuous:
-        return Column(name, [*levels, None], codes % (len(levels) + 1), known=levels)
-    numbers = (data.measured or {}).get(name)
-    if numbers is None or not np.array_equal(cut(numbers, levels), codes):
+def _values(variable: Variable) -> Column:
+    """Return a typed column as it was before, with its values from low to high."""
+    name, levels = variable.name, variable.levels
+    if variable.kind is not Kind.CONTINUOUS:
+        return Column(name, [*levels, None], variable.codes % (len(levels) + 1), known=levels)
+    if variable.measured is None:
         raise ValueError(
             f"column {name!r} was cut into levels at other values, and its measurements are no "
             "longer known; pass the rows as they stand in the file"
         )
-    values, which = np.unique(numbers, return_inverse=True)
+    values, which = np.unique(variable.measured, return_inverse=True)
     return Column(name, values.tolist(), which)
 
 
-def answered(column: Column, levels: Levels) -> Column:
+def _answered(column: Column, levels: Levels) -> Column:
     """Return a column of new rows with its gaps and ticks read as in the earlier ones."""
     known = [key_of(part) for level in levels for part in str(level).split(" or ")]
     column = without_no_answers(replace(column, known=levels), known, alone=False)[0]
@@ -134,15 +119,40 @@ def answered(column: Column, levels: Levels) -> Column:
     return column.filled(0) if ticks and 0 not in column.counts else column
 
 
-def _was_coded(low: object, second: object) -> bool:
-    """Tell the mark of a table from `read_table`: see `mnlearn.data.carried.FILE_ONE`."""
-    return isinstance(low, float) and low.is_integer() and isinstance(second, int)
+def _stands_for(own: Levels, levels: Levels) -> bool:
+    """Tell whether the codes of a typed column are those of `levels` too."""
+    unlabelled = len(own) == 2 or tuple(range(len(own))) in (tuple(own), tuple(levels))
+    return len(own) == len(levels) and (unlabelled or tuple(own) == tuple(levels))
 
 
-def _as_codes(column: Column, size: int) -> Indices | None:
-    if len(column.counts) > size or not column.counts.keys() <= set(range(size)):
-        return None
-    return np.nan_to_num(column.numbers(), nan=-1).astype(np.intp)
+def _plain_rows(
+    columns: Mapping[int, Column], levels: Sequence[Levels], continuous: Collection[int]
+) -> dict[int, Indices]:
+    """Return the codes of the columns that hold codes or spins.
+
+    Rows that may hold the levels' values as well are read as the fitted rows were.
+    """
+    signs = all(len(levels[j]) == 2 and c.counts.keys() <= {-1, 1} for j, c in columns.items())
+    codes = {
+        j: _coded(column, {key: max(int(key), 0) for key in column.counts})
+        for j, column in columns.items()
+        if signs or column.counts.keys() <= set(range(len(levels[j])))
+    }
+    if len(codes) < len(columns):  # beside values, only words can be told from their codes
+        worded = [j for j in codes if float not in map(type, map(key_of, levels[j]))]
+        return {j: codes[j] for j in worded if not is_rule(levels[j])}
+    values = {j: _if_values(column, levels[j], j in continuous) for j, column in columns.items()}
+    if any(values[j] is None or is_rule(levels[j]) for j in codes):
+        return codes
+    on_codes = any(map(is_marked_as_coded, levels))
+    if any((codes[j] != values[j]).any() for j in codes):
+        warnings.warn(
+            "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
+            f"were read as {'codes' if on_codes else 'values'}",
+            DataWarning,
+            stacklevel=5,
+        )
+    return codes if on_codes else {}
 
 
 def _if_values(column: Column, levels: Levels, continuous: bool) -> Indices | None:
@@ -161,46 +171,49 @@ def _exactly(column: Column, levels: Levels) -> Indices | None:
         position = {} if high is None else {key: int(key in high) for key in column.counts}
     else:
         position = {key: k for k, key in enumerate(map(key_of, levels)) if key is not None}
-    if not column.counts.keys() <= position.keys():
-        return None
-    return np.array([-1 if key is None else position.get(key, -1) for key in column.keys])[
-        column.codes
-    ]
+    return _coded(column, position) if column.counts.keys() <= position.keys() else None
 
 
-def _place(column: Column, levels: Levels, continuous: bool) -> Indices:
-    """Return the codes of values. One that earlier rows lacked goes to the level next to it."""
+def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Indices:
+    """Return the codes of values. One that earlier rows lacked may go to the level `near` it."""
     if continuous:
-        return _cut_again(column, levels)
+        if odd := [key for key in column.counts if isinstance(key, str) or abs(key) == np.inf]:
+            raise ValueError(f"column {column.name!r} needs numbers, but {column.first(odd)}")
+        return cut(column.numbers(), levels)
     if (codes := _exactly(column, levels)) is not None:
         return codes
-    position = {key_of(level): k for k, level in enumerate(levels)}
-    found = {key: position.get(key, nearest(key, levels)) for key in column.counts}
+    known = {key: code for code, key in enumerate(map(key_of, levels)) if key is not None}
+    found = {key: known.get(key, _nearest(key, known) if near else None) for key in column.counts}
     if unseen := [key for key, code in found.items() if code is None]:
+        coding = f"{listing(levels[:-1], 13)} and {levels[-1]!r}"
         raise ValueError(
-            f"column {column.name!r} has the levels {listing(levels, 13)}, "
-            f"but {column.first(unseen)}"
+            f"column {column.name!r} was coded as {coding}, but {column.first(unseen)}"
         )
-    return np.array([-1 if key is None else found.get(key, -1) for key in column.keys])[
+    return _coded(column, found)
+
+
+def _nearest(key: Key, known: Mapping[Key, int]) -> int | None:
+    """Return the code of the level next to a point of the scale that earlier rows lacked."""
+    numbers = [own for own in known if isinstance(own, float)]
+    if isinstance(key, float) and numbers and len(numbers) == len(known):
+        closest = min(numbers, key=lambda own: abs(own - key))
+        step = np.median(np.abs(np.diff(numbers))) if numbers[1:] else 1
+        inside = min(numbers) < key < max(numbers)
+        return known[closest] if inside or abs(key - closest) <= _REACH * step else None
+    if not known or not (scale := scale_order([*known, key])):
+        return None
+    return known[scale[scale.index(key) - 1 if scale[0] != key else 1]]
+
+
+def _coded(column: Column, codes: Mapping[Key, int | None]) -> Indices:
+    return np.array([-1 if key is None else codes.get(key, -1) for key in column.keys])[
         column.codes
     ]
 
 
-def _cut_again(column: Column, levels: Levels) -> Indices:
-    if not is_numeric(column):
-        odd = [key for key in column.counts if isinstance(key, str) or abs(key) == np.inf]
-        raise ValueError(f"column {column.name!r} needs numbers, but {column.first(odd)}")
+def _beside(column: Column, levels: Levels) -> Column:
+    """Return the column with a row for each level, as a few rows do not show what is usual."""
     rows = np.concatenate([column.codes, len(column.values) + np.arange(len(levels))])
-    codes = Codes()  # which sees the levels too, as a few rows do not show what is usual
-    codes.look(
-        Column(
-            column.name,
-            [*column.values, *levels],
-            rows,
-            lambda row: column.place(min(row, len(column.codes) - 1)),
-        )
-    )
-    known = set(levels)
-    if doubts := [doubt for doubt in codes.doubts() if not known.issuperset(doubt.values)]:
-        raise ValueError(f"{Codes.describe(doubts)}. Put NaN in place of a code")
-    return cut(column.numbers(), levels)
+    last = len(column.codes) - 1
+    values = [*column.values, *levels]
+    return Column(column.name, values, rows, lambda row: column.place(min(row, last)))

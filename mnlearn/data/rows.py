@@ -30,7 +30,7 @@ def encode_rows(
         if data.is_binary and all(len(own) == 2 for own in levels):
             levels = ((0, 1),) * len(names)
         else:
-            X.attrs["coding"] = Coding.of(data)
+            X.attrs["coding"] = Coding.of(data, X.index)
     return encode(_aligned(X, names), sample_weight, levels=levels, continuous=continuous)
 
 

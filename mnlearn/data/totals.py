@@ -63,8 +63,10 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
     amounts = [(c, found) for c in columns if (found := _amounts(c)) is not None]
-    if size < _FEWEST_ROWS or not any(
-        len(set(c.counts) - {0, 1}) and len(c.counts) > 2 for c, _ in amounts
+    if (
+        size < _FEWEST_ROWS
+        or any(c.typed for c in columns)
+        or not any(len(set(c.counts) - {0, 1}) and len(c.counts) > 2 for c, _ in amounts)
     ):
         return np.empty(0, np.intp)
     patterns, worded = _labels(columns, {id(c) for c, _ in amounts})

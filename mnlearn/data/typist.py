@@ -5,20 +5,22 @@ from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 
 from mnlearn.common.types import Floats
+from mnlearn.data import typos
 from mnlearn.data.binary import Levels
-from mnlearn.data.gaps import Codes, Doubt, without_no_answers
-from mnlearn.data.levels import (
-    Column,
-    choose_levels,
-    is_arbitrary,
-    is_binary,
-    key_of,
-    listing,
+from mnlearn.data.kinds import graded, has_order, in_order, is_numeric, two_valued, variable_of
+from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
+from mnlearn.data.strays import Strays
+from mnlearn.data.typos import Doubt
+from mnlearn.data.variables import Kind, Variable
+from mnlearn.data.wordings import (
+    TICKS,
+    Key,
+    is_answer_beside,
+    is_low,
+    is_no_answer,
+    is_yes_or_no,
+    scale_order,
 )
-from mnlearn.data.ordered import graded, in_order
-from mnlearn.data.typos import faults_of
-from mnlearn.data.variables import Kind, Variable, two_valued, variable_of
-from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SKIPPED = 0.1  # of the rows: so many more may have skipped one question than any other
 
@@ -36,13 +38,13 @@ class Typist:
         valid: Collection[Key | None] = (),
         blank: object = None,
     ) -> None:
-        self.codes = Codes(valid)
+        self.strays = Strays(valid)
         self.excess: list[Column] = []  # of more than two values
         self.pairs: list[Column] = []
         self._notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
-        self._stated: list[Column] = []  # in an order that the user gave
-        self._splits = 0
-        self._unanswered: list[Doubt] = []
+        self._settled: list[Variable] = []  # by the user, or by an earlier reading
+        self._doubts: list[Doubt] = []
+        self._unanswered: dict[Hashable, list[object]] = {}
         self._single: list[Column] = []  # split columns with only ones and empty cells
         self._usual_gaps: float | None = None  # the most empty cells beside two values, as a share
 
@@ -50,25 +52,22 @@ class Typist:
         """Return the column with its codes and labels for no answer marked as missing."""
         column = column.without(self._missing if missing is None else missing)
         answered, found, doubtful = without_no_answers(column, self._valid)
-        if found:
-            self._unanswered.append(Doubt.of(column, found))
         cells = zip(column.values, column.keys, strict=True)
-        if errors := [v for v, key in cells if key is None and str(v).startswith("#")]:
-            self._unanswered.append(Doubt(column.name, errors, ""))
+        errors = [value for value, key in cells if key is None and str(value).startswith("#")]
+        if found or errors:
+            self._unanswered[column.name] = [*(column.spelling({key}) for key in found), *errors]
         if doubtful:
-            self.codes.labels.append(Doubt.of(column, doubtful))
+            self._doubts.append(Doubt.of(column, doubtful))
         return answered
 
-    def add(self, column: Column, answered: bool = False) -> None:
-        """Take a variable that keeps its values."""
-        column = column if answered else self.answered(column)
-        labelled = column.labelled()
-        self.codes.look(labelled)
-        if is_binary(labelled):
-            self.pairs.append(labelled)
+    def add(self, column: Column) -> None:
+        """Take a variable that is `answered`, and keeps its values."""
+        if column.typed and (key_of(self._blank) is None or not column.empty):
+            self._settled.append(column.typed)
         else:
-            self.excess.append(labelled)
-        if len(labelled.counts) > 1:
+            self.strays.look(labelled := column.labelled())
+            (self.pairs if is_binary(labelled) else self.excess).append(labelled)
+        if len(column.counts) > 1:
             self._note_gaps(column)
 
     def add_ordered(self, column: Column, levels: Sequence[object]) -> None:
@@ -76,17 +75,17 @@ class Typist:
         column = self.answered(replace(column, known=tuple(levels)))
         if key_of(self._blank) in map(key_of, levels):
             column = column.filled(self._blank)
-        self._stated.append(in_order(column, levels))
+        self._settled.append(in_order(column, levels))
         self._note_gaps(column)
 
-    def add_split(self, column: Column, variable: Variable, listed: bool) -> None:
-        """Take note of a variable that was split at a threshold, or by `listed` values."""
-        self._splits += 1
-        if not listed or len(column.counts) > 2:
-            self.codes.look(column)
+    def add_split(self, column: Column, variable: Variable) -> None:
+        """Take the `variable` that a threshold, or a list of values, made of a column."""
+        self._settled.append(variable)
+        if not column.typed and (not variable.stated or len(column.counts) > 2):
+            self.strays.look(column)
         if (variable.codes == 0).any():
             self._note_gaps(column)
-        elif column.counts and column.empty:
+        elif column.counts and column.empty and not column.typed:
             self._single.append(column)
 
     def set_aside(self, column: Column, naming: bool = False) -> Column:
@@ -94,14 +93,14 @@ class Typist:
         usual = column.counts.keys() - set(self._missing)
         inside = {k for k in self._missing if isinstance(k, float) and {k - 1, k + 1} <= usual}
         column = self.answered(column, set(self._missing) - inside)
-        if not naming:
-            self.codes.look(column.labelled(), variable=False)
+        if not naming and not column.typed:
+            self.strays.look(column.labelled(), variable=False)
         return column
 
     def aside(self, column: Column, kind: Kind | None = None) -> Variable:
         """Type a column that is no variable; one of a given `kind` names the rows."""
         column = self.set_aside(column, naming=kind is not None)
-        if _is_marked(column) and kind is None:
+        if _is_marked(column) and kind is None and not column.typed:
             column = column.filled(0 if self._blank is None else self._blank)
             self._notices.append(f"the empty cells of {column.name!r} are its second value")
         return variable_of(column, kind)
@@ -109,47 +108,62 @@ class Typist:
     def finish(
         self, spared: Collection[Hashable] = (), weights: Floats | None = None
     ) -> list[Variable]:
-        """Return the variables, the binary ones first, or refuse with all that is wrong.
+        """Return the variables in any order, or refuse with all that is wrong.
 
         The columns `spared` are left out of the table, so a doubt about them is a mere notice.
         """
-        everywhere, faults = self.codes.doubts(), list[str]()
-        doubts = [doubt for doubt in everywhere if doubt.name not in spared]
-        if lost := [doubt for doubt in everywhere if doubt.name in spared]:
-            self._notices.append(
-                f"{Codes.describe(lost)}; if so, use --missing={Codes.words(lost)}"
-            )
-        self._read_blanks(faults)
-        doubted = {doubt.name for doubt in doubts}
-        others = [column for column in self.excess if column.name not in doubted]
-        faults[:0] = faults_of(others + self._stated, len(self.pairs) + self._splits, self._valid)
-        if doubts:
-            words = Codes.words(doubts)
-            faults.append(
-                f"{Codes.describe(doubts)}. If so, use --missing={words}; if not, --valid={words}"
-            )
-        if faults:
+        doubts = self.strays.doubts() + self._doubts
+        if lost := [doubt for doubt in doubts if doubt.name in spared]:
+            self._notices.append(typos.described(lost))
+        if faults := self._faults([doubt for doubt in doubts if doubt.name not in spared]):
             raise ValueError(". Also, ".join(faults))
         if gone := self._unanswered:
-            values = dict.fromkeys(value for doubt in gone for value in doubt.values)
+            values = dict.fromkeys(value for values in gone.values() for value in values)
             self._notices.append(
-                f"read as missing: {listing(values)} in {listing(doubt.name for doubt in gone)}; "
-                "to keep a value, name it with --valid"
+                f"read as missing: {listing(values)} in {listing(gone)}; to keep a value, name it "
+                "with --valid"
             )
         levels = choose_levels(self.pairs)
         self._tell_guesses(levels)
         variables = [two_valued(self.pairs.pop(0), pair) for pair in levels]  # each frees its cells
-        return variables + [graded(column, weights) for column in self.excess + self._stated]
+        return variables + [graded(column, weights) for column in self.excess] + self._settled
+
+    def _faults(self, doubts: list[Doubt]) -> list[str]:
+        """Read the empty cells, and word all that keeps a column from being a variable."""
+        doubts += typos.stand_ins(self.pairs, self._valid)
+        ticks = self._read_blanks()
+        doubted = {doubt.name for doubt in doubts}
+        columns = [column for column in self.excess if column.name not in doubted]
+        sizes = [2] * len(self.pairs) + [len(variable.levels) for variable in self._settled]
+        binary = sizes.count(2)
+        mostly = len(sizes) == binary and len(columns) <= max(binary, 1)
+        only = mostly and all(map(typos.beyond_two, columns))
+        misspelt, unordered = [], []
+        for column in (column for column in columns if not column.ordered):
+            odd = typos.odd_values(column, only)
+            if is_numeric(column) and (odd := odd - set(self._valid)):
+                doubts.append(Doubt.of(column, sorted(odd)))
+            elif odd:
+                misspelt.append((column, odd))
+            elif not has_order(column):
+                unordered.append(column)
+        faults = [
+            misspelt and typos.misspelt(misspelt),
+            unordered and typos.unordered(unordered, binary),
+            ticks,
+            doubts and typos.described(doubts),
+        ]
+        return [fault for fault in faults if isinstance(fault, str)]
 
     def _note_gaps(self, column: Column) -> None:
         self._usual_gaps = max(self._usual_gaps or 0, column.empty / len(column.codes))
 
-    def _read_blanks(self, faults: list[str]) -> None:
-        """Decide what empty cells are in the columns of one mark, and under `blank` in all."""
+    def _read_blanks(self) -> str | None:
+        """Fill empty cells beside one mark, and under `blank` all; or say why that is unclear."""
         marked = [column for column in self.pairs if _is_marked(column)]
         if self._blank is not None:
             self._fill(bool(marked))
-            return
+            return None
         usual = self._usual_gaps
         alone = usual is None and not self.excess
         limit = 0 if alone else (usual or 0) + _SKIPPED
@@ -160,17 +174,18 @@ class Typist:
         ]
         # Without another column, a row with no tick cannot be told from a blank line.
         if unclear := [c for c in ticks if alone or any(map(_may_be_an_answer, c.counts))]:
-            faults.append(
+            return (
                 f"{listing((c.name for c in unclear), 100)} hold only one answer and empty cells "
                 f"({unclear[0].first(unclear[0].counts)}). If an empty cell means absent, use "
                 "--blank 0; if it is missing, --blank NA"
             )
-        elif names := [column.name for column in ticks]:
+        if names := [column.name for column in ticks]:
             self.pairs = [c.filled(0) if c.name in names else c for c in self.pairs]
             self._notices.append(
                 f"read as ticks, with 0 for an empty cell: {listing(names)}; if it is missing, "
                 "use --blank NA"
             )
+        return None
 
     def _fill(self, ticked: bool) -> None:
         """Give empty cells the user's value, but beside ticks not in columns such as F/M."""
@@ -213,6 +228,30 @@ class Typist:
                 f"became 0, as the other code is larger and has no label: "
                 f"{listing(unlabelled, quote=False)}; to choose, use --binarize COLUMN=LABEL"
             )
+
+
+def without_no_answers(
+    column: Column, valid: Collection[Key | None], alone: bool = True
+) -> tuple[Column, list[Key], list[Key]]:
+    """Return the column less its "don't know" and the like, those keys, and the doubtful ones.
+
+    If the column is judged `alone`, a label that is one of its only two values may be an answer.
+    """
+    said: dict[Key, str] = {key: key for key in column.counts if isinstance(key, str)}
+    said |= {k: str(key_of(column.labels[k]) or "missing") for k in column.labels if k is not None}
+    found = [
+        key
+        for key, label in said.items()
+        if key in column.counts and key not in valid and label not in valid and is_no_answer(label)
+    ]
+    rest = [said.get(key, key) for key in column.counts if key not in found] if found else []
+    if len(rest) > 3 and scale_order([*rest, "undecided"]):  # the middle of a scale
+        found = [key for key in found if "undecided" not in said[key]]
+    if alone and len(found) == len(rest) == 1:
+        answer = is_answer_beside(said[found[0]], rest[0])
+        if answer is not False:
+            return column, [], [] if answer else found
+    return column.without(found), found, []
 
 
 def _is_marked(column: Column) -> bool:

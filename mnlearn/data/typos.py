@@ -1,170 +1,128 @@
-"""The values that are no levels, and the columns that have no order, with the option for each."""
+"""Values that are unlike the rest of their column, and the refusals that name the options."""
 
+import heapq
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from mnlearn.data.levels import Column, listing
-from mnlearn.data.ordered import has_order, is_numeric
-from mnlearn.data.variables import MOST_POINTS
-from mnlearn.data.wordings import OPPOSITES, Key, scale_order
+from mnlearn.data.kinds import MOST_POINTS, is_numeric
+from mnlearn.data.levels import Column, listing, opposites_of
+from mnlearn.data.wordings import OPPOSITES, Key, is_graded, scale_order
 
 _RARE = 0.05  # of a column's cells; one cell is always rare
 _MOST_TYPOS = 3  # different ones in a column
-_WELL_USED = 20  # cells at the last point of a scale: counts thin out before they skip values
-_FAR = 4  # steps, which the thin end of a scale does not skip
 _NAMED = 200  # columns in one message
 
 
-def faults_of(
-    columns: Sequence[Column], binary: int, valid: Collection[Key | None]
-) -> Iterator[str]:
-    """Word what keeps these columns from being variables, beside so many `binary` ones."""
-    extra = [_beyond_two(column) for column in columns]
-    all_binary = all(extra) and binary >= len(columns)
-    scale = _usual_scale(columns)
-    counted = sum(is_numeric(c) and not e for c, e in zip(columns, extra, strict=True)) > 1
-    typos, unordered = [], []
-    for column, beyond in zip(columns, extra, strict=True):
-        if column.ordered:
-            continue
-        if is_numeric(column):
-            odd = beyond if all_binary else _apart(column, scale, counted) or _fractions(column)
-            if odd := odd - set(valid):
-                typos.append((column, odd))
-        elif not has_order(column):
-            if odd := _odd_words(column) or beyond:
-                typos.append((column, odd))
-            else:
-                unordered.append(column)
-    if typos:
-        others = (f"{column.name!r} ({column.first(odd)})" for column, odd in typos[1:])
-        yield _typo(*typos[0]) + _likewise(list(others))
-    if unordered:
-        yield (
-            _unordered(unordered[0])
-            + _likewise([repr(c.name) for c in unordered[1:]])
-            + "; --most-levels 2 keeps only the binary columns"
-            * (binary > 1 and len(unordered) > 1)
-        )
+class Doubt(NamedTuple):
+    """Values of a column that may be no answers, and a clause that shows the first of them."""
+
+    name: object
+    values: list[object]
+    clause: str
+
+    @classmethod
+    def of(cls, column: Column, keys: Collection[Key]) -> "Doubt":
+        """Record these keys of a column."""
+        usual = column.counts.keys() - set(keys)
+        shown = heapq.nsmallest(9, usual, key=lambda key: (isinstance(key, str), key))
+        held = listing((column.spelling({key}) for key in shown), 9) + ", ..." * (len(usual) > 9)
+        labels = [
+            f"{column.spelling({k})} is {column.labels[k]!r}" for k in shown if k in column.labels
+        ]
+        clause = f"column {column.name!r} holds {held}, but {column.first(keys)}"
+        clause += f" (in the file, {listing(labels, quote=False)})" * bool(labels)
+        return cls(column.name, [column.spelling({key}) for key in keys], clause)
 
 
-def _is_rare(column: Column, keys: Collection[Key]) -> bool:
-    cells = sum(column.counts[key] for key in keys)
-    return len(keys) <= _MOST_TYPOS and cells <= max(1, _RARE * column.counts.total())
+def described(doubts: Sequence[Doubt], remedy: str = "") -> str:
+    """Name the values and all their columns, and then the `remedy`, or else the two options."""
+    values = list(dict.fromkeys(value for doubt in doubts for value in doubt.values))
+    words = shlex.quote(",".join(map(str, values)))
+    names = listing(dict.fromkeys(doubt.name for doubt in doubts), _NAMED)
+    remedy = remedy or f"If so, use --missing={words}; if not, --valid={words}, or correct a typo"
+    return f"{doubts[0].clause}. {listing(values)} may mark a missing value in {names}. {remedy}"
 
 
-def _beyond_two(column: Column) -> set[Key]:
+def is_rare(cells: int, total: int) -> bool:
+    """Tell whether so few of a column's cells may be slips."""
+    return cells <= max(1, _RARE * total)
+
+
+def odd_values(column: Column, binary_table: bool) -> set[Key]:
+    """Return the values of another sort than the rest of a column that has more than two.
+
+    They are a third value in a `binary_table`, a fraction among the points of a scale (such as a
+    mean put in a gap), a word among numbers, or a rare label that spoils a worded scale.
+    """
+    counts = column.counts
+    if is_numeric(column):
+        odd = {key for key in counts if not float(key).is_integer()}
+        short = len(counts) <= MOST_POINTS and _are_rare(column, odd)
+        return beyond_two(column) if binary_table else odd if short else set()
+    words = {key for key in counts if isinstance(key, str) or abs(key) == float("inf")}
+    if 2 * len(words) < len(counts) or str not in map(type, words):
+        return words
+    rarest = [key for key, _ in counts.most_common()[::-1]]
+    for size in range(min(_MOST_TYPOS, len(counts) - 3) + 1):
+        if _are_rare(column, rarest[:size]) and scale_order(rarest[size:]):
+            return set(rarest[:size])
+    return beyond_two(column)
+
+
+def beyond_two(column: Column) -> set[Key]:
     """Return the few rare values without which the column would be binary."""
     counts = column.counts
     candidates = [low | high for low, high in OPPOSITES]
     candidates.append({key for key, _ in counts.most_common(2)})
     odd = set(counts) - max(candidates, key=lambda keys: sum(counts[key] for key in keys))
-    return odd if len(odd) < _MOST_TYPOS and _is_rare(column, odd) else set()
+    return odd if len(odd) < _MOST_TYPOS and _are_rare(column, odd) else set()
 
 
-class _Scale(NamedTuple):
-    """The ends that most short columns share, and how far beyond them a level may lie."""
-
-    bottom: float
-    top: float
-    reach: float
-
-
-def _usual_scale(columns: Sequence[Column]) -> _Scale | None:
-    short = [c for c in columns if len(c.counts) <= MOST_POINTS and is_numeric(c)]
-    ends = [(float(min(c.counts)), float(max(c.counts))) for c in short]
-    for (bottom, top), users in Counter(ends).most_common(1):
-        if users > max(1, len(short) / 2):
-            alike = [c for c, own in zip(short, ends, strict=True) if own == (bottom, top)]
-            step = (top - bottom) / (max(len(c.counts) for c in alike) - 1)
-            stops = sum(c.counts[top] for c in alike) >= users * max(3, len(alike[0].codes) / 50)
-            return _Scale(bottom, top, step if stops else max(top - bottom, _FAR * step))
-    return None
+def stand_ins(pairs: Sequence[Column], valid: Collection[Key | None]) -> Iterator[Doubt]:
+    """Yield odd values that take the place of one of the table's usual two."""
+    codings = Counter(frozenset(column.counts) for column in pairs if len(column.counts) == 2)
+    for usual, users in codings.most_common(1):
+        for column in pairs:
+            odd = column.counts.keys() - usual - set(valid)
+            if len(odd) == 1 and 0 < codings[frozenset(column.counts)] < users:
+                (key,) = odd
+                coded = key < 0 or key in (7, 8) if isinstance(key, float) else not is_graded(key)
+                if coded and opposites_of(usual) and not opposites_of(column.counts):
+                    yield Doubt.of(column, odd)
 
 
-def _apart(column: Column, scale: _Scale | None, counted: bool) -> set[Key]:
-    """Return the rare numbers beyond a gap, at an end where the others stop as a scale does.
-
-    In a table that may be `counted`, a small sample does not show that they stop.
-    """
-    counts = column.counts
-    if len(counts) > MOST_POINTS + _MOST_TYPOS:
-        return set()
-    enough = _WELL_USED if counted else min(_WELL_USED, max(2, counts.total() / 5))
-    line = sorted(map(float, counts))
-    for run in (line, line[::-1]):
-        for size in range(min(_MOST_TYPOS, len(run) - 2), 0, -1):
-            rest, end = run[:-size], run[-size:]
-            steps = np.abs(np.diff(rest))
-            if not _is_rare(column, end) or not np.allclose(steps / steps.min() % 1, 0):
-                continue
-            gap = abs(end[0] - rest[-1]) / steps.max()
-            if scale and scale.bottom <= min(rest) and max(rest) <= scale.top:
-                if max(scale.bottom - end[0], end[0] - scale.top) > scale.reach:
-                    return set(end)
-                if scale.bottom <= end[0] <= scale.top and (len(rest) > 2 or gap <= 3):
-                    continue
-            rating = min(rest) == 1 and gap > max(_FAR, len(rest))  # counts start at 0
-            if rating or (gap > 2 and counts[rest[-1]] >= enough):
-                return set(end)
-    return set()
-
-
-def _fractions(column: Column) -> set[Key]:
-    """Return the rare fractions between the points of a scale, such as a mean put in a gap."""
-    if len(column.counts) > MOST_POINTS:
-        return set()
-    odd = {key for key in column.counts if not float(key).is_integer()}
-    return odd if _is_rare(column, odd) else set()
-
-
-def _odd_words(column: Column) -> set[Key]:
-    """Return the words among numbers, or the rare labels that spoil a worded scale."""
-    counts = column.counts
-    words = {key for key in counts if isinstance(key, str) or abs(key) == np.inf}
-    if 2 * len(words) < len(counts) or words <= {np.inf, -np.inf}:
-        return words
-    rarest = [key for key, _ in counts.most_common()[::-1]]
-    for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):
-        if _is_rare(column, rarest[:size]) and scale_order(rarest[size:]):
-            return set(rarest[:size])
-    return set()
-
-
-def _typo(column: Column, odd: set[Key]) -> str:
-    usual = sorted(column.counts.keys() - odd, key=lambda key: (isinstance(key, str), key))
-    values = listing((column.spelling({key}) for key in usual[:9]), 9) + ", ..." * (len(usual) > 9)
-    words = shlex.quote(",".join(sorted(str(column.spelling({key})) for key in odd)))
-    keep = ""
-    if is_numeric(column):
-        keep = f"; if it is a level, --valid={words}"
-    elif all(isinstance(key, str) for key in column.counts):
-        keep = f"; if it is a level, list all from low to high: {_order_flag(column)}"
-    advice = f"Correct it, or if it marks a missing value use --missing={words}{keep}"
+def misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
+    """Word the refusal of columns whose odd values can be no levels as they stand."""
+    column, odd = found[0]
+    doubt = Doubt.of(column, sorted(odd, key=str))
+    words = shlex.quote(",".join(map(str, doubt.values)))
+    advice = f"Correct it, or if it marks a missing value use --missing={words}"
     if len(odd) > _MOST_TYPOS:
         advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
-    named = [key for key in column.counts if key in column.labels]
-    labels = [f"{column.spelling({key})} is {column.labels[key]!r}" for key in named]
-    return (
-        f"column {column.name!r} holds {values}, but {column.first(odd)}"
-        + f" (in the file, {listing(labels, quote=False)})" * bool(labels)
-        + f". {advice}"
-    )
+    elif all(isinstance(key, str) for key in column.counts):
+        advice += f"; if it is a level, list all from low to high: {_order_flag(column)}"
+    return f"{doubt.clause}. {advice}" + _likewise([f"{c.name!r} ({c.first(k)})" for c, k in found])
 
 
-def _unordered(column: Column) -> str:
-    name = shlex.quote(str(column.name))
+def unordered(columns: Sequence[Column], binary: int) -> str:
+    """Word the refusal of columns of text in no known order, beside so many `binary` ones."""
+    column, name = columns[0], shlex.quote(str(columns[0].name))
     values = listing((column.spelling({key}) for key in list(column.counts)[:8]), 8)
     return (
         f"column {column.name!r} has {len(column.counts):,} values in no known order "
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
         f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}, or use "
-        f"--drop {name}"
+        f"--drop {name}{_likewise([repr(each.name) for each in columns])}"
+        + "; --most-levels 2 keeps only the binary columns"
+        * (binary > 1 and len(columns) > 1)
     )
+
+
+def _are_rare(column: Column, keys: Collection[Key]) -> bool:
+    cells = sum(column.counts[key] for key in keys)
+    return len(keys) <= _MOST_TYPOS and is_rare(cells, column.counts.total())
 
 
 def _order_flag(column: Column) -> str:
@@ -173,5 +131,5 @@ def _order_flag(column: Column) -> str:
     return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
 
 
-def _likewise(others: list[str]) -> str:
-    return f". Likewise {listing(others, _NAMED, quote=False)}" if others else ""
+def _likewise(names: list[str]) -> str:
+    return f". Likewise {listing(names[1:], _NAMED, quote=False)}" if names[1:] else ""

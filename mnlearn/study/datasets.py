@@ -13,10 +13,8 @@ from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.carried import clusters_of, ordered_in
-from mnlearn.data.coding import encode
+from mnlearn.data.carried import clusters_of
 from mnlearn.data.levels import listing
-from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
@@ -63,15 +61,7 @@ def read_dataset(source: Any, options: Options) -> Dataset:
     """Read a file or a table in memory as the options say, and warn of its notices."""
     title = str(source) if is_path(source) else "the table"
     table, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
-    reading = replace(options.reading, aside=roles)
-    coded = "coding" in getattr(source, "attrs", ())  # by `read_table`, which has read its blanks
-    if coded and reading.blank is None:
-        reading = replace(reading, blank="NA")
-    ordered = {} if reading.binarize else ordered_in(source)
-    if ordered:  # their codes stay, whichever of them these rows show
-        steps = {name: range(len(variable.levels)) for name, variable in ordered.items()}
-        reading = replace(reading, order=steps | dict(reading.order or {}))
-    data, aside, notices, _ = load_table(table, reading)
+    data, aside, notices, _ = load_table(table, replace(options.reading, aside=roles))
     for notice in notices:
         _warn(notice)
     if data.n < 2 or len(data.spins) < 2:
@@ -79,11 +69,6 @@ def read_dataset(source: Any, options: Options) -> Dataset:
             f"{title}: a network needs at least 2 rows and 2 variables, but there are "
             f"{len(data.spins)} and {data.n}"
         )
-    as_it_is = replace(options.reading, columns=None, drop=None) == TableOptions()
-    if as_it_is and coded:  # the labels that `read_table` kept
-        carried = encode(source[list(data.names)])
-        if (carried.sizes == data.sizes).all():
-            data = replace(carried, spins=data.spins, weights=data.weights)
     identifier = clusters_of(source)
     if identifier is not None and len(identifier) == len(data.spins):
         aside["identifier"] = identifier.to_frame().reset_index(drop=True)
@@ -100,7 +85,8 @@ def _with_columns(source: Any, roles: Mapping[str, Any]) -> tuple[Any, dict[str,
                     f"{role} must name columns, or hold a value for each row of a table in memory"
                 )
             check_same_order(source, values, role)
-            source, columns = pd.DataFrame(source).copy(), pd.DataFrame(values)
+            source = source.copy() if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+            columns = pd.DataFrame(values)
             if isinstance(columns.columns, pd.RangeIndex):
                 several = columns.shape[1] > 1
                 columns.columns = [f"{role} {k + 1}" if several else role for k in columns]

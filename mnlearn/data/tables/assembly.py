@@ -14,8 +14,8 @@ from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
+from mnlearn.data.kinds import has_order, is_id_name, is_numeric, label_kind, variable_of
 from mnlearn.data.levels import Column, is_binary, key_of, listing, unquoted
-from mnlearn.data.ordered import has_order, is_numeric
 from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.tables import long, splitting
 from mnlearn.data.tables.base import Source
@@ -24,14 +24,7 @@ from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.tables.where import check_form_status
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
-from mnlearn.data.variables import (
-    Kind,
-    Variable,
-    coded_data,
-    is_id_name,
-    label_kind,
-    variable_of,
-)
+from mnlearn.data.variables import Kind, Variable, coded_data
 
 _NAMING = ("cluster", "paired")  # the roles of identifiers
 _REPEATING = 0.9  # an identifier repeats if it has no more different values than this, for each row
@@ -73,7 +66,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         sorter.add(j, column, weights)
     variables = sorter.finish(weights)
     kept = [variables.pop(names[j]) for j in chosen if names[j] in variables]
-    data = encode(coded_data(kept, sorter.stated), weights)
+    data = encode(coded_data(kept), weights)
     if empty := int((~data.spins.any(axis=1)).sum()):
         notices.append(f"every variable is blank or missing in {counted(empty, 'row')}")
 
@@ -110,7 +103,6 @@ class _Sorter:
         }
         self._leading: Column | None = None  # numbers that may be identifiers or measurements
         self.identifiers: list[Column] = []
-        self.stated: list[Hashable] = []
         self._source, self._options, self._notices = source, options, notices
         # A value that a rule lists is an answer, whatever it looks like.
         listed = [
@@ -121,7 +113,6 @@ class _Sorter:
         self._typist = Typist(notices, options.gaps, valid, options.blank)
         self._filters = find_columns(list(options.where or ()), names, None)
         self._maybe_long = len(names) <= long.WIDEST and not options.reshaped
-        self._split: list[Variable] = []
         self._seen: list[Column] = []
         self._labels: list[Hashable] = []
         self._too_many: list[Hashable] = []
@@ -167,14 +158,13 @@ class _Sorter:
             self._add_split(self._typist.answered(raw), self.rules[j], weights)
             return
         if j in self._orders:
-            self.stated.append(raw.name)
             self._typist.add_ordered(raw, self._orders[j])
             return
-        if self._maybe_long:
+        if self._maybe_long and not raw.typed:
             self._seen.append(raw)
         indexes = j in self._source.row_labels and options.columns is None
         measured = threshold is not None and not (headers[j] == "" and any(headers))
-        kind = label_kind(raw, headers[j], j == 0, measured)
+        kind = None if raw.typed else label_kind(raw, headers[j], j == 0, measured)
         if kind is Kind.IDENTIFIER and is_numeric(raw) and not is_id_name(raw.name) and not indexes:
             if str(raw.name) in self._picked:
                 kind = None
@@ -184,25 +174,25 @@ class _Sorter:
             if options.most_levels is None and (advice := split_advice(raw)):
                 raise ValueError(advice)
             self._labels.append(j + 1 if headers[j] == "" else headers[j])
-            if kind is not Kind.DATE and (is_id_name(raw.name) or options.aside.get("by")):
+            if kind in (Kind.IDENTIFIER, None) and (
+                is_id_name(raw.name) or options.aside.get("by")
+            ):
                 self.identifiers.append(raw)
             return
         column = self._typist.answered(raw)
         if len(column.counts) > (options.most_levels or np.inf) and not is_binary(column):
             self._too_many.append(column.name)
-            self._typist.codes.look(column)
+            self._typist.strays.look(column)
         elif threshold is not None and splitting.is_measurement(self._filled(column), threshold):
             self._add_split(column, threshold, weights)
         else:
-            if not is_binary(column) and is_numeric(column):
-                splitting.check_thousands(column)
-            self._typist.add(column, answered=True)
+            self._typist.add(column)
 
     def finish(self, weights: Floats | None) -> dict[Hashable, Variable]:
         """Tell of what was left out, and return the variables by name."""
         typist, notices = self._typist, self._notices
         if self._leading is not None and typist.excess:
-            typist.add(self._leading)
+            typist.add(typist.answered(self._leading))
             self._labels.remove(self._leading.name)
             self.identifiers = [c for c in self.identifiers if c is not self._leading]
         faulty = [column for column in typist.excess if not has_order(column)]
@@ -224,7 +214,7 @@ class _Sorter:
             )
         notices += [advice] if advice else []
         self._tell_unsplit()
-        if not (variables := typist.finish(self._too_many, weights) + self._split):
+        if not (variables := typist.finish(self._too_many, weights)):
             raise ValueError("no variable is left")
         if scores := [name for name in sum_scores(variables) if str(name) not in self._picked]:
             notices.append(
@@ -238,10 +228,7 @@ class _Sorter:
 
     def _add_split(self, column: Column, rule: Any, weights: Floats | None) -> None:
         column = self._filled(column)
-        self._split.append(splitting.split(column, rule, weights))
-        listed = not isinstance(rule, Real) and as_list(rule) != [splitting.MEDIAN]
-        self.stated += [column.name] * listed
-        self._typist.add_split(column, self._split[-1], listed)
+        self._typist.add_split(column, splitting.split(column, rule, weights))
 
     def _tell_unsplit(self) -> None:
         """Name the two-valued columns that the table's threshold would have made constant."""

@@ -73,26 +73,8 @@ def read_table(
     ------
     ValueError : where the table is ambiguous, naming the column, the line and the value.
     """
-    options = TableOptions(
-        columns=columns,
-        drop=drop,
-        binarize=binarize,
-        missing=missing,
-        blank=blank,
-        transpose=transpose,
-        header=header,
-        sep=sep,
-        encoding=encoding,
-        sheet=sheet,
-        long=long,
-        baskets=baskets,
-        split=split,
-        where=where,
-        most_levels=most_levels,
-        valid=valid,
-        order=order,
-    )
-    table = load_table(source, options)
+    keywords = dict(locals())
+    table = load_table(keywords.pop("source"), TableOptions(**keywords))
     for notice in table.notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
     frame = table.data.to_frame()
@@ -100,7 +82,7 @@ def read_table(
         frame.index = table.persons
     repeats = table.aside.get("identifier")
     identifier = None if repeats is None else repeats.iloc[:, 0].set_axis(frame.index)
-    coding = Coding.of(table.data, identifier, frame.index)
+    coding = Coding.of(table.data, frame.index, identifier)
     frame.attrs = {"coding": coding, "notices": table.notices}
     return frame
 

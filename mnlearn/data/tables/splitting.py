@@ -1,23 +1,22 @@
 """Columns made binary as the user says: at a threshold, at the median, or by listed values."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from mnlearn.common.types import Floats
+from mnlearn.data.kinds import check_thousands, two_valued
 from mnlearn.data.levels import Column, group_level, key_of, listing, threshold_levels
 from mnlearn.data.tables.options import as_list, find_columns
 from mnlearn.data.variables import Variable
 from mnlearn.data.wordings import Key
 
 MEDIAN = "median"
-
-_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def binarize_rules(binarize: Any, names: Sequence[Hashable]) -> tuple[dict[int, Any], Any]:
@@ -54,7 +53,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
             raise ValueError(f"the threshold for column {column.name!r} must be finite")
         require_numbers(column, "to be split at a threshold")
         above = {key for key in column.counts if float(key) > float(rule)}
-        return Variable.binary(column, above, threshold_levels(float(rule)))
+        return two_valued(column, threshold_levels(float(rule)), above)
     high = {key_of(label) for label in as_list(rule)}
     high |= {code for code, label in column.labels.items() if key_of(label) in high}
     present = {key: column.labels.get(key, column.spelling({key})) for key in column.counts}
@@ -64,7 +63,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
             f"only {listing(present.values())}"
         )
     low, top = ([v for key, v in present.items() if (key in high) == side] for side in (0, 1))
-    return Variable.binary(column, high, (group_level(low), group_level(top)))
+    return replace(two_valued(column, (group_level(low), group_level(top)), high), stated=True)
 
 
 def require_numbers(column: Column, purpose: str) -> None:
@@ -73,27 +72,7 @@ def require_numbers(column: Column, purpose: str) -> None:
         raise ValueError(
             f"column {column.name!r} needs numbers {purpose}, but {column.first(words)}"
         )
-    commas = [value.strip() for value in column.values if isinstance(value, str) and "," in value]
-    if commas and all(map(_GROUPED_DIGITS.fullmatch, commas)):
-        raise ValueError(
-            f"in column {column.name!r} a comma may mark decimals or thousands: "
-            f"{column.first({float(commas[0].replace(',', '.'))})}, written {commas[0]!r}; "
-            "use a decimal point and no thousands separator"
-        )
-
-
-def check_thousands(column: Column) -> None:
-    """Refuse numbers whose order depends on whether a mark groups digits, as 950 and 1.200 do."""
-    texts = [value.strip() for value in column.values if isinstance(value, str)]
-    marked = [text for text in texts if re.fullmatch(r"-?\d*[.,]\d+", text)]
-    if not marked or not all(_GROUPED_DIGITS.fullmatch(text.replace(".", ",")) for text in marked):
-        return
-    plain = sum(text.isdecimal() and text != "0" for text in texts)
-    if plain > 2 or (plain and any(text.endswith("0") for text in marked)):
-        raise ValueError(
-            f"in column {column.name!r} it is unclear whether {marked[0]!r} has decimals or "
-            "thousands; save the file with no thousands separator"
-        )
+    check_thousands(column, sizes_matter=True)
 
 
 def _is_median(rule: Any) -> bool:

@@ -13,10 +13,10 @@ from mnlearn.analysis.resampling import Rows
 from mnlearn.cli import main
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
+from mnlearn.data.kinds import variable_of
 from mnlearn.data.levels import Column
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
-from mnlearn.data.variables import variable_of
 from tests.mnlearn.tables import CHAIN, FAULTS, assert_same, read, said
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
