@@ -186,18 +186,15 @@ def label_kind(column: Column, header: Hashable, first: bool, measured: bool) ->
 
 
 def _are_remarks(column: Column, header: str) -> bool:
-    """Tell free text: few rows have any, and it does not recur, or the name says what it is."""
-    counts, rows = column.counts, len(column.codes)
-    if not counts or 2 * column.empty < rows or rows <= _FEW or column.ordered or column.labels:
+    """Tell text that is no known answer, by its name, or as it is sparse and does not recur."""
+    counts = column.counts
+    sparse = _FEW < len(column.codes) < 2 * column.empty and len(counts) > 0.7 * counts.total()
+    if column.ordered or column.labels or not (sparse or _REMARK_NAME.search(header)):
         return False
-    own = [
-        key
-        for key in counts
-        if isinstance(key, str) and not (is_graded(key) or is_yes_or_no(key) or len(key) == 1)
-        if key not in header.casefold()  # as a ticked option is
-    ]
-    fresh = len(counts) > 0.7 * counts.total() or _REMARK_NAME.search(header)
-    return bool(fresh) and 2 * len(own) > len(counts)
+    texts = [key for key in counts if isinstance(key, str) and key not in header.casefold()]
+    free = [text for text in texts if not (is_graded(text) or is_yes_or_no(text) or len(text) < 2)]
+    mark = len(counts) == 1 and " " not in "".join(free) and not _REMARK_NAME.search(header)
+    return 2 * len(free) > len(counts) and not mark
 
 
 def _within_limit(variable: Variable) -> Variable:

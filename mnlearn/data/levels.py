@@ -8,7 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,15 +44,19 @@ def key_of(value: object) -> Key | None:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if isinstance(value, str):
-        text = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-        text = text.strip("'\" \u200b\ufeff\ufe0f").replace("−", "-")
-        text = _ACCOUNTING.sub(r"-\1\2", text)
-        if _NUMBER.fullmatch(text):
-            return float(text.replace(",", "."))
-        return None if text in MISSING or ERROR_CELL.fullmatch(text) else text
+        return _key_of_text(value)
     if pd.isna(value) is True:
         return None
     return float(value) if isinstance(value, numbers.Real | np.bool_) else key_of(str(value))
+
+
+@lru_cache(maxsize=1024)
+def _key_of_text(value: str) -> Key | None:
+    text = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+    text = _ACCOUNTING.sub(r"-\1\2", text.strip("'\" \u200b\ufeff\ufe0f").replace("−", "-"))
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
+    return None if text in MISSING or ERROR_CELL.fullmatch(text) else text
 
 
 def unquoted(name: str) -> str:
@@ -93,7 +97,7 @@ class Column:
     place: Callable[[int], str] = "row {}".format
     ordered: bool = False
     known: Levels = (None, None)
-    labels: Mapping[Key | None, str] = field(default_factory=dict)
+    labels: Mapping[Any, str] = field(default_factory=dict)
     typed: Variable | None = None
 
     @classmethod

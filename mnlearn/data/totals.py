@@ -1,14 +1,16 @@
 """The rows and the column that are the sums of others, whatever they are called.
 
 A case may equal a sum by chance, so a row that does is a total only with a second sign: its label
-is unlike the others, it towers over them, or such rows cut the table into blocks.
+is unlike the others, it towers over them, or such rows cut the table into blocks. A row of
+zeros is one if it looks like the others that were found, or stands where the next is due.
 """
 
 import math
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import reduce
+from itertools import chain, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,11 +87,32 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     total = np.zeros(size, dtype=bool)
     for choice in (choice for choice in choices if len(choice) > 1):
         summed = [(amounts[k][1], amounts[k][0].codes) for k in choice]
-        total = _sums(summed, odd)
-        if total.any():
+        if (total := _sums(summed, odd)).any():
+            zeros = ~np.logical_or.reduce([(found != 0)[codes] for found, codes in summed])
+            total |= zeros & (_in_step(total) | _look_alike(total, _traits(columns)))
             break
-    share = np.bincount(patterns, total) / np.bincount(patterns)
-    return np.flatnonzero(total | worded | (odd & (share[patterns] > 0.5)))
+    return np.flatnonzero(total | worded | (odd & _look_alike(total, [patterns])))
+
+
+def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
+    """Mark the rows that have a trait which is mostly found in totals."""
+    shares = (np.bincount(each, total)[each] / np.bincount(each)[each] for each in traits)
+    return reduce(np.logical_or, (share > 0.5 for share in shares))
+
+
+def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
+    """Number the rows by each column's first word, and by its last. A gap is a word too."""
+    for column, end in product(columns, (0, -1)):
+        words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
+        yield np.unique(words, return_inverse=True)[1][column.codes]
+
+
+def _in_step(total: Mask) -> Mask:
+    """Mark the rows at which a subtotal is due, if the blocks are all of one length."""
+    rows = np.flatnonzero(total[1:-1]) + 1  # the ends may hold a grand total
+    step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
+    regular = step > 2 and 2 * len(rows) * step > len(total)
+    return np.arange(len(total)) % step == rows[0] % step if regular else total
 
 
 def _amounts(column: Column) -> Floats | None:

@@ -65,7 +65,8 @@ class Typist:
         if column.typed and (key_of(self._blank) is None or not column.empty):
             self._settled.append(column.typed)
         else:
-            self.strays.look(labelled := column.labelled())
+            labelled = column.labelled()
+            self.strays.look(column if len(column.counts) > 2 else labelled)
             (self.pairs if is_binary(labelled) else self.excess).append(labelled)
         if len(column.counts) > 1:
             self._note_gaps(column)

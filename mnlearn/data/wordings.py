@@ -57,6 +57,7 @@ _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
 _CODED = re.compile(r"[(\[]?-?\d+ ?([.:=)\]]|[–-] )\D")
+_PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[.,](?=\d{3}\b)")  # its currency and thousands
 _BELOW = re.compile(r"^(<=?|≤|under|less than|below) ?\d+")
 _ABOVE = re.compile(r"^(>=?|≥|over|more than|above) ?\d+")
 _UNIT = re.compile(
@@ -127,21 +128,24 @@ _SCALES = [
     "occasionally or a moderate amount of( the)? time;"
     "most (or all )?of the time;all (of )?the time",
     "not at all;several days;more than half (of )?the days;(nearly|almost) every day",
+    "definitely not?;probably not?|no;maybe|might or might not|possibly;probably( yes)?|yes;"
+    "definitely( yes)?",
     "never;yearly|once a year;less than (monthly|once a month);monthly( or less)?|once a month;"
     "(a few|several) times a month;weekly|once a week;(a few|several) times a week;"
     "(almost|nearly) (daily|every day);daily( or almost daily)?|every day|once a day;"
     "(a few|several) times a day",
-    "not at all|none|no;very (little|slightly)( or not at all)?;"
+    "not at all|none( at all)?|no;very (little|slightly)( or not at all)?;"
     "(yes, )?(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
     "moderately|a moderate amount;quite a (bit|lot);(yes, )?a lot|lots|much|many|very|severely;"
     "very much( so)?;a great deal;extremely|completely",
     "none|no|absent|not at all|not present;minimal|very mild;mild|slight;moderate;"
     "moderately severe;severe;very severe;extreme",
-    "none;very low;low;medium|moderate;high;very high",
-    "very (poor|bad);poor|bad;fair|average;good;very good;excellent",
+    "none;very low;low;medium|mid|middle|moderate;high;very high",
+    "terrible|very (poor|bad);poor|bad;fair|average|moderate;good;very good;excellent",
 ]
 
 
+@lru_cache(maxsize=1024)
 def lower_of(a: Key, b: Key) -> Key | None:
     """Return the one of two values that means "no", or is less; None if they do not tell."""
     if isinstance(a, float) and isinstance(b, float):
@@ -160,11 +164,12 @@ def is_low(key: Key) -> bool:
     return key < 0 if isinstance(key, float) else lower_of(key, "") == key
 
 
+@lru_cache(maxsize=1024)
 def is_no_answer(key: Key | None) -> bool:
     """Tell whether a label, or a part of one, reads like "don't know" or "refused"."""
     if not isinstance(key, str):
         return False
-    parts = re.split(r" ?[/,;()] ?| or | - ", _bare(key).replace("’", "'"))
+    parts = re.split(r" ?[/,;()] ?| or | - ", _bare(key).replace("’", "'").replace("_", " "))
     found = any(_NO_ANSWER.match(part) or _UNANSWERED.fullmatch(part) for part in parts)
     return found and not any(is_yes_or_no(part) for part in parts if len(part) > 1)
 
@@ -193,12 +198,12 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
     """Put the labels of a worded or numbered scale in order; None if they are of no such scale."""
     if worded := _worded_order(keys):
         return worded
-    texts = ["0" if key in ("none", "never") else str(key) for key in keys]
+    texts = ["0" if key in ("none", "never") else _PRICE.sub("", str(key)) for key in keys]
     texts = [_BELOW.sub(f"{-(10**18)} ", _ABOVE.sub(f"{10**18} ", text)) for text in texts]
     if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
         return None  # 6 months are less than 1 year
-    numbers = [re.match(r"[(\[]?(-?\d+)(?![\d/]|-\d+-|,\d{3})", text) for text in texts]
-    ranks = {int(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
+    numbers = [re.match(r"[(\[]?(-?\d+(\.\d+)?)(?![\d/]|-\d+-|,\d)", text) for text in texts]
+    ranks = {float(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
     return [ranks[rank] for rank in sorted(ranks)] if len(ranks) == len(keys) > 2 else None
 
 

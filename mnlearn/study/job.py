@@ -73,13 +73,15 @@ class Job:
         columns = {role: ", ".join(map(str, aside.get(role, ()))) for role in ROLES}
         edges = {"require": self.learner.required, "forbid": self.learner.forbidden}
         masks = {name: np.triu(edge_mask(given, data.names, name)) for name, given in edges.items()}
-        weights = options.weights
+        weights, where = options.weights, reading.where or {}
         return {
             **columns,
             **{
                 k: [(data.names[i], data.names[j]) for i, j in np.argwhere(masks[k])] for k in masks
             },
-            **{name: as_list(getattr(reading, name)) for name in ("columns", "drop", "missing")},
+            **{k: as_list(getattr(reading, k)) for k in ("columns", "drop", "missing", "valid")},
+            "where": [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in where.items()],
+            "most_levels": reading.most_levels,
             "weights": "given weights" if np.ndim(weights) else weights,
             "binarize": _thresholds(reading.binarize),
             "blank": reading.blank,

@@ -17,11 +17,10 @@ from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.kinds import has_order, is_id_name, is_numeric, label_kind, variable_of
 from mnlearn.data.levels import Column, is_binary, key_of, listing, unquoted
 from mnlearn.data.sum_scores import sum_scores
-from mnlearn.data.tables import long, splitting
+from mnlearn.data.tables import exports, long, splitting
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
-from mnlearn.data.tables.where import check_form_status
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import Kind, Variable, coded_data
@@ -50,12 +49,13 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         flag: find_columns(item, names, f"for --{flag}") for flag, item in options.aside.items()
     }
     apart = sorted(set().union(*roles.values()))
-    chosen = _choose(source, names, options, apart)
     sorter = _Sorter(source, names, options, notices)
+    chosen = _choose(source, names, options, apart)
+    check_unique([names[j] for j in chosen if j not in sorter.bookkeeping])
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
         ((j, replace(column, name=names[j])) for j, column in loaded),
-        apart,
+        {*apart, *sorter.bookkeeping},
         sorter.rules if options.columns is None else chosen,
         notices,
     )
@@ -98,8 +98,11 @@ class _Sorter:
             for key, levels in (options.order or {}).items()
             for j in find_columns(key, names, "to order")
         }
-        self._picked = {
-            name.strip() for item in as_list(options.columns) for name in str(item).split(",")
+        picks = ",".join(map(str, as_list(options.columns))).casefold()
+        self._picked = {n for n in names if f",{n},".casefold() in f",{picks},".replace(", ", ",")}
+        asked = {*self.rules, *self._orders}
+        self.bookkeeping = {
+            j for j in exports.bookkeeping(names) - asked if names[j] not in self._picked
         }
         self._leading: Column | None = None  # numbers that may be identifiers or measurements
         self.identifiers: list[Column] = []
@@ -115,6 +118,8 @@ class _Sorter:
         self._maybe_long = len(names) <= long.WIDEST and not options.reshaped
         self._seen: list[Column] = []
         self._labels: list[Hashable] = []
+        self._remarks: list[Hashable] = []
+        self._tools: list[Hashable] = []
         self._too_many: list[Hashable] = []
 
     def weights(self, columns: list[Column]) -> Floats | None:
@@ -153,7 +158,10 @@ class _Sorter:
         if j in self._filters and len(raw.counts) < 2:
             return
         if j not in self._filters and j not in self.rules:
-            check_form_status(raw)
+            exports.check_status(raw, j in self.bookkeeping)
+        if j in self.bookkeeping and not raw.typed:
+            self._tools.append(raw.name)
+            return
         if j in self.rules:
             self._add_split(self._typist.answered(raw), self.rules[j], weights)
             return
@@ -166,14 +174,18 @@ class _Sorter:
         measured = threshold is not None and not (headers[j] == "" and any(headers))
         kind = None if raw.typed else label_kind(raw, headers[j], j == 0, measured)
         if kind is Kind.IDENTIFIER and is_numeric(raw) and not is_id_name(raw.name) and not indexes:
-            if str(raw.name) in self._picked:
+            if raw.name in self._picked:
                 kind = None
             elif headers[j] != "" and _may_be_measured(raw) and options.most_levels is None:
                 self._leading = raw
+        if kind is Kind.REMARK and raw.name in self._picked:
+            kind = None
         if kind or indexes:
             if options.most_levels is None and (advice := split_advice(raw)):
                 raise ValueError(advice)
-            self._labels.append(j + 1 if headers[j] == "" else headers[j])
+            (self._remarks if kind is Kind.REMARK else self._labels).append(
+                j + 1 if headers[j] == "" else headers[j]
+            )
             if kind in (Kind.IDENTIFIER, None) and (
                 is_id_name(raw.name) or options.aside.get("by")
             ):
@@ -205,18 +217,18 @@ class _Sorter:
             raise ValueError(shape + others * (len(faulty) > 1))
         if advice and (faulty or (typist.excess and self._options.columns is None)):
             raise ValueError(advice + "; if not, pick the variables with --columns" * (not faulty))
-        if self._labels:
-            notices.append(f"left out as row labels: column {listing(self._labels)}")
-        if self._too_many:
-            notices.append(
-                f"left out, with more than {self._options.most_levels} values: "
-                f"{listing(self._too_many, len(self._too_many))}"
-            )
+        left_out = {
+            " as row labels: column": self._labels,
+            " as free text, unless --columns names it:": self._remarks,
+            ", as the survey tool's own unless --columns names them:": self._tools,
+            f", with more than {self._options.most_levels} values:": self._too_many,
+        }
+        notices += [f"left out{why} {listing(each, 200)}" for why, each in left_out.items() if each]
         notices += [advice] if advice else []
         self._tell_unsplit()
         if not (variables := typist.finish(self._too_many, weights)):
             raise ValueError("no variable is left")
-        if scores := [name for name in sum_scores(variables) if str(name) not in self._picked]:
+        if scores := [name for name in sum_scores(variables) if name not in self._picked]:
             notices.append(
                 f"left out, as sums or means of other columns: {listing(scores, 20)}; to keep one, "
                 "name it in --columns"
@@ -270,13 +282,14 @@ def _choose(
     source: Source, names: list[Hashable], options: TableOptions, apart: list[int]
 ) -> list[int]:
     """Return the positions of the columns that the user wants as variables."""
-    picked: Sequence[int] = range(len(names))
+    picked = list(range(len(names)))
     if options.columns is not None:
         picked = find_columns(options.columns, names, "to pick", source.wholes)
+        statuses = [] if options.reshaped else exports.form_statuses(names, set(picked))
+        picked = list(dict.fromkeys(picked + statuses))
     dropped = {*find_columns(options.drop, names, "to drop", source.wholes), *apart}
     chosen = [j for j in picked if j not in dropped]
     if not chosen:
         raise ValueError("no column is left")
     limits.check_variables(len(chosen), not (options.transpose or options.reshaped))
-    check_unique([names[j] for j in chosen])
     return chosen

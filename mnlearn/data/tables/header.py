@@ -1,6 +1,6 @@
 """Which of a sheet's first rows name its columns, and where its data starts."""
 
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from mnlearn.data.levels import key_of
 from mnlearn.data.tables.delimited import Row
@@ -23,8 +23,11 @@ def find_header(
         candidates = [k for k in candidates if not _is_numbers(head, head.rows[k][1])] or candidates
         candidates = [k for k in candidates if not _is_numbers_below_names(head, k)]
     # The cells of these shapes vary too much to tell a header by, but the user has named it.
-    named = {n for item in as_list(options.long or options.split) for n in str(item).split(",")}
-    for k in [k for k, (_, cells) in enumerate(head.rows) if named.intersection(cells)][:1]:
+    named = set(",".join(map(str, as_list(options.long or options.split))).casefold().split(","))
+    naming = (
+        k for k, (_, row) in enumerate(head.rows) if named & {*map(str.casefold, filled(row))}
+    )
+    for k in islice(naming, 1):
         candidates, start = [k], max(start, k + 1)
 
     def header_score(k: int) -> tuple[object, ...]:
@@ -44,7 +47,7 @@ def find_header(
             start -= 1
         return [], start
     start = max(start, rows[-1] + 1)
-    while start - 1 > rows[-1] and _may_be_data(head, head.rows[start - 1][1], head.rows[start:]):
+    while start - 1 > rows[-1] and _may_be_data(head, start - 1, head.rows[rows[-1]][1]):
         start -= 1
     return [head.rows[k] for k in rows], start
 
@@ -108,8 +111,10 @@ def _is_numbers_below_names(head: FirstRows, k: int) -> bool:
     return len(lower) > 1 and all(lower) and not any(upper)
 
 
-def _may_be_data(head: FirstRows, cells: list[str], below: list[Row]) -> bool:
-    like, unlike = head.votes(cells)
+def _may_be_data(head: FirstRows, k: int, names: list[str]) -> bool:
+    """Tell whether row k is data. A line of questions may repeat some of the `names`."""
+    cells, below = head.rows[k][1], head.rows[k + 1 :]
+    like, unlike = head.votes([c * (names[j : j + 1] != [c]) for j, c in enumerate(cells)])
     if like or any(isinstance(head.key(cell), float) for cell in cells):
         return True
     if len(cells) != head.width or not unlike or head.blank_is_data:

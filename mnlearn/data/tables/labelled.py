@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
 
-import pandas as pd
-
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing
 from mnlearn.data.tables.base import Source
@@ -29,7 +27,7 @@ def labelled_source(
                 f"this {program} file is damaged, or needs --encoding ({error})"
             ) from None
 
-    _, about = read(metadataonly=True)
+    _, about = read(metadataonly=True, output_format="dict")
     names, rows = about.column_names, about.number_rows or 1
     limits.check_cells(rows * len(names))
 
@@ -46,30 +44,17 @@ def labelled_source(
                 for name, letters in lettered.items():
                     table[name] = table[name].where(table[name].isin(letters), plain[name])
             for name in part:
-                column = Column.of(name, table[name], _place)
+                column = Column.of(name, table[name], lambda row: f"row {row + 1}")
                 gaps = [value for value in column.values if _is_declared(value, name, details)]
                 declared += [name] * bool(gaps)
-                yield _labelled(column, gaps, details.variable_value_labels.get(name, {}))
+                values = ["NA" if v in gaps else v for v in column.values]  # missing, but not blank
+                labels = details.variable_value_labels.get(name, {}).items()
+                known = {key: label for v, label in labels if (key := key_of(v)) is not None}
+                yield replace(column, values=values, labels=known)
         if declared:
             notices.append(f"the codes that the file declares missing occur in {listing(declared)}")
 
     return Source(names, load)
-
-
-def _place(row: int) -> str:
-    return f"row {row + 1}"
-
-
-def _labelled(column: Column, gaps: list[Any], labels: dict[Any, str]) -> Column:
-    """Give a column its labels. If each number has one, the numbers declare their order."""
-    values = ["NA" if v in gaps else v for v in column.values]  # missing, but not blank
-    codes = [v for v in column.values if v not in gaps and not pd.isna(v)]
-    if codes and all(code in labels and not isinstance(code, str) for code in codes):
-        levels = pd.Categorical(values, [*sorted(codes), *["NA"] * bool(gaps)], ordered=True)
-        column = Column.of(column.name, levels[column.codes], _place)
-    else:
-        column = replace(column, values=values)
-    return replace(column, labels={k: t for v, t in labels.items() if (k := key_of(v)) is not None})
 
 
 def _is_declared(value: Any, name: str, about: Any) -> bool:

@@ -86,8 +86,9 @@ def find_columns(
     """Return the positions of the `wanted` columns.
 
     Each is a name, a pattern such as "q*", or several of these joined by commas. Only * and ? are
-    wild, since survey tools put brackets in names. One that matches nothing is an error, if there
-    is a `purpose` to name in it. `wholes` gives some positions a second name, which they share.
+    wild, since survey tools put brackets in names. Case counts only if that finds a column.
+    One that matches nothing is an error, if there is a `purpose` to name in it.
+    `wholes` gives some positions a second name, which they share.
     """
     positions: dict[Hashable, list[int]] = {}
     named = [*enumerate(names), *(wholes or {}).items()]
@@ -95,8 +96,11 @@ def find_columns(
         positions.setdefault(str(name), []).append(j)
 
     def matching(pattern: str) -> list[int]:
+        if pattern in positions:
+            return positions[pattern]
         literal = pattern.replace("[", "[[]")
-        return positions.get(pattern) or [j for j, name in named if fnmatchcase(str(name), literal)]
+        exact = [j for j, name in named if fnmatchcase(str(name), literal)]
+        return exact or [j for j, n in named if fnmatchcase(str(n).casefold(), literal.casefold())]
 
     found: list[int] = []
     for item in map(str, as_list(wanted)):

@@ -13,6 +13,8 @@ from xml.etree import ElementTree
 from mnlearn.data import limits
 
 _ERROR = rb"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)"  # others, or translated ones, are #N/A
+_ROWS_REPEATED = re.compile(rb"[^>]*rows-repeated=.(\d+)")
+_COLUMNS_REPEATED = re.compile(rb"columns-repeated=.(\d+)")
 
 
 class Survey(NamedTuple):
@@ -114,11 +116,11 @@ def _ods_table(xml: bytes, sheet: str | None, surveys: dict[str, Survey]) -> byt
         xml = re.sub(start + rb"(?:/>|>.*?</table:table-cell>)", as_text, xml)
     height = last = width = filled = 0
     for row in re.split(rb"<table:table-row\b(?!-)", xml)[1:]:
-        repeats = re.match(rb"[^>]*rows-repeated=.(\d+)", row)
+        repeats = _ROWS_REPEATED.match(row)
         height += int(repeats[1]) if repeats else 1
         if (end := row.rfind(b"office:value-type")) >= 0:
             row = row[: row.find(b">", end)]
-            more = sum(int(n) - 1 for n in re.findall(rb"columns-repeated=.(\d+)", row))
+            more = sum(int(n) - 1 for n in _COLUMNS_REPEATED.findall(row))
             cells = row.count(b"<table:")
             last, width = height, max(width, cells + more)
             filled += row.count(b"office:value-type")

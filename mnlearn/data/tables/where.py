@@ -1,6 +1,5 @@
 """Only the rows that hold certain values."""
 
-import shlex
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -36,17 +35,6 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
             yield column.take(rows)
 
     return replace(source, load=load)
-
-
-def check_form_status(column: Column) -> None:
-    """Refuse REDCap's status of a form, which exports the boxes of an unopened one as 0."""
-    if str(column.name).endswith("_complete") and column.counts.keys() - {1} == {0, 2}:
-        name = shlex.quote(str(column.name))
-        raise ValueError(
-            f"column {column.name!r} marks forms that may never have been opened "
-            f"({column.first({0.0})}). Keep the complete ones with --where {name}=2, or all with "
-            f"--drop {name}"
-        )
 
 
 def _holds(column: Column, values: Any) -> Mask:

@@ -61,15 +61,11 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
     return list(enumerate(rows, start=1))
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _text(value: object) -> str:
-    if type(value) is float:
-        return _number(value)
+    if type(value) is float and value.is_integer():
+        value = int(value)
     return str(datetime.combine(value, time()) if type(value) is date else value).strip()
-
-
-@lru_cache(maxsize=1024)
-def _number(value: float) -> str:
-    return str(int(value) if value.is_integer() else value)
 
 
 def _restore_errors(rows: list[list[str]], content: bytes, title: str) -> None:

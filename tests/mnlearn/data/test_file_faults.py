@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnlearn import read_table
+from mnlearn.data.kinds import variable_of
 from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
@@ -48,8 +49,9 @@ def test_labelled_codes_declare_their_order(tmp_path):
     )
     with open(tmp_path / "t.sav", "rb") as stream:
         pain, age = labelled_source(stream, "SPSS", None, []).load([0, 1])
-    assert pain.ordered and pain.values[:3] == [1, 2, 3] and not age.ordered
-    assert [pain.values[code] for code in pain.codes] == [3, 1, "NA", 2]
+    assert variable_of(pain).levels == ("none", "mild", "bad")
+    assert variable_of(pain).codes.tolist() == [2, 0, -1, 1]
+    assert variable_of(age).levels == (20, 30, 40, 99)
 
 
 @pytest.mark.parametrize("file", ["strict.xlsx", "emptyfill.xlsx", "family34.xlsx"])
