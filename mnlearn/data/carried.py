@@ -21,13 +21,6 @@ class Coding(dict[Hashable, Levels]):
     read: tuple[pd.Index, BinaryData] | None = None
     identifier: pd.Series | None = None  # that was left out, and repeats
 
-    @classmethod
-    def of(cls, data: BinaryData, index: pd.Index, identifier: pd.Series | None = None) -> "Coding":
-        """Record the coding of `data`."""
-        coding = cls(zip(data.names, data.levels or (), strict=False))
-        coding.read, coding.identifier = (index, data), identifier
-        return coding
-
     def __deepcopy__(self, memo: object) -> "Coding":
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
 

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import typed_in
+from mnlearn.data.carried import Coding, typed_in
 from mnlearn.data.kinds import label_kind
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.recoding import by_levels
@@ -65,6 +65,17 @@ def encode(
         typed_frame(sample_weight.to_frame("sample_weight"))
     data = replace(data, weights=weights)
     return data if weights.all() else data.take(np.flatnonzero(weights))
+
+
+def coded_frame(
+    data: BinaryData, index: pd.Index | None = None, identifier: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Return the rows as a table of codes that carries its coding."""
+    frame = data.to_frame() if index is None else data.to_frame().set_axis(index)
+    frame.attrs["coding"] = coding = Coding(zip(data.names, data.levels or (), strict=False))
+    coding.read = frame.index, data
+    coding.identifier = None if identifier is None else identifier.iloc[:, 0].set_axis(frame.index)
+    return frame
 
 
 def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:

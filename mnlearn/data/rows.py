@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.data.binary import BinaryData, Levels
-from mnlearn.data.carried import Coding
-from mnlearn.data.coding import encode
+from mnlearn.data.coding import coded_frame, encode
 from mnlearn.data.levels import tidy_name
 
 
@@ -25,12 +24,8 @@ def encode_rows(
     """
     levels = levels or ((0, 1),) * len(names)
     if isinstance(X, BinaryData):
-        data, X = X, X.to_frame()
-        sample_weight = data.weights if sample_weight is None else sample_weight
-        if data.is_binary and all(len(own) == 2 for own in levels):
-            levels = ((0, 1),) * len(names)
-        else:
-            X.attrs["coding"] = Coding.of(data, X.index)
+        sample_weight = X.weights if sample_weight is None else sample_weight
+        X = coded_frame(X)
     return encode(_aligned(X, names), sample_weight, levels=levels, continuous=continuous)
 
 

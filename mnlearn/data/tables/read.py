@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mnlearn.data.binary import DataWarning
-from mnlearn.data.carried import Coding
+from mnlearn.data.coding import coded_frame
 from mnlearn.data.tables.assembly import Table, assemble
 from mnlearn.data.tables.lists import with_split
 from mnlearn.data.tables.long import widened
@@ -77,13 +77,8 @@ def read_table(
     table = load_table(keywords.pop("source"), TableOptions(**keywords))
     for notice in table.notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    frame = table.data.to_frame()
-    if table.persons is not None:
-        frame.index = table.persons
-    repeats = table.aside.get("identifier")
-    identifier = None if repeats is None else repeats.iloc[:, 0].set_axis(frame.index)
-    coding = Coding.of(table.data, frame.index, identifier)
-    frame.attrs = {"coding": coding, "notices": table.notices}
+    frame = coded_frame(table.data, table.persons, table.aside.get("identifier"))
+    frame.attrs["notices"] = table.notices
     return frame
 
 

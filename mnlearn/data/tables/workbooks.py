@@ -8,7 +8,6 @@ import io
 import re
 import zipfile
 from datetime import date, datetime, time
-from functools import lru_cache
 from typing import IO
 
 from python_calamine import CalamineError, SheetTypeEnum, SheetVisibleEnum, load_workbook
@@ -19,6 +18,7 @@ from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.sheet_xml import Survey, surveyed
 
 _COVER = 0.1  # a sheet with less than this share of the fullest one's cells is a cover page
+_WHOLE = {float(number): str(number) for number in range(101)}  # most cells, at a look-up's cost
 # In xls: a BOOLERR record with its error flag, or a FORMULA record whose result is an error.
 _ERROR_RECORD = re.compile(rb"\x05\x02.\0.{7}\x01|\x06\0.{8}\x02.{5}\xff\xff", re.DOTALL)
 
@@ -45,7 +45,7 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
     if sum(map(bool, sizes.values())) > 1 or (hidden and not sheet):
         shown = listing((repr(t) + " (hidden)" * (t in hidden) for t in titles), quote=False)
         notices.append(f"read sheet {title!r} of {shown}; choose another with --sheet")
-    rows = [list(map(_text, cells)) for cells in pages[title]]
+    rows = [[(type(v) is float and _WHOLE.get(v)) or _text(v) for v in row] for row in pages[title]]
     if title not in surveys and any("" in cells for cells in rows):
         _restore_errors(rows, content, title)
     height, unsaved = surveys.get(title, Survey())
@@ -61,10 +61,9 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
     return list(enumerate(rows, start=1))
 
 
-@lru_cache(maxsize=1024, typed=True)
 def _text(value: object) -> str:
-    if type(value) is float and value.is_integer():
-        value = int(value)
+    if type(value) is float:
+        return str(int(value) if value.is_integer() else value)
     return str(datetime.combine(value, time()) if type(value) is date else value).strip()
 
 
