@@ -34,9 +34,8 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
     if n < 3:
         return result
     bins = _binned_z(likelihood, covariance, nodes)
-    counts = np.array([np.bincount(row, minlength=_BINS + 1) for row in bins])
-    undivided = _gains(counts).sum() / 2
-    core = counts[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
+    overall = np.array([np.bincount(row, minlength=_BINS + 1) for row in bins])
+    core = overall[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
     for _ in range(_ROUNDS):
         if core.all() or not core.any():
             return result
@@ -47,7 +46,7 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
             break
         core = odds > 0
     # Every size of core is as likely as any other, and so is every choice of that many columns.
-    size = core.sum()
+    size, undivided = core.sum(), _gains(overall).sum() / 2
     gain = gains[core].sum() / 2 + special.betaln(size + 1, n - size + 1) - undivided
     if gain <= 0 or not _stands_out(bins, core):
         return result

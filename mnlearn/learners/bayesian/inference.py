@@ -83,5 +83,8 @@ def _grow(state: Propagation, allowed: Mask) -> None:
         for _ in range(_ROUND_SWEEPS):
             state.sweep()
         edges = state.marginals().inclusion > 0.5
-        if max(edges[kept.sum() :].sum(), abs(edges.sum() - before) / 3) <= _FEW_FOUND * edges.sum():
+        if (
+            max(edges[kept.sum() :].sum(), abs(edges.sum() - before) / 3)
+            <= _FEW_FOUND * edges.sum()
+        ):
             return

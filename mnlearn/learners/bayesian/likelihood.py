@@ -38,6 +38,7 @@ class Likelihood:
     terms : (terms, m) a row of ones, then the covariates.
     ridge : the prior precision of each coefficient of a node's field.
     sizes, units : each node's number of levels, and the length of score that counts as 1.
+    brake : what each node's Newton steps are divided by, at least.
     """
 
     def __init__(self, data: BinaryData, covariates: Floats, n_jobs: int | None) -> None:
@@ -48,7 +49,7 @@ class Likelihood:
         self.n, self.n_jobs = data.n, n_jobs
         self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
         self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), _COVARIATE_RIDGE)]
-        self.sizes, self.units = data.sizes, np.ones(data.n)
+        self.sizes, self.units, self.brake = data.sizes, np.ones(data.n), np.ones(data.n)
         self._read(BinaryData(data.spins[kept], data.names, levels=data.levels))
 
     def _read(self, data: BinaryData) -> None:
@@ -103,7 +104,7 @@ class Likelihood:
         self, layout: kernels.Layout, theta: Floats, curved: Mask, information: Floats
     ) -> Floats:
         """Return the gradient at `theta`, and renew the `information` of the `curved` nodes."""
-        gradient, sizes = np.empty(len(theta)), np.diff(layout[0])
+        gradient, sizes = np.empty(len(theta)), layout[0][1:] - layout[0][:-1]
         work = len(self.weights) * (sizes + 20 + curved * sizes**2 / 20)
         arguments = self._rows, layout, theta, curved, gradient, information, NO_RESIDUALS
         self.for_nodes(kernels.differentiate, work, *arguments)
@@ -143,7 +144,9 @@ class Likelihood:
             slope = gradient[pairs.fields] - self.ridge * theta[pairs.fields]
             step = np.linalg.solve(information + np.diag(self.ridge), slope[..., None])[..., 0]
             reach = 1 / (1 + iteration / 8)  # shrinks, so that Newton's steps cannot cycle
-            theta[pairs.fields] += step / np.maximum(abs(step).max(axis=1) / reach, 1)[:, None]
+            theta[pairs.fields] += (
+                step / np.maximum(abs(step).max(axis=1) / reach, self.brake)[:, None]
+            )
             if abs(step).max() < 1e-4:
                 break
         return theta[pairs.fields]

@@ -17,6 +17,7 @@ _BEND_RIDGE = 0.5  # on the square of the score; more would hold strong coupling
 _LEVEL_RIDGE = 9.0  # lets a level's field stand about 1 off the parabola through the others
 _LEVEL_SCALE = 3.0  # of a level's term, so that a rare level may take long steps
 _UNSEEN = 0.2  # rows added to each level's count, for the start and the units
+_MOST_LINKED = 256  # missing cells in a row, whose covariance costs their cube; more go without
 _HELD = 1 << 22  # numbers that describe missing cells, at once
 
 
@@ -47,6 +48,9 @@ class OrderedLikelihood(Likelihood):
         self._even = (2 * np.arange(most) / (self.sizes[:, None] - 1) - 1) * self._real
         self.means = (counts * self._even).sum(axis=1) / counts.sum(axis=1).clip(1e-12)
         self._widest, self.seen = _units(self._even, self._shares), counts.sum(axis=1) + _UNSEEN
+        self.brake = 2 - self.seen / self.seen.max().clip(
+            self.weights.sum()
+        )  # gaps move nodes as one
         middle = (self._shares * self._even).sum(axis=1, keepdims=True)
         self._variances = (self._shares * (self._even - middle) ** 2).sum(axis=1)
         cuts = special.ndtri(self._shares.cumsum(axis=1).clip(0, 1))
@@ -55,12 +59,13 @@ class OrderedLikelihood(Likelihood):
         self.ridge = np.r_[self.ridge, _BEND_RIDGE, np.full(most, _LEVEL_RIDGE)]
         gaps = (codes < 0).sum(axis=1)
         self._gaps = gaps[gaps > 0]  # of the first rows
-        self._expected = np.zeros((len(self._gaps), self.n), np.float32)
+        self._expected = np.zeros((self.n, len(self._gaps)), np.float32)
         self.measure_in(self._widest)
+        self._expected += self.deviations(slice(None), slice(len(self._gaps)))
 
     def measure_in(self, units: Floats) -> None:
         """Take these lengths of score as 1."""
-        self._expected *= self.units / units
+        self._expected *= (self.units / units)[:, None]
         self.units, most = units, self.sizes.max()
         self.scores = (self._even - self.means[:, None]) / units[:, None] * self._real
         levels = np.broadcast_to(_LEVEL_SCALE * np.eye(most), (self.n, most, most))
@@ -132,13 +137,17 @@ class OrderedLikelihood(Likelihood):
     ) -> Iterator[tuple[ordered_kernels.Rows, int, int, ordered_kernels.Beliefs]]:
         """Yield the table, a range of its rows, and what is known of their missing cells."""
         table = self.columns, self.sizes, self.scores, self.shapes, self.terms, self.weights
-        linked = np.where(self._gaps <= ordered_kernels.MOST_LINKED, self._gaps, 0)
-        held = np.cumsum(linked**2 + self._gaps * self.scores.shape[1] + self.n) // _HELD
+        rows, gaps = (*table, self._expected), self._gaps
+        links = np.where((gaps > 1) & (gaps <= _MOST_LINKED), gaps**2, 0)
+        held = np.cumsum(links + 3 * gaps) // _HELD
         bounds = np.unique([0, *np.flatnonzero(np.diff(held)) + 1, len(held), len(self.weights)])
         for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-            known = self._gaps[start:stop], linked[start:stop], self._expected[start:stop]
-            beliefs = ordered_kernels.believe(table, start, *known, layout, self._shared)
-            yield table, start, stop, beliefs
+            firsts, corners = (np.append(0, each[start:stop].cumsum()) for each in (gaps, links))
+            cells = np.empty(firsts[-1], np.intp), np.empty((firsts[-1], 2))
+            beliefs = firsts, *cells, corners, np.zeros(corners[-1])
+            if firsts[-1]:
+                ordered_kernels.believe(rows, start, beliefs, layout, self._shared)
+            yield rows, start, stop, beliefs
 
 
 def _units(scores: Floats, shares: Floats) -> Floats:

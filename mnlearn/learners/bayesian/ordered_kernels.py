@@ -1,27 +1,26 @@
 """The compiled loops for ordered variables: a node's pass over the rows, and the missing cells.
 
-`Rows` is ``(columns, sizes, scores, shapes, terms, weights)``; see `OrderedLikelihood`. `Beliefs`
-is ``(slots, firsts, corners, chances, covariances, shared)`` for a range of rows with gaps. Node j
-is missing cell ``slots[r, j]`` of row r, or −1. The row's cells have their levels' `chances` from
-``firsts[r]`` on, and their covariance matrix from ``corners[r]`` on. `shared` gave them.
+`Rows` is ``(columns, sizes, scores, shapes, terms, weights, expected)``; see `OrderedLikelihood`.
+`Beliefs` is ``(firsts, nodes, moments, corners, covariances)`` for a range of rows with gaps. Row r
+has the missing cells ``firsts[r]:firsts[r + 1]``, each with its node and its second and third
+moments. What they add to one another's covariance is a flat matrix from ``corners[r]`` on.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mnlearn.common.jit import kernel, quick_exp
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.learners.bayesian.kernels import Layout
 
-Rows = tuple[Spins, Indices, Floats, Floats, Floats, Floats]
-Beliefs = tuple[NDArray[np.int32], Indices, Indices, Floats, Floats, Floats]
+Rows = tuple[Spins, Indices, Floats, Floats, Floats, Floats, Singles]
+Beliefs = tuple[Indices, Indices, Floats, Indices, Floats]
 
-MOST_LINKED = 256  # missing cells in a row, whose covariance costs their cube; more go without
 _STRIP = 256  # rows, which stay in the cache
 _PASSES = 3  # of mean-field updates, which go on from those of the last call
 _LEAST_PIVOT = 0.02  # a cell that the earlier ones would explain more fully is taken as unlinked
 _LEAST_VARIANCE = 1e-4  # of a response; keeps Newton's steps finite where rows are separated
-_LARGEST_EXPONENT = 150.0
+_MOST_HIDDEN = 0.25  # of a row's information, by its gaps; past ⅓ Newton's steps would overshoot
+_MOST_ECHO = 0.4  # of a missing cell's precision, by the others; likewise
 
 
 @kernel(fastmath=True)
@@ -43,21 +42,32 @@ def differentiate(
     A matrix that has room for fewer coefficients than the node has covers the terms and shapes.
     `residuals`, unless it is empty, gets a row of w (z − E[z]) for each of `nodes`.
     """
-    columns, sizes, scores, shapes, terms, _ = rows
+    columns, sizes, scores, shapes, terms, weights, _ = rows
     starts, _, corners = layout
     q, bends = len(terms), shapes.shape[1]
     for position, node in enumerate(nodes):
         first, d, k = starts[node], starts[node + 1] - starts[node] - bends, sizes[node]
         size = int(np.sqrt(corners[node + 1] - corners[node]) + 0.5) if curved[node] else 0
-        used, z = max(size - bends, 0), scores[node]
+        used, z, shape = max(size - bends, 0), scores[node], np.zeros(k)
+        for c in range(bends):
+            for level in range(k):
+                shape[level] += theta[first + q + c] * shapes[node, c, level]
         # Sums over the rows, among the predictors and the levels' indicators.
         excess, among, across = np.zeros(k), np.zeros((used, used)), np.zeros((used + k, k))
         for top in range(start, stop, _STRIP):
             count = min(_STRIP, stop - top)
-            Z, p, mean, w = _predict(
-                node, top, count, start, rows, beliefs, layout, theta, gradient
-            )
-            y, residual = columns[node, top:], np.empty(count, np.float32)
+            y, w, residual = columns[node, top:], np.empty(count), np.empty(count, np.float32)
+            for r in range(count):
+                w[r] = weights[top + r] * (y[r] >= 0)
+            Z, field = _predictors(node, top, count, rows, layout, theta)
+            if len(beliefs[1]):
+                own = layout[1][first + q + bends :], theta[first + q + bends : starts[node + 1]]
+                slopes = gradient[first + q + bends :]
+                p, mean, kept = _sum_out(
+                    top - start, beliefs, len(sizes), own, shape, z, field, w, slopes
+                )
+            else:
+                (p, mean), kept = _chances(shape, z, field), w
             for r in range(count):
                 residual[r] = w[r] * (z[y[r]] - mean[r])
                 excess[y[r]] += w[r]
@@ -74,7 +84,7 @@ def differentiate(
                     slope += residual[r] * x[r]
                 gradient[first + a + bends * (a >= q)] += slope
             if size:
-                _curve(Z[:used], p, z, mean, w, among, across)
+                _curve(Z[:used], p, z, mean, kept, among, across)
         for c in range(bends):
             for level in range(k):
                 gradient[first + q + c] += shapes[node, c, level] * excess[level]
@@ -83,52 +93,46 @@ def differentiate(
 
 
 @kernel(fastmath=True)
-def _predict(
-    node: int,
-    top: int,
-    count: int,
-    start: int,
-    rows: Rows,
-    beliefs: Beliefs,
-    layout: Layout,
-    theta: Floats,
-    gradient: Floats,
-) -> tuple[Singles, Floats, Floats, Floats]:
-    """Return a strip's predictors, the levels' probabilities, E[z] and the rows' weights."""
-    columns, sizes, scores, shapes, terms, weights = rows
+def _predictors(
+    node: int, top: int, count: int, rows: Rows, layout: Layout, theta: Floats
+) -> tuple[Singles, Singles]:
+    """Return a strip's predictors, with missing cells at their means, and its field."""
+    columns, _, scores, shapes, terms, _, expected = rows
     starts, partner, _ = layout
-    q, bends, k, z = len(terms), shapes.shape[1], sizes[node], scores[node]
+    q, bends = len(terms), shapes.shape[1]
     first, d = starts[node], starts[node + 1] - starts[node] - bends
     Z, field = np.empty((d, count), np.float32), np.zeros(count, np.float32)
-    for a in range(q):
-        term, effect, x = terms[a, top:], theta[first + a], Z[a]
+    for a in range(d):
+        x, place = Z[a], first + a + bends * (a >= q)
+        j, coefficient = partner[place], np.float32(theta[place])
+        if a < q:
+            for r in range(count):
+                x[r] = terms[a, top + r]
+        elif top < expected.shape[1]:
+            known = expected[j, top:]
+            for r in range(count):
+                x[r] = known[r]
+        else:
+            codes, low = columns[j, top:], np.float32(scores[j, 0])
+            step = np.float32(scores[j, 1] - scores[j, 0])
+            for r in range(count):
+                x[r] = low + step * np.float32(codes[r])
         for r in range(count):
-            x[r] = term[r]
-            field[r] += effect * term[r]
-    for a in range(q, d):
-        j, coupling, x = partner[first + bends + a], np.float32(theta[first + bends + a]), Z[a]
-        codes, low = columns[j, top:], np.float32(scores[j, 0])
-        step = np.float32(scores[j, 1] - scores[j, 0])
-        for r in range(count):
-            x[r] = deviation = (low + step * np.float32(codes[r])) * np.float32(codes[r] >= 0)
-            field[r] += coupling * deviation
+            field[r] += coefficient * x[r]
+    return Z, field
 
-    p, y, w = np.empty((k, count)), columns[node, top:], np.empty(count)
+
+@kernel(fastmath=True)
+def _chances(shape: Floats, z: Floats, field: Singles) -> tuple[Floats, Floats]:
+    """Return the levels' probabilities under each field, and E[z]."""
+    k, count = len(shape), len(field)
+    p, most = np.empty((k, count)), np.full(count, -1e30)
+    total, mean = np.zeros(count), np.zeros(count)
     for level in range(k):
-        shape, logit = 0.0, p[level]
-        for c in range(bends):
-            shape += theta[first + q + c] * shapes[node, c, level]
+        logit, own, score = p[level], shape[level], z[level]
         for r in range(count):
-            logit[r] = shape + z[level] * field[r]
-    for r in range(count):
-        w[r] = weights[top + r] * (y[r] >= 0)
-    if len(beliefs[0]):
-        _sum_out(node, top, top - start, rows, beliefs, layout, theta, Z, p, w, gradient)
-
-    most, total, mean = p[0].copy(), np.zeros(count), np.zeros(count)
-    for level in range(1, k):
-        for r in range(count):
-            most[r] = max(most[r], p[level, r])
+            logit[r] = own + score * field[r]
+            most[r] = max(most[r], logit[r])
     for level in range(k):
         chance = p[level]
         for r in range(count):
@@ -139,7 +143,7 @@ def _predict(
         for r in range(count):
             chance[r] /= total[r]
             mean[r] += chance[r] * score
-    return Z, p, mean, w
+    return p, mean
 
 
 @kernel(fastmath=True)
@@ -205,137 +209,125 @@ def _assemble(among: Floats, across: Floats, shapes: Floats, q: int, matrix: Flo
 
 @kernel(fastmath=True)
 def _sum_out(
-    node: int,
-    top: int,
     offset: int,
-    rows: Rows,
     beliefs: Beliefs,
-    layout: Layout,
-    theta: Floats,
-    Z: Singles,
-    logits: Floats,
+    n: int,
+    own: tuple[Indices, Floats],
+    shape: Floats,
+    z: Floats,
+    field: Singles,
     w: Floats,
-    gradient: Floats,
-) -> None:
-    """Sum a strip's missing partners out of its `logits`, and mend its predictors and weights.
+    slopes: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """Return `_chances` in expectation over the missing cells, and the weights of the curvature.
 
-    Each partner is summed over its levels, after the response's pull is taken out of its belief;
-    their covariances add a normal term. The gradient is then that of a complete row, in
-    expectation given what is observed.
+    The gradient is then that of a complete row, given what is observed; the `slopes` of missing
+    partners get their covariance with the residual. The field takes the two values that match its
+    first three moments, which is exact for normal variables, and for one binary partner.
     """
-    columns, sizes, scores, shapes, terms, _ = rows
-    slots, firsts, corners, chances, covariances, shared = beliefs
-    starts, partner, _ = layout
-    k, z, d, first = sizes[node], scores[node], len(Z), starts[node] + shapes.shape[1]
-    push, undo = np.empty((2, d, k, scores.shape[1]))
-    for a in range(len(terms), d):
-        j = partner[first + a]
-        for level in range(k):
-            for b in range(sizes[j]):
-                product = z[level] * scores[j, b]
-                push[a, level, b] = _bounded_exp(theta[first + a] * product)
-                undo[a, level, b] = _bounded_exp(-shared[first + a] * product)
+    firsts, nodes, moments, corners, covariances = beliefs
+    (partners, couplings), count, place = own, len(field), np.full(n, -1)
+    for a in range(len(couplings)):
+        place[partners[a]] = a
+    leans, cells = np.zeros((len(couplings), count), np.float32), np.empty(n, np.intp)
+    spreads, thirds = np.full(count, 1e-4), np.zeros(count)
+    for r in range(count):
+        first, corner, found = firsts[offset + r], corners[offset + r], 0
+        gaps, linked = firsts[offset + r + 1] - first, corners[offset + r + 1] > corner
+        for cell in range(gaps if w[r] else 0):
+            cells[found] = cell
+            found += place[nodes[first + cell]] >= 0
+        for g in range(found):
+            cell = first + cells[g]
+            a, row = place[nodes[cell]], corner + cells[g] * gaps
+            lean = couplings[a] * moments[cell, 0]  # the partner's covariance with the field
+            for h in range(found if linked else 0):
+                lean += covariances[row + cells[h]] * couplings[place[nodes[first + cells[h]]]]
+            leans[a, r] = lean
+            spreads[r] += couplings[a] * lean
+            thirds[r] += couplings[a] ** 3 * moments[cell, 1]
 
-    absent, cells = np.empty(d, np.intp), np.empty(d, np.intp)
-    given, p, cavity = np.empty((d, k)), np.empty(k), np.empty(scores.shape[1])
-    for r in range(len(w)):
-        y, row, count = columns[node, top + r], offset + r, 0
-        for a in range(len(terms), d if y >= 0 else 0):
-            if slots[row, partner[first + a]] >= 0:
-                absent[count], cells[count] = a, slots[row, partner[first + a]]
-                count += 1
-        gaps = firsts[row + 1] - firsts[row]
-        for g in range(count):
-            a, through = absent[g], 0.0  # the response's pull by way of the other missing cells
-            j, coupling = partner[first + a], theta[first + a]
-            for h in range(count if corners[row + 1] > corners[row] else 0):
-                covariance = covariances[corners[row] + cells[g] * gaps + cells[h]]
-                through += covariance * shared[first + absent[h]]
-            for b in range(sizes[j]):
-                cavity[b] = chances[firsts[row] + cells[g], b] * undo[a, y, b]
-            for level in range(k):
-                total, moment, change = 0.0, 0.0, z[level] - z[y]
-                for b in range(sizes[j]):
-                    total += cavity[b] * push[a, level, b]
-                    moment += cavity[b] * push[a, level, b] * scores[j, b]
-                logits[level, r] += np.log(total) + coupling * through * change**2 / 2
-                given[g, level] = moment / total + through * change
-        if count:
-            _normalise(logits[:, r], p)
-            mean, unknown = 0.0, 0.0
-            for level in range(k):
-                mean += p[level] * z[level]
-            for g in range(count):
-                expected, covariance = 0.0, 0.0
-                for level in range(k):
-                    expected += p[level] * given[g, level]
-                    covariance += p[level] * given[g, level] * (z[level] - mean)
-                Z[absent[g], r] = expected
-                given[g, 0] = (z[y] - mean) * (given[g, y] - expected) - covariance
-                unknown += theta[first + absent[g]] * covariance
-            w[r] /= 1 + max(unknown, 0.0)
-            for g in range(count):
-                gradient[first + absent[g]] += w[r] * given[g, 0]
+    low, high, upper = field.copy(), field.copy(), np.empty(count)
+    for r in range(count):
+        middle = thirds[r] / spreads[r] / 2
+        half = np.sqrt(spreads[r] + middle * middle)
+        low[r], high[r] = field[r] + middle - half, field[r] + middle + half
+        upper[r] = (1 - middle / half) / 2
+    (p, mean), (p_high, mean_high) = _chances(shape, z, low), _chances(shape, z, high)
+    for level in range(len(p)):
+        chance, other = p[level], p_high[level]
+        for r in range(count):
+            chance[r] += upper[r] * (other[r] - chance[r])
+    kept, rates = np.empty(count), np.empty(count, np.float32)
+    for r in range(count):
+        rate = (mean_high[r] - mean[r]) / (high[r] - low[r])
+        mean[r] += upper[r] * (mean_high[r] - mean[r])
+        hidden = min(rate * spreads[r], _MOST_HIDDEN)
+        kept[r], rates[r] = w[r] * (1 - hidden) / (1 + hidden), w[r] * rate
+    for a in range(len(couplings)):
+        lean_row, total = leans[a], np.float32(0)
+        for r in range(count):
+            total += lean_row[r] * rates[r]
+        slopes[a] -= total
+    return p, mean, kept
 
 
 @kernel(fastmath=True)
-def believe(
-    rows: Rows,
-    start: int,
-    gaps: Indices,
-    linked: Indices,
-    expected: Singles,
-    layout: Layout,
-    shared: Floats,
-) -> Beliefs:
-    """Return the beliefs in the missing cells of some rows, and update their `expected` z.
+def believe(rows: Rows, start: int, beliefs: Beliefs, layout: Layout, shared: Floats) -> None:
+    """Write the `beliefs` in the missing cells of some rows, and update their `expected` z.
 
-    They are the mean field's, with its linear response as their covariance; both would be exact
-    for normal variables. A matrix's diagonal holds only what the other cells add to a variance.
+    They are the mean field's, with the echo of a cell through its missing partners to second order,
+    and the linear response as their covariance. Both would be exact for normal variables.
     """
-    columns, sizes, scores, shapes, terms, _ = rows
+    columns, sizes, scores, shapes, terms, _, expected = rows
+    firsts, nodes, moments, corners, covariances = beliefs
     starts, partner, _ = layout
     (n, most), q, bends = scores.shape, len(terms), shapes.shape[1]
-    firsts, corners = np.zeros(len(gaps) + 1, np.intp), np.zeros(len(gaps) + 1, np.intp)
-    for r in range(len(gaps)):
-        firsts[r + 1], corners[r + 1] = firsts[r] + gaps[r], corners[r] + linked[r] ** 2
-    slots, chances = np.full((len(gaps), n), -1, np.int32), np.empty((firsts[-1], most))
-    covariances, shape = np.zeros(corners[-1]), np.zeros((n, most))
-    for i in range(n if len(gaps) else 0):
+    shape, p, x, slots = np.zeros((n, most)), np.empty(most), np.empty(n), np.empty(n, np.intp)
+    alone = np.empty(n)  # a cell's variance, were the others fixed
+    for i in range(n):
         for c in range(bends):
             for level in range(sizes[i]):
                 shape[i, level] += shared[starts[i] + q + c] * shapes[i, c, level]
-    missing, variance, logits = np.empty(n, np.intp), np.empty(n), np.empty(most)
-    for r in range(len(gaps)):
-        x, count = expected[r], 0
+    for r in range(len(firsts) - 1):
+        row, first, count = start + r, firsts[r], 0
         for i in range(n):
-            if columns[i, start + r] < 0:
-                slots[r, i], missing[count] = count, i
+            x[i], alone[i], slots[i] = expected[i, row], 0.0, -1
+            if columns[i, row] < 0:
+                slots[i], nodes[first + count] = count, i
                 count += 1
-            else:
-                x[i] = scores[i, columns[i, start + r]]
         for turn in range(count * (_PASSES if count > 1 else 1)):
-            cell, field, mean, square = turn % count, 0.0, 0.0, 0.0
-            i, p = missing[cell], chances[firsts[r] + cell]
+            cell, field, echo, top = first + turn % count, 0.0, 0.0, -1e30
+            i = nodes[cell]
             for a in range(q):
-                field += shared[starts[i] + a] * terms[a, start + r]
+                field += shared[starts[i] + a] * terms[a, row]
             for a in range(starts[i] + q + bends, starts[i + 1]):
-                field += shared[a] * x[partner[a]]
+                field += shared[a] * x[np.uintp(partner[a])]
+                echo += shared[a] ** 2 * alone[np.uintp(partner[a])]
+            echo = min(echo, _MOST_ECHO / alone[i]) if alone[i] else 0.0
             for level in range(sizes[i]):
-                logits[level] = shape[i, level] + scores[i, level] * field
-            _normalise(logits[: sizes[i]], p)
+                z = scores[i, level]
+                p[level] = shape[i, level] + z * field + echo * (z - x[i]) ** 2 / 2
+                top = max(top, p[level])
+            total, mean, second, third = 0.0, 0.0, 0.0, 0.0
             for level in range(sizes[i]):
-                mean += p[level] * scores[i, level]
-                square += p[level] * scores[i, level] ** 2
-            x[i], variance[cell] = mean, max(square - mean**2, 1e-12)
-        if linked[r] > 1:
+                p[level] = np.exp(p[level] - top)
+                total, mean = total + p[level], mean + p[level] * scores[i, level]
+            x[i] = expected[i, row] = mean / total
+            for level in range(sizes[i]):
+                deviation = scores[i, level] - x[i]
+                second += p[level] * deviation**2
+                third += p[level] * deviation**3
+            alone[i] = second / (total + echo * second)
+            moments[cell, 0], moments[cell, 1] = alone[i], third / total
+        if corners[r + 1] > corners[r]:
             links = np.zeros((count, count))
             for cell in range(count):
-                for a in range(starts[missing[cell]] + q + bends, starts[missing[cell] + 1]):
-                    if slots[r, partner[a]] >= 0:
-                        links[cell, slots[r, partner[a]]] = shared[a]
-            _respond(links, variance, covariances[corners[r] :])
-    return slots, firsts, corners, chances, covariances, shared
+                i = nodes[first + cell]
+                for a in range(starts[i] + q + bends, starts[i + 1]):
+                    if slots[partner[a]] >= 0:
+                        links[cell, slots[partner[a]]] = shared[a]
+            _respond(links, moments[first:, 0], covariances[corners[r] :])
 
 
 @kernel(fastmath=True)
@@ -360,20 +352,3 @@ def _respond(links: Floats, variance: Floats, matrix: Floats) -> None:
         matrix[new * count + new] = own
     for a in range(count):
         matrix[a * count + a] -= variance[a]
-
-
-@kernel(fastmath=True, inline="always")
-def _normalise(logits: Floats, p: Floats) -> None:
-    most, total = logits[0], 0.0
-    for level in range(len(logits)):
-        most = max(most, logits[level])
-    for level in range(len(logits)):
-        p[level] = np.exp(logits[level] - most)
-        total += p[level]
-    for level in range(len(logits)):
-        p[level] /= total
-
-
-@kernel(fastmath=True, inline="always")
-def _bounded_exp(x: float) -> float:
-    return np.exp(min(max(x, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))

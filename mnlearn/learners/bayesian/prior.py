@@ -37,12 +37,14 @@ BINARY = Slab.of(0.05, 0.15, 0.4)
 # Levels resolve smaller couplings, of the size of partial correlations, and those are never alike.
 ORDERED = Slab.of(0.025, 0.35, 0.1)
 COMPONENTS = 1 + 2 * _SIZES
-_SPIKE, _ALONG, _AGAINST = (1.0 * (np.sign(BINARY.centres) == sign) for sign in (0, 1, -1))
+_SIDES = 1.0 * (np.sign(BINARY.centres) == [[0], [1], [-1]])
+_SPIKE = _SIDES[0]
 _MIRROR = np.r_[0, np.roll(np.arange(1, COMPONENTS), _SIZES)]
 
 _PRIOR_EDGES, _PRIOR_GAPS = 2.0, 3.0  # imagined pairs in the slab and in the spike
 _LEAN = 0.015  # more in the spike for each real pair, since a tiny slab cannot be told from it
 _MIRRORED = 0.03  # of each size's count goes to the other sign
+_MIRRORING = (1 - _MIRRORED) * np.eye(COMPONENTS) + _MIRRORED * np.eye(COMPONENTS)[_MIRROR]
 _STRENGTH = BINARY.centres / (abs(BINARY.centres) + 0.3)  # what similarity may tilt a prior to
 _TILT_RIDGE = 1.0  # the tilt has a standard normal prior, cut off at 0
 _STEPS = 2  # of learning in each sweep; many would overshoot, as all pairs move at once
@@ -105,7 +107,8 @@ def evidence(
     log, scale = np.empty((2, len(precision), COMPONENTS))
     log[:, 0] = spike
     _evidence_parts(precision, shift, slab[:2], log, scale)
-    return np.exp(log) * scale  # numpy's exp is vectorised, and a kernel's is not
+    scale *= np.exp(log, out=log)  # numpy's exp is vectorised, and a kernel's is not
+    return scale
 
 
 @kernel(fastmath=True)
@@ -156,8 +159,11 @@ class Prior:
         """Take the fitted pairs' sizes of similarity, and which of them must be edges."""
         self._pooled = self.posterior(*self.pool[:2])
         self._counts = counts = np.r_[np.ones(len(similarity)), self.pool.counts]
-        similarity = np.r_[similarity, self.pool.similarity]
-        if counts.sum() == self._total > 0 or len(self._pooled):  # a screened few would mislead
+        similarity, self._zeros = (
+            np.r_[similarity, self.pool.similarity],
+            self._total - counts.sum(),
+        )
+        if len(self._pooled) or len(counts) == self._total > 0:  # a screened few would mislead
             self._typical = np.average(similarity, weights=counts)
             variance = np.average((similarity - self._typical) ** 2, weights=counts)
             self._spread = np.sqrt(variance) + 0.01
@@ -185,7 +191,7 @@ class Prior:
         learned = likelihoods * self._of_others(shares)
         empty = likelihoods * np.where(self._required[:, None], self._base, self._empty)
         gain = np.log(learned.sum(axis=1) / empty.sum(axis=1)) @ (self._counts * ~self._required)
-        gain += (self._total - self._counts.sum()) * np.log(self.shares[0] / self._empty[0])
+        gain += self._zeros * np.log(self.shares[0] / self._empty[0])
         trust = special.expit(gain - _EMPTY_ODDS)
         self.shares = trust * self.shares + (1 - trust) * self._empty
         return (trust * _normalised(learned) + (1 - trust) * _normalised(empty))[:fitted]
@@ -211,26 +217,27 @@ class Prior:
         The contrary sign may not become the likelier. Chance correlations along two-step paths
         would otherwise be taken for a dense network that cancels them.
         """
-        sums = self._counts @ shares
-        counts = self._imagined + (1 - _MIRRORED) * sums + _MIRRORED * sums[_MIRROR]
-        counts[0] += self._total - self._counts.sum()
-        along, against = counts @ _ALONG, counts @ _AGAINST
-        balance = 1 + max(against - along, 0.0) / 2 * (_ALONG / along - _AGAINST / against)
-        self.shares, priors = counts * balance / counts.sum(), np.empty_like(shares)
-        _tilt(self._tilt * self._likeness, self._counts, self.shares, priors, self._scale)
+        counts = self._imagined + self._counts @ shares @ _MIRRORING
+        counts[0] += self._zeros
+        zeros, along, against = (_SIDES @ counts).tolist()
+        excess = max(against - along, 0.0) / 2
+        balance = np.dot([1, 1 + excess / along, 1 - excess / against], _SIDES)
+        self.shares, priors = counts * balance / (zeros + along + against), np.empty_like(shares)
+        rises = np.exp(self._likeness[:, None] * (self._tilt * _STRENGTH[1 : 1 + _SIZES]))
+        _tilt(rises, self._counts, self.shares, priors, self._scale)
         _leave_own_out(priors, shares, counts, balance * self._scale, self._required)
         return priors
 
 
 @kernel(fastmath=True)
-def _tilt(slopes: Floats, counts: Floats, overall: Floats, tilts: Floats, scale: Floats) -> None:
+def _tilt(rises: Floats, counts: Floats, overall: Floats, tilts: Floats, scale: Floats) -> None:
     """Write each pair's `tilts`, and the `scale` under which these leave `overall` alone."""
     pairs, components = tilts.shape
     for pair in range(pairs):
         tilts[pair, 0] = 1.0
         for c in range(1, 1 + _SIZES):
-            tilts[pair, c] = np.exp(slopes[pair] * _STRENGTH[c])
-            tilts[pair, _MIRROR[c]] = 1 / tilts[pair, c]
+            tilts[pair, _SIZES + c] = 1 / rises[pair, c - 1]
+            tilts[pair, c] = rises[pair, c - 1]
     for c in range(components):
         scale[c] = 1.0
     for _ in range(2 if pairs else 0):

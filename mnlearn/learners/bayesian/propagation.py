@@ -66,6 +66,7 @@ class Propagation:
         self.pairs = pairs = Pairs(*ends, old.n, len(ridge))
         sizes = np.diff(pairs.starts)
         self.layout = pairs.starts, pairs.partner, np.r_[0, np.cumsum(sizes**2)]
+        self._work = sizes**3 / 3
         self._design_effects = self.likelihood.evidence.relative_effects(*ends)
         self.sign = np.where(self.similarity[ends] < 0, -1.0, 1.0)
         self.prior.describe(ends, abs(self.similarity[ends]).astype(float), self._required[ends])
@@ -135,10 +136,11 @@ class Propagation:
         power = self.power[pairs.owner]
         ridge = self.site_precision / power
         step, variance = np.empty((2, len(theta)))
-        slope, work = gradient + ridge * (self.site_mean - theta), np.diff(pairs.starts) ** 3 / 3
+        slope = gradient + ridge * (self.site_mean - theta)
         arguments = self.layout, self.information, ridge, slope, step, variance
-        likelihood.for_nodes(kernels.solve, work, *arguments)
-        self.theta = theta + step / np.maximum(self._distance(step) / _NEWTON_REACH, 1)[pairs.owner]
+        likelihood.for_nodes(kernels.solve, self._work, *arguments)
+        brake = np.maximum(self._distance(step) / _NEWTON_REACH, likelihood.brake)
+        self.theta = theta + step / brake[pairs.owner]
 
         # Dividing an end's marginal by its site leaves the cavity: the word of that node's rows.
         self._mean, self._variance = (theta + step)[pairs.ends], (variance / power)[pairs.ends]
@@ -146,8 +148,8 @@ class Propagation:
         self._precisions = np.maximum(1 / self._variance - site_precision, 1e-9)
         self._shifts = self._mean * (self._precisions + site_precision) - site_mean * site_precision
         # Where the rows are nearly separated, a quadratic would promise gains without end.
-        precision, here = self._precisions.sum(axis=0), self._mean.mean(axis=0)
-        slope = self._shifts.sum(axis=0) - precision * here
+        precision, here = np.add(*self._precisions), np.add(*self._mean) / 2
+        slope = np.add(*self._shifts) - precision * here
         precision = np.maximum(precision, abs(slope) / _FARTHEST)
         self.precision = precision / self._design_effects
         self.shift = (slope + precision * here) / self._design_effects

@@ -71,9 +71,7 @@ def test_the_whole_population_gives_back_its_couplings(gaps):
         masks = np.array([[0] * 6, [1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 1, 0], [0, 1, 0, 0, 1, 0]])
         X, p = np.vstack([np.where(mask, np.nan, X) for mask in masks]), np.tile(p, 4) / 4
     fit = BayesianIsing().fit(coded(X, weights=1e5 * p), weights_are="counts")
-    np.testing.assert_allclose(
-        fit.posterior_mean_, CHAIN, atol=0.06 if gaps == "skip logic" else 0.02
-    )
+    np.testing.assert_allclose(fit.posterior_mean_, CHAIN, atol=0.02)
     assert (
         (fit.pairs_.lower <= fit.pairs_["mean"]) & (fit.pairs_["mean"] <= fit.pairs_.upper)
     ).all()

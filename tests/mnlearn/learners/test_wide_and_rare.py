@@ -29,6 +29,7 @@ def test_noise_hides_few_edges_and_has_none_present(width):
     for level in (0.5, 0.9):
         assert (padded[:ITEMS, :ITEMS][alone > level] > level).mean() > 0.8
     assert padded[ITEMS:].max() < 0.9
+    assert (padded[ITEMS:] > 0.5).any(axis=1).sum() <= 1  # one may follow a scale by chance
     assert padded[ITEMS:, ITEMS:].max() < 0.5
 
 
