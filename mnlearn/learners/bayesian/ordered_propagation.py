@@ -75,8 +75,9 @@ class OrderedPropagation(Propagation):
             sparse.csr_array((v * v * v, pairs.partner, pairs.starts), (pairs.n, pairs.n))
             for v in (near * error[pairs.partner], far)
         )
-        paths = (near @ far)[pairs.owner, pairs.partner]
-        self._leak = np.cbrt(paths[pairs.ends]).mean(axis=0)
+        dense = 10 * len(pairs) > pairs.n**2
+        paths = near.toarray() @ far.toarray() if dense else near @ far
+        self._leak = np.add(*np.cbrt(paths[pairs.owner, pairs.partner][pairs.ends])) / 2
 
     def _renew_units(self, unexplained: Floats) -> bool:
         """Measure the columns by what the fit leaves of them, if that has changed much."""
