@@ -4,11 +4,11 @@ import heapq
 
 import numpy as np
 
-from eda.algorithms.trust_region.memory import Memory
+from eda.algorithms.trust_region.memory import Memory, usable
 from eda.algorithms.trust_region.moves import Moves
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
-from eda.models.archive import Archive, to_bits, to_points
+from eda.models.archive import Archive, to_points
 from eda.space.levels import Space
 from mnlearn.common.types import Floats
 
@@ -23,17 +23,15 @@ def estimate_effects(space: Space, archive: Archive, best: int, *, noisy: bool) 
     given as it is, and the others are predicted by a Gaussian process.
     """
     moves = Moves(space.levels, space.ordered, space.real)
-    memory = Memory(len(space.levels), len(moves))
+    memory, process = Memory(space, len(moves)), Process(space)
     points = heapq.nsmallest(2 * memory.window, archive.values, lambda p: (p ^ best).bit_count())
-    memory.extend(space.decode(to_bits(points, space.n)), archive.lookup(points))
-    if len(np.unique(memory.values[memory.values > -np.inf])) < 2 or not memory.good.any():
+    rows, values, (centre,) = memory.extend(points), archive.lookup(points), memory.decode([best])
+    memory.good = usable(values)
+    if len(np.unique(values[values > -np.inf])) < 2 or not memory.good.any():
         return None
-    centre, process = (
-        space.decode(to_bits([best], space.n))[0],
-        Process(space.levels, space.ordered, space.identifiers),
-    )
+    held = memory.nearest(centre, values)
     for _ in range(FITS):
-        process.fit(*memory.nearest(centre))
+        process.fit(rows[held], values[held])
     effects = np.full(len(centre), -np.inf)
     for variables, rows in moves.every(centre, SETTINGS.singles):
         if set(variables.tolist()) <= set(space.identifiers):

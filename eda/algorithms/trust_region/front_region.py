@@ -5,8 +5,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
-from eda.algorithms.trust_region.moves import distances
-from eda.algorithms.trust_region.outlook import Outlook, with_pairs
+from eda.algorithms.trust_region.outlook import Outlook
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.region import Region, Taken
 from eda.algorithms.trust_region.settings import SETTINGS
@@ -20,8 +19,7 @@ from mnlearn.common.types import Floats, Indices
 class FrontRegion(Region):
     """Models each outcome, and climbs on their `Outlook` from the front and from near misses.
 
-    Its memory has each point once. The values there only tell failures from the rest, and the
-    outcomes are read from the `tally`.
+    Its memory has each point once, and the outcomes are read from the `tally`.
     """
 
     def __init__(
@@ -29,11 +27,8 @@ class FrontRegion(Region):
     ) -> None:
         super().__init__(space, tally.trials.index(), rng, noisy=noisy)
         self._tally, self._goals = tally, tally.goals
-        self._pairs = space.belief[: SETTINGS.pairs_per_variable * len(space.levels)]
-        bits = np.full(len(self._pairs), 2)
-        kinds = np.r_[space.levels, bits], np.r_[space.ordered, bits < 0]
-        self._processes = [Process(*kinds, space.identifiers) for _ in self._goals.names]
-        self._places: dict[int, None] = {}  # in the tally, of the rows in memory
+        self._processes = [Process(space) for _ in self._goals.names]
+        self._memory.window = SETTINGS.window[1]
         self._vectors = tally.means[:0]
         self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold
         self._progress, self._advanced_at = Progress(self._goals), 0
@@ -54,12 +49,12 @@ class FrontRegion(Region):
         if self._until_fit <= 0:
             self._held = self._window()
             for process, values in zip(self._processes, vectors[self._held].T, strict=True):
-                process.fit(self._lifted(self._held), values.copy())
+                process.fit(memory.rows[self._held], values.copy())
             self._until_fit = 1 + len(self._held) // SETTINGS.refit
         elif len(new := self._modelled + np.flatnonzero(memory.good[self._modelled :])):
             self._held = np.r_[self._held, new]
             for process, values in zip(self._processes, vectors[new].T, strict=True):
-                process.add(self._lifted(new), values.copy())
+                process.add(memory.rows[new], values.copy())
         self._modelled: int = len(memory)
         self.centre = memory.rows[self._held[0]]
 
@@ -69,7 +64,7 @@ class FrontRegion(Region):
         They are those that may be on the front. Half of their share is saved for a budget's end.
         """
         self._read()
-        tally, places = self._tally, np.array(list(self._places), dtype=np.intp)
+        tally, places = self._tally, self._places()
         total = len(places) + tally.repeats
         share = SETTINGS.repeated_share / (1 if left == np.inf else 2)
         closing = forced or (left < np.inf and left <= share * (total + left))
@@ -94,24 +89,23 @@ class FrontRegion(Region):
         if not self._new_points:
             return
         tally, memory = self._tally.update(), self._memory
-        told = [point for point in dict.fromkeys(self._new_points) if point in tally.places]
-        new = [point for point in told if tally.places[point] not in self._places]
-        self._places.update(dict.fromkeys(tally.places[point] for point in new))
+        known = set(memory.points)
+        new = [p for p in dict.fromkeys(self._new_points) if p in tally.places and p not in known]
+        memory.extend(new)
         self._new_points, self._new_values = [], []
         self._own.clear()
-        before, self._vectors = self._vectors, tally.means[list(self._places)]
+        before, self._vectors = self._vectors, tally.means[self._places()]
         if not np.array_equal(before, self._vectors[: len(before)], equal_nan=True):
             self._until_fit = 0
-        order = np.where(np.isnan(self._vectors[:, 0]), -np.inf, np.arange(len(self._vectors)))
-        memory.values[:] = order[: len(before)]
-        memory.extend(self._decode(new), order[len(before) :])
+        memory.good = ~np.isnan(self._vectors[:, 0])
         self._until_fit -= len(new)
         for row in range(len(before), len(memory)):
             if self._progress.advances(self._vectors[row]):
                 self._advanced_at = row
 
-    def _lifted(self, rows: Indices) -> Levels:
-        return with_pairs(self._memory.rows[rows], self.space.levels, self._pairs)
+    def _places(self) -> Indices:
+        """Return where the points in memory stand in the tally."""
+        return np.array([self._tally.places[point] for point in self._memory.points], dtype=np.intp)
 
     def _leaders(self, vectors: Floats) -> tuple[Indices, Indices]:
         """Return the front of some vectors, and those that would be on it but for a near miss."""
@@ -127,8 +121,7 @@ class FrontRegion(Region):
         rows, good = self._memory.rows, np.flatnonzero(self._memory.good)
         front, near = self._leaders(self._vectors[good])
         leader = good[self.rng.choice(front) if len(front) else near[0]]
-        apart = distances(rows, rows[leader][None])[good, 0]
-        return good[np.lexsort((-good, apart))[: SETTINGS.window[1]]]
+        return self._memory.nearest(rows[leader], np.arange(len(rows), dtype=float))
 
     def _optimism(self, left: float) -> float:
         fading = min(left / SETTINGS.exploiting_share, 1)
@@ -136,13 +129,13 @@ class FrontRegion(Region):
 
     def _improve(self, centre: Levels, count: int, taken: Taken, optimism: float) -> None:
         """Choose points one by one, as if those before had their predicted outcomes."""
-        memory, held, space = self._memory, self._held, self.space
-        outlook = Outlook(self._processes, self._goals, space.levels, self._pairs, self.rng)
+        memory, held = self._memory, self._held
+        outlook = Outlook(self._processes, self._goals, self.rng)
         vectors = self._vectors.copy()
         if self.noisy:
             vectors[held] = outlook.predict(memory.rows[held])
         front, near = (held[rows] for rows in self._leaders(vectors[held]))
-        waiting = supposed = self._decode(taken.pending[-memory.window :])
+        waiting = supposed = memory.decode(taken.pending[-memory.window :])
         with ExitStack() as stack:
             for process in self._processes:
                 stack.enter_context(process.supposing())

@@ -1,16 +1,13 @@
 """The compiled loops of the Gaussian process.
 
-Known points are the columns of `positions`, whose rows are the variables. Two points have a
+Known points are the columns of `positions`, whose rows are the `Features`. Two points have a
 similarity t, which is 1 where they are equal and 0 on average, and their covariance is a
 polynomial in t. So a move changes t by a term for each variable that it touches, and all the
 moves from one point are scored in a single pass over the known points each.
 """
 
-import math
-
 import numpy as np
 
-from eda.types import Levels
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats
 
@@ -102,32 +99,11 @@ def traces(
 
 
 @kernel(fastmath=_FAST)
-def whiten(whitener: Floats, vector: Floats) -> tuple[Floats, Floats]:
-    """Return u = L⁻¹ vector and L⁻ᵀ u, where `whitener` starts with the triangle L⁻¹."""
-    size = len(vector)
-    white, solved = np.empty(size), np.zeros(size)
-    for j in range(size):
-        row, total = whitener[j], 0.0
-        for i in range(j + 1):
-            total += row[i] * vector[i]
-        white[j] = total
-        for i in range(j + 1):
-            solved[i] += total * row[i]
-    return white, solved
-
-
-@kernel(fastmath=_FAST)
 def cross_covariances(
-    positions: Floats,
-    weights: Floats,
-    mixture: Mixture,
-    size: int,
-    spacing: Floats,
-    here: Levels,
-    rows: Levels,
+    positions: Floats, weights: Floats, mixture: Mixture, size: int, here: Floats, rows: Floats
 ) -> Floats:
     """Return the covariances of rows with the known points; the nearer to `here`, the faster."""
-    t = _similarities(positions, size, here * spacing, weights)
+    t = _similarities(positions, size, here, weights)
     result = np.empty((len(rows), size))
     for m in range(len(rows)):
         out = result[m]
@@ -135,48 +111,9 @@ def cross_covariances(
             out[i] = t[i]
         for v in range(len(here)):
             if rows[m, v] != here[v]:
-                known, old, new = positions[v], here[v] * spacing[v], rows[m, v] * spacing[v]
-                weight = weights[v]
+                known, old, new, weight = positions[v], here[v], rows[m, v], weights[v]
                 for i in range(size):
                     out[i] += weight * (_gap(known[i], old) - _gap(known[i], new))
         for i in range(size):
             out[i] = _covariance(out[i], mixture)
-    return result
-
-
-@kernel(fastmath=_FAST)
-def explained(whitener: Floats, cross: Floats) -> Floats:
-    """Return |L⁻¹ k|² for each row k of `cross`, four at a time to spare reads of L⁻¹."""
-    last, result = len(cross) - 1, np.empty(len(cross) + 3)
-    for m in range(0, len(cross), 4):
-        a, b, c = cross[m], cross[min(m + 1, last)], cross[min(m + 2, last)]
-        d = cross[min(m + 3, last)]
-        result[m : m + 4] = 0.0
-        for j in range(cross.shape[1]):
-            row, p, q, r, s = whitener[j], 0.0, 0.0, 0.0, 0.0
-            for i in range(j + 1):
-                p, q, r, s = (
-                    p + row[i] * a[i],
-                    q + row[i] * b[i],
-                    r + row[i] * c[i],
-                    s + row[i] * d[i],
-                )
-            for k, total in enumerate((p, q, r, s)):
-                result[m + k] += total * total
-    return result[: len(cross)]
-
-
-@kernel()
-def log_improvements(margins: Floats, variances: Floats) -> Floats:
-    """Return the logarithm of E max(0, y), for normal y with these means and variances."""
-    result = np.empty(len(margins))
-    for m in range(len(margins)):
-        deviation = math.sqrt(max(variances[m], 1e-14))
-        z = margins[m] / deviation
-        log_density = -(z * z + math.log(2 * math.pi)) / 2
-        if z > -5:
-            standard = math.log(math.exp(log_density) + z * math.erfc(-z / math.sqrt(2)) / 2)
-        else:  # the sum above cancels; this is the start of its continued fraction
-            standard = log_density - math.log(z * z + 3)
-        result[m] = math.log(deviation) + standard
     return result

@@ -1,51 +1,57 @@
-"""The window on the trials that the trust region fits: some of them, decoded."""
+"""The trials that the trust region's models are fitted to, decoded."""
+
+from itertools import compress
 
 import numpy as np
 
 from eda.algorithms.trust_region.moves import distances, hashes
 from eda.algorithms.trust_region.settings import SETTINGS
+from eda.models.archive import to_bits
+from eda.space.levels import Space
 from eda.types import Levels
-from mnlearn.common.types import Floats, Mask
+from mnlearn.common.types import Floats, Indices, Mask
 
 
 class Memory:
-    """Rows of levels with their `values` and `hashes`, oldest first; `good` ones are `usable`."""
+    """Some `points` of the table of trials, oldest first, with their `rows` and `hashes`.
 
-    def __init__(self, variables: int, moves: int) -> None:
+    It keeps no outcomes. Whoever reads those from the table says which points are `good`.
+    """
+
+    def __init__(self, space: Space, moves: int) -> None:
+        self._space = space
         self.window = int(np.clip(SETTINGS.points_per_move * moves, *SETTINGS.window))
-        self.rows: Levels = np.empty((0, variables), dtype=np.int64)
-        self.values: Floats = np.empty(0)
+        self.points: list[int] = []
+        self.rows = self.decode([])
         self.hashes = np.empty(0, dtype=np.uint64)
-        self.good = usable(self.values)
+        self.good = np.empty(0, dtype=bool)
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.points)
 
-    def extend(self, rows: Levels, values: Floats) -> None:
-        """Add points. That may show earlier values to be a penalty, or to be none."""
-        self.rows = np.concatenate([self.rows, rows])
-        self.values = np.concatenate([self.values, values])
+    def decode(self, points: list[int]) -> Levels:
+        """Return the rows of any points."""
+        if not points:
+            return np.empty((0, len(self._space.levels)), dtype=np.int64)
+        return self._space.decode(to_bits(points, self._space.n))
+
+    def extend(self, points: list[int]) -> Levels:
+        """Add points, and return their rows."""
+        self.points += points
+        self.rows = np.concatenate([self.rows, rows := self.decode(points)])
         self.hashes = np.concatenate([self.hashes, hashes(rows)])
-        self.good = usable(self.values)
-
-    def revise(self, rows: Levels, values: Floats) -> bool:
-        """Give those of the rows that it holds these values, and say whether any changed."""
-        places, which = np.nonzero(self.hashes[:, None] == hashes(rows))
-        changed = bool((self.values[places] != values[which]).any())
-        self.values[places] = values[which]
-        return changed
+        return rows
 
     def keep(self, kept: Mask) -> None:
         """Forget the other points."""
-        self.rows, self.values = self.rows[kept], self.values[kept]
+        self.points, self.rows = list(compress(self.points, kept)), self.rows[kept]
         self.hashes, self.good = self.hashes[kept], self.good[kept]
 
-    def nearest(self, centre: Levels) -> tuple[Levels, Floats]:
-        """Return a window of the good points nearest to a row, and their values."""
+    def nearest(self, centre: Levels, merits: Floats) -> Indices:
+        """Return a window of the good points nearest to a row; of equally near ones, the better."""
         places = np.flatnonzero(self.good)
         apart = distances(self.rows, centre[None])[places, 0]
-        places = places[np.lexsort((-self.values[places], apart))[: self.window]]
-        return self.rows[places], self.values[places]
+        return places[np.lexsort((-merits[places], apart))[: self.window]]
 
 
 def worth_keeping(values: Floats) -> Mask:

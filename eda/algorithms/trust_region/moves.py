@@ -44,23 +44,17 @@ class Moves:
 
     def _made(self, here: Levels, chosen: Levels) -> tuple[Levels, Levels]:
         variables, offsets = self._variables[chosen], self._offsets[chosen]
-        return _apply(here, variables, offsets, self._levels, self._ordered)
+        levels, sizes = here[variables] + offsets, self._levels[variables]
+        within = ~self._ordered[variables] | ((levels >= 0) & (levels < sizes))
+        variables = variables[within]
+        rows = here[None].repeat(len(variables), axis=0)
+        rows[np.arange(len(rows)), variables] = (levels % sizes)[within]
+        return variables, rows
 
 
-@kernel()
-def _apply(
-    here: Levels, variables: Levels, offsets: Levels, sizes: Levels, ordered: Mask
-) -> tuple[Levels, Levels]:
-    rows, count = np.empty((len(variables), len(here)), dtype=np.int64), 0
-    for m in range(len(variables)):
-        v = variables[m]
-        level = here[v] + offsets[m] if ordered[v] else (here[v] + offsets[m]) % sizes[v]
-        if 0 <= level < sizes[v]:
-            for i in range(len(here)):
-                rows[count, i] = here[i]
-            rows[count, v], variables[count] = level, v
-            count += 1
-    return variables[:count], rows[:count]
+def distances(rows: Levels, others: Levels) -> Floats:
+    """Return the number of variables in which each row differs from each of a few others."""
+    return (rows[:, None] != others).sum(axis=2, dtype=float)
 
 
 @kernel()
@@ -79,19 +73,6 @@ def hashes(rows: Levels) -> Hashes:
     result = np.empty(len(rows), dtype=np.uint64)
     for m in range(len(rows)):
         result[m] = _hash(rows[m])
-    return result
-
-
-@kernel()
-def distances(rows: Levels, others: Levels) -> Floats:
-    """Return the number of variables in which each row differs from each of the others."""
-    result = np.empty((len(rows), len(others)))
-    for m in range(len(rows)):
-        for k in range(len(others)):
-            apart = 0
-            for v in range(rows.shape[1]):
-                apart += rows[m, v] != others[k, v]
-            result[m, k] = apart
     return result
 
 

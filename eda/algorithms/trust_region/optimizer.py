@@ -25,6 +25,7 @@ class TrustRegion(Optimizer):
     ----------
     n : the number of bits, or a dict of named variables.
     parallel : the number of points in a batch. Raise it to keep several workers busy.
+    graph : a belief about which variables interact, as for `maximize`.
     goals, limits : as for `optimize`. `tell` then takes outcomes by name, and there is a `front`.
     constraints : scipy's `LinearConstraint`, predicates, or a list of them.
     seed : anything that `numpy.random.default_rng` takes.
@@ -41,13 +42,14 @@ class TrustRegion(Optimizer):
 
     max_n = 5_000
     _takes_goals = True
-    _asynchronous = _learns_repairs = _has_process = True
+    _asynchronous = _learns_repairs = _takes_graph = _has_process = True
 
     def __init__(
         self,
         n: Searched,
         *,
         parallel: int = 1,
+        graph: Any = None,
         goals: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         constraints: Any = None,
@@ -55,6 +57,7 @@ class TrustRegion(Optimizer):
     ) -> None:
         super().__init__(n, constraints=constraints, seed=seed)
         self.parallel = whole_number("parallel", parallel)
+        self.space = self.space.believing(graph)
         self._start()
         if goals is not None or limits is not None:
             self._set_goals(Goals(goals, limits))

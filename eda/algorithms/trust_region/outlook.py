@@ -94,22 +94,13 @@ class Scale:
 class Outlook:
     """Scores rows for `Acquisition`, as a single process does.
 
-    Parameters
-    ----------
-    processes : one for each outcome of `goals`.
-    pairs : variables that are believed to interact; see `with_pairs`.
+    It takes a process for each outcome of `goals`.
     """
 
     def __init__(
-        self,
-        processes: Sequence[Process],
-        goals: Goals,
-        levels: Levels,
-        pairs: Indices,
-        rng: np.random.Generator,
+        self, processes: Sequence[Process], goals: Goals, rng: np.random.Generator
     ) -> None:
         self._processes, self._goals, self._rng = processes, goals, rng
-        self._levels, self._pairs = levels, pairs
         self._scales = [Scale(process) for process in processes]
         self._limits = {
             j: scale.limits(goals.lower[j], goals.upper[j])
@@ -148,7 +139,7 @@ class Outlook:
     def suppose(self, row: Levels) -> None:
         """Take a pending row to have its predicted outcomes."""
         for process in self._processes:
-            process.suppose(self._lifted(row))
+            process.suppose(row)
 
     def means(self, here: Levels, rows: Levels) -> Floats:
         """Return a sum of the predicted outcomes, each weighted by about its worth at `here`."""
@@ -161,16 +152,11 @@ class Outlook:
 
     def log_improvements(self, here: Levels, rows: Levels, level: float, optimism: float) -> Floats:
         """Return the logarithm of each row's promise. The front stands in place of a `level`."""
-        lifted = self._lifted(here), self._lifted(rows)
-        means, variances = np.stack([process.moments(*lifted) for process in self._processes], -1)
+        means, variances = np.stack([each.moments(here, rows) for each in self._processes], -1)
         return self._worth(means, np.sqrt(np.maximum(variances, LEAST_DEVIATION**2)), optimism)
 
-    def _lifted(self, rows: Levels) -> Levels:
-        return with_pairs(rows, self._levels, self._pairs)
-
     def _means(self, here: Levels, rows: Levels) -> Floats:
-        lifted = self._lifted(here), self._lifted(rows)
-        return np.column_stack([process.means(*lifted) for process in self._processes])
+        return np.column_stack([process.means(here, rows) for process in self._processes])
 
     def _worth(self, means: Floats, deviations: Floats, optimism: float) -> Floats:
         worth, volumes = np.zeros(len(means)), np.ones((len(means), 1))
@@ -184,18 +170,6 @@ class Outlook:
             above[:, -2::-1] = np.cumsum((-np.diff(excess) * stretch)[:, ::-1], axis=1)
             volumes = volumes * (above[:, lows] - above[:, highs])
         return worth + np.log(np.maximum(volumes.sum(axis=1), 1e-300))
-
-
-def with_pairs(rows: Levels, levels: Levels, pairs: Indices) -> Levels:
-    """Append a bit for each pair: whether just one of its variables is in its upper half.
-
-    A process thus takes the pair's interaction for as likely as a variable's own effect.
-    """
-    if not len(pairs):
-        return rows
-    high = 2 * rows >= levels
-    lifted = np.concatenate([rows, high[..., pairs[:, 0]] ^ high[..., pairs[:, 1]]], axis=-1)
-    return np.ascontiguousarray(lifted)
 
 
 def _log_chance(means: Floats, deviations: Floats, low: float, high: float) -> Floats:

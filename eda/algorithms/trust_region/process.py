@@ -4,38 +4,41 @@ With K = L Lᵀ, the mean is kᵀ K⁻¹ y and the variance k₀ - |L⁻¹ k|².
 is half of tr(K⁻¹ y yᵀ K⁻¹ ∂K) - tr(K⁻¹ ∂K): what is seen of a component, less what is expected.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.special import ndtr
 
 from eda.algorithms.trust_region import kernels
+from eda.algorithms.trust_region.features import Features
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.algorithms.trust_region.warp import Warp, warps
+from eda.space.levels import Space
 from eda.types import Levels
-from mnlearn.common.types import Floats, Mask
+from mnlearn.common.types import Floats
 
 LEAST_NOISE = 1e-7  # of the variance, which keeps the covariance matrix well conditioned
 
 
 class Process:
-    """Predicts warped and standardised values at rows of levels, but for `ignored` variables.
+    """Predicts warped and standardised values at rows of levels.
 
     Attributes
     ----------
     mixture : the variances of the kernel's components, up to a common factor.
-    relevance : how much each variable counts in the similarity of two points.
+    relevance : how much each of the `Features` counts in the similarity of two points.
     size : the number of points held.
     """
 
-    def __init__(self, levels: Levels, ordered: Mask, ignored: Sequence[int] = ()) -> None:
+    def __init__(self, space: Space) -> None:
+        self._place = features = Features(space)
         self.mixture = np.array(SETTINGS.mixture)
-        self.relevance = np.ones(len(levels))
+        self.relevance = np.ones(len(features.kinds))
         self.size = 0
-        self._spacing = np.where(ordered, 1 / (levels - 1), 1.0)
-        self._spacing[list(ignored)] = 0
-        self._centring = levels / (levels - 1)
+        self._trust = np.ones(features.kinds.max() + 1)  # a factor on each kind's relevance
+        self._spread = SETTINGS.relevance_spread
         self._warp = Warp()
         self._positions: Floats  # a column for each point
         self._dual: Floats  # K⁻¹ times the warped values
@@ -43,7 +46,7 @@ class Process:
     def fit(self, rows: Levels, values: Floats) -> None:
         """Hold these points alone, and take a step towards the likeliest warp and kernel."""
         self.size = len(rows)
-        self._positions = np.ascontiguousarray((rows * self._spacing).T)
+        self._positions = np.ascontiguousarray(self._place(rows).T)
         self._rows, self._values = rows, values
         similarity = self._factorise()
         if values.min() < values.max():
@@ -88,12 +91,13 @@ class Process:
         The variances are multiplied by `optimism`.
         """
         means, variances = self.moments(here, rows, optimism)
-        return kernels.log_improvements(means - level, variances)
+        return log_excess(means - level, variances)
 
     def moments(self, here: Levels, rows: Levels, optimism: float = 1.0) -> tuple[Floats, Floats]:
         """Return the posterior means at rows near `here`, and `optimism` times the variances."""
         cross = self._cross(here, rows)
-        variances = self.mixture[:-1].sum() - kernels.explained(self._whitener, cross)
+        white = cross @ self._whitener[: self.size, : self.size].T
+        variances = self.mixture[:-1].sum() - np.einsum("ij,ij->i", white, white)
         return cross @ self._dual, optimism * self._scale * variances
 
     def targets(self) -> tuple[Floats, Floats]:
@@ -117,13 +121,13 @@ class Process:
         return np.ldexp(self._values, -self._exponent())
 
     def _cross(self, here: Levels, rows: Levels) -> Floats:
-        return kernels.cross_covariances(
-            self._positions, *self._kernel, self.size, self._spacing, here, rows
-        )
+        places = self._place(here), self._place(rows)
+        return kernels.cross_covariances(self._positions, *self._kernel, self.size, *places)
 
     def _factorise(self) -> Floats:
         """Compute L⁻¹, where L Lᵀ is the covariance matrix, and return the similarities."""
-        weights = self._centring * self.relevance / self.relevance.sum()
+        counts = self.relevance * self._trust[self._place.kinds]
+        weights = self._place.centring * counts / counts.sum()
         self._kernel = weights, tuple(self.mixture.tolist())
         points = self._positions.T.copy()
         similarity, covariance = kernels.covariances(self._positions, *self._kernel, points, 0)
@@ -131,17 +135,22 @@ class Process:
         self._whitener = lapack.dtrtri(factor, overwrite_c=True)[0].T
         return similarity
 
+    def _whiten(self, vector: Floats) -> tuple[Floats, Floats]:
+        """Return L⁻¹ and K⁻¹ times a vector."""
+        whitener = self._whitener[: self.size, : self.size]
+        return (white := whitener @ vector), white @ whitener
+
     def _extend(self, row: Levels) -> None:
         """Give L⁻¹ one more row."""
-        size, point = self.size, row * self._spacing
+        size, point = self.size, self._place(row)
         if size == len(self._whitener):
             room = size + size // SETTINGS.refit + SETTINGS.refit
-            whitener, positions = np.zeros((room, room)), np.zeros((len(row), room))
+            whitener, positions = np.zeros((room, room)), np.zeros((len(point), room))
             whitener[:size, :size], positions[:, :size] = self._whitener, self._positions
             self._whitener, self._positions = whitener, positions
         self._positions[:, size] = point
         _, (cross,) = kernels.covariances(self._positions, *self._kernel, point[None], size)
-        white, solved = kernels.whiten(self._whitener, cross[:-1])
+        white, solved = self._whiten(cross[:-1])
         deviation = np.sqrt(max(cross[-1] - white @ white, self.mixture[-1]))
         self._whitener[size, :size], self._whitener[size, size] = -solved / deviation, 1 / deviation
         self.size += 1
@@ -150,7 +159,7 @@ class Process:
         centred = self._warp(self._shrunk())
         centred -= centred.sum() / self.size
         targets = centred / (np.sqrt(centred @ centred / self.size) or 1.0)
-        white, self._dual = kernels.whiten(self._whitener, targets)
+        white, self._dual = self._whiten(targets)
         self._targets = targets
         self._smoothed = targets - self.mixture[-1] * self._dual
         self._scale = white @ white / self.size or 1.0
@@ -163,16 +172,27 @@ class Process:
 
     def _learn(self, similarity: Floats) -> None:
         """Move each variance by the ratio of the two terms of the likelihood's gradient."""
-        given = self._positions, self._centring, self._kernel[1], similarity
+        given = self._positions, self._place.centring, self._kernel[1], similarity
         seen = kernels.traces(*given, np.outer(self._dual, self._dual / self._scale))
         expected = kernels.traces(*given, lapack.dlauum(self._whitener.T)[0].T)
-        share, mixture = self.relevance / self.relevance.sum(), self.mixture
-        self.relevance = _rescaled(
-            self.relevance, share * seen[1], share * expected[1], 1.0, SETTINGS.relevance_spread
-        )
+        shares, mixture = self._kernel[0] / self._place.centring, self.mixture
+        each = shares * seen[1], shares * expected[1]
+        self.relevance = _rescaled(self.relevance, *each, 1.0, self._spread)
         prior, spread = np.array(SETTINGS.mixture), SETTINGS.mixture_spread
+        seen_of, expected_of = (np.bincount(self._place.kinds, terms) for terms in each)
+        self._trust = _rescaled(self._trust, seen_of, expected_of, 1.0, spread)
         self.mixture = _rescaled(mixture, mixture * seen[0], mixture * expected[0], prior, spread)
         self.mixture[-1] = max(self.mixture[-1], LEAST_NOISE * self.mixture.sum())
+
+
+def log_excess(means: Floats, variances: Floats) -> Floats:
+    """Return the logarithm of E max(0, y), for normal y with these means and variances."""
+    deviations = np.sqrt(np.maximum(variances, 1e-14))
+    z = means / deviations
+    log_density = -(z * z + np.log(2 * np.pi)) / 2
+    standard = log_density - np.log(z * z + 3)  # a continued fraction, where the sum below cancels
+    np.log(np.exp(log_density) + z * ndtr(z), out=standard, where=z > -5)
+    return np.log(deviations) + standard
 
 
 def _rescaled(

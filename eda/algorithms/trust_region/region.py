@@ -10,11 +10,11 @@ import numpy as np
 
 from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
 from eda.algorithms.trust_region.failure_model import FailureModel
-from eda.algorithms.trust_region.memory import Memory, worth_keeping
+from eda.algorithms.trust_region.memory import Memory, usable, worth_keeping
 from eda.algorithms.trust_region.moves import Moves
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
-from eda.models.archive import Archive, to_bits, to_points
+from eda.models.archive import Archive, to_points
 from eda.space.levels import Space
 from eda.space.moves import scatter
 from eda.types import Bits, Levels
@@ -37,10 +37,11 @@ class Region:
         self.space, self.archive, self.rng, self.noisy = space, archive, rng, noisy
         self.centre: Levels | None = None
         size = len(space.levels)
-        self._process = Process(space.levels, space.ordered, space.identifiers)
+        self._process = Process(space)
         self._limits = FailureModel(space.levels, space.ordered)
         self._moves = Moves(space.levels, space.ordered, space.real)
-        self._memory = Memory(size, len(self._moves))
+        self._memory = Memory(space, len(self._moves))
+        self._values = np.empty(0)  # that the models were last fitted to, for each point in memory
         self._new_points: list[int] = []
         self._new_values: list[float] = []
         self._own: set[int] = set()  # proposed for this region, and not told yet
@@ -89,29 +90,32 @@ class Region:
         kept = worth_keeping(values)
         points, values = list(compress(self._new_points, kept)), values[kept]
         self._new_points, self._new_values = [], []
-        rows = self._decode(points)
-        if not self.noisy and memory.revise(rows, values):  # a point was told again: its mean moved
+        old = self._values if self.noisy else self.archive.lookup(memory.points)
+        if (old != self._values).any():  # a point was told again, and its mean moved
             self._until_fit, self._best = 0, -np.inf
-            self._judge(memory.rows[memory.values.argmax()], memory.values.max(), own=False)
-        memory.extend(rows, values)
+            self._judge(memory.rows[old.argmax()], old.max(), own=False)
+        rows, self._values = memory.extend(points), np.concatenate([old, values])
+        memory.good = usable(self._values)
         good = memory.good[len(before) :]
-        if (before != memory.good[: len(before)]).any():
+        if (before != memory.good[: len(before)]).any():  # values proved a penalty, or none
             self._until_fit = 0
-            if not memory.good[memory.values == self._value].any():
+            if not memory.good[self._values == self._value].any():
                 self.centre, self._value = None, -np.inf
-                self._best = memory.values.max(where=memory.good, initial=-np.inf)
+                self._best = self._values.max(where=memory.good, initial=-np.inf)
         for point, row, value in zip(points, rows, np.where(good, values, -np.inf), strict=True):
             self._judge(row, value, own=point in self._own)
             self._own.discard(point)
         if len(memory) > SETTINGS.memory:
-            self._limits.keep(kept := worth_keeping(memory.values))
+            self._limits.keep(kept := worth_keeping(self._values))
             memory.keep(kept)
+            self._values = self._values[kept]
         self._until_fit -= int(good.sum())
         if self.centre is None:
             self._until_fit = 0
             return
         if self._until_fit <= 0:
-            self._process.fit(*memory.nearest(self.centre))
+            held = memory.nearest(self.centre, self._values)
+            self._process.fit(memory.rows[held], self._values[held])
             self._until_fit = 1 + self._process.size // SETTINGS.refit
         elif good.any():
             self._process.add(rows[good], values[good])
@@ -171,7 +175,7 @@ class Region:
         )
         level = process.means(centre, centre[None])[0]
         search = Acquisition(process, self._moves, fence, memory, level, optimism, self.rng)
-        waiting = self._decode(taken.pending[-memory.window :])
+        waiting = memory.decode(taken.pending[-memory.window :])
         with process.supposing():
             for turn in range(len(memory), len(memory) + count):
                 if len(waiting):
@@ -194,7 +198,7 @@ class Region:
             return space.sample(count, rng)
         if not memory.good.any():  # a limit on a count or a sum leaves only sparse or dense points
             return space.repair(scatter(count, space.levels, rng), rng)
-        rows = np.tile(memory.rows[memory.values.argmax()], (count, 1))
+        rows = np.tile(memory.rows[self._values.argmax()], (count, 1))
         jump = max(self._jump >> self._failures // 2, SETTINGS.swap)  # less, if jumps fail
         for row in rows:
             if memory.good.all() or rng.integers(2):
@@ -204,11 +208,6 @@ class Region:
                 some = rng.permutation(len(row))[: 2 * jump]
                 row[some] = rng.permutation(row[some]) % space.levels[some]
         return space.repair(rows, rng) if space.constrained else rows
-
-    def _decode(self, points: list[int]) -> Levels:
-        if not points:
-            return self._closed[:0]
-        return self.space.decode(to_bits(points, self.space.n))
 
 
 class Taken:

@@ -11,12 +11,12 @@ from scipy.optimize import LinearConstraint
 from scipy.stats import norm
 
 import eda
-from eda.algorithms.trust_region import kernels
 from eda.algorithms.trust_region.memory import usable
 from eda.algorithms.trust_region.moves import Moves, hashes, shortlist
-from eda.algorithms.trust_region.process import Process
+from eda.algorithms.trust_region.process import Process, log_excess
 from eda.algorithms.trust_region.warp import warps
 from eda.problems.operations import Knapsack, SetCover
+from eda.space.declare import as_space
 
 pytestmark = pytest.mark.filterwarnings("ignore:Most points were infeasible")
 
@@ -24,7 +24,8 @@ quick = settings(max_examples=15, deadline=None, derandomize=True)
 seeds = st.integers(0, 2**32)
 both = pytest.mark.parametrize("algorithm", ["trust-region", "auto"])
 
-LEVELS, ORDERED = np.array([2, 2, 2, 3, 5, 9]), np.arange(6) == 5
+SPACE = as_space(dict.fromkeys("abc", bool) | {"d": [*"xyz"], "e": [*"vwxyz"], "f": range(9)})
+LEVELS, ORDERED = SPACE.levels, SPACE.ordered
 
 
 def covariance(process, first, second):
@@ -37,7 +38,7 @@ def covariance(process, first, second):
 @quick
 @given(seeds)
 def test_the_process_gives_the_textbook_posterior_and_expected_improvement(seed):
-    rng, process = np.random.default_rng(seed), Process(LEVELS, ORDERED)
+    rng, process = np.random.default_rng(seed), Process(SPACE)
     rows, new = np.split(rng.integers(LEVELS, size=(37, 6)), [30])
     values = rng.integers(4, size=30).astype(float)  # too few different ones for a warp
     process.fit(rows[:10], values[:10])
@@ -56,7 +57,7 @@ def test_the_process_gives_the_textbook_posterior_and_expected_improvement(seed)
 
 
 def test_a_supposed_point_keeps_the_means_and_is_forgotten():
-    rng, process = np.random.default_rng(0), Process(LEVELS, ORDERED)
+    rng, process = np.random.default_rng(0), Process(SPACE)
     rows, new = np.split(rng.integers(LEVELS, size=(25, 6)), [20])
     process.fit(rows, rows.sum(axis=1) + rng.normal(size=20))
     means, scores = process.means(new[0], new), process.log_improvements(new[0], new, 3, 1)
@@ -68,7 +69,7 @@ def test_a_supposed_point_keeps_the_means_and_is_forgotten():
 
 
 def test_hopeless_points_are_still_ranked():
-    scores = kernels.log_improvements(-np.geomspace(1, 1e4, 200), np.ones(200))
+    scores = log_excess(-np.geomspace(1, 1e4, 200), np.ones(200))
     assert np.isfinite(scores).all() and (np.diff(scores) < 0).all()
 
 
