@@ -18,7 +18,7 @@ with suppress(ImportError):
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
     from optuna.samplers import BaseSampler, TPESampler
     from optuna.samplers._base import _process_constraints_after_trial
-    from optuna.study import StudyDirection
+    from optuna.study import Study, StudyDirection
     from optuna.trial import TrialState
 
 PATIENCE = 6  # trials without a better combination, after which the fallback gets every other one
@@ -135,7 +135,8 @@ class OptunaSampler(BaseSampler):
             maximise = study.direction == StudyDirection.MAXIMIZE
             self._searches[study.study_name] = _Search(1 if maximise else -1, self._seed)
         search = self._searches[study.study_name]
-        search.catch_up(study.get_trials(deepcopy=False))
+        # All of them: under Hyperband, the study's own method shows only one bracket's.
+        search.catch_up(Study.get_trials(study, deepcopy=False))
         return search
 
 

@@ -215,6 +215,21 @@ def test_with_some_parameters_fixed_the_others_are_covered_once():
     assert len(set(combinations(study))) == 64
 
 
+@pytest.mark.filterwarnings("ignore:PartialFixedSampler")
+@pytest.mark.parametrize("name", "uvw")  # which decides each trial's bracket
+def test_hyperbands_brackets_repeat_none_of_each_others_trials(name):
+    def objective(trial):
+        trial.report(value := sum(trial.suggest_int(name, 0, 3) for name in "abc"), step=1)
+        trial.should_prune()
+        return value
+
+    sampler = optuna.samplers.PartialFixedSampler({"a": 1}, eda.OptunaSampler(seed=0))
+    pruner = optuna.pruners.HyperbandPruner(max_resource=27)
+    study = optuna.create_study(study_name=name, sampler=sampler, pruner=pruner)
+    study.optimize(objective, n_trials=16)
+    assert all_differ(study)
+
+
 def test_several_objectives_and_a_wrong_fallback_are_refused():
     study = optuna.create_study(sampler=eda.OptunaSampler(), directions=["minimize"] * 2)
     with pytest.raises(ValueError, match="one objective"):
