@@ -6,6 +6,7 @@ from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eda.algorithms.auto.controller import Auto
 from eda.campaign.choices import Candidates
@@ -39,7 +40,7 @@ class Campaign:
         constraints: Any = None,
     ) -> None:
         self.sheet, self.candidates, self.goals = sheet, candidates, goals
-        self.space = as_space(candidates.described if candidates else variables, constraints)
+        searched: Any = variables
         if candidates:
             keys = candidates.keys_in(sheet)
             variables = {key: variables.get(key) or candidates.choices(key) for key in keys}
@@ -48,7 +49,15 @@ class Campaign:
             raise ValueError(f"{name!r} is a variable, so it cannot be a goal or have a limit")
         self._variables = variables
         self.experiments = read_experiments(sheet, variables, goals.names, self._point)
-        allowed = self._feasible([e.point for e in self.experiments])
+        points, self._unlisted = [e.point for e in self.experiments], []
+        if candidates:  # an experiment outside the list teaches too, but is never suggested
+            listed = candidates.rows_by(candidates.variables)
+            self._unlisted = [point for point in points if tuple(point.values()) not in listed]
+            searched = candidates.described
+            if self._unlisted:
+                searched = pd.concat([searched, pd.DataFrame(self._unlisted)])
+        self.space = as_space(searched, constraints)
+        allowed = self._feasible(points)
         means = [
             (e, e.means(goals.names)) for e, ok in zip(self.experiments, allowed, strict=True) if ok
         ]
@@ -58,7 +67,7 @@ class Campaign:
             sheet.notices.append(f"left out for breaking a constraint: {sheet.places(broken)}")
 
     def _point(self, values: Design) -> Design:
-        if self.candidates is None:
+        if self.candidates is None or list(values) == self.candidates.variables:
             return values
         if (row := self._rows.get(tuple(values.values()))) is None:
             raise ValueError(f"this experiment is no row of {self.candidates.path}; add it there")
@@ -97,10 +106,11 @@ class Campaign:
         if points:
             optimizer.tell(points, outcomes)
         repeating = [e for e, _ in self.done if not all(e.results)]
-        optimizer._expect([e.point for e in self.pending + repeating])
+        optimizer._expect([e.point for e in self.pending + repeating] + self._unlisted)
         batch: list[Design] = optimizer.ask(count, ahead=True)
         if noisy:  # where no point is new, more repeats still tell the best apart
-            batch += islice(cycle(e.point for e, _ in self.front()), count - len(batch))
+            best = [e.point for e, _ in self.front() if e.point not in self._unlisted]
+            batch += islice(cycle(best), count - len(batch))
         taken = [e.point for e in self.experiments]
         for k, point in enumerate(batch):
             if point not in taken:

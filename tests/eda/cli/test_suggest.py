@@ -159,10 +159,12 @@ def test_candidates_keep_their_labels_and_hide_their_outcomes(suggest):
     assert sorted(rows_of(said.out)) == sorted([f"c{k}", "", ""] for k in (0, *range(5, 11)))
     assert "variables     a, b\n" in said.err
     assert said.err.count("front") == 2
-    assert (
-        "line 2: this experiment is no row"
-        in suggest("a,b,yield,cost\n3,2,1,1\n", flags=flags, code=2).err
-    )
+    said = suggest("a,b,yield,cost\n3,2,99,0\n", "--batch", "12", "--noisy", flags=flags)
+    assert "yield 99, cost 0 on line 2" in said.err  # no row of the list, and never suggested
+    assert len({tuple(row) for row in rows_of(said.out)} - {("3", "2", "", "")}) == 11
+    assert ["3", "2", "", ""] not in rows_of(said.out)
+    outside = suggest("a,b,yield,cost\n4,2,1,1\n", flags=flags, code=2).err
+    assert "line 2, column 'a': '4' is outside the space" in outside
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
