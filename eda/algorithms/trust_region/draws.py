@@ -11,6 +11,7 @@ from mnlearn.common.types import Mask
 STEPS = 0.001, 0.4  # the least and greatest deviation of a step, as shares of a range
 DRAWN = 192  # steps from a point with real variables
 SCORED = 2048  # candidates whose improvement is computed at once; a longer list is sampled
+RIVALS = 32  # random candidates, of which the farthest from those known becomes a first point
 FRONTIER = 0.1, 1.0  # a row may be so many times as far from a success as from a failure
 
 
@@ -36,6 +37,18 @@ def listed(space: CandidateSpace, here: Levels, rng: np.random.Generator) -> Lev
         return space.rows
     near = space.neighbours(here, SCORED // 2, rng)
     return np.vstack([near, space.sample(SCORED // 2, rng)])
+
+
+def spread(space: Space, count: int, known: Levels, rng: np.random.Generator) -> Levels:
+    """Return candidates far from each other and from the `known` rows.
+
+    A list crowds around some default, and random rows would show little else.
+    """
+    for _ in range(count):
+        rows = space.sample(RIVALS, rng)
+        apart = space.distances(rows, known).min(axis=1, initial=np.inf)
+        known = np.vstack([known, rows[apart.argmax()]])
+    return known[-count:]
 
 
 def clear_of_failures(space: Space, rows: Levels, memory: Memory, reach: float) -> Mask:

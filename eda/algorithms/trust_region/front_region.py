@@ -19,7 +19,8 @@ from mnlearn.common.types import Floats, Indices
 class FrontRegion(Region):
     """Models each outcome, and climbs on their `Outlook` from the front and from near misses.
 
-    Its memory has each point once, and the outcomes are read from the `tally`.
+    Its memory has each point once, and the outcomes are read from the `tally`. The region's own
+    process learns where f fails, which those of the outcomes never see.
     """
 
     def __init__(
@@ -98,6 +99,7 @@ class FrontRegion(Region):
         if not np.array_equal(before, self._vectors[: len(before)], equal_nan=True):
             self._until_fit = 0
         memory.good = ~np.isnan(self._vectors[:, 0])
+        self._values = np.where(memory.good, np.arange(len(memory)), -np.inf)  # the later first
         self._until_fit -= len(new)
         for row in range(len(before), len(memory)):
             if self._progress.advances(self._vectors[row]):
@@ -121,16 +123,15 @@ class FrontRegion(Region):
         rows, good = self._memory.rows, np.flatnonzero(self._memory.good)
         front, near = self._leaders(self._vectors[good])
         leader = good[self.rng.choice(front) if len(front) else near[0]]
-        return self._memory.nearest(rows[leader], np.arange(len(rows), dtype=float))
-
-    def _optimism(self, left: float) -> float:
-        fading = min(left / SETTINGS.exploiting_share, 1)
-        return max(fading * SETTINGS.front_optimism, SETTINGS.least_front_optimism)
+        return self._memory.nearest(rows[leader], self._values)
 
     def _improve(self, centre: Levels, count: int, taken: Taken, optimism: float) -> None:
         """Choose points one by one, as if those before had their predicted outcomes."""
         memory, held = self._memory, self._held
-        outlook = Outlook(self._processes, self._goals, self.rng)
+        success = None if memory.good.all() else self._process
+        if success:
+            success.fit(memory.rows[-memory.window :], 1.0 * memory.good[-memory.window :])
+        outlook = Outlook(self._processes, success, self._goals, self.rng)
         vectors = self._vectors.copy()
         if self.noisy:
             vectors[held] = outlook.predict(memory.rows[held])
@@ -154,12 +155,15 @@ class FrontRegion(Region):
                 taken.add(waiting)
 
     def _climb_starts(self, front: Indices, near: Indices) -> Levels:
-        """Return rows of the front, and a near miss. Among candidates, any one start sees far."""
-        rng, climbs = self.rng, SETTINGS.front_climbs
-        if isinstance(self.space, CandidateSpace):
-            return self._memory.rows[rng.choice(np.r_[front, near[:1]], 1)]
-        chosen = np.r_[rng.permutation(near)[:1], rng.permutation(front) if len(front) else near]
-        return self._memory.rows[np.resize(chosen, climbs)]
+        """Return a near miss, the front's latest row, any of its rows, and any row held.
+
+        The last is the restart: a basin that is behind now may lead beyond the front.
+        """
+        rng, leaders = self.rng, np.r_[front, near[:1]]
+        if isinstance(self.space, CandidateSpace):  # where any one start sees far
+            return self._memory.rows[rng.choice(leaders, 1)]
+        groups = near, np.sort(front)[-1:], leaders, self._held
+        return self._memory.rows[np.unique([rng.choice(group) for group in groups if len(group)])]
 
     def _climb(
         self, outlook: Outlook, start: Levels, supposed: Levels, optimism: float

@@ -22,6 +22,7 @@ NARROWEST = 0.05  # standard deviations between two limits, so that an equality 
 LEAST_DEVIATION = 1e-4
 END, FAR = 0.25, 8.0  # standard deviations over which a scale's last slope is taken, and kept up
 KNOTS = 8
+DIGITS = 7  # of a score, so that no tie is broken by the rounding of an outcome's unit
 ROUNDING = 1e-12  # of the values' range
 
 
@@ -94,13 +95,17 @@ class Scale:
 class Outlook:
     """Scores rows for `Acquisition`, as a single process does.
 
-    It takes a process for each outcome of `goals`.
+    It takes a process for each outcome of `goals`, and if f has failed, one fitted to `success`.
     """
 
     def __init__(
-        self, processes: Sequence[Process], goals: Goals, rng: np.random.Generator
+        self,
+        processes: Sequence[Process],
+        success: Process | None,
+        goals: Goals,
+        rng: np.random.Generator,
     ) -> None:
-        self._processes, self._goals, self._rng = processes, goals, rng
+        self._processes, self._success, self._goals, self._rng = processes, success, goals, rng
         self._scales = [Scale(process) for process in processes]
         self._limits = {
             j: scale.limits(goals.lower[j], goals.upper[j])
@@ -148,12 +153,17 @@ class Outlook:
         probes = means[0] + np.vstack([np.zeros_like(steps), np.diag(steps / 4)])
         worth = self._worth(probes, np.tile(steps, (len(probes), 1)), 1.0)
         jitter = self._rng.lognormal(0, SETTINGS.weight_spread, len(steps))
-        return means[1:] @ ((worth[1:] - worth[0]) / steps * jitter)
+        return (means[1:] @ ((worth[1:] - worth[0]) / steps * jitter)).round(DIGITS)
 
     def log_improvements(self, here: Levels, rows: Levels, level: float, optimism: float) -> Floats:
         """Return the logarithm of each row's promise. The front stands in place of a `level`."""
         means, variances = np.stack([each.moments(here, rows) for each in self._processes], -1)
-        return self._worth(means, np.sqrt(np.maximum(variances, LEAST_DEVIATION**2)), optimism)
+        worth = self._worth(means, np.sqrt(np.maximum(variances, LEAST_DEVIATION**2)), optimism)
+        if self._success:
+            mean, variance = self._success.moments(here, rows)
+            margin = mean - np.unique(self._success.targets()[1]).mean()
+            worth += SETTINGS.caution * log_ndtr(margin / np.sqrt(np.maximum(variance, 1e-8)))
+        return worth.round(DIGITS)
 
     def _means(self, here: Levels, rows: Levels) -> Floats:
         return np.column_stack([process.means(here, rows) for process in self._processes])

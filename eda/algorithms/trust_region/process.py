@@ -38,7 +38,6 @@ class Process:
         self.relevance = np.ones(len(features.kinds))
         self.size = 0
         self._trust = np.ones(features.kinds.max() + 1)  # a factor on each kind's relevance
-        self._spread = SETTINGS.relevance_spread
         self._warp = Warp()
         self._positions: Floats  # a column for each point
         self._dual: Floats  # K⁻¹ times the warped values
@@ -177,7 +176,7 @@ class Process:
         expected = kernels.traces(*given, lapack.dlauum(self._whitener.T)[0].T)
         shares, mixture = self._kernel[0] / self._place.centring, self.mixture
         each = shares * seen[1], shares * expected[1]
-        self.relevance = _rescaled(self.relevance, *each, 1.0, self._spread)
+        self.relevance = _rescaled(self.relevance, *each, 1.0, SETTINGS.relevance_spread)
         prior, spread = np.array(SETTINGS.mixture), SETTINGS.mixture_spread
         seen_of, expected_of = (np.bincount(self._place.kinds, terms) for terms in each)
         self._trust = _rescaled(self._trust, seen_of, expected_of, 1.0, spread)

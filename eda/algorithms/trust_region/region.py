@@ -9,12 +9,14 @@ from itertools import compress
 import numpy as np
 
 from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
+from eda.algorithms.trust_region.draws import spread
 from eda.algorithms.trust_region.failure_model import FailureModel
 from eda.algorithms.trust_region.memory import Memory, usable, worth_keeping
 from eda.algorithms.trust_region.moves import Moves
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.archive import Archive, to_points
+from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.space.moves import scatter
 from eda.types import Bits, Levels
@@ -75,7 +77,7 @@ class Region:
             self._improve(self.centre, count, taken, self._optimism(left))
         for _ in range(DRAWS):
             if missing := count - len(taken.new):
-                taken.add(self._starts(missing))
+                taken.add(self._starts(missing, taken))
         if missing := count - len(taken.new):
             taken.add(self.space.unseen(missing, self.rng, taken.holds, self.centre))
         self._own.update(taken.new)
@@ -191,11 +193,13 @@ class Region:
                 self._latest, waiting = row, row[None]
                 taken.add(waiting)
 
-    def _starts(self, count: int) -> Levels:
+    def _starts(self, count: int, taken: "Taken") -> Levels:
         """Return feasible rows for which the process is not asked."""
         space, memory, rng = self.space, self._memory, self.rng
         if len(memory) < SETTINGS.first_points:
-            return space.sample(count, rng)
+            if not isinstance(space, CandidateSpace):
+                return space.sample(count, rng)
+            return spread(space, count, memory.decode(memory.points + taken.pending), rng)
         if not memory.good.any():  # a limit on a count or a sum leaves only sparse or dense points
             return space.repair(scatter(count, space.levels, rng), rng)
         rows = np.tile(memory.rows[self._values.argmax()], (count, 1))

@@ -20,10 +20,7 @@ class RegionSettings:
     closed: int = 8  # regions last left, which it keeps away from
 
     # The Gaussian process.
-    window: tuple[int, int] = (
-        128,
-        256,
-    )  # the least and most points held: the nearest to the centre
+    window: tuple[int, int] = 128, 256  # the least and most points held, nearest to the centre
     points_per_move: int = 2  # between those; a larger window costs its square, and fits no better
     memory: int = 2048  # points from which those are chosen
     refit: int = 8  # it is fitted anew when the points have grown by one part in this many
@@ -31,6 +28,7 @@ class RegionSettings:
     mixture: tuple[float, ...] = (1.0, 1.0, 0.3, 0.05, 0.02, 0.001)
     mixture_spread: float = 3.0  # of their logarithms: the data soon overrule them
     relevance_spread: float = 0.2  # the same for each variable's relevance, of which data say less
+    pairs_per_variable: int = 4  # of a given graph; more would drown the variables themselves
 
     # The search for the next point.
     optimism: float = 8  # times the variance: a process fitted near the best point is too sure
@@ -44,7 +42,6 @@ class RegionSettings:
     checks: int = 256  # calls of the user's predicates in a step
 
     # Several goals, and limits on outcomes.
-    front_climbs: int = 3  # for each proposal, from points of the front and a near miss
     near_misses: int = 4  # to start from, at least
     beyond_front: float = 0.25  # where volumes start, in spreads of a goal: the worth of the ends
     boxes: int = 512  # in which the volume is summed
@@ -53,9 +50,6 @@ class RegionSettings:
     # so a large gain is likelier to miss it than separate processes can know.
     caution: float = 3
     farthest_limit: float = 1.0  # standard deviations beyond the values seen, as far as is aimed
-    front_optimism: float = 2  # less than a region's, as a front spreads the points already
-    least_front_optimism: float = 0.5
-    pairs_per_variable: int = 4  # of a given graph; more would drown the variables themselves
     repeated_share: float = 0.2  # of the evaluations, under noise
     front_patience: int = 20  # evaluations for each move, so that an early front ends no run
 

@@ -7,6 +7,7 @@ import numpy as np
 from mnlearn.common.types import Floats
 
 BENDS = 4  # tried on each side
+ROUNDING = 2.0**-48  # the relative error that a few operations leave
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ def warps(values: Floats) -> list[Warp]:
     """Return the maps worth trying: from a slight bend to one that spares a tenth of the values."""
     options = [Warp()]
     for side in (1, -1):
-        depths = np.unique(_depths(values, side))[1:]
+        depths = np.unique(_depths(values, side))
+        # Values that pile up at a bound differ by rounding, which the likelihood would magnify.
+        end = values.max() if side > 0 else values.min()
+        depths = depths[depths > ROUNDING * (abs(end) + depths[3 * len(depths) // 4])]
         if len(depths) > BENDS:
             widths = np.geomspace(max(depths[len(depths) // 10], 1e-200), depths[-1], BENDS)
             options += [Warp(side, width) for width in widths.tolist()]

@@ -80,6 +80,12 @@ def test_each_warp_keeps_the_order_and_can_be_undone():
         assert warp.restore(warp(values), values) == pytest.approx(values)
 
 
+def test_no_warp_magnifies_rounding_and_one_still_tames_a_huge_penalty():
+    values = np.linspace(0.1, 0.9, 20)
+    assert min(warp.width for warp in warps(np.r_[values, values * np.cos(np.pi / 2)])) > 0.01
+    assert min(warp.width for warp in warps(np.r_[values * 1e-30, -0.9])) < 1e-30
+
+
 @quick
 @given(seeds)
 def test_the_shortlist_holds_the_best_new_pairs_within_the_bounds(seed):
