@@ -29,8 +29,10 @@ _FEW = 10  # so few rows or values may all differ by chance, as on a rating scal
 _DISTINCT_SHARE = 0.9  # of the rows, in a column of labels: a few may repeat or be missing
 _EXACT = 2**53  # longer serial numbers would merge as floats
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[a-z]{3})\3\d\d(\d\d)?)([ t,].*)?"
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d{{4}}-[01]\d|\d\d?([-/.])\d\d?\3\d\d(\d\d)?"
+    rf"|(\d\d?[-/. ]?{_MONTH}|{_MONTH} \d\d?,)[-/. ]?\d\d(\d\d)?)([ t,:].*)?"
 )
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?\.0")
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp)($|[\W_]))|[a-z]Date$")
@@ -180,6 +182,7 @@ def label_kind(column: Column, header: Hashable, first: bool, measured: bool) ->
         found = first or rows > _FEW
     else:
         serial = numbers == sorted(numbers) or max(numbers) - min(numbers) < rows
+        serial |= min(numbers) >= max(numbers) / 10 >= 1e8  # as long as telephone numbers
         leads = first and not measured
         found = (serial or leads) if rows > _FEW else (serial and leads and header == "")
     return Kind.IDENTIFIER if found else None
@@ -188,7 +191,8 @@ def label_kind(column: Column, header: Hashable, first: bool, measured: bool) ->
 def _are_remarks(column: Column, header: str) -> bool:
     """Tell text that is no known answer, by its name, or as it is sparse and does not recur."""
     counts = column.counts
-    sparse = _FEW < len(column.codes) < 2 * column.empty and len(counts) > 0.7 * counts.total()
+    gappy = _FEW < len(column.codes) < 5 * column.empty and not is_id_name(header)
+    sparse = gappy and len(counts) > 0.7 * counts.total()
     if column.ordered or column.labels or not (sparse or _REMARK_NAME.search(header)):
         return False
     texts = [key for key in counts if isinstance(key, str) and key not in header.casefold()]

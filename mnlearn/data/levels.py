@@ -32,6 +32,7 @@ from mnlearn.data.wordings import (
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
+_AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
 _THRESHOLD = re.compile(r"<= (-?[\d.]+(?:e[+-]\d+)?) > \1")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
@@ -137,6 +138,10 @@ class Column:
     def keys(self) -> list[Key | None]:
         """The key of each of `values`."""
         keys = [key_of(value) for value in self.values]
+        if len(keys) > 3 and all(
+            k is None or (type(k) is str and _AMOUNT.fullmatch(k)) for k in keys
+        ):
+            keys = [key and key_of(re.sub("[$£ %]|,(?!.*%)", "", str(key))) for key in keys]
         others = {*keys, *map(key_of, self.known)} - MISSING_OR_LOW - {None}
         if len(others) == 1 and not others & OPPOSITES[0][0] and str in map(type, others):
             return keys
@@ -197,7 +202,7 @@ class Column:
         coded = (code for code, label in self.labels.items() if key_of(label) in gaps)
         if not (gone := {*gaps, *coded} - {None}):
             return self
-        values = ["NA" if key_of(value) in gone else value for value in self.values]
+        values = ["NA" if k in gone else v for k, v in zip(self.keys, self.values, strict=True)]
         return replace(self, values=values, typed=None if gone & {*self.counts} else self.typed)
 
     def first(self, keys: Collection[Key]) -> str:

@@ -12,7 +12,7 @@ surprise, in nats, is the sum of four parts:
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -22,13 +22,13 @@ from scipy.special import pdtr, pdtrc
 from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
 from mnlearn.data.typos import Doubt, is_rare
-from mnlearn.data.wordings import Key
+from mnlearn.data.wordings import Key, code_of, scale_order
 
 _DOUBTED = 11.5  # nats: once in 100,000
 _BORROWED = 9  # at most, from other columns, which may be on another scale after all
 _DIGITS = (2, 4.5, 9)  # of a code with one digit, with two, and with more
 _TAIL, _COUNTS_TAIL = 4, 1.25  # the powers by which measurements, and counts, may thin out
-_CODE = re.compile(r"-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
+_CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _MOST_CODES = 5  # at one end of a column, as 95 to 99 are
 _RATING = 10  # no rating scale goes beyond this
 
@@ -53,7 +53,7 @@ class _End(NamedTuple):
     """The numbers beyond a gap at one end of a column, and what that column says of them."""
 
     doubt: Doubt
-    first: float
+    numbers: Sequence[float]  # from the inside out
     cells: int
     rest: _Scale
     variable: bool
@@ -69,20 +69,27 @@ class Strays:
     def __init__(self, valid: Collection[Key | None] = ()) -> None:
         self._valid = valid
         self._ends: list[_End] = []
+        self._among_words: list[Doubt] = []
         self._scales: list[_Scale] = []
 
     def look(self, column: Column, variable: bool = True) -> None:
         """Take note of a column. Only a `variable` has siblings."""
-        cells = {
-            key: count
-            for key, count in column.counts.items()
-            if isinstance(key, float) and math.isfinite(key) and key not in self._valid
-        }
-        if len(line := sorted(cells)) > 2:
+        held = column.counts
+        numbers = ((code_of(key), key) for key in held if key not in self._valid)
+        keys = {n: key for n, key in numbers if n is not None and math.isfinite(n)}
+        cells, line = {number: held[key] for number, key in keys.items()}, sorted(keys)
+        if len(line) > 2:
             check_thousands(column)
-        ends = [end for run in (line, line[::-1]) for end in _ends(column, run, cells, variable)]
+
+        def doubt(end: Sequence[float]) -> Doubt:
+            return Doubt.of(column, [keys[number] for number in end])
+
+        worded = line and str in map(type, held.keys() - keys.values() - set(self._valid))
+        if worded and all(map(_is_code, line)) and not scale_order(held):
+            self._among_words.append(doubt(line))
+        ends = [end for run in (line, line[::-1]) for end in _ends(run, cells, variable, doubt)]
         self._ends += ends
-        codes = {value for end in ends if end.digits for value in end.doubt.values}
+        codes = {value for end in ends if end.digits for value in end.numbers}
         if variable and (usual := [key for key in line if key not in codes]):
             self._scales.append(_Scale.of(usual, cells))
 
@@ -92,26 +99,28 @@ class Strays:
         spans = {(scale.bottom, scale.top) for scale in self._scales if scale.cells}
         far = Counter[float]()
         for end in self._ends:
-            far[end.first] += end.cells * (abs(end.first) > _RATING and end.distance > 1)
-        outliers = sum(bool(n) for key, n in far.items() if not _CODE.fullmatch(f"{key:.10g}"))
+            far[end.numbers[0]] += end.cells * (abs(end.numbers[0]) > _RATING and end.distance > 1)
+        outliers = sum(bool(n) for key, n in far.items() if not _is_code(key))
         wall = cache(self._wall)
         found: dict[tuple[object, bool], Doubt] = {}
         for end in self._ends:
-            hole, (bottom, top, rating, _) = end.hole, end.rest
+            hole, first, (bottom, top, rating, _) = end.hole, end.numbers[0], end.rest
             tail = _COUNTS_TAIL if end.variable and counted and bottom == 0 else _TAIL
-            low, high = min(bottom, end.first), max(top, end.first)
-            if end.variable and len(rating) > 2 and any(a <= low and high <= b for a, b in spans):
-                if not end.digits or end.first < 0:
+            shared = any(
+                low <= min(bottom, first) and max(top, first) <= high for low, high in spans
+            )
+            if end.variable and shared and (len(rating) > 2 or (rating and first == bottom - 1)):
+                if not end.digits or first < 0:
                     continue  # a level of its siblings
                 tail = 0
             elif end.variable and rating:
-                tops = range(int(top), min(math.ceil(end.first) - 1, _RATING + 1))
+                tops = range(int(top), min(math.ceil(first) - 1, _RATING + 1))
                 hole = max([hole, *(min(wall(each), _BORROWED) for each in tops)])
-            cells = max(end.cells, far[end.first] - max(outliers - (not end.digits), 0))
+            cells = max(end.cells, far[first] - max(outliers - (not end.digits), 0))
             repeats = _nats(pdtrc(cells - 1, end.density) / pdtrc(0, end.density))
             if hole + tail * end.distance + repeats + end.digits > _DOUBTED:
-                found.setdefault((end.doubt.name, end.first < 0), end.doubt)
-        return list(found.values())
+                found.setdefault((end.doubt.name, first < 0), end.doubt)
+        return [*found.values(), *self._among_words]
 
     def _wall(self, top: int) -> float:
         """Return the surprise that so few of the ratings and counts go beyond `top`."""
@@ -122,7 +131,10 @@ class Strays:
 
 
 def _ends(
-    column: Column, run: list[float], cells: Mapping[float, int], variable: bool
+    run: list[float],
+    cells: Mapping[float, int],
+    variable: bool,
+    doubt: Callable[[list[float]], Doubt],
 ) -> Iterator[_End]:
     """Yield the last numbers of `run` that may be strays, the most first.
 
@@ -133,23 +145,25 @@ def _ends(
         rest, end = run[:-size], run[-size:]
         last, first = rest[-1], end[0]
         signed = first < 0 <= last
-        coded = all(_CODE.fullmatch(f"{k:.10g}") or (signed and k in range(-6, 0)) for k in end)
+        coded = all(map(_is_code, end)) and (signed or not -7 < first < 0)
         mirrored = end[-1] == -run[0] and (abs(end[-1]) < 9 or len(run) == 2)  # as in -2, 0, 2
-        if 0 <= first < last or mirrored or not (coded or abs(last) <= _RATING):
+        minus = run == [1, 0, -1] and size == 1 and cells[-1] < total / 5  # beside 0 and 1
+        if 0 <= first < last or (mirrored and not minus) or not (coded or abs(last) <= _RATING):
             continue
         scale, held = _Scale.of(rest, cells), sum(cells[key] for key in end)
         gap, span = abs(first - last), abs(last - rest[0])
         step = float(np.median(np.abs(np.diff(rest[-10:])))) if span else 1
         distance = math.log(max(1, abs(first) / max(abs(last), scale.top / 2 * signed, 1)))
         digits = _DIGITS[min(len(f"{first:g}") - signed, 3) - 1] if coded else 0
-        if coded and signed and scale.top >= -2 * end[-1]:  # no scale is so lopsided
+        if coded and signed and (minus or scale.top >= -2 * end[-1]):  # no scale is so lopsided
             floored = scale.cells or cells[last] + held >= max(total / 10, 6) or gap >= 8
             digits = math.inf if floored else digits
         if coded:  # but a column may lie about a code, and may be coded as 0/7
             apart = (scale.cells or held < total / 2 or distance > 0.3) and (span or abs(first) > 8)
         else:  # people round their counts: 5, 10, 20, 30
             rounded = scale.bottom == 0 and first % 5 == 0 and first <= 2 * last
-            remote = is_rare(held, total) or (distance > 1 and abs(first) > _RATING)
+            unbroken = len(scale.cells) > span and distance > 1 and abs(first) > _RATING
+            remote = variable if is_rare(held, total) else unbroken
             apart = len(scale.cells) > 1 and size <= 3 and remote and not rounded
         if digits < math.inf and not (apart and gap > 1.5 * step):
             continue
@@ -161,8 +175,11 @@ def _ends(
         hole /= 1 if scale.cells else 2  # measurements thin out ever faster
         most = max(cells[key] for key in end if abs(key - first) < _MOST_CODES)
         density = max(density * step / width, step / gap)
-        doubt = Doubt.of(column, end)
-        yield _End(doubt, first, most, scale, variable, hole, distance, density, digits)
+        yield _End(doubt(end), end, most, scale, variable, hole, distance, density, digits)
+
+
+def _is_code(number: float) -> bool:
+    return bool(_CODE.fullmatch(f"{number:.10g}"))
 
 
 def _thinning(outer: float, inner: float, windows: float) -> tuple[float, float]:

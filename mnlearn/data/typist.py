@@ -19,7 +19,7 @@ from mnlearn.data.wordings import (
     is_low,
     is_no_answer,
     is_yes_or_no,
-    scale_order,
+    worded_order,
 )
 
 _SKIPPED = 0.1  # of the rows: so many more may have skipped one question than any other
@@ -246,8 +246,8 @@ def without_no_answers(
         if key in column.counts and key not in valid and label not in valid and is_no_answer(label)
     ]
     rest = [said.get(key, key) for key in column.counts if key not in found] if found else []
-    if len(rest) > 3 and scale_order([*rest, "undecided"]):  # the middle of a scale
-        found = [key for key in found if "undecided" not in said[key]]
+    if len(rest) > 3:  # "undecided" may be the middle of a scale
+        found = [key for key in found if not worded_order([*rest, said[key]])]
     if alone and len(found) == len(rest) == 1:
         answer = is_answer_beside(said[found[0]], rest[0])
         if answer is not False:

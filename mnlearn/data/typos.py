@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mnlearn.data.binary import MOST_LEVELS
 from mnlearn.data.kinds import MOST_POINTS
 from mnlearn.data.levels import Column, listing, opposites_of
-from mnlearn.data.wordings import OPPOSITES, Key, is_graded, scale_order
+from mnlearn.data.wordings import OPPOSITES, Key, is_graded, scale_order, worded_order
 
 _RARE = 0.05  # of a column's cells; one cell is always rare
 _MOST_TYPOS = 3  # different ones in a column
@@ -55,7 +55,7 @@ def odd_values(column: Column, binary_table: bool) -> set[Key]:
     """Return the values of another sort than the rest of a column that has more than two.
 
     They are a third value in a `binary_table`, a fraction among the points of a scale (such as a
-    mean put in a gap), a word among numbers, or a number or rare label among known answers.
+    mean put in a gap), a word among numbers, or a rare label that spoils a worded scale.
     """
     counts = column.counts
     words = {key for key in counts if isinstance(key, str) or abs(key) == float("inf")}
@@ -66,13 +66,11 @@ def odd_values(column: Column, binary_table: bool) -> set[Key]:
         return odd if len(counts) <= MOST_POINTS and _are_rare(column, odd) else set()
     if len(counts) <= MOST_LEVELS and scale_order(counts):
         return set()
-    if len(words) > 1 and words != counts.keys() and (opposites_of(words) or scale_order(words)):
-        return counts.keys() - words
     if 2 * len(words) < len(counts) or str not in map(type, words):
         return words
     rarest = [key for key, _ in counts.most_common()[::-1]]
     for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):
-        if _are_rare(column, rarest[:size]) and scale_order(rarest[size:]):
+        if _are_rare(column, rarest[:size]) and worded_order(rarest[size:]):
             return set(rarest[:size])
     return beyond_two(column)
 

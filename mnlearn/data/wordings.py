@@ -4,7 +4,7 @@ Every function takes keys: text that is already folded to lower case and single 
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" and True are 1.0
@@ -56,7 +56,7 @@ _NEGATED = (
 _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
-_CODED = re.compile(r"[(\[]?-?\d+ ?([.:=)\]]|[–-] )\D")
+_CODED = re.compile(r"[(\[]?(-?\d+) ?([.:=)\]]|[–-] )\D")
 _PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[.,](?=\d{3}\b)")  # its currency and thousands
 _BELOW = re.compile(r"^(<=?|≤|under|less than|below) ?\d+")
 _ABOVE = re.compile(r"^(>=?|≥|over|more than|above) ?\d+")
@@ -96,11 +96,13 @@ _SIDE = (
     "(somewhat|fairly|rather|tend to|partly) {0}|{0} somewhat",
     "(slightly|mildly|a little) {0}|{0} (a little|slightly)",
 )
-_MIDDLE = "neither.*|neutral|undecided|(about )?the same|no change|unchanged"
+_MOST_STEPS = 11
+_MIDDLE = "neither.*|neutral.*|undecided|(about )?the same|no change|unchanged"
+# Besides these, any word and its denial are poles: comfortable and uncomfortable.
 _POLES = [
-    *[("disagree", "agree"), ("dissatisfied", "satisfied"), ("unlikely", "likely")],
-    *[("unimportant", "important"), ("inaccurate", "accurate"), ("unhappy", "happy")],
-    *[("(false|untrue)", "true"), ("worse", "better"), ("oppose", "(support|favou?r)")],
+    *[("disagree", "agree"), ("(false|untrue)", "true"), ("oppose", "(support|favou?r)")],
+    *[("dissatisfied", "satisfied"), ("unlikely", "likely"), ("inaccurate", "accurate")],
+    *[("worse", "better"), ("bad", "good"), ("difficult", "easy"), ("negative", "positive")],
 ]
 # Of any one quality, as in "not at all difficult" to "extremely difficult".
 _DEGREES = (
@@ -109,31 +111,17 @@ _DEGREES = (
     "((quite|mostly|often) )?{0};(very|highly) {0};(extremely|completely|certainly|exactly) {0}"
 )
 _SCALES = [
-    *(
-        ";".join(
-            [
-                *(step.format(no) for step in _SIDE),
-                _MIDDLE,
-                *(step.format(yes) for step in _SIDE[::-1]),
-            ]
-        )
-        for no, yes in _POLES
-    ),
     "never|none|not at all;almost never|hardly ever|very rarely;rarely|seldom;"
     "occasionally|once in a while;sometimes;(about )?half (of )?the time;fairly often|quite often;"
     "often|frequently;very (often|frequently);usually|mostly|most of the time;"
-    "(almost|nearly) always;always|all (of )?the time",
+    "(almost|nearly) always;always|constantly|all (of )?the time",
     "(rarely or )?none of the time|never|at no time;(some or )?a little of the time;"
     "some of the time;a good (bit|part) of the time|"
     "occasionally or a moderate amount of( the)? time;"
     "most (or all )?of the time;all (of )?the time",
     "not at all;several days;more than half (of )?the days;(nearly|almost) every day",
-    "definitely not?;probably not?|no;maybe|might or might not|possibly;probably( yes)?|yes;"
+    "definitely not?;probably not?|no;maybe|sometimes|partly|might or might not|possibly;probably( yes)?|yes;"
     "definitely( yes)?",
-    "never;yearly|once a year;less than (monthly|once a month);monthly( or less)?|once a month;"
-    "(a few|several) times a month;weekly|once a week;(a few|several) times a week;"
-    "(almost|nearly) (daily|every day);daily( or almost daily)?|every day|once a day;"
-    "(a few|several) times a day",
     "not at all|none( at all)?|no;very (little|slightly)( or not at all)?;"
     "(yes, )?(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
     "moderately|a moderate amount;quite a (bit|lot);(yes, )?a lot|lots|much|many|very|severely;"
@@ -143,6 +131,13 @@ _SCALES = [
     "none;very low;low;medium|mid|middle|moderate;high;very high",
     "terrible|very (poor|bad);poor|bad;fair|average|moderate;good;very good;excellent",
 ]
+_RATE = re.compile(
+    r"(?P<less>less than |almost |nearly )?(?P<times>\d+|twice|a few|several)?"
+    r"(once|every|((-|–| to | or )(\d+|more))? (times|days))?( a| per)? ?"
+    r"(?P<unit>day|dai|week|month|year)(ly)?(?P<more> or more)?( or (less|almost daily))?"
+)
+_IN_A_YEAR = {"day": 365, "dai": 365, "week": 52, "month": 12, "year": 1}
+_TIMES = {None: 1, "twice": 2, "a few": 3, "several": 3.5}
 
 
 @lru_cache(maxsize=1024)
@@ -169,6 +164,8 @@ def is_no_answer(key: Key | None) -> bool:
     """Tell whether a label, or a part of one, reads like "don't know" or "refused"."""
     if not isinstance(key, str):
         return False
+    if key.startswith("n/a "):
+        return True
     parts = re.split(r" ?[/,;()] ?| or | - ", _bare(key).replace("’", "'").replace("_", " "))
     found = any(_NO_ANSWER.match(part) or _UNANSWERED.fullmatch(part) for part in parts)
     return found and not any(is_yes_or_no(part) for part in parts if len(part) > 1)
@@ -196,43 +193,73 @@ def is_graded(key: Key) -> bool:
 
 def scale_order(keys: Collection[Key]) -> list[Key] | None:
     """Put the labels of a worded or numbered scale in order; None if they are of no such scale."""
-    if worded := _worded_order(keys):
+    if worded := worded_order(keys):
         return worded
     texts = ["0" if key in ("none", "never") else _PRICE.sub("", str(key)) for key in keys]
     texts = [_BELOW.sub(f"{-(10**18)} ", _ABOVE.sub(f"{10**18} ", text)) for text in texts]
     if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
         return None  # 6 months are less than 1 year
-    numbers = [re.match(r"[(\[]?(-?\d+(\.\d+)?)(?![\d/]|-\d+-|,\d)", text) for text in texts]
-    ranks = {float(found[1]): key for found, key in zip(numbers, keys, strict=True) if found}
-    return [ranks[rank] for rank in sorted(ranks)] if len(ranks) == len(keys) > 2 else None
+    numbers = [re.match(r"[(\[]?(-?\d+(\.\d+)?)(?![\d/]|-\d+-|[,:]\d)", text) for text in texts]
+    return _ranked(keys, [float(n[1]) if n else None for n in numbers]) if texts[2:] else None
+
+
+def code_of(key: Key) -> float | None:
+    """Return a number, or the one that opens a label such as "99 - other"."""
+    if isinstance(key, float):
+        return key
+    return float(found[1]) if (found := _CODED.match(key)) else None
 
 
 def starts_at_none(others: Collection[Key]) -> bool:
     """Tell whether "none" is an answer beside these, and no mark for a missing value."""
     if not others or not all(isinstance(key, str) for key in others):
         return False
-    if _worded_order(others):
-        return _worded_order([*others, "none"]) is not None
+    if worded_order(others):
+        return worded_order([*others, "none"]) is not None
     return not any(map(is_yes_or_no, others)) and (
         len(others) > 2 or scale_order([*others, "none"]) is not None
     )
 
 
-def _worded_order(keys: Collection[Key]) -> list[Key] | None:
+def worded_order(keys: Collection[Key]) -> list[Key] | None:
+    """Put labels in order by what they say; None if they are of no known scale."""
+    if len(keys) > _MOST_STEPS:
+        return None
     texts = [_bare(_text(key)).replace("_", " ").rstrip(".") for key in keys]
-    qualities = {text.removesuffix(" at all").rpartition(" ")[2] for text in texts}
-    degrees = (
-        [_DEGREES.format(re.escape(*qualities))] if len(qualities) == 1 < len(keys) - 1 else []
-    )
-    for scale in _SCALES + degrees:
-        steps: dict[int, Key] = {}
-        for key, text in zip(keys, texts, strict=True):
-            step = next((k for k, each in enumerate(_steps(scale)) if each.fullmatch(text)), None)
-            if step is None or steps.setdefault(step, key) != key:
-                break
-        else:
-            return [steps[step] for step in sorted(steps)]
-    return None
+    words = {word for text in texts for word in re.findall(r"\w+", text)}
+    poles = [(no + yes, yes) for yes in words for no in ("un", "in", "dis") if no + yes in words]
+    wordings = [(scale, texts) for scale in [*map(_bipolar, _POLES + poles), *_SCALES]]
+    quality, *others = {text.removesuffix(" at all").rpartition(" ")[2] for text in texts} or {""}
+    if not others and len(keys) > 2:  # as in "no problems" and "severe problems"
+        wordings.append((_DEGREES.format(re.escape(quality)), texts))
+        wordings += [(scale, [t.removesuffix(f" {quality}") for t in texts]) for scale in _SCALES]
+    for scale, labels in wordings:
+        steps = ([k for k, step in enumerate(_steps(scale)) if step.fullmatch(t)] for t in labels)
+        if order := _ranked(keys, (min(each, default=None) for each in steps)):
+            return order
+    return _ranked(keys, map(_yearly, texts))
+
+
+def _ranked(keys: Collection[Key], ranks: Iterable[float | None]) -> list[Key] | None:
+    """Sort keys by their ranks, if each has one of its own."""
+    found: dict[float, Key] = {}
+    for key, rank in zip(keys, ranks, strict=True):
+        if rank is None or found.setdefault(rank, key) != key:
+            return None
+    return [found[rank] for rank in sorted(found)]
+
+
+def _yearly(text: str) -> float | None:
+    """Return about how often in a year "2-3 times a week" and the like are."""
+    if not (rate := _RATE.fullmatch(text)) or re.fullmatch(r"\d* ?(day|week|month|year)", text):
+        return 0 if text == "never" else None
+    times = _TIMES.get(rate["times"]) or int(rate["times"])
+    return times * _IN_A_YEAR[rate["unit"]] * (0.9 if rate["less"] else 1.1 if rate["more"] else 1)
+
+
+def _bipolar(poles: tuple[str, str]) -> str:
+    low, high = ([step.format(pole) for step in _SIDE] for pole in poles)
+    return ";".join([*low, _MIDDLE, *high[::-1]])
 
 
 @lru_cache(maxsize=64)
