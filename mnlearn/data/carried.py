@@ -111,13 +111,11 @@ def clusters_of(X: Any) -> pd.Series | None:
     if not isinstance(coding, Coding) or coding.identifier is None or coding.read is None:
         return None
     identifier, data = coding.identifier, coding.read[1]
-    if not (shared := [j for j, name in enumerate(data.names) if name in X]):
+    typed = typed_in(X)
+    if not (shared := [j for j, name in enumerate(data.names) if name in typed]):
         return None
     then = data.codes()[:, shared].clip(min=0)
-    cells = X[[data.names[j] for j in shared]]
-    now = np.zeros(cells.shape, np.int8)
-    for code in range(1, data.sizes.max()):
-        now[cells.eq(code).to_numpy(bool, na_value=False)] = code
+    now = np.column_stack([typed[data.names[j]].codes for j in shared]).clip(min=0)
     rows = identifier.index.get_indexer(X.index)
     if (rows < 0).any() or 2 * (now == then[rows]).all(axis=0).sum() <= len(shared):
         rows = _occurrences(then).get_indexer(_occurrences(now))

@@ -4,7 +4,7 @@ import math
 import numbers
 import warnings
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -83,14 +83,12 @@ def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
 
     Numbers that may be missing-value codes are refused.
     """
-    notices: list[str] = []
-    typist = Typist(notices)
+    typist = Typist([])
     variables = [typist.aside(column) for column in columns_of(frame, list(frame))]
     if doubts := typist.strays.doubts():
         remedy = "Put NaN in place of a code, or if they are real values pass a plain array"
         raise ValueError(described(doubts, remedy))
-    typist.finish()
-    _warn(notices)
+    _finish(typist)
     typed = {}
     for variable, (name, cells) in zip(variables, frame.items(), strict=True):
         gaps = variable.codes < 0
@@ -125,28 +123,29 @@ def check_unique(names: Sequence[Hashable]) -> None:
         raise ValueError(f"columns need different names, but these repeat: {listing(repeated)}")
 
 
-def columns_of(table: Any, names: Sequence[Hashable]) -> Iterator[Column]:
-    """Yield the columns of what `as_table` returned."""
-    if isinstance(table, pd.DataFrame):
-        index, typed = table.index, typed_in(table)
+def columns_of(
+    table: Any, names: Sequence[Hashable], chosen: Iterable[int] | None = None
+) -> Iterator[Column]:
+    """Yield the `chosen` columns, or all, of a DataFrame, an array or a sparse matrix."""
+    typed, framed = typed_in(table), isinstance(table, pd.DataFrame)
+    index = table.index if framed else range(table.shape[0])
+    table = pd.DataFrame(table) if framed else table.tocsc() if sparse.issparse(table) else table
 
-        def place(row: int) -> str:
-            return f"row {index[row]}"
+    def place(row: int) -> str:
+        return f"row {index[row]}"
 
-        for name, cells in pd.DataFrame(table).items():
-            if variable := typed.get(name):
-                values = [*range(len(variable.levels)), None]
-                codes = np.minimum(variable.codes.view(np.uint8), len(values) - 1)
-                yield Column(name, values, codes, place, typed=variable)
-            else:
-                yield Column.of(name, cells, place)
-        return
-    by_column = table.tocsc() if sparse.issparse(table) else table
-    for j, name in enumerate(names):
-        cells = by_column[:, [j]].toarray()[:, 0] if sparse.issparse(table) else table[:, j]
-        if cells.dtype.kind in "biuf":
-            cells = cells.astype(np.float64)  # pandas cannot hash every width and byte order
-        yield Column.of(name, cells, "row {}".format)
+    for j in range(len(names)) if chosen is None else chosen:
+        if variable := typed.get(names[j]):
+            values = [*range(len(variable.levels)), None]
+            codes = np.minimum(variable.codes.view(np.uint8), len(values) - 1)
+            yield Column(names[j], values, codes, place, typed=variable)
+            continue
+        cells = table.iloc[:, j] if framed else table[:, [j]]
+        if not framed:
+            cells = (cells.toarray() if sparse.issparse(cells) else cells)[:, 0]
+            if cells.dtype.kind in "biuf":  # pandas cannot hash every width and byte order
+                cells = cells.astype(np.float64)
+        yield Column.of(names[j], cells, place)
 
 
 def _as_array(X: Any) -> NDArray[Any]:
@@ -207,45 +206,35 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
 
 def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
+    typist, labels = Typist([]), Column.of("", frame.index.to_flat_index(), str)
     # Typing costs time for each different value, and a code has one decimal at most.
+    ends = ((c.min(), c.max()) if c.dtype.kind == "f" else [0] for _, c in frame.items())
     judged = [
-        j
-        for j, (_, cells) in enumerate(frame.items())
-        if cells.dtype.kind != "f"
-        or any(round(end, 1) == end for end in (cells.min(), cells.max()) if pd.notna(end))
+        j for j, pair in enumerate(ends) if any(pd.notna(e) and round(e, 1) == e for e in pair)
     ]
-    if not judged or len(typed_in(frame)) == frame.shape[1]:
-        return frame
-    columns, notices = list(columns_of(frame.iloc[:, judged], ())), list[str]()
-    labels = Column.of("", frame.index.to_flat_index(), str)
+    columns = list(columns_of(frame, list(frame), judged))
     if len(totals := total_rows([labels, *columns])):
         raise ValueError(
             f"{columns[0].place(totals[0])} is the sum of other rows; read_table leaves totals out"
         )
-    typist = Typist(notices)
-    for j, raw in zip(judged, columns, strict=True):
-        typist.strays.look(column := typist.answered(raw))
+    for j, column in zip(judged, map(typist.answered, columns), strict=True):
+        typist.strays.look(column)
         if any(isinstance(value, str) for value in column.values):
             frame = frame.copy()
             frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
-    _finish(typist, notices)
+    _finish(typist)
     return frame
 
 
-def _finish(typist: Typist, notices: list[str], weights: Floats | None = None) -> list[Variable]:
+def _finish(typist: Typist, weights: Floats | None = None) -> list[Variable]:
     try:
         variables = typist.finish(weights=weights)
     except ValueError as error:
         raise ValueError(f"{error}. {_READER}") from None
-    _warn(
-        [f"{notice} (an option of read_table)" if "--" in notice else notice for notice in notices]
-    )
+    for notice in typist.notices:
+        notice += " (an option of read_table)" * ("--" in notice)
+        warnings.warn(notice, DataWarning, stacklevel=5)
     return variables
-
-
-def _warn(notices: list[str]) -> None:
-    for notice in notices:
-        warnings.warn(notice, DataWarning, stacklevel=6)
 
 
 def _threshold(table: Any, threshold: float) -> Spins:
@@ -268,15 +257,14 @@ def _by_own_values(
     low = None if framed and "coding" in X.attrs else _fill_plain(table, spins)
     if low is not None and not (framed and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
-    notices: list[str] = []
-    typist, fresh = Typist(notices), set()
+    typist, fresh = Typist([]), set()
     for column in columns_of(X if framed else table, names):
         if not column.typed:
             fresh.add(column.name)
             if kind := label_kind(column, column.name, first=False, measured=True):
                 raise ValueError(f"column {column.name!r} holds {kind}s, and is no variable{_DROP}")
         typist.add(typist.answered(column))
-    found = {variable.name: variable for variable in _finish(typist, notices, weights)}
+    found = {variable.name: variable for variable in _finish(typist, weights)}
     variables = [found[name] for name in names]
     if fresh and (scores := [name for name in sum_scores(variables) if name in fresh]):
         raise ValueError(

@@ -16,10 +16,11 @@ from mnlearn.data.levels import (
     is_binary,
     key_of,
     listing,
+    opposites_of,
     threshold_levels,
 )
 from mnlearn.data.variables import Kind, Variable, cut
-from mnlearn.data.wordings import Key, is_graded, is_no_answer, is_yes_or_no, scale_order
+from mnlearn.data.wordings import Key, is_no_answer, scale_order
 
 MOST_POINTS = 13  # of an ordered scale; a column with more numbers is cut into as many levels
 
@@ -35,7 +36,7 @@ _DATE = re.compile(
     rf"|(\d\d?[-/. ]?{_MONTH}|{_MONTH} \d\d?,)[-/. ]?\d\d(\d\d)?)([ t,:].*)?"
 )
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?\.0")
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp)($|[\W_]))|[a-z]Date$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|dob)($|[\W_]))|[a-z]Date$")
 # These names mark an identifier even if it has few values, as in a diary study of six people.
 _PERSON_NAME = re.compile(
     r"(?i)id|(person|subject|participant|patient|respondent)[\W_]?id|participant"
@@ -193,12 +194,14 @@ def _are_remarks(column: Column, header: str) -> bool:
     counts = column.counts
     gappy = _FEW < len(column.codes) < 5 * column.empty and not is_id_name(header)
     sparse = gappy and len(counts) > 0.7 * counts.total()
-    if column.ordered or column.labels or not (sparse or _REMARK_NAME.search(header)):
+    named = _REMARK_NAME.search(header)
+    if not (named or sparse) or column.ordered or column.labels:
         return False
+    if not counts or opposites_of(counts) or scale_order(counts):
+        return not counts
     texts = [key for key in counts if isinstance(key, str) and key not in header.casefold()]
-    free = [text for text in texts if not (is_graded(text) or is_yes_or_no(text) or len(text) < 2)]
-    mark = len(counts) == 1 and " " not in "".join(free) and not _REMARK_NAME.search(header)
-    return 2 * len(free) > len(counts) and not mark
+    mark = len(counts) == 1 and not named and " " not in "".join(texts)
+    return 2 * len(texts) > len(counts) and not mark
 
 
 def _within_limit(variable: Variable) -> Variable:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mnlearn.data.binary import BinaryData, Levels
 from mnlearn.data.coding import coded_frame, encode
-from mnlearn.data.levels import tidy_name
+from mnlearn.data.levels import listing, tidy_name
 
 
 def encode_rows(
@@ -51,6 +51,5 @@ def _by_name(table: pd.DataFrame, names: tuple[Hashable, ...]) -> pd.DataFrame:
             return table.iloc[:, [position[key(name)] for name in names]]
     if list(range(len(names))) in (columns, list(names)):
         return table
-    absent = [repr(name) for name in names if tidy_name(name) not in position]
-    more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-    raise ValueError(f"the table lacks the model's columns {', '.join(absent[:5])}{more}")
+    absent = [name for name in names if tidy_name(name) not in position]
+    raise ValueError(f"the table lacks the model's columns {listing(absent, 5)}")

@@ -73,8 +73,8 @@ class Strays:
         self._scales: list[_Scale] = []
 
     def look(self, column: Column, variable: bool = True) -> None:
-        """Take note of a column. Only a `variable` has siblings."""
-        held = column.counts
+        """Take note of a column that is not yet typed. Only a `variable` has siblings."""
+        held = {} if column.typed else column.counts
         numbers = ((code_of(key), key) for key in held if key not in self._valid)
         keys = {n: key for n, key in numbers if n is not None and math.isfinite(n)}
         cells, line = {number: held[key] for number, key in keys.items()}, sorted(keys)
@@ -96,7 +96,7 @@ class Strays:
     def doubts(self) -> list[Doubt]:
         """Return the doubted numbers of the columns so far."""
         counted = sum(scale.counts for scale in self._scales) > 2
-        spans = {(scale.bottom, scale.top) for scale in self._scales if scale.cells}
+        spans = {(s.bottom, max(s.top, -s.bottom)) for s in self._scales if s.cells}
         far = Counter[float]()
         for end in self._ends:
             far[end.numbers[0]] += end.cells * (abs(end.numbers[0]) > _RATING and end.distance > 1)
@@ -115,16 +115,17 @@ class Strays:
                 tail = 0
             elif end.variable and rating:
                 tops = range(int(top), min(math.ceil(first) - 1, _RATING + 1))
-                hole = max([hole, *(min(wall(each), _BORROWED) for each in tops)])
+                walls = (wall(bottom if len(rating) > 2 else 1, each) for each in tops)
+                hole = max(hole, min(max(walls, default=0), _BORROWED))
             cells = max(end.cells, far[first] - max(outliers - (not end.digits), 0))
             repeats = _nats(pdtrc(cells - 1, end.density) / pdtrc(0, end.density))
             if hole + tail * end.distance + repeats + end.digits > _DOUBTED:
                 found.setdefault((end.doubt.name, first < 0), end.doubt)
         return [*found.values(), *self._among_words]
 
-    def _wall(self, top: int) -> float:
-        """Return the surprise that so few of the ratings and counts go beyond `top`."""
-        alike = [scale for scale in self._scales if scale.cells or scale.counts]
+    def _wall(self, bottom: float, top: int) -> float:
+        """Return the surprise that so few ratings and counts from `bottom` go beyond `top`."""
+        alike = [s for s in self._scales if (s.cells or s.counts) and s.bottom <= bottom]
         within = [scale.cells for scale in alike if scale.top <= top]
         outer, inner = (sum(cells.get(key, 0) for cells in within) for key in (top, top - 1))
         return _nats(pdtr(len(alike) - len(within), _thinning(outer, inner, math.inf)[0]))

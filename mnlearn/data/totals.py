@@ -16,8 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Mask
+from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
-from mnlearn.data.wordings import is_low
+from mnlearn.data.wordings import is_low, shape_of
 
 _HELD = 200_000  # different values: the columns that fit in this many decide for the rest
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
@@ -65,11 +66,8 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
     amounts = [(c, found) for c in columns if (found := _amounts(c)) is not None]
-    if (
-        size < _FEWEST_ROWS
-        or any(c.typed for c in columns)
-        or not any(len(set(c.counts) - {0, 1}) and len(c.counts) > 2 for c, _ in amounts)
-    ):
+    counted = any(c.counts.keys() - {0, 1} and len(c.counts) > 2 for c, _ in amounts)
+    if size < _FEWEST_ROWS or not counted or any(column.typed for column in columns):
         return np.empty(0, np.intp)
     patterns, worded = _labels(columns, {id(c) for c, _ in amounts})
     odd = np.bincount(patterns)[patterns] < size / 2
@@ -134,8 +132,7 @@ def _labels(columns: Sequence[Column], summed: Collection[int]) -> tuple[Indices
     patterns, worded = np.zeros(size, np.intp), np.zeros(size, dtype=bool)
     for column in [c for c in columns if id(c) not in summed and len(c.counts) > size / 2][:1]:
         texts = [str(key).rstrip(": ") for key in column.keys]
-        shapes = [re.sub(r"\d+", "0", text) for text in texts]
-        patterns = np.unique(shapes, return_inverse=True)[1][column.codes]
+        patterns = np.unique([*map(shape_of, texts)], return_inverse=True)[1][column.codes]
         usual = np.bincount(patterns).max() > size / 2  # beside s1, s2, ..., so does "North total"
         says = _SUMMARY_WORD.search if usual else _SUMMARY.fullmatch
         worded = np.array([bool(says(text)) for text in texts])[column.codes]
@@ -226,20 +223,12 @@ def _lone(
 
 def _total_column(columns: dict[int, Column]) -> int | None:
     """Return the position of a column of counts that sums all those before it, or after it."""
-    numeric = [j for j, c in columns.items() if all(isinstance(k, float) for k in c.counts)]
+    numeric = [j for j, column in columns.items() if is_numeric(column)]
     for span in (numeric, numeric[1:]):  # the first may number the rows
-        sums = {j: _sum(columns[j]) for j in span}
+        sums = {j: sum(float(key) * n for key, n in columns[j].counts.items()) for j in span}
         for j in span[-1:] + span[:1] if len(span) > 2 else ():
             if len(columns[j].counts) > 2 and math.isclose(2 * sums[j], sum(sums.values())):
-                parts = [_numbers(columns[k]) for k in span if k != j and sums[k]]
-                if len(parts) > 1 and np.allclose(sum(parts), _numbers(columns[j])):
+                parts = [np.nan_to_num(columns[k].numbers()) for k in span if k != j and sums[k]]
+                if len(parts) > 1 and np.allclose(sum(parts), np.nan_to_num(columns[j].numbers())):
                     return j
     return None
-
-
-def _sum(column: Column) -> float:
-    return sum(key * count for key, count in column.counts.items() if isinstance(key, float))
-
-
-def _numbers(column: Column) -> Floats:
-    return np.array([key or 0.0 for key in column.keys], dtype=float)[column.codes]

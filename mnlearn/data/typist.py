@@ -41,7 +41,7 @@ class Typist:
         self.strays = Strays(valid)
         self.excess: list[Column] = []  # of more than two values
         self.pairs: list[Column] = []
-        self._notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
+        self.notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._doubts: list[Doubt] = []
         self._unanswered: dict[Hashable, list[object]] = {}
@@ -82,7 +82,7 @@ class Typist:
     def add_split(self, column: Column, variable: Variable) -> None:
         """Take the `variable` that a threshold, or a list of values, made of a column."""
         self._settled.append(variable)
-        if not column.typed and (not variable.stated or len(column.counts) > 2):
+        if not variable.stated or len(column.counts) > 2:
             self.strays.look(column)
         if (variable.codes == 0).any():
             self._note_gaps(column)
@@ -94,7 +94,7 @@ class Typist:
         usual = column.counts.keys() - set(self._missing)
         inside = {k for k in self._missing if isinstance(k, float) and {k - 1, k + 1} <= usual}
         column = self.answered(column, set(self._missing) - inside)
-        if not naming and not column.typed:
+        if not naming:
             self.strays.look(column.labelled(), variable=False)
         return column
 
@@ -103,7 +103,7 @@ class Typist:
         column = self.set_aside(column, naming=kind is not None)
         if _is_marked(column) and kind is None and not column.typed:
             column = column.filled(0 if self._blank is None else self._blank)
-            self._notices.append(f"the empty cells of {column.name!r} are its second value")
+            self.notices.append(f"the empty cells of {column.name!r} are its second value")
         return variable_of(column, kind)
 
     def finish(
@@ -115,12 +115,12 @@ class Typist:
         """
         doubts = self.strays.doubts() + self._doubts
         if lost := [doubt for doubt in doubts if doubt.name in spared]:
-            self._notices.append(typos.described(lost))
+            self.notices.append(typos.described(lost))
         if faults := self._faults([doubt for doubt in doubts if doubt.name not in spared]):
             raise ValueError(". Also, ".join(faults))
         if gone := self._unanswered:
             values = dict.fromkeys(value for values in gone.values() for value in values)
-            self._notices.append(
+            self.notices.append(
                 f"read as missing: {listing(values)} in {listing(gone)}; to keep a value, name it "
                 "with --valid"
             )
@@ -182,7 +182,7 @@ class Typist:
             )
         if names := [column.name for column in ticks]:
             self.pairs = [c.filled(0) if c.name in names else c for c in self.pairs]
-            self._notices.append(
+            self.notices.append(
                 f"read as ticks, with 0 for an empty cell: {listing(names)}; if it is missing, "
                 "use --blank NA"
             )
@@ -204,7 +204,7 @@ class Typist:
         self.excess = [column for column in columns if not is_binary(column)]
         for names, how in ((own, f"were read as {self._blank!r} also"), (kept, "stay missing")):
             if names:
-                self._notices.append(
+                self.notices.append(
                     f"empty cells {how} in columns that have several values of their own: "
                     f"{listing(names)}"
                 )
@@ -220,12 +220,12 @@ class Typist:
                 unlabelled.append(f"{label!r} in {column.name!r}")
         if guessed:
             choices = (f"{high!r} over {low!r} in {name!r}" for name, low, high in guessed)
-            self._notices.append(
+            self.notices.append(
                 f"only the alphabet decided which value is 1: {listing(choices, 12, quote=False)}; "
                 f"to choose, use --binarize {shlex.quote('{}={}'.format(*guessed[0]))}"
             )
         if unlabelled:
-            self._notices.append(
+            self.notices.append(
                 f"became 0, as the other code is larger and has no label: "
                 f"{listing(unlabelled, quote=False)}; to choose, use --binarize COLUMN=LABEL"
             )

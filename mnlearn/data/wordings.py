@@ -120,8 +120,8 @@ _SCALES = [
     "occasionally or a moderate amount of( the)? time;"
     "most (or all )?of the time;all (of )?the time",
     "not at all;several days;more than half (of )?the days;(nearly|almost) every day",
-    "definitely not?;probably not?|no;maybe|sometimes|partly|might or might not|possibly;probably( yes)?|yes;"
-    "definitely( yes)?",
+    "definitely not?;probably not?|no;maybe|sometimes|partly|might or might not|possibly;"
+    "probably( yes)?|yes;definitely( yes)?",
     "not at all|none( at all)?|no;very (little|slightly)( or not at all)?;"
     "(yes, )?(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
     "moderately|a moderate amount;quite a (bit|lot);(yes, )?a lot|lots|much|many|very|severely;"
@@ -203,6 +203,11 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
     return _ranked(keys, [float(n[1]) if n else None for n in numbers]) if texts[2:] else None
 
 
+def shape_of(label: str) -> str:
+    """Return what numbered labels such as s1 and s20 share."""
+    return re.sub(r"\d+", "0", label)
+
+
 def code_of(key: Key) -> float | None:
     """Return a number, or the one that opens a label such as "99 - other"."""
     if isinstance(key, float):
@@ -237,7 +242,7 @@ def worded_order(keys: Collection[Key]) -> list[Key] | None:
         steps = ([k for k, step in enumerate(_steps(scale)) if step.fullmatch(t)] for t in labels)
         if order := _ranked(keys, (min(each, default=None) for each in steps)):
             return order
-    return _ranked(keys, map(_yearly, texts))
+    return _ranked(keys, (_yearly(_text(key)) for key in keys))
 
 
 def _ranked(keys: Collection[Key], ranks: Iterable[float | None]) -> list[Key] | None:

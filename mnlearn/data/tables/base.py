@@ -2,22 +2,34 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
-from mnlearn.data.levels import Column
+from mnlearn.data.levels import Column, unquoted
 
 
 @dataclass(frozen=True)
 class Source:
-    """A table's column names ("" where it has none), and a way to load the columns, once.
+    """A table's column `headers` ("" where it has none), and a way to load the columns, once.
 
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
     """
 
-    names: Sequence[Hashable]
+    headers: Sequence[Hashable]
     load: Callable[[list[int]], Iterable[Column]]
     row_labels: Collection[int] = ()
     index: pd.Index | None = None
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> list[Hashable]:
+        """The headers with their accents in one form, and x1, x2, … for the missing ones."""
+        names = [unquoted(header) if isinstance(header, str) else header for header in self.headers]
+        taken = set(names)
+        for j in (j for j, name in enumerate(names) if name == ""):
+            names[j] = f"x{j + 1}"
+            while names[j] in taken:
+                names[j] = f"{names[j]}_"
+        return names

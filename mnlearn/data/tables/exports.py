@@ -12,10 +12,10 @@ _CHECKBOX = re.compile(r".*(___\w+|\(choice=.*\))")
 # A name by which each tool is known, and the names of all its own columns.
 _TOOLS = {
     "Qualtrics": (
-        r"ResponseId|RecordedDate|Duration \(in seconds\)",
+        r"RecordedDate|Duration \(in seconds\)",
         r"(Start|End|Recorded)Date|Status|IPAddress|Progress|Duration.*seconds.*|Finished"
         r"|Recipient\w+|ExternalReference|Location(Lat|Long)itude|DistributionChannel|UserLanguage"
-        r"|Q_[A-Z]\w+|.*_((First|Last).Click|Page.Submit|Click.Count|DO(_.*)?|TEXT)",
+        r"|Q_(URL|Recaptcha.*|RelevantID.*)|.*_((First|Last).Click|Page.Submit|Click.Count|DO(_\d+)?|TEXT)",
     ),
     "REDCap": (
         r"redcap_\w+|\w+___\w+|Complete\?",

@@ -8,7 +8,7 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.wordings import is_no_answer, scale_order
+from mnlearn.data.wordings import is_no_answer, scale_order, shape_of
 
 _HEAD = 200  # rows from which the usual values of each column are learned
 _JUDGED = 300  # columns that vote on whether a row is data
@@ -25,7 +25,6 @@ class FirstRows:
 
     def __init__(self, rows: Iterator[Row], options: TableOptions) -> None:
         self._gaps = options.gaps
-        self._keys: dict[str, Key | None] = {}
         self.blank_is_data = options.blank is not None or options.reshaped
         self.rows: list[Row] = []
         self.blanks: list[Row] = []
@@ -47,10 +46,8 @@ class FirstRows:
 
     def key(self, cell: str) -> Key | None:
         """Return the key of a cell; None also for missing-value codes and "don't know"."""
-        if cell not in self._keys:
-            key = key_of(cell)
-            self._keys[cell] = None if key in self._gaps or is_no_answer(key) else key
-        return self._keys[cell]
+        key = key_of(cell)
+        return None if key in self._gaps or is_no_answer(key) else key
 
     def votes(self, cells: list[str], sampled: bool = True) -> tuple[int, int]:
         """Count the cells that are like the rest of their column, and those that are unlike it."""
@@ -94,8 +91,8 @@ class FirstRows:
         summary = _SUMMARY.match(label.casefold())
         if len(labels) < 2 or (summary and summary["whole"] is not None):
             return False
-        if len(patterns := set(map(_pattern, labels))) == 1:  # numbered, as s1 and s2 are
-            return _pattern(label) in patterns
+        if len(patterns := set(map(shape_of, labels))) == 1:  # numbered, as s1 and s2 are
+            return shape_of(label) in patterns
         return (
             not set_off
             and len(label.split()) <= 1 + max(len(other.split()) for other in labels)
@@ -137,7 +134,3 @@ def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     if len(usual) == 1 and numeric:
         return key in (-1.0, 0.0, 1.0, 2.0)
     return False if len(usual) == 2 or opposites_of(usual) else None
-
-
-def _pattern(label: str) -> str:
-    return re.sub(r"\d+", "0", label)

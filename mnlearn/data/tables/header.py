@@ -115,7 +115,7 @@ def _may_be_data(head: FirstRows, k: int, names: list[str]) -> bool:
     """Tell whether row k is data. A line of questions may repeat some of the `names`."""
     cells, below = head.rows[k][1], head.rows[k + 1 :]
     like, unlike = head.votes([c * (names[j : j + 1] != [c]) for j, c in enumerate(cells)])
-    if like or any(isinstance(head.key(cell), float) for cell in cells):
+    if (like and 4 * like >= unlike) or any(isinstance(head.key(cell), float) for cell in cells):
         return True
     if len(cells) != head.width or not unlike or head.blank_is_data:
         return len(cells) == head.width and not unlike

@@ -158,7 +158,7 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
     uses = Counter(chain(source.names, *ticks.values()))
     names: list[Hashable] = []
     origins: list[tuple[int, str | None]] = []
-    for j, name in enumerate(source.names):
+    for j, name in enumerate(source.headers):
         clash = any(uses[option] > 1 for option in ticks.get(j, ()))
         for option in ticks.get(j, [None]):
             names.append(name if option is None else f"{name} - {option}" if clash else option)
@@ -177,7 +177,7 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
 
     labels = [k for k, (j, _) in enumerate(origins) if j in source.row_labels]
     wholes = {k: source.names[j] for k, (j, _) in enumerate(origins) if j in ticks}
-    return replace(source, names=names, load=load, row_labels=labels, wholes=wholes)
+    return replace(source, headers=names, load=load, row_labels=labels, wholes=wholes)
 
 
 def split_advice(column: Column) -> str | None:

@@ -13,7 +13,7 @@ import pandas as pd
 from mnlearn.common.types import Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
-from mnlearn.data.kinds import is_id_name, is_numeric
+from mnlearn.data.kinds import is_id_name
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import folded, indicator, text_of
@@ -30,14 +30,14 @@ def widened(source: Source, options: TableOptions, notices: list[str]) -> Source
 
     Columns that are set aside come along. A person has a row for each value of the one for "by".
     """
-    names = [f"x{j + 1}" if name == "" else name for j, name in enumerate(source.names)]
+    names = source.names
     who, what, value = _roles(options.long, names)
     aside = {flag: find_columns(wanted, names, None) for flag, wanted in options.aside.items()}
     who += [j for j in aside.get("by", ()) if j not in (*who, what, *value)]
     carried = sorted(set().union(*aside.values()) - {what, *value})
     used = sorted({*who, what, *value, *carried})
     columns = dict(zip(used, source.load(used), strict=True))
-    if unused := [name for j, name in enumerate(source.names) if j not in used and name != ""]:
+    if unused := [name for j, name in enumerate(source.headers) if j not in used and name != ""]:
         notices.append(f"left out, as --long does not name them: column {listing(unused)}")
 
     person, index = _persons([columns[j] for j in who])
@@ -101,13 +101,13 @@ def long_advice(columns: Sequence[Column]) -> str | None:
     rows = len(columns[0].codes)
     repeating = [c for c in columns if 2 <= len(c.values) <= rows / _LINES_EACH]
     # Items are likelier to be words than numbers, and fewer than the persons.
-    repeating.sort(key=lambda c: (is_id_name(c.name), is_numeric(c), len(c.values)))
+    repeating.sort(key=lambda c: (is_id_name(c.name), _is_numeric(c), len(c.values)))
     for item, person in permutations(repeating, 2):
-        if is_binary(person) or (is_binary(item) and (is_numeric(item) or len(columns) > 3)):
+        if is_binary(person) or (is_binary(item) and (_is_numeric(item) or len(columns) > 3)):
             continue
         too_few = len(item.values) * len(person.values) < _UNIQUE_PAIRS * rows
         if (too_few and len(columns) > 2) or (
-            not is_numeric(item) and all(map(is_graded, item.counts))
+            not _is_numeric(item) and all(map(is_graded, item.counts))
         ):
             continue
         unique = _pairs(person, item) / rows
@@ -115,7 +115,7 @@ def long_advice(columns: Sequence[Column]) -> str | None:
             continue
         rest = [c for c in columns if c is not person and c is not item]
         varying = [c for c in rest if _pairs(person, c) > max(len(person.values), len(c.values))]
-        if len(varying) <= 2 and (not is_numeric(item) or (unique == 1 and _names(person))):
+        if len(varying) <= 2 and (not _is_numeric(item) or (unique == 1 and _names(person))):
             value = sorted(varying, key=lambda c: len(c.values))[:1] or rest[: len(rest) == 1]
             names = shlex.quote(",".join(str(c.name) for c in (person, item, *value)))
             return (
@@ -128,7 +128,11 @@ def long_advice(columns: Sequence[Column]) -> str | None:
 def _names(column: Column) -> bool:
     """Tell whether the column's values are likelier to be persons than measurements."""
     regular = len(set(column.counts.values())) == 1
-    return regular or is_id_name(column.name) or not is_numeric(column)
+    return regular or is_id_name(column.name) or not _is_numeric(column)
+
+
+def _is_numeric(column: Column) -> bool:
+    return 2 * sum(isinstance(key, float) for key in column.counts) > len(column.counts)
 
 
 def _pairs(a: Column, b: Column) -> int:

@@ -161,8 +161,7 @@ def _starts(stream: IO[bytes], magic: bytes) -> bool:
 def _from_memory(X: Any, transpose: bool) -> Source:
     table, names = as_table(X)
     limits.check_cells(math.prod(table.shape))
-    if isinstance(X, pd.DataFrame):
-        table = X
+    table = X if isinstance(X, pd.DataFrame) else table
     if transpose:
         if isinstance(table, pd.DataFrame):
             labels = table.iloc[:, 0]
@@ -170,13 +169,7 @@ def _from_memory(X: Any, transpose: bool) -> Source:
                 table = table.set_index(names[0])
         table, names = as_table(table.T)
 
-    def load(chosen: list[int]) -> Iterable[Column]:
-        if chosen == list(range(len(names))):
-            return columns_of(table, names)
-        part = table.iloc[:, chosen] if isinstance(table, pd.DataFrame) else table[:, chosen]
-        return columns_of(part, [names[j] for j in chosen])
-
-    return Source(names, load)
+    return Source(names, lambda chosen: columns_of(table, names, chosen))
 
 
 def _from_npy(stream: IO[bytes], transpose: bool) -> Source:
@@ -188,7 +181,7 @@ def _from_npy(stream: IO[bytes], transpose: bool) -> Source:
     limits.check_cells(math.prod(shape))
     stream.seek(0)
     source = _from_memory(npy.read_array(stream, allow_pickle=False), transpose)
-    return source if dtype.names else replace(source, names=[""] * len(source.names))
+    return source if dtype.names else replace(source, headers=[""] * len(source.names))
 
 
 def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: list[str]) -> Source:

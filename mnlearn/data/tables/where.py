@@ -14,7 +14,7 @@ from mnlearn.data.tables.options import as_list, find_columns
 
 def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) -> Source:
     """Return the source less the rows in which a column of `where` holds none of its values."""
-    names = [f"x{j + 1}" if name == "" else name for j, name in enumerate(source.names)]
+    names = source.names
     tests = [
         (j, v) for name, v in where.items() for j in find_columns([name], names, "for --where")
     ]
@@ -27,12 +27,9 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
         if not len(rows := np.flatnonzero(kept)):
             raise ValueError("no row meets every condition of --where")
         notices.append(f"--where kept {len(rows):,} of {len(kept):,} rows")
-        last = len(chosen) - 1
-        for k, j in enumerate(chosen):
-            column = held[j] if j in held else next(rest)
-            if k == last:
-                next(rest, None)  # a source gives its notices once it is read to the end
-            yield column.take(rows)
+        for j in chosen:
+            yield (held[j] if j in held else next(rest)).take(rows)
+        next(rest, None)  # a source gives its notices once it is read to the end
 
     return replace(source, load=load)
 

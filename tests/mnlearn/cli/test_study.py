@@ -179,9 +179,12 @@ def test_a_cluster_gives_the_same_study(scheduler, tmp_path):
 @pytest.mark.usefixtures("undrawn")
 def test_the_same_people_twice_are_resampled_and_permuted_as_people(tmp_path):
     options = ["--by", "time", "--paired", "id", "--permutations", 2, "--method", "elasso"]
+    options += ["--where", "time=pre,post", "--most-levels", 2, "--valid", 99]
     command("study", DATA / "faults" / "pre_post.csv", *options, *QUICK, "--out", tmp_path)
     text = (tmp_path / "methods.md").read_text("utf-8")
     for words in ("share a value of id", "within each id", "cannot reach 0.05", "γ = 0.25"):
+        assert words in text
+    for words in ("rows with time = pre or post", "more than 2 values", "kept 99 as answers"):
         assert words in text
     assert "are no confidence interval" in text  # of closeness, with any method but the default
 

@@ -71,6 +71,41 @@ def test_a_code_that_recurs_is_refused_beside_a_scale_whose_top_is_rare():
         read_table(skewed, binarize=0)
 
 
+@pytest.mark.parametrize(("code", "cells"), [(99, 1), (99, 2), (77, 1), (50, 2), (50, 40)])
+@pytest.mark.parametrize("bottom", [0, 1])
+def test_a_stray_is_refused_where_its_siblings_stop(code, cells, bottom):
+    items = np.random.default_rng(cells).choice(4, (400, 8), p=[0.75, 0.17, 0.06, 0.02]) + bottom
+    items[:cells, 3] = code
+    with pytest.raises(ValueError, match=f"--missing={code};"):
+        read_table(items)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        (["north", "south", "east"], "-99"),
+        (["1 - Never", "2 - Sometimes", "3 - Often"], "99 - Other"),
+        ([0, 1], -1),
+    ],
+)
+def test_a_code_among_labels_or_bits_is_refused(values, code):
+    frame = CHAIN.assign(z=pd.Series(np.resize(values, 400)).mask(SOME, code))
+    for options in ({}, {"aside": {"covariates": "z"}}):
+        with pytest.raises(ValueError, match=f"--missing='?{code}"):
+            load_table(frame, TableOptions(**options))
+
+
+@pytest.mark.parametrize("rows", [80, 400])
+def test_ordinary_columns_keep_every_cell(rows):
+    rng = np.random.default_rng(rows)
+    scales = [(0, 100), (0, 10), (1, 7), (-3, 3)] * 3
+    table = [rng.normal(rng.uniform(a, b), (b - a) / 4, rows).round().clip(a, b) for a, b in scales]
+    table.append(np.r_[rng.normal(68, 10, rows - 2).round().clip(18, 98), 88, 99])
+    table += [rng.choice(doses, rows) for doses in ([0, 5, 10, 50], [1, 3, 5, 7, 9], [-1, 0, 1])]
+    table.append(rng.negative_binomial(0.5, 0.1, rows))
+    assert read_table(np.transpose(table)).notna().sum().sum() == rows * len(table)
+
+
 @pytest.mark.parametrize("number", [9, 99])
 @pytest.mark.parametrize("mean", [0.5, 2, 20])
 def test_a_nine_in_a_table_of_counts_is_a_count(number, mean):
@@ -215,6 +250,16 @@ def test_subtotals_are_found_wherever_they_stand(label, above, mean):
             parts.insert(len(parts) * (seed > 1), rows.sum().to_frame("All").T.assign(age=40))
         text = pd.concat(parts).to_csv(index=label is not None)
         assert_same(read(text, binarize=0).drop(columns="age"), data > 0)
+
+
+@pytest.mark.parametrize(("sizes", "label"), [((9, 7, 6, 12, 8), "{} all"), ((9,) * 5, "{}")])
+def test_a_subtotal_of_zeros_is_known_by_the_others(sizes, label):
+    rows = []
+    for k, size in enumerate(sizes):
+        block = counts(k, size, mean=2) * (k != 2)
+        block.index = ["abcde"[k] + letter for letter in "abcdefghijkl"[:size]]
+        rows += [block, block.sum().to_frame(label.format("vwxyz"[k] * 2)).T]
+    assert_same(read(pd.concat(rows).to_csv(), binarize=0), pd.concat(rows[::2]) > 0)
 
 
 def test_a_lone_subtotal_a_mean_and_counted_ticks_are_no_cases():
