@@ -4,7 +4,7 @@ import math
 
 from eda.models.trials import Trials, mean_score
 
-REPEATS = 8  # in a full block; a young run has one for each so many evaluations, and at least two
+REPEATS = 8  # in a full block; a young run has one for each so many evaluations, and at least one
 SHARE = 5  # evaluations for each repeat, at least
 SHORTLIST = 32
 
@@ -31,7 +31,7 @@ class Race:
     @property
     def block(self) -> int:
         """The number of repeats that a point gets at once."""
-        return min(max(self._total() // REPEATS, 2), REPEATS)
+        return min(max(self._total() // REPEATS, 1), REPEATS)
 
     def rank(self, evaluated: list[int]) -> None:
         """Choose the leader, and the few points that stay in the race, after new evaluations."""
@@ -57,7 +57,7 @@ class Race:
         block, spent = self.block, self.trials.repeats
         if left <= 3 * block:
             return left <= block < self._total()
-        return SHARE * (spent + block) <= self._total()
+        return SHARE * (spent + max(block, 2)) <= self._total()
 
     def propose(self, *, forced: bool = False) -> list[int]:
         """Return a block of repeats; unless `forced`, none while the leader has no rival."""
