@@ -136,8 +136,7 @@ class Auto(Optimizer):
         if climbs:
             climber = partial(Climber, parallel=batch)
             self._searches["climber"] = BitSearch(space, archive, self.rng, climber)
-            self._accounts["climber"] = self._accounts["region"]
-            self._accounts["region"] = Account(*SETTINGS.relieved_prior)
+            self._accounts["climber"] = Account(*SETTINGS.opening_prior)
         self._orders = {part: PendingPoints() for part in ("model", *self._searches)}
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
@@ -217,15 +216,13 @@ class Auto(Optimizer):
         if self.space.needs_process or self._compound:
             return {"region": 1.0, "model": -math.inf}
         promises = {part: account.promise for part, account in self._accounts.items()}
-        left, started = self._left(), self._orders["model"].open
-        searched = len(self._archive) - self._accounts["model"].spent
-        promises["model"] += math.inf if started else self._model.forecast(left, searched)
-        # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
-        if "climber" in promises and (
-            self._record <= self._worst
-            or self.nfev < min(self.n - (self.budget or math.inf), SETTINGS.longest_opening)
-        ):
-            promises["region"] = promises.pop("climber")
+        started = self._orders["model"].open
+        promises["model"] += math.inf if started else self._model.forecast(self._left())
+        if "climber" in promises:
+            # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
+            opening = min(self.n - (self.budget or math.inf), SETTINGS.longest_opening)
+            climbs = self._record > self._worst and self.nfev >= opening
+            promises["region" if climbs else "climber"] = 0
         return promises
 
     def _left(self) -> float:

@@ -36,21 +36,18 @@ class LearningCurve:
         least = self.n if self._unexplained[self.size] > SETTINGS.blind else self.n // 2
         return max(int(growth * self.size), least, SETTINGS.least_stage)
 
-    @property
-    def trusted(self) -> bool:
-        """Whether a given graph has yet to get the sample that would bear it out."""
-        return self.size < self.hoped
-
-    @property
-    def needed(self) -> float:
-        """The evaluations that the model is expected to lack."""
-        usual = SETTINGS.usual_sample * self.n * math.log(self.n)
-        return max((self.hoped if self.trusted else usual) - self.size, self.stage)
+    def needed(self, least: int = 0) -> float:
+        """Return the evaluations that the model may lack, if it takes at `least` so many in all."""
+        if self.size < self.hoped:
+            return max(self.hoped - self.size, self.stage)
+        usual = max(SETTINGS.usual_sample * self.n * math.log(self.n), least)
+        return max(usual - self.size, SETTINGS.overrun * self.size, self.stage)
 
     @property
     def forecast(self) -> float:
         """The records for each evaluation that finishing the model is expected to bring."""
-        return SETTINGS.worth * self.n * SETTINGS.stall_discount**self.stalled_stages / self.needed
+        discount = SETTINGS.stall_discount**self.stalled_stages
+        return SETTINGS.worth * self.n * discount / self.needed()
 
     @property
     def probe_size(self) -> int:

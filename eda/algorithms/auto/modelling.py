@@ -22,6 +22,7 @@ from eda.space.levels import Space
 logger = logging.getLogger(__name__)
 
 ROUNDING = 1e-5  # of the range of some values
+CUBES = 2  # that must pass for quadratic; with whole values, one may by chance
 TRIAL_POINTS = 64  # uniform ones, of which half must obey the constraints
 
 
@@ -33,6 +34,7 @@ class Modelling:
     possible : whether the space has a uniform sample to offer: bits, with mild constraints at most.
     optimum : the best point that the last stage found in the model.
     noisy : whether f is taken to be.
+    quadratic : whether f has passed the test for that; None before it.
     confirmations : the stages in a row in which the model made no error.
     """
 
@@ -49,7 +51,7 @@ class Modelling:
         self._step: Callable[[], list[int]] | None = None  # returns points, and sets the next step
         self._optima: list[int] = []
         self._batch = batch  # the most that another part takes at once
-        self._quadratic: bool | None = None  # until it is tested
+        self.quadratic: bool | None = None
         self._given = 0  # points that the run did not pay for
 
     @property
@@ -57,24 +59,17 @@ class Modelling:
         """Whether the model has been exact for long enough to end the run."""
         return self.confirmations >= SETTINGS.confirmations[self.noisy]
 
-    def forecast(self, left: float, searched: int) -> float:
+    def forecast(self, left: float) -> float:
         """Return what the model adds to the part's promise, with `left` evaluations to go.
 
         That is infinite for work that must be done, and -inf for work that cannot be finished.
-        A model may come to nothing, so it leaves the other parts, which have `searched` so many
-        points, enough for a climb, and more unless f is quadratic. A given graph is trusted until
-        it has had its sample.
         """
-        if self._step or self._owes_check():
+        if self._step or self._owes_check(left):
             return math.inf
-        trusted = self.curve.trusted
-        due = max(SETTINGS.climb * self.space.n, SETTINGS.caution * (self._quadratic is False))
-        owed = 0 if trusted else max(due - searched, 0)
-        if not self.possible or self.curve.needed + owed > left:
+        curve, hard = self.curve, self.noisy or self.quadratic is False
+        if not self.possible or curve.needed(SETTINGS.hard_sample * hard) > left:
             return -math.inf
-        # An exact model leaves the other parts nothing to find, and its proof may end the run.
-        proving = self.confirmations and not self.proven
-        return math.inf if trusted or proving else self.curve.forecast
+        return curve.forecast
 
     def adopt(self, points: list[int]) -> None:
         """Take others' points into the sample if they are spread out; fit at once if many are."""
@@ -86,22 +81,24 @@ class Modelling:
 
     def propose(self) -> list[int]:
         """Return the unknown points that the next step needs; none when a stage has ended."""
+        if not self._step and self.quadratic is None:
+            self._step = partial(self._cube, CUBES)
         if not self._step and self._owes_check():
             return self._open(self.surrogate.draw(LEAST_HELD_OUT - len(self.surrogate)))
-        tested = self._quadratic is not None or self.curve.trusted
-        self._step = self._step or (self._sample if tested else self._cube)
+        self._step = self._step or self._sample
         while self._step is not None:
             if points := self._open(self._step()):
                 return points
         return []
 
-    def _owes_check(self) -> bool:
-        """Whether it is time for the few uniform points on which `r2` can be measured."""
+    def _owes_check(self, left: float = math.inf) -> bool:
+        """Whether it is time for the cubes and the few uniform points that the findings need."""
         lacking = min(LEAST_HELD_OUT, self.curve.largest) - len(self.surrogate)
         if lacking <= 0 or not self.possible:
             return False
         evaluations = len(self._archive) + self._race.trials.repeats - self._given
-        return evaluations + lacking + self._batch >= model_due(self.space.n)
+        lacking += 7 * CUBES * (self.quadratic is None)
+        return evaluations + min(lacking + self._batch, left) >= model_due(self.space.n)
 
     def _open(self, points: list[int]) -> list[int]:
         """Return the points that are unknown and obey the constraints."""
@@ -111,20 +108,26 @@ class Modelling:
         bits = to_bits(points, self.space.n)
         return to_points(bits[self.space.feasible(self.space.decode(bits))])
 
-    def _cube(self) -> list[int]:
-        """Return the best point with any of three disjoint sets of bits flipped."""
+    def _cube(self, count: int) -> list[int]:
+        """Return the best point with any of three disjoint quarters of the bits flipped.
+
+        Were all bits flipped, any f that equals its mirror image would pass for quadratic.
+        """
         corners = [self._archive.best]
-        for mask in to_points(self._rng.permutation(self.space.n) % 3 == np.arange(3)[:, None]):
+        for mask in to_points(self._rng.permutation(self.space.n) % 4 == np.arange(3)[:, None]):
             corners += [corner ^ mask for corner in corners]
-        self._step = partial(self._test_order, corners)
+        self._step = partial(self._test_order, corners, count - 1)
         return corners
 
-    def _test_order(self, corners: list[int]) -> list[int]:
+    def _test_order(self, corners: list[int], further: int) -> list[int]:
         """Note whether the third difference over a cube vanishes, as that of a quadratic does."""
         values = self._archive.lookup(corners).tolist()
         third = sum((-1) ** k.bit_count() * value for k, value in enumerate(values))
-        self._quadratic = abs(third) <= ROUNDING * (max(values) - min(values)) < math.inf
-        self._step = None
+        noise = 2 * math.sqrt(len(values)) * self._race.trials.noise * self.noisy
+        vanishes = abs(third) <= ROUNDING * (max(values) - min(values)) + noise < math.inf
+        if vanishes and further:
+            return self._cube(further)
+        self.quadratic, self._step = vanishes, None
         return []
 
     # The steps of a stage, in order.
@@ -178,12 +181,12 @@ class Modelling:
         confirmed = best is not None and best.confirmed_by(good, self._archive.lookup(good))
         # Under constraints, a model that is right may still have a better feasible point.
         confirmed &= not self.space.constrained
-        if not confirmed:  # there is more to learn, and the exact stages were no failure to do so
-            self.curve.stalled_stages -= min(self.confirmations, self.curve.stalled_stages)
         self.confirmations = self.confirmations + 1 if confirmed else 0
         self.curve.end_stage(
             learning=bool(best and not best.complete and best.scale.plateau <= SETTINGS.plateau)
         )
+        if confirmed and not self.proven:  # that is progress, and the proof may end the run
+            self.curve.stalled_stages = 0
         self.optimum = max(self._optima, key=self._archive.__getitem__, default=None)
         if confirmed and self._optima:
             self._race.nominate(self._optima[0])

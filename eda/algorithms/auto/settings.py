@@ -10,7 +10,6 @@ class AutoSettings:
     # A part's promise is (prior records + its records) / (prior evaluations + its evaluations).
     # Once nothing sets records, the parts' shares are as their prior records.
     opening_prior: tuple[float, float] = (4, 1)  # the region or climber pays from the start
-    relieved_prior: tuple[float, float] = (1, 200)  # the region's, where the climber opens
     model_prior: tuple[float, float] = (2.5, 1000)  # besides its forecast, below
     mixing_prior: tuple[float, float] = (16, 1000)  # it pays once it has many local optima
     forgetting: float = 2  # evaluation s of t counts (s / t) to this power
@@ -22,11 +21,11 @@ class AutoSettings:
     near: float = 0.1  # the share of the bits that another part may change, and their losses hold
 
     # The Walsh model's forecast is the worth of a finished model over the evaluations it lacks.
-    usual_sample: float = 2  # times n ln n points, for a model with a few terms for each bit
-    worth: float = 0.9  # records for each bit
+    usual_sample: float = 3  # times n ln n points, which suffice with a few terms for each bit
+    hard_sample: int = 1000  # at least, if f is noisy or not quadratic: few finish sooner
+    overrun: float = 0.25  # of its size, which a sample that did not suffice is taken to lack
+    worth: float = 1.35  # records for each bit
     stall_discount: float = 1 / 4  # of the forecast, for each stage without progress
-    climb: int = 5  # evaluations for each bit that the model must leave to the other parts
-    caution: int = 1000  # and at least so many in all, unless f is quadratic: few others finish
 
     # Its stages.
     first_stage: int = 56  # points besides one for each bit, so that a linear f is fitted exactly
