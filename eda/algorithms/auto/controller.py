@@ -141,7 +141,7 @@ class Auto(Optimizer):
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
         self._last_record, self._worst = self.nfev, math.inf
-        self._reporter = Reporter(surrogate)
+        self._reporter = Reporter(self._model)
 
     # What it knows of f.
 
@@ -169,9 +169,10 @@ class Auto(Optimizer):
         return estimate_effects(self.space, self._archive, best, noisy=self.noisy)
 
     def _findings(self) -> Findings:
-        if self._compound:
+        if self._compound or not (self._model.surrogate.model or self.nfev >= model_due(self.n)):
             return Findings()
-        return self._reporter.findings(due=self.nfev >= model_due(self.n))
+        trials = self._trials
+        return self._reporter.findings(trials.noise if trials.repeats else None)
 
     # Proposing.
 

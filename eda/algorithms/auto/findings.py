@@ -1,4 +1,9 @@
-"""What a run has established about f: the terms that are all but sure, and their graph."""
+"""What a run has established about f: the terms that are all but sure, and their graph.
+
+A search's points lie close together, and there a term of high order can pass for an unrelated pair.
+So a probability under a model of pairs is not enough. It takes a uniform sample, an exact fit, a
+test that has shown f to be quadratic, the same finding in half of the points, or a square.
+"""
 
 from dataclasses import replace
 from itertools import combinations
@@ -8,7 +13,9 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
+from eda.algorithms.auto.modelling import Modelling
 from eda.algorithms.auto.propagation import Kind, columns, weigh
+from eda.algorithms.auto.squares import interactions
 from eda.algorithms.auto.surrogate import Scale, Surrogate, unexplained_share
 from eda.algorithms.auto.walsh import Terms, WalshModel, as_terms, stack_terms, trim_terms
 from eda.algorithms.trust_region.memory import usable
@@ -30,48 +37,48 @@ class Findings(NamedTuple):
 
 
 class Reporter:
-    """Works the findings out on demand. It draws no random numbers, so the run stays as it is."""
+    """Works the findings out on demand. It leaves the run's random numbers alone."""
 
-    def __init__(self, surrogate: Surrogate) -> None:
-        self._surrogate = surrogate
+    def __init__(self, modelling: Modelling) -> None:
+        self._modelling = modelling
         self._known: tuple[object, Findings] = None, Findings()
 
-    def findings(self, *, due: bool) -> Findings:
-        """Return the findings; none until they are `due` or the sample has a model."""
-        surrogate = self._surrogate
-        if not (due or surrogate.model):
-            return Findings()
-        state = hash(tuple(surrogate.archive.values.values())), surrogate.r2
-        if self._known[0] != state:
-            self._known = state, _findings(surrogate)
+    def findings(self, noise: float | None) -> Findings:
+        """Return the findings, given f's `noise` where that is known."""
+        surrogate = self._modelling.surrogate
+        values = hash(tuple(surrogate.archive.values.values()))
+        if self._known[0] != (state := (values, surrogate.r2, noise, self._modelling.quadratic)):
+            self._known = state, _findings(self._modelling, noise)
         return self._known[1]
 
 
-def _findings(surrogate: Surrogate) -> Findings:
+def _findings(modelling: Modelling, noise: float | None) -> Findings:
     """Take the sample's model where that knows most, and otherwise weigh the run's own points."""
-    archive, model, best = surrogate.archive, surrogate.model, surrogate.best
+    space, surrogate = modelling.space, modelling.surrogate
+    model, best = surrogate.model, surrogate.best
     if model and (model.chances is None or (best and best.complete)):  # nothing is left to learn
-        return _shown(model, surrogate.r2)
+        model = model.established(SURE)
+        return Findings(model.graph(), model.as_dict(), surrogate.r2)
+    bits = np.searchsorted(space.owners, range(len(space.levels))).tolist()
+    squares = interactions(space, surrogate.archive, noise).items()
+    proven = {(bits[i], bits[j]): found for (i, j), found in squares if found[0] >= SURE}
     held_out, kinds = surrogate.held_out(), _kinds(surrogate)
     room = min(MOST_POINTS, isqrt(int(MOST_WORK / sum(len(kind.terms) for kind in kinds))))
     if not (best and (best.scale.ranked or len(surrogate) > room)):
-        model = _weighed(surrogate, kinds, room, held_out)
-    if model is None:
-        return Findings()
-    model, size = model.established(SURE), len(held_out)
-    if size < 2:
-        return _shown(model, None)
+        model = _weighed(modelling, kinds, room, held_out)
+    model = model and model.established(SURE)
+    graph = model.graph() if model else nx.empty_graph(space.n)
+    for pair, (chance, weight) in proven.items():
+        edge = {"weight": weight, "probability": chance} | graph.edges.get(pair, {})
+        graph.add_edge(*pair, weight=edge["weight"], probability=max(edge["probability"], chance))
+    if model is None or len(held_out) < 2:
+        return Findings(graph, model and model.as_dict())
     # The terms that are not shown move the constant, so it is set anew: for R², without each point.
-    scale = Scale(values := archive.lookup(held_out), ranked=False)
-    errors = values - model(held_out)
+    scale = Scale(values := surrogate.archive.lookup(held_out), ranked=False)
+    errors, size = values - model(held_out), len(held_out)
     model = replace(model, constant=model.constant + float(errors.mean()))
     predicted = values - (errors - errors.mean()) * size / (size - 1)
-    return _shown(model, 1 - unexplained_share(scale(predicted), scale(values)))
-
-
-def _shown(model: WalshModel, r2: float | None) -> Findings:
-    model = model.established(SURE)
-    return Findings(model.graph(), model.as_dict(), r2)
+    return Findings(graph, model.as_dict(), 1 - unexplained_share(scale(predicted), scale(values)))
 
 
 def _kinds(surrogate: Surrogate) -> list[Kind]:
@@ -86,29 +93,35 @@ def _kinds(surrogate: Surrogate) -> list[Kind]:
         ([pair for pair in pairs if pair not in believed], comb(n, 2) - len(believed)),
         ([term for term in found if len(term) > 2], comb(n, 3)),
     ]
-    return [Kind(as_terms(sets, n), max(all_, len(sets)), n) for sets, all_ in groups if sets]
+    return [Kind(as_terms(sets, n), max(all_, len(sets))) for sets, all_ in groups if sets]
 
 
 def _weighed(
-    surrogate: Surrogate, kinds: list[Kind], room: int, held_out: list[int]
+    modelling: Modelling, kinds: list[Kind], room: int, held_out: list[int]
 ) -> WalshModel | None:
     """Return the model of at most `room` points, which are not `held_out`."""
+    surrogate = modelling.surrogate
     archive, n = surrogate.archive, surrogate.archive.n
     values = archive.lookup(archive.values)
     good = usable(values) if usable(values).any() else values > -np.inf
     excluded = set(held_out)
     points = [p for p, ok in zip(archive.values, good, strict=True) if ok and p not in excluded]
-    if len(points) < 2:
+    if len(points) < 4:
         return None
     points = sorted(points, key=lambda point: point not in surrogate)[:room]
     scale = Scale(archive.lookup(points), ranked=False)
     values, terms = scale(archive.lookup(points)), stack_terms([kind.terms for kind in kinds], n)
-    chances, weights = weigh(kinds, points, values, n, (3,) if n <= MOST_BITS else (2, 3))
-    model = _exact(terms, chances, points, values, n)
-    if model is None:
-        model = WalshModel(n, terms, weights, 0.0, chances)
-        model = replace(model, constant=float(np.mean(values - model(points))))
-    return scale.restore(model.established(SURE))
+    lacking = [2] * (n > MOST_BITS) + [3] * (not modelling.quadratic)
+    chances, weights = weigh(kinds, points, values, n, lacking)
+    if exact := _exact(terms, chances, points, values, n):
+        return scale.restore(exact)
+    if lacking and (chances >= SURE).any():  # a stand-in for other terms changes with the data
+        halves = slice(len(points) // 2), slice(len(points) // 2, None)
+        again = [weigh(kinds, points[half], values[half], n, lacking)[0] for half in halves]
+        # Between variables of several bits, even an interaction of two has a high order.
+        chances *= (np.max if modelling.space.binary else np.min)(again, axis=0) > 0.5
+    model = WalshModel(n, terms, weights, 0.0, chances).established(SURE)
+    return scale.restore(replace(model, constant=float(np.mean(values - model(points)))))
 
 
 def _exact(

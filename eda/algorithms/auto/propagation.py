@@ -7,6 +7,7 @@ is a Gaussian process, since near one point it would otherwise pass for pairs.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -26,13 +27,17 @@ LEAST_NOISE = 1e-8  # of the variance, which keeps the covariance matrix well co
 MOST_DOUBT = 0.9  # of the likelihood's variance, up to which a weight's own is matched
 
 
-class Kind:
+class Kind(NamedTuple):
     """Terms with one prior. They are some or all of `total` such terms."""
 
-    def __init__(self, terms: Terms, total: int, n: int) -> None:
-        self.terms = terms
-        self._prior = Prior(total, n)
-        self._prior.describe(np.zeros(len(terms)), np.zeros(len(terms), dtype=bool))
+    terms: Terms
+    total: int
+
+
+class _Learner:
+    def __init__(self, kind: Kind, n: int) -> None:
+        self._prior = Prior(kind.total, n)
+        self._prior.describe(np.zeros(len(kind.terms)), np.zeros(len(kind.terms), dtype=bool))
         self._shares: Floats | None = None
 
     def posterior(self, precision: Floats, shift: Floats, *, last: bool) -> Marginals:
@@ -55,7 +60,7 @@ def weigh(
 ) -> tuple[Floats, Floats]:
     """Return the chance and the mean weight of all the kinds' terms, for values of variance 1.
 
-    `orders` are those whose terms the kinds may lack.
+    `orders` are those whose terms the kinds may lack. With none, the rest is mere noise.
     """
     terms, unit = stack_terms([kind.terms for kind in kinds], n), SPREAD * np.sqrt(n)
     design, values = columns(terms, points, n), unit * values
@@ -64,7 +69,7 @@ def weigh(
     # Normal distributions that stand in for the weights' priors.
     centres = np.zeros(len(terms))
     widths = np.concatenate([np.full(len(k.terms), unit**2 / len(k.terms)) for k in kinds])
-    chances = []
+    chances, learners = [], [_Learner(kind, n) for kind in kinds]
     for step in range(STEPS):
         covariance = blas.dsyrk(1.0, design.T * np.sqrt(widths), 1.0, rest.covariance(), lower=1)
         whitener = lapack.dtrtri(lapack.dpotrf(covariance, lower=1)[0], lower=1)[0]
@@ -74,7 +79,7 @@ def weigh(
         precision = lengths / np.maximum(1 - widths * lengths, 1e-6)
         shift = precision * (centres + residual @ white / lengths)
         tempered = (np.split(TEMPER * part, cuts) for part in (precision, shift))
-        parts = zip(kinds, *tempered, strict=True)
+        parts = zip(learners, *tempered, strict=True)
         found = [kind.posterior(a, b, last=step == STEPS - 1) for kind, a, b in parts]
         mean, variance = np.hstack([marginals.moments() for marginals in found])
         width = np.maximum(variance, 0) / np.maximum(1 - precision * variance, 1 - MOST_DOUBT)
@@ -91,8 +96,8 @@ class _Rest:
     def __init__(self, points: list[int], n: int, orders: Sequence[int], variance: float) -> None:
         spins = 2.0 * to_bits(points, n) - 1
         similarity = spins @ spins.T / n
-        smooth = [similarity**order for order in orders]
-        self._kernels = np.array([*smooth, ((1 + similarity) / 2) ** 16, np.eye(len(points))])
+        rough = [((1 + similarity) / 2) ** 16] if orders else []
+        self._kernels = np.array([*(similarity**k for k in orders), *rough, np.eye(len(points))])
         self._own = np.zeros(len(points))
         self._variance, self._sizes = variance, np.full(len(self._kernels), variance / 100)
 
@@ -106,7 +111,7 @@ class _Rest:
         dual, inverse = residual @ whitener, whitener.T @ whitener
         doubt = 1 / inverse.diagonal()  # the variance of each value, given all the others
         excess = (dual * doubt) ** 2 / OUTLIER - (doubt - self._own)
-        self._own = (self._own + np.maximum(excess, 0)) / 2
+        self._own = (self._own + np.maximum(excess, 0) * (len(self._kernels) > 1)) / 2
         expected = np.tensordot(self._kernels, inverse, 2)
         self._sizes *= self._kernels @ dual @ dual / expected
         self._sizes = np.maximum(self._sizes, LEAST_NOISE * self._variance)

@@ -89,12 +89,7 @@ def test_the_command_takes_an_earlier_result(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["nfev"] < json.loads(first)["nfev"]
 
 
-ON_TRAPS = pytest.mark.xfail(reason="the rare jumps of terms of high order can pass for pairs")
-
-
-@pytest.mark.parametrize(
-    ("problem", "least"), [(GLASS, 40), pytest.param(Trap(30, 5).shuffled(0), 0, marks=ON_TRAPS)]
-)
+@pytest.mark.parametrize(("problem", "least"), [(GLASS, 40), (Trap(30, 5).shuffled(0), 0)])
 def test_the_edges_of_short_runs_are_true(problem, least):
     graphs = [eda.maximize(problem, problem.n, budget=300, seed=seed).graph for seed in range(3)]
     edges = [edge for graph in graphs for edge in graph.edges(data="probability")]
