@@ -18,6 +18,7 @@ from mnlearn.regression.pseudolikelihood.refit import refit
 from mnlearn.regression.stepwise.search import select_edges
 
 _SEARCHED_ROWS = 8192  # more would add only weak edges to the guide, at a cost that rises steeply
+_ALL_PAIRS = 18  # columns, whose exact fit on all pairs takes less time than to compile the search
 _FILLED_CELLS = 2**21  # a smaller table is filled in several times over, which lessens the noise
 
 
@@ -34,7 +35,8 @@ def full_prevalences(data: BinaryData, allowed: Mask, observed: Floats) -> Float
 
     The `observed` ones mislead where other answers decide which cells are missing.
     """
-    prevalences, edges = observed.copy(), _guide_edges(data, allowed)
+    small = data.n <= _ALL_PAIRS and enumerated.affordable(data)
+    prevalences, edges = observed.copy(), allowed if small else _guide_edges(data, allowed)
     gaps, rng = (data.spins == 0).any(axis=0), np.random.default_rng(0)
     for nodes, graph in exact.components(sparse.csr_array(edges)):
         if graph.nnz and gaps[nodes].any():

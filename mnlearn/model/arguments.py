@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data.binary import MOST_LEVELS, Levels
-from mnlearn.model.levels import even_scales, present
+from mnlearn.model.levels import as_fields, even_scales, present
 
 
 def couplings(couplings: Any) -> sparse.csr_array:
@@ -51,7 +51,7 @@ def fields(given: Any, n: int, levels: tuple[Levels, ...] | None) -> Floats:
     cells = present(np.array([len(row) for row in own]))
     table = np.full(cells.shape, -np.inf)
     table[cells] = np.concatenate(own)
-    result = table[:, 1] / 2 - table[:, 0] / 2 if len(table[0]) == 2 else table
+    result = as_fields(table)
     result.flags.writeable = False
     return result
 

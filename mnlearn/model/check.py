@@ -23,6 +23,7 @@ _CHANCE = 4.0  # standard errors; a wide margin, since these statistics have lon
 _COLUMNS = 500  # whose correlations are compared
 _TABLE_CELLS, _DRAWN_CELLS = 2**23, 2**19
 _FEWEST_ROWS, _MOST_DRAWS = 1024, 20_000  # a correlation then has an error of 0.03 to 0.007
+_CHAINS = 512  # from which those rows come
 _RESAMPLES, _RESAMPLED_ROWS = 32, 1024  # tables that show what chance does to the correlations
 _SELECTED_SWEEPS = 200  # in which chains that keep to `min_sum` leave the table's rows behind
 
@@ -103,9 +104,9 @@ def check_rows(
     rows, size = _complete_rows(data, chains, least, draws)
     if least:
         drawn = incomplete.spread_rows(rows, draws, rng)
-        chains.sweep_within(drawn, np.ones(drawn.shape, bool), least, np.ones(_SELECTED_SWEEPS))
+        chains.sweep(drawn, np.ones(_SELECTED_SWEEPS), least)
     else:
-        drawn = draw(model.sparse_couplings, model.fields, draws, rng)
+        drawn = draw(model.sparse_couplings, model.fields, draws, rng, most_chains=_CHAINS)
     varied = np.flatnonzero(levels.varied(data))
     columns = np.sort(rng.permutation(varied)[:_COLUMNS])
     observed = _summarise(rows.spins, rows.weights, size, columns, model.sizes)

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
+from mnlearn.model import exact
 from mnlearn.model.calibration import match_marginals, match_prevalences
 from mnlearn.model.check import TOLERANCE, ModelCheck, check_rows, drawn_rows
 from mnlearn.model.ising import IsingModel
@@ -28,48 +30,60 @@ def simplest_model(
 ) -> IsingModel:
     """Return the first of `_candidates` that reproduces the table, or else the one nearest to it.
 
-    The result carries `network`, and `means` are the posterior means of all pairs. The fields
-    aim at the `prevalences` of a binary table, and else at the marginals of `data`.
+    The result carries `network`, and `means` are the posterior means of all pairs. The fields of
+    small binary models aim at the `prevalences`, and others are the likeliest.
     """
-    best, least, its_warnings = network, np.inf, []
-    with warnings.catch_warnings(record=True) as caught:  # those of a rejected model are noise
-        warnings.simplefilter("always", ConvergenceWarning)
+    tried = []
+    with warnings.catch_warnings():  # the check says more than the warnings of its parts
+        warnings.simplefilter("ignore", ConvergenceWarning)
         for model in _candidates(network, means, data, prevalences):
             check = check_rows(model, data, 0, np.random.default_rng(0), margin=_MARGIN)
             miss = _miss(check, data)
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
-            passes = miss <= _MARGIN and not check.misfit
-            if passes or miss < _GAIN * least:
-                best, least, its_warnings = model, miss, list(caught)
-            if passes:
-                break
-            caught.clear()
-    for warning in its_warnings:
-        warnings.warn(warning.message, stacklevel=2)
-    return best
+            if miss <= _MARGIN and not check.misfit:
+                return model
+            tried.append((miss / _GAIN ** len(tried), miss, check, model))
+    _, miss, check, model = min(tried, key=lambda each: each[0])
+    if check.misfit or miss > 1:
+        warnings.warn(
+            f"no model of pairs was found that reproduces the table. The nearest has {model.origin}"
+            f": its correlations are off by {check.correlation_error:.3f} (r.m.s.), where the aim "
+            f"is {_bound(data):.3f}, and its sum score has a variance of "
+            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}. A few extreme "
+            "rows can cause that. It affects samples and likelihoods, but not the network",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return model
 
 
 def _candidates(
     network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None
 ) -> Iterator[IsingModel]:
     """Yield models by how much they add to the fit: first fields alone, then couplings too."""
-    for model in (network, network.with_parameters(sparse.csr_array(means), None, AVERAGED)):
-        if prevalences is None or not data.is_binary:
+    averaged = network.with_parameters(sparse.csr_array(means), None, AVERAGED)
+    for model in (network, averaged):
+        largest = np.bincount(connected_components(model.sparse_couplings)[1]).max()
+        if prevalences is None or largest > exact.LIMIT:
             yield match_marginals(model, data)
-        else:
+        else:  # by Newton's method, which can afford more states
             yield match_prevalences(model, prevalences)
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
         yield network.refit(data)
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
-        yield network.refit(data, all_pairs=True)
+        yield averaged.refit(data, all_pairs=True)
+
+
+def _bound(data: BinaryData) -> float:
+    """Return the r.m.s. error that is allowed in the correlations."""
+    chance = float(1 / np.sqrt(data.size))
+    return 0.02 + 1.2 * chance if data.is_binary else max(0.04, 0.7 * chance)
 
 
 def _miss(check: ModelCheck, data: BinaryData) -> float:
     """Return the larger of the errors in the variance and the correlations, each over its bound."""
     variance = abs(check.fitted_variance - check.observed_variance)
     own_error = np.sqrt(max(check.correlation_error**2 - 1 / drawn_rows(len(check.prevalences)), 0))
-    chance = 1 / np.sqrt(data.size)
     return max(
-        variance / max(_VARIANCE * check.observed_variance, TOLERANCE),
-        own_error / (0.02 + 1.2 * chance if data.is_binary else max(0.04, 0.7 * chance)),
+        variance / max(_VARIANCE * check.observed_variance, TOLERANCE), own_error / _bound(data)
     )

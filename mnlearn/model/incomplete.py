@@ -9,8 +9,10 @@ import numpy as np
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Indices, Spins
 from mnlearn.data import BinaryData
+from mnlearn.model import conditionals, levels
 from mnlearn.model.sampling.annealing import resample
 from mnlearn.model.sampling.chains import Chains
+from mnlearn.model.sampling.draw import ENUMERATED
 
 _SWEEPS = 32  # while cooling, and as many again; observed neighbours make missing cells mix fast
 
@@ -49,9 +51,11 @@ def spread_rows(data: BinaryData, count: int, rng: np.random.Generator) -> Spins
 def fill(chains: Chains, spins: Spins, min_sum: int = 0) -> Spins:
     """Return the rows with their missing cells drawn from the model, given the observed ones.
 
-    Unlike `conditionals.complete` this is not exact, but its cost is linear in the missing cells.
+    It is exact in a small model. In others its cost is linear in the missing cells.
     """
+    if not min_sum and levels.bits(chains.fields) <= ENUMERATED:
+        return conditionals.complete(chains.couplings, chains.fields, spins, chains.rng)
     free = spins == 0
     filled = np.where(free, (2 * chains.sizes - 3).astype(np.int8), spins)
-    chains.sweep_within(filled, free, min_sum, np.r_[chains.schedule(_SWEEPS), np.ones(_SWEEPS)])
+    chains.sweep_gaps(filled, free, np.r_[chains.schedule(_SWEEPS), np.ones(_SWEEPS)], min_sum)
     return filled

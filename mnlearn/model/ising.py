@@ -17,6 +17,7 @@ from mnlearn.data.weights import weighed
 from mnlearn.model import arguments, conditionals, incomplete, model_file, partition
 from mnlearn.model.edges import edge_list
 from mnlearn.model.exports import Exports
+from mnlearn.model.given import given_codes
 from mnlearn.model.levels import codes, scales_of, shifted, sizes_of
 from mnlearn.model.refit import maximise_likelihood
 from mnlearn.model.sampling.draw import draw
@@ -137,6 +138,7 @@ class IsingModel(Exports):
         seed: Any = None,
         *,
         given: Mapping[Any, object] | None = None,
+        given_as: str | None = None,
     ) -> Counts:
         """Return m independent rows of codes, in which the variables in `given` have those values.
 
@@ -147,19 +149,27 @@ class IsingModel(Exports):
         m = whole_number("the number of rows", m, least=0)
         if sweeps is not None:
             sweeps = whole_number("sweeps", sweeps, least=1)
-        known, couplings, fields = self._conditioned(given)
+        known, couplings, fields = self._conditioned(given, given_as)
         rows = np.tile(known, (m, 1))
         if len(fields):
             spins = draw(couplings, fields, m, np.random.default_rng(seed), sweeps)
             rows[:, known < 0] = codes(spins)
         return rows
 
-    def marginals(self, given: Mapping[Any, object] | None = None, seed: Any = 0) -> pd.DataFrame:
+    def marginals(
+        self,
+        given: Mapping[Any, object] | None = None,
+        seed: Any = 0,
+        *,
+        given_as: str | None = None,
+    ) -> pd.DataFrame:
         """Return a row for each variable, with the probability of each code given some values.
 
-        It is exact where connected variables have at most 2²⁴ states, and else sampled.
+        It is exact where connected variables have at most 2²⁴ states, and else sampled. `given`
+        holds codes or values of `levels`. Where those overlap, `given_as` says "codes" or "values";
+        a model that was fitted on codes, as `read_table` gives them, assumes codes.
         """
-        known, couplings, fields = self._conditioned(given)
+        known, couplings, fields = self._conditioned(given, given_as)
         chances = (known[:, None] == np.arange(self.sizes.max())).astype(float)
         if len(fields):
             rng = np.random.default_rng(seed)
@@ -255,7 +265,8 @@ class IsingModel(Exports):
         data = weighed(data, weights_are or getattr(table, "weights_are", None))
         least = incomplete.checked_min_sum(min_sum, data)
         edges = None if all_pairs else self.network
-        couplings, fields = maximise_likelihood(edges, data, least, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        couplings, fields = maximise_likelihood(edges, self.sparse_couplings, data, least, rng)
         pairs = "all pairs" if all_pairs else "the network's edges"
         fitted = self.with_parameters(couplings, fields, f"{pairs} fitted by likelihood")
         if self.network is self.sparse_couplings and not self.undecided:  # it was given no network
@@ -308,22 +319,15 @@ class IsingModel(Exports):
         return edge_list(self.network)
 
     def _conditioned(
-        self, given: Mapping[Any, object] | None
+        self, given: Mapping[Any, object] | None, given_as: str | None
     ) -> tuple[Indices, sparse.csr_array, Floats]:
         """Return each variable's given code or -1, and the parameters of the model of the rest."""
         if given is None:
             return np.full(self.n, -1, np.int64), self.sparse_couplings, self.fields
-        if not isinstance(given, Mapping | pd.Series):
-            raise ValueError(f"given must map names to values, as in {{{self.names[0]!r}: 1}}")
-        values = dict(given.items())
-        if unknown := [name for name in values if name not in self.names]:
-            raise ValueError(f"given names {unknown[0]!r}, which is no variable of the model")
-        columns = pd.Index(list(self.names), tupleize_cols=False)
-        row = pd.DataFrame([[values.get(name, np.nan) for name in self.names]], columns=columns)
-        data = self.rows_of(row)
-        known = data.codes()[0].astype(np.int64)
+        known = given_codes(given, given_as, self.names, self.levels, self.continuous)
         links = self.sparse_couplings[free := np.flatnonzero(known < 0)]
-        return known, links[:, free], shifted(self.fields[free], links @ data.scores()[0])
+        pulls = links @ ((2 * known / (self.sizes - 1) - 1) * (known >= 0))
+        return known, links[:, free], shifted(self.fields[free], pulls)
 
     def _log_chances(self, spins: Spins) -> Iterator[tuple[Spins, Floats]]:
         for block in conditionals.blocks(spins, self.sizes.max()):

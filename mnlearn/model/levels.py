@@ -31,6 +31,11 @@ def as_table(fields: Floats) -> Floats:
     return np.column_stack([-fields, fields]) if fields.ndim == 1 else fields
 
 
+def as_fields(table: Floats) -> Floats:
+    """Return a table of fields as a vector, if every variable has two levels."""
+    return table[:, 1] / 2 - table[:, 0] / 2 if table.shape[1] == 2 else table
+
+
 def grid(table: Floats) -> Floats:
     """Return the score of each level in a table of fields."""
     return 2 * np.arange(table.shape[1]) / (sizes_of(table)[:, None] - 1) - 1
@@ -63,6 +68,14 @@ def totals(spins: NDArray, weights: Floats | None, width: int) -> Floats:
     return np.column_stack(
         [np.einsum("r,ri->i", weights, spins == 2 * code - 1) for code in range(width)]
     )
+
+
+def shares(data: BinaryData) -> Floats:
+    """Return the share of each `present` level in its column; an unseen one gets a quarter row."""
+    cells = present(data.sizes)
+    counts = totals(data.spins, data.weights, cells.shape[1])
+    counts[counts == 0] = 0.25
+    return (counts / counts.sum(axis=1, keepdims=True, where=cells))[cells]
 
 
 def varied(data: BinaryData) -> Mask:

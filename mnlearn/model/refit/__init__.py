@@ -4,8 +4,6 @@ The gradient of the mean log-likelihood is the table's mean of each feature less
 `enumerated` sums both over all states, and `sampled` estimates them from Markov chains.
 """
 
-from typing import Literal
-
 import numpy as np
 from scipy import sparse
 
@@ -19,11 +17,15 @@ MAX_PAIRS = 50_000  # couplings to fit; with more, too few chains are affordable
 
 
 def maximise_likelihood(
-    edges: sparse.csr_array | None, data: BinaryData, min_sum: int, rng: np.random.Generator
+    edges: sparse.csr_array | None,
+    guess: sparse.csr_array,
+    data: BinaryData,
+    min_sum: int,
+    rng: np.random.Generator,
 ) -> tuple[sparse.csr_array, Floats]:
     """Return the likeliest couplings on `edges`, or on all pairs for None, and their fields.
 
-    A column that does not vary is left without couplings.
+    A sampled fit starts from the `guess` at them. A column that does not vary gets no couplings.
     """
     varied = levels.varied(data)
     count = int(varied.sum())
@@ -39,14 +41,14 @@ def maximise_likelihood(
         edges = column @ column.T - keep
     graph = sparse.csr_array(keep @ abs(edges) @ keep)
     graph.eliminate_zeros()
-    return _by_parts(graph, data, min_sum, rng, "free")
+    return _by_parts(graph, data, min_sum, rng, guess)
 
 
 def likeliest_fields(
     couplings: sparse.csr_array, data: BinaryData, min_sum: int, rng: np.random.Generator
 ) -> Floats:
     """Return the fields of greatest likelihood under these couplings."""
-    return _by_parts(couplings, data, min_sum, rng, "fixed")[1]
+    return _by_parts(couplings, data, min_sum, rng, None)[1]
 
 
 def _by_parts(
@@ -54,25 +56,26 @@ def _by_parts(
     data: BinaryData,
     min_sum: int,
     rng: np.random.Generator,
-    role: Literal["free", "fixed"],
+    guess: sparse.csr_array | None,
 ) -> tuple[sparse.csr_array, Floats]:
+    """Fit the couplings of `graph` too, if there is a `guess` at them."""
     # A selection on the sum score ties all the parts together.
     parts = [(np.arange(data.n), graph)] if min_sum else list(exact.components(graph))
     table, blocks = np.full((data.n, data.sizes.max()), -np.inf), []
+    table[levels.present(data.sizes)] = np.log(levels.shares(data))  # for those that stand alone
     for nodes, part in parts:
-        family = Family.of(incomplete.columns_of(data, nodes), min_sum, **{role: part})
-        share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
-        couplings, fields = family.parameters(_maximise(family, share, rng))
-        table[nodes, : family.sizes.max()] = levels.as_table(fields)
-        blocks.append(couplings)
+        if len(nodes) > 1:
+            role = "fixed" if guess is None else "free"
+            family = Family.of(incomplete.columns_of(data, nodes), min_sum, **{role: part})
+            if enumerated.affordable(family.data):
+                theta = enumerated.maximise(family)
+            else:
+                share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
+                start = part if guess is None else guess[nodes][:, nodes]
+                theta = sampled.maximise(family, start, share, rng)
+            part, fields = family.parameters(theta)
+            table[nodes, : family.sizes.max()] = levels.as_table(fields)
+        blocks.append(part)
     order = np.argsort(np.concatenate([nodes for nodes, _ in parts]))
     couplings = sparse.csr_array(sparse.block_diag(blocks))[order][:, order]
-    return couplings, table[:, 1] if data.is_binary else table
-
-
-def _maximise(family: Family, share: float, rng: np.random.Generator) -> Floats:
-    if enumerated.affordable(family.data):
-        return enumerated.maximise(family)
-    if family.min_sum and not family.data.is_binary:  # the sampled steps can stop far short there
-        raise ValueError("with min_sum, an ordered table can be refitted only up to 2²⁰ states")
-    return sampled.maximise(family, share, rng)
+    return couplings, levels.as_fields(table)

@@ -29,11 +29,12 @@ def affordable(data: BinaryData) -> bool:
 
 def maximise(family: Family) -> Floats:
     """Run L-BFGS, in coordinates in which the table's features are about uncorrelated."""
-    sizes, centre, start = family.sizes, family.centre, family.start()
+    sizes, centre = family.sizes, family.centre
+    start = family.start(np.zeros(len(family.first)))
     rows, shares = _distinct(family.data)
     owners, codes = _completions(rows, sizes)
     unseen = np.flatnonzero(reduce(np.add.outer, map(np.arange, sizes)) < family.min_sum)
-    prior = family.ridge * np.r_[np.ones(family.own_size), family.units**2]
+    prior = family.prior()
     whitening = _whitening(family, rows, shares)
 
     def objective(position: Floats) -> tuple[float, Floats]:
@@ -49,9 +50,8 @@ def maximise(family: Family) -> Floats:
         np.subtract.at(chances, codes, chances[codes] * (shares / likelihoods)[owners])
         means, products = exact.sums(table, sizes)
         products -= np.outer(means, centre) + np.outer(centre, means)
-        if not family.is_binary:
-            means = exact.level_sums(table, sizes, sizes.max())[levels.present(sizes)]
-        gradient = np.r_[means, products[family.first, family.second]] + prior * theta
+        own = exact.level_sums(table, sizes, sizes.max())[levels.present(sizes)]
+        gradient = np.r_[own, products[family.first, family.second]] + prior * theta
         loss = float(prior * theta @ theta / 2 - shares @ np.log(likelihoods))
         return loss, gradient @ whitening
 
@@ -86,5 +86,5 @@ def _whitening(family: Family, rows: Spins, shares: Floats) -> Floats:
     weights = shares[::stride] / shares[::stride].sum()
     centred = features - (features @ weights)[:, None]
     curvature = centred * weights @ centred.T
-    curvature += np.diag(_SHRINKAGE * family.variances + family.ridge)
+    curvature += np.diag(_SHRINKAGE * family.variances + family.prior())
     return linalg.inv(linalg.cholesky(curvature))

@@ -4,18 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mnlearn.common.types import Floats, Mask, Spins
+from mnlearn.common.types import Floats, Mask, Singles, Spins
 from mnlearn.model import exact, levels
-from mnlearn.model.sampling.kernels import (
-    LANES,
-    cluster_flips,
-    gibbs_sweeps,
-    ordered_flips,
-    ordered_sweeps,
-    restricted_sweeps,
-)
+from mnlearn.model.sampling import kernels
+from mnlearn.model.sampling.kernels import LANES
 
 ROUND = 16  # sweeps between cluster moves; the two then take similar time
+_DENSE = 16  # a full matrix multiplies faster than one with more than one entry in this many
 _UPDATES_PER_CALL = 2**21  # for each chain; Ctrl-C takes effect between calls
 
 
@@ -76,49 +71,37 @@ class Chains:
 
     def log_weights(self, spins: Spins) -> Floats:
         """Return each chain's log probability at β = 1, up to a constant."""
-        fields = self.fields.astype(np.float32)
+        dense = self.n**2 < _DENSE * self.couplings.nnz
+        couplings = self.couplings.toarray() if dense else self.couplings
         values = spins.astype(np.float32) if self.is_binary else spins
-        return exact.log_weights(self.couplings, fields, values).astype(float)
+        return exact.log_weights(couplings, self.fields.astype(np.float32), values).astype(float)
 
-    def sweep(self, spins: Spins, betas: Floats) -> None:
-        """Make one Gibbs sweep at each β."""
-        if not self.is_binary:
-            self.sweep_within(spins, np.ones(spins.shape, bool), 0, betas)
-            return
-        fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
+    def sweep(self, spins: Spins, betas: Floats, min_sum: int = 0) -> None:
+        """Make one Gibbs sweep at each β, keeping each chain's sum score from `min_sum` up."""
+        if self.is_binary and not min_sum:
+            move, model = kernels.gibbs_sweeps, [self.fields.astype(np.float32), self.blocks]
+        else:
+            move, model = kernels.ordered_sweeps, [self._table(), self.sizes, min_sum]
         stride = max(1, _UPDATES_PER_CALL // self.n)
-        for first in range(0, len(spins), LANES):
-            batch = spins[first : first + LANES]
-            for start in range(0, len(betas), stride):
-                part = schedule[start : start + stride]
-                gibbs_sweeps(self._graph, fields, self.blocks, part, self._seeds(LANES), batch)
+        for start in range(0, len(betas), stride):
+            part = betas[start : start + stride].astype(np.float32)
+            seeds = self._seeds(-(-len(spins) // LANES))
+            for first, own in zip(range(0, len(spins), LANES), seeds, strict=True):
+                move(self._graph, *model, part, own, spins[first : first + LANES])
 
-    def sweep_within(self, spins: Spins, free: Mask, min_sum: int, betas: Floats) -> None:
-        """Sweep the `free` cells alone, and keep each chain's sum score from `min_sum` up."""
-        fields, schedule = self.fields.astype(np.float32), betas.astype(np.float32)
-        if self.is_binary:
-            restricted_sweeps(self._graph, fields, free, min_sum, schedule, self._seeds(1), spins)
-            return
-        model, stride = (self._graph, fields, self.sizes), 8 * LANES
-        for first in range(0, len(spins), stride):  # Ctrl-C takes effect between calls
-            rows, seeds = slice(first, first + stride), self._seeds(LANES)
-            ordered_sweeps(*model, free[rows], min_sum, schedule, seeds, spins[rows])
+    def sweep_gaps(self, spins: Spins, free: Mask, betas: Floats, min_sum: int = 0) -> None:
+        """Sweep the `free` cells alone."""
+        model, schedule = (self._graph, self._table(), self.sizes), betas.astype(np.float32)
+        kernels.gap_sweeps(*model, free, min_sum, schedule, self._seeds(1)[0], spins)
 
     def flip_clusters(self, spins: Spins, beta: float) -> None:
         """Make one Swendsen-Wang move, which turns over whole groups of tightly coupled spins."""
-        if not self.is_binary:
-            strengths, table = (
-                (beta * x).astype(np.float32) for x in (self._strengths, self.fields)
-            )
-            ordered_flips(self.ends, strengths, table, self.sizes, self._seeds(1), spins)
-            for block in self.blocks:
-                other = self.turned(spins, block)
-                gains = beta * (self.log_weights(other) - self.log_weights(spins))
-                np.copyto(spins, other, where=(self.rng.logistic(size=len(spins)) < gains)[:, None])
-            return
-        bonds = -np.expm1(-2 * beta * np.abs(self._strengths)) * np.sign(self._strengths)
-        fields = (beta * self.fields).astype(np.float32)
-        cluster_flips(self.ends, bonds.astype(np.float32), fields, self._seeds(1), spins)
+        model = self.ends, np.float32(beta) * self._strengths, self._table(beta), self.sizes
+        kernels.cluster_flips(*model, self._seeds(1)[0], spins)
+        for block in () if self.is_binary else self.blocks:
+            other = self.turned(spins, block)
+            gains = beta * (self.log_weights(other) - self.log_weights(spins))
+            np.copyto(spins, other, where=(self.rng.logistic(size=len(spins)) < gains)[:, None])
 
     def run(self, spins: Spins, betas: Floats) -> None:
         """Sweep at each β, with a cluster move before every `ROUND` sweeps."""
@@ -126,5 +109,8 @@ class Chains:
             self.flip_clusters(spins, betas[start])
             self.sweep(spins, betas[start : start + ROUND])
 
-    def _seeds(self, lanes: int) -> NDArray[np.uint32]:
-        return self.rng.integers(1, 2**32, size=(4, lanes), dtype=np.uint32)
+    def _table(self, beta: float = 1.0) -> Singles:
+        return (beta * levels.as_table(self.fields)).astype(np.float32)
+
+    def _seeds(self, batches: int) -> NDArray[np.uint32]:
+        return self.rng.integers(1, 2**32, size=(batches, 4, LANES), dtype=np.uint32)

@@ -27,8 +27,12 @@ def draw(
     count: int,
     rng: np.random.Generator,
     sweeps: int | None = None,
+    most_chains: int | None = None,
 ) -> Spins:
-    """Return (count, n) spins: plain Gibbs chains of `sweeps` sweeps, or rows that have mixed."""
+    """Return (count, n) spins: plain Gibbs chains of `sweeps` sweeps, or rows that have mixed.
+
+    With `most_chains` a chain may give several rows, which is cheaper and leaves them a bit alike.
+    """
     if sweeps is not None:
         chains = Chains(couplings, fields, rng)
         spins = chains.random(count)
@@ -39,19 +43,23 @@ def draw(
         if levels.bits(fields[nodes]) <= ENUMERATED:
             spins[:, nodes] = exact.sample(part.toarray(), fields[nodes], count, rng)
         else:
-            spins[:, nodes] = draw_by_chains(Chains(part, fields[nodes], rng), count)
+            spins[:, nodes] = draw_by_chains(Chains(part, fields[nodes], rng), count, most_chains)
     return spins
 
 
-def draw_by_chains(chains: Chains, count: int) -> Spins:
+def draw_by_chains(chains: Chains, count: int, most_chains: int | None = None) -> Spins:
     """Give each row a chain of its own, with an annealed start, wherever chains can mix."""
     pilot = run_pilot(chains, longest=max(512, 8 * chains.n))  # past that, annealing costs less
     if pilot.sweeps is None:
         return _draw_by_annealing(chains, count, pilot.spins)
     logger.info("chains on %d spins forget their state in %d sweeps", chains.n, pilot.sweeps)
-    spins = chains.random(count)
+    spins = chains.random(min(count, most_chains or count))
     chains.run(spins, np.r_[chains.schedule(pilot.sweeps), np.ones(_BURN_IN * pilot.sweeps)])
-    return spins
+    batches = [spins]
+    for _ in range(len(spins), count, len(spins)):
+        batches.append(batches[-1].copy())
+        chains.run(batches[-1], np.ones(pilot.sweeps))
+    return np.concatenate(batches)[:count]
 
 
 def warn_unmixed(message: str) -> None:

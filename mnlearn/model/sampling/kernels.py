@@ -1,10 +1,11 @@
 """The compiled moves: Gibbs sweeps, of all spins or of some, and cluster flips.
 
-The `ordered_` moves serve any number of levels, and the others are faster ones for two.
+All serve any number of levels but `gibbs_sweeps`, which is for two, and there two to five times as
+fast as `ordered_sweeps`.
 
-Gibbs sweeps put `LANES` chains in the innermost loops, which the compiler turns into whatever
-vector instructions the processor has. Every chain has its own xoshiro128++ generator (Blackman
-and Vigna 2021), whose 32-bit arithmetic fits those lanes too.
+The moves of whole chains put `LANES` of them in the innermost loops, which the compiler turns into
+whatever vector instructions the processor has. Every chain has its own xoshiro128++ generator
+(Blackman and Vigna 2021), whose 32-bit arithmetic fits those lanes too.
 """
 
 from typing import Any
@@ -157,80 +158,112 @@ def gibbs_sweeps(
 
 
 @kernel(inline="always")
-def _root(parents: Indices32, i: int) -> int:
-    while parents[i] != i:
-        parents[i] = parents[parents[i]]
-        i = parents[i]
+def _root(parents: Indices32, lane: uint32, i: uint32) -> uint32:
+    while uint32(parents[lane, i]) != i:
+        parents[lane, i] = parents[lane, uint32(parents[lane, i])]
+        i = uint32(parents[lane, i])
     return i
 
 
-@kernel()
+@kernel(fastmath=_FUSED)
 def cluster_flips(
-    ends: Indices32, bonds: Singles, fields: Singles, states: States, chains: Spins
+    ends: Indices32,
+    couplings: Singles,
+    fields: Singles,
+    sizes: Indices,
+    seeds: States,
+    chains: Spins,
 ) -> None:
-    """Make one Swendsen-Wang move in every chain, in place.
+    """Make a Swendsen-Wang move, in place, on the signs of the scores, which are an Ising model.
 
-    Edge k, if satisfied, ties ``ends[k]`` with probability ``abs(bonds[k])``; ``bonds`` has the
-    couplings' signs. Every tied cluster then takes one of its two orientations, by its fields.
+    A satisfied edge may tie its `ends`. Each tied cluster then takes one of its two orientations.
     """
-    n = len(fields)
-    parents = np.empty(n, int32)
-    net_field = np.empty(n, float32)
-    signs = np.empty(n, int8)
-    tied = np.empty(len(bonds) + 1, int32)
-    for spins in chains:
-        count = 0
-        for k in range(len(bonds)):
-            tied[count] = k
-            count += uniform(states, 0) <= bonds[k] * spins[ends[k, 0]] * spins[ends[k, 1]]
+    n = len(sizes)
+    scores, parents = np.zeros((n, LANES), float32), np.empty((LANES, n), int32)
+    ties, tied = np.empty(LANES, int32), np.empty(LANES + 1, int32)
+    loss, turned = np.empty(n, float32), np.empty(n, np.bool_)
+    states = np.empty((4, LANES), uint32)
+    for lane in range(LANES):
+        for word in range(4):
+            states[word, lane] = seeds[word, lane]
+    for first in range(0, len(chains), LANES):
+        count = min(LANES, len(chains) - first)
         for i in range(n):
-            parents[i], net_field[i] = i, 0
-        for k in tied[:count]:
-            a, b = _root(parents, ends[k, 0]), _root(parents, ends[k, 1])
-            parents[max(a, b)] = min(a, b)
-        for i in range(n):  # a parent comes before its children, so one pass finds every root
-            parents[i] = parents[parents[i]]
-            net_field[parents[i]] += fields[i] * spins[i]
-        for i in range(n):
-            if parents[i] == i:
-                signs[i] = _spin(exp2(_TO_ODDS * net_field[i]), uniform(states, 0))
-            spins[i] *= signs[parents[i]]
+            step = float32(1 / (sizes[i] - 1))
+            for c in range(count):
+                parents[c, i], scores[i, c] = i, step * float32(chains[first + c, i] + 1) - 1
+        for k in range(len(couplings)):
+            i, j, stake, found = uint32(ends[k, 0]), uint32(ends[k, 1]), _TO_ODDS * couplings[k], 0
+            for c in range(LANES):
+                ties[c] = uniform(states, c) > exp2(stake * scores[i, c] * scores[j, c])
+            for c in range(count):
+                tied[uint32(found)] = c
+                found += ties[c]
+            for t in range(found):
+                lane = uint32(tied[t])
+                a, b = _root(parents, lane, i), _root(parents, lane, j)
+                parents[lane, max(a, b)] = min(a, b)
+        for c in range(count):
+            for i in range(n):  # a parent comes before its children, so one pass finds every root
+                root = uint32(parents[c, uint32(parents[c, i])])
+                code = (chains[first + c, i] + 1) >> 1
+                parents[c, i], loss[i] = root, 0
+                loss[root] += fields[i, uint32(code)] - fields[i, uint32(sizes[i] - 1 - code)]
+            for i in range(n):
+                if parents[c, i] == i:
+                    turned[i] = uniform(states, c) * (1 + exp2(_TO_BITS * loss[i])) < 1
+                spin = chains[first + c, i]
+                chains[first + c, i] += turned[uint32(parents[c, i])] * 2 * (sizes[i] - 2 - spin)
 
 
 @kernel(fastmath=_FUSED)
-def restricted_sweeps(
+def gap_sweeps(
     graph: Graph,
     fields: Singles,
+    sizes: Indices,
     free: Mask,
     min_sum: int,
     betas: Singles,
     states: States,
     chains: Spins,
 ) -> None:
-    """Sweep each chain's own `free` spins, in place, never leaving it fewer than `min_sum` ones.
+    """Sweep each chain's own `free` cells, in place, keeping its sum of codes from `min_sum` up.
 
-    The chains differ in which spins move, so they cannot share vector lanes.
+    The chains differ in which cells move, so they cannot share vector lanes.
     """
     indptr, indices, couplings = graph
-    n = len(fields)
-    moving, local = np.empty(n, int32), np.zeros(n, float32)
+    n = len(sizes)
+    moving, pull, steps = np.empty(n, int32), np.zeros(n, float32), np.empty(n, float32)
+    weights = np.empty(fields.shape[1], float32)
+    for i in range(n):
+        steps[i] = 1 / (sizes[i] - 1)  # in the score, for 1 in the spin
     for c, spins in enumerate(chains):
-        count = ones = 0
+        count, spare = 0, -min_sum
         for i in range(n):
-            ones += spins[i] > 0
+            spare += (spins[i] + 1) >> 1
             if free[c, i]:
-                moving[count], local[i] = i, fields[i]
+                moving[count], pull[i] = i, 0
                 count += 1
                 for k in range(indptr[i], indptr[i + 1]):
-                    local[i] += couplings[k] * spins[indices[k]]
+                    pull[i] += couplings[k] * (steps[indices[k]] * (spins[indices[k]] + 1) - 1)
         for beta in betas:
             for i in moving[:count]:
-                new = _spin(exp2(_TO_ODDS * beta * local[i]), uniform(states, 0))
-                if new != spins[i] and ones + new >= min_sum:
-                    spins[i] = new
-                    ones += new
+                old, peak, total = (spins[i] + 1) >> 1, _BARRED, float32(0)
+                new = max(old - spare, 0)
+                for level in range(new, sizes[i]):
+                    weights[level] = fields[i, level] + 2 * steps[i] * level * pull[i]
+                    peak = max(peak, weights[level])
+                for level in range(new, sizes[i]):
+                    total += exp2(_TO_BITS * beta * (weights[level] - peak))
+                    weights[level] = total
+                total *= uniform(states, 0)
+                while weights[new] < total:
+                    new += 1
+                if new != old:
+                    spins[i], change = 2 * new - 1, float32(2 * (new - old)) * steps[i]
+                    spare += new - old
                     for k in range(indptr[i], indptr[i + 1]):
-                        local[indices[k]] += float32(2 * new) * couplings[k]
+                        pull[indices[k]] += change * couplings[k]
 
 
 @kernel(fastmath=_FUSED)
@@ -238,92 +271,53 @@ def ordered_sweeps(
     graph: Graph,
     fields: Singles,
     sizes: Indices,
-    free: Mask,
     min_sum: int,
     betas: Singles,
     states: States,
     chains: Spins,
 ) -> None:
-    """Sweep the `free` cells at each β, in place, keeping each sum of codes from `min_sum` up."""
-    n = len(sizes)
-    scores, moves = np.zeros((n, LANES), float32), np.zeros((n, LANES), np.bool_)
-    codes, spare = np.zeros((n, LANES), int32), np.zeros(LANES, int32)
+    """Sweep at most `LANES` chains at each β, keeping each sum of codes from `min_sum` up."""
+    count, n = chains.shape
+    scores, codes = np.zeros((n, LANES), float32), np.zeros((n, LANES), int32)
     weights = np.empty((fields.shape[1], LANES), float32)
     pull, peak, total = np.empty(LANES, float32), np.empty(LANES, float32), np.empty(LANES, float32)
-    drawn = np.empty(LANES, int32)
-    for first in range(0, len(chains), LANES):
-        count = min(LANES, len(chains) - first)
-        spare[:] = -min_sum
-        for c in range(count):
-            for i in range(n):
-                codes[i, c], moves[i, c] = (chains[first + c, i] + 1) >> 1, free[first + c, i]
-                scores[i, c] = 2 * codes[i, c] / (sizes[i] - 1) - 1
-                spare[c] += codes[i, c]
-        for beta in betas:
-            for i in range(n):
-                step, scale = float32(2 / (sizes[i] - 1)), beta * _TO_BITS
-                own, score, moving = codes[i], scores[i], moves[i]
-                for c in range(LANES):
-                    pull[c], peak[c], total[c], drawn[c] = 0, _BARRED, 0, 0
-                for k in range(graph[0][i], graph[0][i + 1]):
-                    coupling, other = graph[2][k], scores[graph[1][k]]
-                    for c in range(LANES):
-                        pull[c] += coupling * other[c]
-                for level in range(sizes[i]):
-                    base, slope = scale * fields[i, level], scale * float32(step * level - 1)
-                    row, code = weights[level], int32(level)
-                    for c in range(LANES):
-                        row[c] = _BARRED if own[c] - code > spare[c] else base + slope * pull[c]
-                        peak[c] = max(peak[c], row[c])
-                for level in range(sizes[i]):
-                    row = weights[level]
-                    for c in range(LANES):
-                        total[c] += exp2(row[c] - peak[c])
-                        row[c] = total[c]
-                for c in range(LANES):
-                    total[c] *= uniform(states, c)
-                for level in range(sizes[i] - 1):
-                    row = weights[level]
-                    for c in range(LANES):
-                        drawn[c] += row[c] < total[c]
-                for c in range(LANES):
-                    new = drawn[c] if moving[c] else own[c]
-                    spare[c] += new - own[c]
-                    own[c], score[c] = new, step * float32(new) - float32(1)
-        for c in range(count):
-            for i in range(n):
-                chains[first + c, i] = 2 * codes[i, c] - 1
-
-
-@kernel(fastmath=_FUSED)
-def ordered_flips(
-    ends: Indices32,
-    couplings: Singles,
-    fields: Singles,
-    sizes: Indices,
-    states: States,
-    chains: Spins,
-) -> None:
-    """Make a Swendsen-Wang move, in place, on the signs of the scores, which are an Ising model."""
-    n = len(sizes)
-    parents, tied = np.empty(n, int32), np.empty(len(couplings) + 1, int32)
-    scores, loss, turned = np.empty(n, float32), np.empty(n, float32), np.empty(n, np.bool_)
-    for spins in chains:
+    drawn, spare = np.empty(LANES, int32), np.zeros(LANES, int32)
+    for c in range(count):
+        spare[c] = -min_sum
         for i in range(n):
-            parents[i], loss[i], scores[i] = i, 0, (spins[i] + 1) / (sizes[i] - 1) - 1
-        count = 0
-        for k in range(len(couplings)):
-            stake = float32(2) * couplings[k] * scores[ends[k, 0]] * scores[ends[k, 1]]
-            tied[count] = k
-            count += uniform(states, 0) > exp2(-_TO_BITS * max(stake, float32(0)))
-        for k in tied[:count]:
-            a, b = _root(parents, ends[k, 0]), _root(parents, ends[k, 1])
-            parents[max(a, b)] = min(a, b)
-        for i in range(n):  # a parent comes before its children, so one pass finds every root
-            parents[i], code = parents[parents[i]], (spins[i] + 1) >> 1
-            loss[parents[i]] += fields[i, code] - fields[i, sizes[i] - 1 - code]
+            codes[i, c] = (chains[c, i] + 1) >> 1
+            scores[i, c] = 2 * codes[i, c] / (sizes[i] - 1) - 1
+            spare[c] += codes[i, c]
+    for beta in betas:
         for i in range(n):
-            if parents[i] == i:
-                turned[i] = uniform(states, 0) * (1 + exp2(_TO_BITS * loss[i])) < 1
-            if turned[parents[i]]:
-                spins[i] = 2 * (sizes[i] - 2) - spins[i]
+            step, scale = float32(2 / (sizes[i] - 1)), beta * _TO_BITS
+            own, score = codes[i], scores[i]
+            for c in range(LANES):
+                pull[c], peak[c], total[c], drawn[c] = 0, _BARRED, 0, 0
+            for k in range(graph[0][i], graph[0][i + 1]):
+                coupling, other = graph[2][k], scores[graph[1][k]]
+                for c in range(LANES):
+                    pull[c] += coupling * other[c]
+            for level in range(sizes[i]):
+                base, slope = scale * fields[i, level], scale * float32(step * level - 1)
+                row, code = weights[level], int32(level)
+                for c in range(LANES):
+                    row[c] = _BARRED if own[c] - code > spare[c] else base + slope * pull[c]
+                    peak[c] = max(peak[c], row[c])
+            for level in range(sizes[i]):
+                row = weights[level]
+                for c in range(LANES):
+                    total[c] += exp2(row[c] - peak[c])
+                    row[c] = total[c]
+            for c in range(LANES):
+                total[c] *= uniform(states, c)
+            for level in range(sizes[i] - 1):
+                row = weights[level]
+                for c in range(LANES):
+                    drawn[c] += row[c] < total[c]
+            for c in range(LANES):
+                spare[c] += drawn[c] - own[c]
+                own[c], score[c] = drawn[c], step * float32(drawn[c]) - float32(1)
+    for c in range(count):
+        for i in range(n):
+            chains[c, i] = 2 * codes[i, c] - 1

@@ -81,7 +81,7 @@ def test_the_same_call_gives_the_same_fields():
 def test_the_senate_model_reproduces_its_prevalences_and_its_two_parties(datasets):
     votes = pd.read_csv(datasets / "senate109.csv")
     rows = pd.DataFrame(
-        StepwiseIsing().fit(votes).model_.sample(4000, seed=0), columns=votes.columns
+        StepwiseIsing().fit(votes).model_.sample(12_000, seed=0), columns=votes.columns
     )
     served = votes.notna().mean() > 0.5  # the others' votes are no fair sample of the roll calls
     assert (rows.mean() - votes.mean())[served].abs().max() < 0.03

@@ -1,11 +1,12 @@
 """Samples and marginals given some values, against enumeration."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnlearn import IsingModel
+from mnlearn import BayesianIsing, IsingModel, read_table
 from mnlearn.model import exact
 from tests.mnlearn.oracles import enumerate_states, random_model, small_models
 
@@ -48,3 +49,19 @@ def test_values_may_be_the_tables_own_and_wrong_ones_are_named():
     for wrong, message in [({"c": 1}, "'c'"), ({"a": 7}, "'a'"), ({"b": "x"}, "'b'"), ([1], "map")]:
         with pytest.raises(ValueError, match=message):
             model.sample(1, given=wrong)
+
+
+def test_numbers_on_a_scale_from_1_have_one_meaning_or_are_refused(tmp_path):
+    values = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 2)), columns=["q", "r"])
+    values.to_csv(tmp_path / "scale.csv", index=False)
+    BayesianIsing().fit(read_table(tmp_path / "scale.csv")).model_.save(tmp_path / "model.json")
+    on_codes, on_values = (
+        IsingModel.load(tmp_path / "model.json"),
+        BayesianIsing().fit(values).model_,
+    )
+    assert on_codes.sample(1, given={"q": 2})[0, 0] == 2
+    for model, value in (on_codes, 5), (on_values, 2):
+        with pytest.raises(ValueError, match="given_as='values'"):
+            model.marginals({"q": value})
+        assert model.sample(1, given={"q": value}, given_as="values")[0, 0] == value - 1
+        assert model.marginals({"q": 2}, given_as="codes").loc["q", 2] == 1

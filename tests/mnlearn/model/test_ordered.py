@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from eda.problems import Ising
 from mnlearn import IsingModel
@@ -162,15 +163,17 @@ def test_refit_recovers_the_model_from_rows_with_gaps(min_sum):
     assert not check_model(fitted, rows[:2000], min_sum=min_sum).misfit
 
 
-def test_the_sampled_refit_finds_the_exact_one(monkeypatch):
+@pytest.mark.parametrize(("min_sum", "nats"), [(0, 0.002), (4, 0.008)])  # chance: 0.008, 0.015
+def test_the_sampled_refit_finds_the_exact_one(monkeypatch, min_sum, nats):
     model = random_model(3)
-    rows = with_gaps(model.sample(1000, seed=0), 0.1)
-    best = model.refit(rows)
+    rows = model.sample(1000, seed=0)
+    rows = with_gaps(rows[rows.sum(axis=1) >= min_sum], 0.1)
+    best = model.refit(rows, min_sum=min_sum)
     monkeypatch.setattr(enumerated, "LIMIT", 0)
     monkeypatch.setattr(sampled, "_MOST_ROWS", 512)
-    assert model.refit(rows).log_likelihood(rows) == pytest.approx(
-        best.log_likelihood(rows), abs=0.002
-    )
+    tables = [joint(each) for each in (best, model.refit(rows, min_sum=min_sum))]
+    p, q = (table[np.indices(table.shape).sum(axis=0) >= min_sum] for table in tables)
+    assert stats.entropy(p, q) < nats
 
 
 @pytest.mark.parametrize("limit", [20, 0])

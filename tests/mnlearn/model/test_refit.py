@@ -117,6 +117,7 @@ def test_the_seed_decides_a_sampled_fit(by_sampling, monkeypatch):
 
 
 def test_a_fit_that_falls_short_says_so(by_sampling, monkeypatch):
+    monkeypatch.setattr(sampled, "_RATES", (0.01, 0.01))
     monkeypatch.setattr(sampled, "_STEPS", 2)
     with pytest.warns(ConvergenceWarning, match="misses the table's moments"):
         TRUTH.refit(ROWS.assign(b=ROWS["a"], d=ROWS["c"]), all_pairs=True)
