@@ -19,6 +19,7 @@ _SURE = 3.5  # standard errors, by which neighbouring rows must be alike to be a
 _CLEAR = 4.0  # and by which two columns must, for one to be regressed on the other
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
 _MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
+_KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
 _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
 _MOST_PARTNERS = 50  # in the regression that gives a column's residual
@@ -85,9 +86,25 @@ def _is_series(table: Scores) -> bool:
             table.values[firsts], table.seen[firsts], None, False, table.terms[:, firsts]
         )
     runs = sorting.runs_of_keys(table.values, table.seen)
-    return _alike_within(table, runs) and _alike_within(
-        table, sorting.runs_of_scores(table.values, table.seen, runs)
+    return (
+        _alike_within(table, runs)
+        and _alike_within(table, sorting.runs_of_scores(table.values, table.seen, runs))
+        and not _sorted_in_groups(table)
     )
+
+
+def _sorted_in_groups(table: Scores) -> bool:
+    """Whether the changes of the steadiest two-valued column explain all likeness of neighbours.
+
+    It is then the inner key of a sort by groups that the table does not show. In a series or a
+    panel, runs of the same lengths at other places would explain as much.
+    """
+    changes = np.diff(np.sign(table.values), axis=0) != 0
+    counts = changes.sum(axis=0) * (abs(table.values).max(axis=0) == 1)
+    key = np.where(counts >= _KEY_CHANGES, counts, len(changes)).argmin()
+    others = table._replace(values=table.values * (np.arange(len(counts)) != key))
+    own, moved = (np.r_[0, np.roll(changes[:, key], by).cumsum()] for by in (0, len(changes) // 3))
+    return not _alike_within(others, own, columns=1) and _alike_within(others, moved)
 
 
 def of_series(table: Scores) -> Dependence:
@@ -191,21 +208,21 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
     return _standardised(columns @ slopes)
 
 
-def _neighbours_alike(columns: Singles) -> bool:
-    """Whether the columns as a whole, or two of them, are correlated from one row to the next."""
+def _neighbours_alike(columns: Singles, least: int = 2) -> bool:
+    """Whether the columns as a whole, or at `least` some, are correlated from row to row."""
     columns = _standardised(columns)
     products = columns[1:] * columns[:-1]
     products = np.c_[products, products.mean(axis=1)]
     sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
     sure = sums / len(products) * (sums > _SURE * spread)
-    return bool(sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() > 1)
+    return bool(sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() >= least)
 
 
-def _alike_within(table: Scores, runs: Indices) -> bool:
+def _alike_within(table: Scores, runs: Indices, columns: int = 2) -> bool:
     """Whether neighbours are alike beyond their runs, and the slow trend that any sort leaves."""
     centred = _centred(table, runs)
     trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, 1), axis=0)
-    return _neighbours_alike(centred - trend)
+    return _neighbours_alike(centred - trend, columns)
 
 
 def _autocorrelations(columns: Singles) -> Singles:

@@ -75,10 +75,10 @@ def evidence_of(
             "min_sum corrects only tables of binary columns for a selection on their sum; leave it "
             "out, or binarise the table (--binarize)"
         )
-    min_sum, sought = checked_min_sum(stated, data), stated is None and data.is_binary
-    if sought and getattr(learner, "corrects_rows", False):
+    min_sum = checked_min_sum(stated, data)
+    if stated is None and getattr(learner, "corrects_rows", False) and data.is_binary:
         min_sum = sum_score.selected_at(data)
-    elif sought:
+    elif stated is None:
         sum_score.warn_if_selected(data)
 
     clusters = None if labels is None else _numbered(labels)

@@ -6,14 +6,16 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 import warnings
 
 import numpy as np
+from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 
-from mnlearn.common.types import Floats, Mask, Spins
+from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
 
-# Rows expected just below the lowest sum, where there is none. Chance would give none once in
-# e¹² tables; the margin is for the expectation, which is itself a guess from two counts.
-_MISSED_ROWS = 12
+_SURE = 6.0  # nats, by which sums that are cut off must be likelier than sums that thin out
+_CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
+_ENOUGH = 8.0  # or so many rows
+_FITTED_ROWS = 200  # at least, from the lowest sum up
 _FIXED = 0.75  # of the rows have one sum where it is fixed, as in "choose five", with slips
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
@@ -35,58 +37,101 @@ def responses(data: BinaryData, min_sum: int | None) -> Spins:
 def selected_at(data: BinaryData) -> int:
     """Return the sum score for which the rows were evidently kept, or 0.
 
-    The sums then end at a cliff, where they would otherwise thin out.
+    The sums then end at a cliff, which no smooth distribution and no part of the network explains.
     """
-    ones = data.spins > 0
-    sums = ones.view(np.int8).sum(axis=1, dtype=np.int16)
-    possible = (data.spins >= 0).view(np.int8).sum(axis=1, dtype=np.int16)
+    codes, gaps, top = data.codes().clip(0), data.spins == 0, data.sizes - 1
+    sums = codes.sum(axis=1, dtype=np.intp)
+    possible = sums + np.einsum("ri,i->r", gaps, top) if gaps.any() else sums
     cases = data.weights if data.weights_are == "counts" else None
     cases = np.ones(len(sums)) if cases is None else cases
     # Rows may have lost cells after they were chosen, or have been chosen with their gaps.
-    for least, judged in ((possible.min(), sums == possible), (sums.min(), True)):
-        edge, above = ((sums == least + step) & judged for step in (0, 1))
-        lowest, following = cases @ edge, cases @ above
-        if not (least and following) or lowest > _FIXED * cases.sum():
+    readings = {int(possible.min()): cases * (sums == possible), int(sums.min()): cases}
+    for least, judged in readings.items():
+        counts = np.bincount(sums, judged, top.sum() + 2)
+        if not (least and 0 < counts[least] <= _FIXED * cases.sum()):
             continue
-        # Binomial counts fall off so, and those of alike columns more slowly.
-        bend = least / (least + 1) * (data.n - least) / (data.n - least + 1)
+        gain, expected = _cliff(counts[:-1], least)
+        lowest, above = (judged * (sums == least + step) for step in (0, 1))
         if (
-            lowest * min(bend * lowest / following, 1) >= _MISSED_ROWS
-            and not _made_by_some(cases[edge] @ ones[edge], ones[above], cases[above])
-            and _predicted_below(data, int(least), cases * edge) >= _MISSED_ROWS / 2
+            gain >= _SURE
+            and not _made_by_some(codes > 0, lowest, above)
+            and _predicted_below(data, least, lowest) >= min(_CONFIRMED * expected, _ENOUGH)
         ):
-            return int(least)
+            return least
     return 0
 
 
-def _made_by_some(counts: Floats, above: Mask, cases: Floats) -> bool:
+def _cliff(counts: Floats, least: int) -> tuple[float, float]:
+    """Return the log likelihood ratio for a cut below `least`, and the rows it lost just below.
+
+    The sums of a network of equal couplings have the log weight ln C(n, s) + a s + b s². That is
+    fitted with and without a cut, to the lower half of the rows so that a second mode does no harm.
+    """
+    top = len(counts) - 1
+    half = int(
+        np.searchsorted(
+            counts.cumsum(), np.clip(_FITTED_ROWS, counts.sum() / 2, counts.sum() - 0.5)
+        )
+    )
+    sums = np.arange(min(max(half, least + 2), top) + 1)
+    shares, rows = counts[sums] / counts[sums].sum(), counts[sums].sum()
+    powers = ((sums - least) / max(sums[-1] - least, 1)) ** np.c_[[1, 2]]
+    ways = -special.gammaln(sums + 1) - special.gammaln(top - sums + 1)
+    ways -= (ways[-1] - ways[least]) * powers[0]
+
+    def fit(first: int) -> tuple[float, Floats]:
+        def loss(theta: Floats) -> tuple[float, Floats]:
+            logs = special.log_softmax((ways + theta @ powers)[first:])
+            return -shares[first:] @ logs, powers[:, first:] @ (np.exp(logs) - shares[first:])
+
+        found = optimize.minimize(loss, np.zeros(2), jac=True)
+        return found.fun, ways + found.x @ powers
+
+    (cut, logs), (smooth, _) = fit(least), fit(0)
+    lost = np.exp(min(logs[least - 1] - special.logsumexp(logs[least:]), 0))
+    return rows * (smooth - cut), rows * lost
+
+
+def _made_by_some(raised: Mask, lowest: Floats, above: Floats) -> bool:
     """Whether some columns alone make the cliff, as a constant or a set of dummies does.
 
-    `counts` holds each column's ones in the lowest rows. The other columns have none there, yet
-    are common in the rows just `above`: more so than columns that were missed by chance.
+    The other columns are never `raised` in the `lowest` rows, yet often in those just `above`: more
+    so than columns that were missed by chance.
     """
-    missed = (counts == 1).sum() / counts.sum() * above[0].sum()  # by Good and Turing's rule
-    return bool(np.average(above[:, counts == 0].any(axis=1), weights=cases) > _OUTSIDE + missed)
+    counts = lowest[lowest > 0] @ raised[lowest > 0]
+    missed = (counts == 1).sum() / lowest.sum()  # in a row, by Good and Turing's rule
+    return bool(above @ raised[:, counts == 0].any(axis=1) > (_OUTSIDE + missed) * above.sum())
 
 
 def _predicted_below(data: BinaryData, least: int, lowest: Floats) -> float:
     """Return the rows that the network predicts with a sum of `least` − 1.
 
-    Turning a 1 of a `lowest` row into 0 gives one. The odds of that come from the column's
-    regression on the rows that a selection leaves alone. Between opposed columns they are tiny.
+    Lowering a code of a `lowest` row gives one. The odds of that come from the column's regression
+    on the steps that a selection leaves alone. Between opposed columns they are tiny.
     """
-    answers, total = responses(data, least), 0.0
-    used = np.flatnonzero(lowest @ (data.spins > 0))
+    codes, scores, top, total = data.codes(), data.scores(), data.sizes - 1, 0.0
+    sums, edge = codes.clip(0).sum(axis=1), np.flatnonzero(lowest)
+    used = np.flatnonzero((codes[edge] > 0).any(axis=0))
     judged = used[:: -(-len(used) // _JUDGED_COLUMNS)]
+
+    def terms(j: int, rows: Indices, steps: Spins) -> Floats:
+        own = steps[:, None] == np.arange(1, top[j])
+        return np.c_[np.delete(scores[rows], j, axis=1), own]
+
     for j in judged:
-        rows = np.flatnonzero(answers[:, j])
-        rows = rows[:: len(rows) // _JUDGED_ROWS + 1]
-        if len(np.unique(answers[rows, j])) == 2:
-            others, own = np.delete(data.spins, j, axis=1), lowest * data.spins[:, j] > 0
+        code, stride = codes[:, j], len(codes) // _JUDGED_ROWS + 1
+        upper = np.flatnonzero((code > 0) & (sums > least))[::stride]
+        lower = np.flatnonzero((code >= 0) & (code < top[j]) & (sums >= least))[::stride]
+        if len(upper) and len(lower):
+            rows, is_upper = np.r_[upper, lower], np.repeat([1, 0], [len(upper), len(lower)])
             weights = None if data.weights is None else data.weights[rows]
-            fit = LogisticRegression(max_iter=1000).fit(others[rows], answers[rows, j], weights)
-            total += lowest[own] @ np.exp(-fit.decision_function(others[own]).clip(-3))
-    return total * len(used) / len(judged) / (data.n - least + 1)  # each is reached in so many ways
+            fit = LogisticRegression(max_iter=1000)
+            fit.fit(terms(j, rows, code[rows] - is_upper), is_upper, weights)
+            own = edge[code[edge] > 0]
+            odds = np.exp(-fit.decision_function(terms(j, own, code[own] - 1)).clip(-3))
+            ways = (codes[own] < top).sum(axis=1) + (code[own] == top[j])  # to reach that row
+            total += lowest[own] @ (odds / ways)
+    return total * len(used) / len(judged)
 
 
 def warn_if_selected(data: BinaryData) -> None:

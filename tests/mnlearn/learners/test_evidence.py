@@ -56,6 +56,10 @@ def test_a_sort_is_no_series(weights):
     assert evidence(CHAIN[np.argsort(CHAIN @ weights, kind="stable")]).effects is None
 
 
+def test_a_sort_within_groups_that_the_table_does_not_show_is_no_series(reference):
+    assert evidence(read_table(reference / "tables/autism.csv", drop=["work"])).effects is None
+
+
 def test_an_identifier_that_repeats_is_the_cluster(tmp_path, capsys):
     X, ids = panel(np.random.default_rng(0))
     text = pd.DataFrame(X * 1).add_prefix("q").assign(id=ids).to_csv(index=False)

@@ -1,0 +1,115 @@
+"""What the default learner makes of series, panels, sorted tables and selections on a sum score.
+
+Name the sections to run (series, sorts, selections); by default all are. `--seed` gives new data.
+"""
+
+import argparse
+import itertools
+import warnings
+
+import numpy as np
+import pandas as pd
+from _common import reference_folder
+from _dependent_rows import related_noise
+from scipy.signal import lfilter
+
+import mnlearn
+from mnlearn.data.coding import encode
+from mnlearn.learners.evidence import assess
+from mnlearn.learners.sum_score import selected_at
+
+FORMS = [(2, 0), (2, 0.1), (5, 0), (5, 0.1)]  # levels, and the share of gaps
+
+
+def read(name, **options):
+    return mnlearn.read_table(reference_folder() / f"tables/{name}.csv", **options)
+
+
+def answers(normal, levels, gaps, rng, lean=0.0):
+    """Cut normal columns into levels at uneven thresholds, and hide some cells."""
+    cuts = np.linspace(-1.6, 1.6, levels + 1)[1:-1, None] + rng.normal(lean, 0.4, normal.shape[1])
+    codes = (normal[:, None] > cuts).sum(axis=1)
+    return np.where(rng.random(codes.shape) < gaps, np.nan, codes)
+
+
+def shapes(rng, count):
+    return zip(rng.integers(200, 1500, count), rng.integers(8, 30, count), strict=True)
+
+
+def series(rng):
+    """Count false edges in independent series and panels, whose first two columns are related."""
+    found = []
+
+    def note(kind, X, **given):
+        inclusion = np.triu(mnlearn.BayesianIsing().fit(X, **given).inclusion_)
+        pair, inclusion[0, 1] = inclusion[0, 1] >= 0.9, 0
+        found.append((kind, (inclusion > 0.5).sum(), (inclusion >= 0.9).sum(), pair))
+
+    for (levels, gaps), kind in itertools.product(FORMS, ["series", "panel"]):
+        for m, n in shapes(rng, 10):
+            ids, alike = rng.permutation(m) // rng.integers(3, 12), rng.uniform(0.5, 0.95, n)
+            normal = related_noise(ids, n, rng, alike)
+            if kind == "series":
+                each = zip(alike, rng.normal(size=(n, m)), strict=True)
+                normal = np.array([lfilter([np.sqrt(1 - a**2)], [1, -a], z) for a, z in each]).T
+            normal[:, 1] = 0.8 * normal[:, 0] + 0.6 * normal[:, 1]
+            X, clusters = answers(normal, levels, gaps, rng), ids if kind == "panel" else None
+            note(f"{kind}, {levels} levels, {gaps:.0%} gaps", X, clusters=clusters)
+    scans = read("fmri").to_numpy()
+    scans = np.c_[scans[:, 0] ^ (rng.random(len(scans)) < 0.15), scans]
+    for _ in range(20):  # regions that stay within two scans of each other are still related
+        shifts = 3 * rng.permutation(len(scans) // 3)[: scans.shape[1] - 1]
+        note("fmri, shifted", np.array(list(map(np.roll, scans.T, np.r_[shifts[0], shifts]))).T)
+    table = pd.DataFrame(found, columns=["rows", "false edges", "present", "pair present"])
+    print(table.groupby("rows").mean().round(2))
+
+
+def sorts(rng):
+    """Count the orders of real tables that are taken for a series."""
+    tables = [read(name) for name in ("adhd", "house_votes84", "epi", "wenchuan", "anes96")]
+    tables += [read("fried2015"), read("boredom"), read("autism", drop=["work"])]
+    taken = []
+    for table in tables:
+        mixed = table.sample(frac=1, random_state=rng)
+        orders = [table, mixed.iloc[mixed.sum(axis=1).argsort()]]
+        for count in (1, 2, 3, table.shape[1]):
+            keys = list(rng.permutation(table.columns)[:count])
+            orders += [mixed.sort_values(keys), mixed.iloc[mixed[keys].sum(axis=1).argsort()]]
+        taken += [assess(X, mnlearn.BayesianIsing()).evidence.block > 1 for X in orders]
+    print(f"{sum(taken)} of {len(taken)} orders are taken for a series")
+
+
+def selections(rng):
+    """Count the selections that are found, by the share of rows lost, and the false alarms."""
+    found = []
+    for (levels, gaps), kind in itertools.product(FORMS, ["trait", "keyed", "chain", "camps"]):
+        for m, n in shapes(rng, 4):
+            normal, loads = rng.normal(size=(4 * m, n)), rng.uniform(0.2, 0.8, n)
+            if kind == "chain":
+                normal = lfilter([0.8], [1, -0.6], normal)
+            else:  # "keyed" and "camps" have reversed items, which narrow the sums
+                loads = {"camps": 0.5 + 0.6 * loads}.get(kind, loads)
+                loads *= np.where(rng.random(n) < {"trait": 0, "keyed": 0.25}.get(kind, 0.5), -1, 1)
+                normal = rng.normal(size=(4 * m, 1)) * loads + normal * np.sqrt(1 - loads**2)
+            X = answers(normal, levels, gaps, rng, lean=rng.uniform(-0.8, 0.8))
+            sums = np.nansum(X, axis=1)
+            for share in (0, 0.1, 0.3, 0.6):
+                least = int(np.quantile(sums, share)) if share else 0
+                if least > sums.min() or not share:
+                    data = encode(X[sums >= least][:m])  # whose codes skip a lowest level if lost
+                    lowest = data.codes().clip(0).sum(axis=1).min()
+                    cut = selected_at(data)
+                    found.append((levels, gaps, share, cut == lowest > 0 if share else cut > 0))
+    table = pd.DataFrame(found, columns=["levels", "gaps", "lost", "found"])
+    print(table.groupby(["levels", "gaps", "lost"])["found"].agg(["sum", "count"]).unstack())
+
+
+if __name__ == "__main__":
+    sections = {run.__name__: run for run in (series, sorts, selections)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=sections)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", mnlearn.DataWarning)
+    for section in options.sections:
+        sections[section](np.random.default_rng(options.seed))
