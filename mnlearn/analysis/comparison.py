@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -22,11 +22,14 @@ from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import DataWarning
+from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model.edges import edge_positions
 
 SIGNIFICANT = 0.05
 _LITTLE_FREEDOM = 0.25  # of a true difference, that regrouping undoes
 RESAMPLES = 200  # by default: five draws lie beyond each limit of a 95 % interval
+
+Undecided = Collection[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Comparison:
     adjusted : whether the regroupings allowed for differing prevalences of the levels.
     scales : those of the pooled rows, or None if they are binary. All values but `couplings` are
         standardised by them, as `network` is.
+    undecided : for each group, its edges (i, j) whose evidence is short, where the learner says.
 
     With more than two groups, the tables of differences have rows for each two of them, named in
     first_group and second_group, and the adjustments cover all of those.
@@ -66,6 +70,7 @@ class Comparison:
     design: str | None = None
     adjusted: bool | None = None
     scales: Floats | None = field(default=None, repr=False)
+    undecided: dict[Hashable, Undecided] | None = field(default=None, repr=False)
 
     def network(self, label: Hashable) -> Floats:
         """Return a group's (n, n) couplings as they are tested and drawn."""
@@ -128,7 +133,7 @@ def compare(
     )
     regrouping = design.regrouping
     groups = zip(design.groups(regrouping.observed), tables, strict=True)
-    networks = [_fit_observed(learner, rows, label) for rows, label in groups]
+    networks, undecided = zip(*[_fit_observed(learner, *group) for group in groups], strict=True)
     if (permutations + 1) * SIGNIFICANT < 1:
         warnings.warn(
             f"with {permutations} as the number of permutations, no p-value can be below "
@@ -169,6 +174,7 @@ def compare(
         design.kind,
         bool(adjust_prevalence),
         scales,
+        dict(zip(tables, undecided, strict=True)),
     )
 
 
@@ -185,13 +191,14 @@ def _warn_of_freedom(freedom: float) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
 
 
-def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> Floats:
-    """Fit one group, and name it in the learner's warnings."""
+def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> tuple[Floats, Undecided]:
+    """Return a group's couplings and undecided edges, and name it in the learner's warnings."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        couplings = fit(learner, rows).couplings_
+        fitted = fit(learner, rows)
+        couplings = fitted.couplings_
     for warning in caught:
         warnings.warn(f"in group {label!r}: {warning.message}", warning.category, stacklevel=4)
-    return couplings
+    return couplings, as_model(fitted).undecided if isinstance(fitted, NetworkLearner) else ()
 
 
 def _measure_once(

@@ -28,7 +28,11 @@ _LEGEND_LINE = 0.19  # inches
 def plot_networks(result: Comparison, **options: Any) -> Figure:
     """Draw the groups' networks on one layout and scale; the options are `plot_network`'s."""
     names, groups = _names(result)
-    models = {group: IsingModel(result.network(group), names=names) for group in groups}
+    undecided = result.undecided or dict.fromkeys(groups, ())
+    models = {
+        group: IsingModel(result.network(group), names=names, undecided=undecided[group])
+        for group in groups
+    }
     return side_by_side(models, binary=result.scales is None, **options)
 
 

@@ -7,6 +7,7 @@ from scipy import optimize, sparse, special
 
 from mnlearn import BayesianIsing, IsingModel, analysis, benchmark, plot_network
 from mnlearn.analysis import prediction
+from mnlearn.report.differences import plot_networks
 
 UPPER = np.diag([1.4, 1.0, -0.9], 1)
 TRUTH = IsingModel(UPPER + UPPER.T, [[-1, 0, 0.5, 0, -1], [0, 0.5, 0], 0.2, [0, 0, 0, -4]], "abcd")
@@ -65,6 +66,15 @@ def test_a_comparison_finds_the_edge_that_differs(table):
     differing = result.edges.query("p_adjusted <= 0.05")
     assert differing[["source", "target"]].to_numpy().tolist() == [["a", "b"]]
     assert differing["first"].item() == pytest.approx(result.network("first")[0, 1])
+
+
+def test_the_pictures_of_groups_mark_their_undecided_edges():
+    weak = IsingModel(0.2 * (np.eye(8, k=1) + np.eye(8, k=-1)))
+    groups = [weak.sample(150, seed=seed) for seed in (0, 1)]
+    result = analysis.compare(*groups, permutations=19, resamples=0)
+    own = [BayesianIsing().fit(group).model_.undecided for group in groups]
+    assert list(result.undecided.values()) == own and any(own)
+    assert any("undecided" in text.get_text() for text in plot_networks(result).axes[0].texts)
 
 
 def test_power_grows_with_the_rows():

@@ -58,6 +58,18 @@ def test_the_measures_follow_their_definitions_and_given_sizes_are_the_only_ones
     assert row["strength"] == pytest.approx(stats.pearsonr([2, 6, 10, 6], [2, 1, 0, 1])[0])
 
 
+def test_a_design_effect_divides_the_rows_and_a_fit_brings_its_own():
+    result = analysis.power(PAIR, SignTest(), sizes=[1600], repeats=150, design_effect=4)
+    theory = stats.norm.cdf(np.tanh(0.1) * np.sqrt(1600 / 4) - 2)
+    assert result.summary["reached"][0] == pytest.approx(theory, abs=0.11)
+    people = np.arange(1200) // 3
+    thrice = IsingModel([[0, 0.5], [0.5, 0]]).sample(400, seed=0)[people]
+    fit = mnlearn.BayesianIsing().fit(thrice, clusters=people)
+    with pytest.warns(mnlearn.DataWarning, match="design_effect=1"):
+        result = analysis.power(fit, SignTest(), sizes=[30], repeats=1)
+    assert result.design_effect == pytest.approx(3, rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -67,6 +79,7 @@ def test_the_measures_follow_their_definitions_and_given_sizes_are_the_only_ones
         ({"goal": 0.8}, "must map measures"),
         ({"sizes": [100, 1]}, "sizes"),
         ({"certainty": 0}, "certainty"),
+        ({"design_effect": 0.5}, "design_effect must be at least 1"),
         ({"model": IsingModel(np.zeros((3, 3)))}, "no edges"),
         ({"learner": mnlearn.BayesianIsing(min_sum=1)}, "min_sum"),
     ],
