@@ -1,33 +1,35 @@
 """Numbers that stand apart from their column, and so may be codes for no answer, or typos.
 
 The last few numbers of a column are doubted if a real tail would hardly have given them. The
-surprise, in nats, is the sum of four parts:
+surprise, in nats, is the sum of three parts:
 
 - the hole: the cells that the column, or the columns on its scale, should have had in between;
-- the distance, of which a table of counts forgives much;
-- the repeats, since chance seldom gives one outlier twice;
-- the digits, if they are those of a code.
+- the distance, under an exponential tail whose scale is estimated from the last few cells;
+- the aim: that so many cells, so far out, hit one number, and that it is a code.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, islice, pairwise, repeat
+from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-from scipy.special import pdtr, pdtrc
+from scipy.special import pdtr
 
-from mnlearn.data.kinds import check_thousands
+from mnlearn.data.kinds import MOST_POINTS, check_thousands
 from mnlearn.data.levels import Column
 from mnlearn.data.typos import Doubt, is_rare
 from mnlearn.data.wordings import Key, code_of, scale_order
 
 _DOUBTED = 11.5  # nats: once in 100,000
 _BORROWED = 9  # at most, from other columns, which may be on another scale after all
-_DIGITS = (2, 4.5, 9)  # of a code with one digit, with two, and with more
-_TAIL, _COUNTS_TAIL = 4, 1.25  # the powers by which measurements, and counts, may thin out
+_TELLING = 4.5  # for a code such as -1 or 999, which is seldom anything else
+# A tail is judged by so many cells. The fewer they are, the more distance it forgives.
+_FOR_CODE, _FOR_TYPO, _FOR_COUNT = 10, 3, 1
+_STEEP = 4  # no real column has so many times the cells of one number at the next
 _CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _MOST_CODES = 5  # at one end of a column, as 95 to 99 are
 _RATING = 10  # no rating scale goes beyond this
@@ -50,17 +52,15 @@ class _Scale(NamedTuple):
 
 
 class _End(NamedTuple):
-    """The numbers beyond a gap at one end of a column, and what that column says of them."""
+    """The numbers at one end of a column, from the inside out, and what it says of them."""
 
-    doubt: Doubt
-    numbers: Sequence[float]  # from the inside out
-    cells: int
+    numbers: Sequence[float]
+    coded: bool
     rest: _Scale
-    variable: bool
+    cells: int  # of the commonest number
     hole: float
-    distance: float  # as the logarithm of a ratio
-    density: float  # the cells that one number so far out should have
-    digits: float
+    distances: Mapping[int, float]  # by the number of cells that judge the tail
+    aim: float  # for each cell
 
 
 class Strays:
@@ -68,9 +68,10 @@ class Strays:
 
     def __init__(self, valid: Collection[Key | None] = ()) -> None:
         self._valid = valid
-        self._ends: list[_End] = []
-        self._among_words: list[Doubt] = []
+        self._ends: list[tuple[_End, Doubt, bool]] = []
+        self._certain: list[Doubt] = []
         self._scales: list[_Scale] = []
+        self._clean: list[_Scale] = []  # the ratings that have nothing like a code
 
     def look(self, column: Column, variable: bool = True) -> None:
         """Take note of a column that is not yet typed. Only a `variable` has siblings."""
@@ -80,63 +81,60 @@ class Strays:
         cells, line = {number: held[key] for number, key in keys.items()}, sorted(keys)
         if len(line) > 2:
             check_thousands(column)
-
-        def doubt(end: Sequence[float]) -> Doubt:
-            return Doubt.of(column, [keys[number] for number in end])
-
         worded = line and str in map(type, held.keys() - keys.values() - set(self._valid))
-        if worded and all(map(_is_code, line)) and not scale_order(held):
-            self._among_words.append(doubt(line))
-        ends = [end for run in (line, line[::-1]) for end in _ends(run, cells, variable, doubt)]
-        self._ends += ends
-        codes = {value for end in ends if end.digits for value in end.numbers}
-        if variable and (usual := [key for key in line if key not in codes]):
-            self._scales.append(_Scale.of(usual, cells))
+        among_words = worded and all(map(_is_code, line)) and not scale_order(held)
+        if certain := line if among_words else _piles(line, cells):
+            self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
+        ends = [end for run in (line, line[::-1]) for end in _ends(run, cells, variable)]
+        for end in ends:
+            self._ends.append((end, Doubt.of(column, [keys[n] for n in end.numbers]), variable))
+        codes = {number for end in ends if end.coded for number in end.numbers}
+        if variable and (usual := [number for number in line if number not in codes]):
+            self._scales.append(scale := _Scale.of(usual, cells))
+            self._clean += [scale] * bool(scale.cells and not codes)
 
     def doubts(self) -> list[Doubt]:
         """Return the doubted numbers of the columns so far."""
-        counted = sum(scale.counts for scale in self._scales) > 2
+        counted = sum(scale.counts for scale in self._scales) > max(1, len(self._scales) / 3)
         spans = {(s.bottom, max(s.top, -s.bottom)) for s in self._scales if s.cells}
         far = Counter[float]()
-        for end in self._ends:
-            far[end.numbers[0]] += end.cells * (abs(end.numbers[0]) > _RATING and end.distance > 1)
-        outliers = sum(bool(n) for key, n in far.items() if not _is_code(key))
+        for end, _, _ in self._ends:
+            far[end.numbers[0]] += end.cells * (end.rest.top * 2 <= end.numbers[0] > _RATING)
+        by_chance = sum(bool(cells) for number, cells in far.items() if not _is_code(number))
         wall = cache(self._wall)
         found: dict[tuple[object, bool], Doubt] = {}
-        for end in self._ends:
+        for end, doubt, variable in self._ends:
             hole, first, (bottom, top, rating, _) = end.hole, end.numbers[0], end.rest
-            tail = _COUNTS_TAIL if end.variable and counted and bottom == 0 else _TAIL
-            shared = any(
-                low <= min(bottom, first) and max(top, first) <= high for low, high in spans
-            )
-            if end.variable and shared and (len(rating) > 2 or (rating and first == bottom - 1)):
-                if not end.digits or first < 0:
+            distance = end.distances[_FOR_CODE if end.coded else _FOR_TYPO]
+            if variable and counted and first > 0:
+                distance = end.distances[_FOR_COUNT]
+            shared = any(a <= min(bottom, first) and max(top, first) <= b for a, b in spans)
+            if variable and shared and (len(rating) > 2 or (rating and first == bottom - 1)):
+                if not end.coded or first < 0:
                     continue  # a level of its siblings
-                tail = 0
-            elif end.variable and rating:
+                distance = 0
+            elif variable and rating and first < 0:
+                alike = sum(s.bottom <= bottom and top <= s.top for s in self._clean)
+                hole = max(hole, _BORROWED * (alike > 1))
+            elif variable and rating:
                 tops = range(int(top), min(math.ceil(first) - 1, _RATING + 1))
                 walls = (wall(bottom if len(rating) > 2 else 1, each) for each in tops)
                 hole = max(hole, min(max(walls, default=0), _BORROWED))
-            cells = max(end.cells, far[first] - max(outliers - (not end.digits), 0))
-            repeats = _nats(pdtrc(cells - 1, end.density) / pdtrc(0, end.density))
-            if hole + tail * end.distance + repeats + end.digits > _DOUBTED:
-                found.setdefault((end.doubt.name, first < 0), end.doubt)
-        return [*found.values(), *self._among_words]
+            hits = max(end.cells, far[first] - by_chance) - (not end.coded)
+            telling = end.coded and not 0 < first < 100
+            if hole + distance + hits * end.aim + _TELLING * telling > _DOUBTED:
+                found.setdefault((doubt.name, first < 0), doubt)
+        return [*found.values(), *self._certain]
 
     def _wall(self, bottom: float, top: int) -> float:
         """Return the surprise that so few ratings and counts from `bottom` go beyond `top`."""
         alike = [s for s in self._scales if (s.cells or s.counts) and s.bottom <= bottom]
         within = [scale.cells for scale in alike if scale.top <= top]
         outer, inner = (sum(cells.get(key, 0) for cells in within) for key in (top, top - 1))
-        return _nats(pdtr(len(alike) - len(within), _thinning(outer, inner, math.inf)[0]))
+        return -math.log(pdtr(len(alike) - len(within), _hole(outer, inner, math.inf)) or 1e-300)
 
 
-def _ends(
-    run: list[float],
-    cells: Mapping[float, int],
-    variable: bool,
-    doubt: Callable[[list[float]], Doubt],
-) -> Iterator[_End]:
+def _ends(run: list[float], cells: Mapping[float, int], variable: bool) -> Iterator[_End]:
     """Yield the last numbers of `run` that may be strays, the most first.
 
     Beside a rating any number may be one, and otherwise only a code.
@@ -151,47 +149,54 @@ def _ends(
         minus = run == [1, 0, -1] and size == 1 and cells[-1] < total / 5  # beside 0 and 1
         if 0 <= first < last or (mirrored and not minus) or not (coded or abs(last) <= _RATING):
             continue
-        scale, held = _Scale.of(rest, cells), sum(cells[key] for key in end)
-        gap, span = abs(first - last), abs(last - rest[0])
-        step = float(np.median(np.abs(np.diff(rest[-10:])))) if span else 1
-        distance = math.log(max(1, abs(first) / max(abs(last), scale.top / 2 * signed, 1)))
-        digits = _DIGITS[min(len(f"{first:g}") - signed, 3) - 1] if coded else 0
+        scale, held = _Scale.of(rest, cells), sum(cells[number] for number in end)
+        steps = [abs(a - b) for a, b in pairwise(rest[-_FOR_CODE:])] or [1]
+        gap, step = abs(first - last), median(steps)
+        inward = chain.from_iterable(repeat(abs(last - n), cells[n]) for n in reversed(rest))
+        tail = list(islice(inward, _FOR_CODE + 1))
+        excess = {m: _excess(tail[: m + 1], step) for m in (_FOR_CODE, _FOR_TYPO, _FOR_COUNT)}
+        spread, hole = excess[_FOR_CODE] / len(tail), 0.0
+        if apart := gap > max(1.5 * step, spread):
+            hole = _hole(cells[last], cells[rest[-2]], gap / step - 1) if rest[1:] else 0
         if coded and signed and (minus or scale.top >= -2 * end[-1]):  # no scale is so lopsided
-            floored = scale.cells or cells[last] + held >= max(total / 10, 6) or gap >= 8
-            digits = math.inf if floored else digits
-        if coded:  # but a column may lie about a code, and may be coded as 0/7
-            apart = (scale.cells or held < total / 2 or distance > 0.3) and (span or abs(first) > 8)
+            below = [cells.get(number, 0) for number in range(int(min(last, 1)), -_RATING - 1, -1)]
+            hole = max(hole, *((a - _STEEP * b) / 2 for a, b in pairwise(below)), minus * _DOUBTED)
+        elif coded:  # but a column may lie about a code, and may be coded as 0/7
+            if not apart or (held > total / 2 and _RATING < last > first / 2):
+                continue
+            if not rest[1:] and abs(first) < 9:
+                continue
         else:  # people round their counts: 5, 10, 20, 30
             rounded = scale.bottom == 0 and first % 5 == 0 and first <= 2 * last
-            unbroken = len(scale.cells) > span and distance > 1 and abs(first) > _RATING
-            remote = variable if is_rare(held, total) else unbroken
-            apart = len(scale.cells) > 1 and size <= 3 and remote and not rounded
-        if digits < math.inf and not (apart and gap > 1.5 * step):
-            continue
-        width = max(step, span / 10)
-        windows = np.bincount(
-            (np.abs(np.array(rest) - last) / width + 1e-9).astype(int), [cells[k] for k in rest], 2
-        )
-        hole, density = _thinning(windows[0] * bool(span), windows[1], (gap - step) / width)
-        hole /= 1 if scale.cells else 2  # measurements thin out ever faster
-        most = max(cells[key] for key in end if abs(key - first) < _MOST_CODES)
-        density = max(density * step / width, step / gap)
-        yield _End(doubt(end), end, most, scale, variable, hole, distance, density, digits)
+            remote = variable if is_rare(held, total) else abs(first) > max(_RATING, 3 * abs(last))
+            if rounded or not (apart and remote and step == 1 and len(scale.cells) > 1):
+                continue
+        distances = {m: m * math.log1p(max(gap - step, 0) / sum_) for m, sum_ in excess.items()}
+        aim = math.log(max(gap, spread, 1) / min(1, max(min(steps), 0.1)))
+        most = max(cells[number] for number in end if abs(number - first) < _MOST_CODES)
+        yield _End(end, coded, scale, most, hole, distances, aim)
+
+
+def _piles(line: list[float], cells: Mapping[float, int]) -> list[float]:
+    """Return the codes inside a run of measurements that tower over all their neighbours."""
+    return [
+        number
+        for k, number in enumerate(line if len(line) > MOST_POINTS else ())
+        if cells[number] > 2 * _STEEP and abs(number) > _RATING and _is_code(number)
+        if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
+    ]
 
 
 def _is_code(number: float) -> bool:
     return bool(_CODE.fullmatch(f"{number:.10g}"))
 
 
-def _thinning(outer: float, inner: float, windows: float) -> tuple[float, float]:
-    """Continue a tail from the cells in its last two windows.
+def _excess(depths: Sequence[float], step: float) -> float:
+    """Sum how far the last cells lie beyond the innermost, each at least by half a step."""
+    return sum(depths[-1] - depth + step / 2 for depth in depths)
 
-    Return the surprise at none in so many more `windows`, and the cells that the next should have.
-    """
+
+def _hole(outer: float, inner: float, steps: float) -> float:
+    """Return the surprise at no cell for so many `steps`, after these cells at the last two."""
     ratio = min(outer / (outer + inner + 1), 0.5)
-    left = ratio ** max(windows, 0)
-    return outer * math.log1p(ratio * (1 - left) / (1 - ratio)), outer * ratio * left
-
-
-def _nats(chance: float) -> float:
-    return -math.log(chance) if chance else math.inf
+    return outer * math.log1p(ratio * (1 - ratio**steps) / (1 - ratio))
