@@ -206,17 +206,14 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
 
 def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
-    typist, labels = Typist([]), Column.of("", frame.index.to_flat_index(), str)
+    typist = Typist([])
     # Typing costs time for each different value, and a code has one decimal at most.
     ends = ((c.min(), c.max()) if c.dtype.kind == "f" else [0] for _, c in frame.items())
     judged = [
         j for j, pair in enumerate(ends) if any(pd.notna(e) and round(e, 1) == e for e in pair)
     ]
     columns = list(columns_of(frame, list(frame), judged))
-    if len(totals := total_rows([labels, *columns])):
-        raise ValueError(
-            f"{columns[0].place(totals[0])} is the sum of other rows; read_table leaves totals out"
-        )
+    _refuse_totals(frame, columns)
     for j, column in zip(judged, map(typist.answered, columns), strict=True):
         typist.strays.look(column)
         if any(isinstance(value, str) for value in column.values):
@@ -224,6 +221,14 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
             frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
     _finish(typist)
     return frame
+
+
+def _refuse_totals(frame: pd.DataFrame, columns: list[Column]) -> None:
+    if len(totals := total_rows([Column.of("", frame.index.to_flat_index(), str), *columns])):
+        raise ValueError(
+            f"{columns[0].place(totals[0])} is the sum of other rows, or their mean; read_table "
+            "leaves totals out"
+        )
 
 
 def _finish(typist: Typist, weights: Floats | None = None) -> list[Variable]:
@@ -258,7 +263,10 @@ def _by_own_values(
     if low is not None and not (framed and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
     typist, fresh = Typist([]), set()
-    for column in columns_of(X if framed else table, names):
+    columns = list(columns_of(X if framed else table, names))
+    if framed:
+        _refuse_totals(X, columns)
+    for column in columns:
         if not column.typed:
             fresh.add(column.name)
             if kind := label_kind(column, column.name, first=False, measured=True):

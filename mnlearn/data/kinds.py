@@ -43,9 +43,12 @@ _PERSON_NAME = re.compile(
 )
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|nr|no|row|case|subject|participant|respondent)\W*$|^id[\W_])"
-    r"|(?i:^(row[\W_]?)?index$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
+    r"|(?i:^(row[\W_]?)?index$|^(zip|post|postal)[\W_]?code$|^zip$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
-_REMARK_NAME = re.compile(r"(?i)(^|[\W_])(remarks?|comments?|notes?|specify)\b|_TEXT$")
+_REMARK_NAME = re.compile(
+    r"(?i)(^|[\W_])(remar(k|que)s?|comments?|notes?|specify|(an|be|op)merk[iu]ng(en)?"
+    r"|[ck]omm?enta(ire|r|rio)[es]?|observaciones)\b|_TEXT$"
+)
 
 
 def is_numeric(column: Column) -> bool:
@@ -182,7 +185,8 @@ def label_kind(column: Column, header: Hashable, first: bool, measured: bool) ->
     elif len(numbers) < different / 2:
         found = first or rows > _FEW
     else:
-        serial = numbers == sorted(numbers) or max(numbers) - min(numbers) < rows
+        span, alike = max(numbers) - min(numbers), first and min(numbers) >= max(numbers) / 2
+        serial = span < rows or (numbers == sorted(numbers) and (alike or span < _FEW * rows))
         serial |= min(numbers) >= max(numbers) / 10 >= 1e8  # as long as telephone numbers
         leads = first and not measured
         found = (serial or leads) if rows > _FEW else (serial and leads and header == "")
@@ -197,11 +201,11 @@ def _are_remarks(column: Column, header: str) -> bool:
     named = _REMARK_NAME.search(header)
     if not (named or sparse) or column.ordered or column.labels:
         return False
-    if not counts or opposites_of(counts) or scale_order(counts):
-        return not counts
+    if (len(counts) > 1 or not named) and (opposites_of(counts) or scale_order(counts)):
+        return False
     texts = [key for key in counts if isinstance(key, str) and key not in header.casefold()]
     mark = len(counts) == 1 and not named and " " not in "".join(texts)
-    return 2 * len(texts) > len(counts) and not mark
+    return not counts or (2 * len(texts) > len(counts) and not mark)
 
 
 def _within_limit(variable: Variable) -> Variable:

@@ -33,6 +33,7 @@ from mnlearn.data.wordings import (
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
 _AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _THRESHOLD = re.compile(r"<= (-?[\d.]+(?:e[+-]\d+)?) > \1")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
@@ -137,11 +138,7 @@ class Column:
     @cached_property
     def keys(self) -> list[Key | None]:
         """The key of each of `values`."""
-        keys = [key_of(value) for value in self.values]
-        if len(keys) > 3 and all(
-            k is None or (type(k) is str and _AMOUNT.fullmatch(k)) for k in keys
-        ):
-            keys = [key and key_of(re.sub("[$£ %]|,(?!.*%)", "", str(key))) for key in keys]
+        keys = _as_amounts(self.values, [key_of(value) for value in self.values])
         others = {*keys, *map(key_of, self.known)} - MISSING_OR_LOW - {None}
         if len(others) == 1 and not others & OPPOSITES[0][0] and str in map(type, others):
             return keys
@@ -197,10 +194,14 @@ class Column:
             self, values=values, ordered=self.ordered and key_of(blank) is None, typed=None
         )
 
+    def named(self, values: Iterable[object]) -> set[Key | None]:
+        """Return the keys of these values, and of the codes that have them as labels."""
+        keys = set(map(key_of, values))
+        return keys | {code for code, label in self.labels.items() if key_of(label) in keys}
+
     def without(self, gaps: Collection[Key | None]) -> "Column":
         """Mark as missing the values with these keys, or with these labels."""
-        coded = (code for code, label in self.labels.items() if key_of(label) in gaps)
-        if not (gone := {*gaps, *coded} - {None}):
+        if not (gone := self.named(gaps) - {None}):
             return self
         values = ["NA" if k in gone else v for k, v in zip(self.keys, self.values, strict=True)]
         return replace(self, values=values, typed=None if gone & {*self.counts} else self.typed)
@@ -216,6 +217,21 @@ class Column:
         """Return +1 for the keys in `high`, -1 for the others and 0 where the value is missing."""
         signs = [0 if key is None else 1 if key in high else -1 for key in self.keys]
         return np.array(signs, dtype=np.int8)[self.codes]
+
+
+def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | None]:
+    """Read prices, percentages and 1,234.5 as numbers. The last shows what 1,234 means here."""
+    words = [key for key in keys if type(key) is str]
+    if words and all(map(_GROUPED.fullmatch, words)):
+        mark = r"\s|" + re.escape(words[0].lstrip("-0123456789")[0])
+    elif len(words) > 2 and all(map(_AMOUNT.fullmatch, words)):
+        mark = r"[$£%\s]|,(?!.*%)"
+    else:
+        return keys
+    return [
+        key and key_of(re.sub(mark, "", v) if type(v) is str else v)
+        for v, key in zip(values, keys, strict=True)
+    ]
 
 
 def _is_empty(value: object) -> bool:

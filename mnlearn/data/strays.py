@@ -106,7 +106,7 @@ class Strays:
         for end, doubt, variable in self._ends:
             hole, first, (bottom, top, rating, _) = end.hole, end.numbers[0], end.rest
             distance = end.distances[_FOR_CODE if end.coded else _FOR_TYPO]
-            if variable and counted and first > 0:
+            if variable and (counted or bottom == top) and first > 0:
                 distance = end.distances[_FOR_COUNT]
             shared = any(a <= min(bottom, first) and max(top, first) <= b for a, b in spans)
             if variable and shared and (len(rating) > 2 or (rating and first == bottom - 1)):
@@ -115,7 +115,7 @@ class Strays:
                 distance = 0
             elif variable and rating and first < 0:
                 alike = sum(s.bottom <= bottom and top <= s.top for s in self._clean)
-                hole = max(hole, _BORROWED * (alike > 1))
+                hole = max(hole, _BORROWED * (alike > 1 and not end.numbers[1:]))
             elif variable and rating:
                 tops = range(int(top), min(math.ceil(first) - 1, _RATING + 1))
                 walls = (wall(bottom if len(rating) > 2 else 1, each) for each in tops)
@@ -168,7 +168,8 @@ def _ends(run: list[float], cells: Mapping[float, int], variable: bool) -> Itera
                 continue
         else:  # people round their counts: 5, 10, 20, 30
             rounded = scale.bottom == 0 and first % 5 == 0 and first <= 2 * last
-            remote = variable if is_rare(held, total) else abs(first) > max(_RATING, 3 * abs(last))
+            piled = max(steps) == 1 and abs(first) > max(_RATING, 3 * abs(last))
+            remote = variable if is_rare(held, total) else piled
             if rounded or not (apart and remote and step == 1 and len(scale.cells) > 1):
                 continue
         distances = {m: m * math.log1p(max(gap - step, 0) / sum_) for m, sum_ in excess.items()}

@@ -13,21 +13,18 @@ from functools import reduce
 from itertools import chain, product
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
-from mnlearn.data.wordings import is_low, shape_of
+from mnlearn.data.wordings import SUMMARY, is_low, shape_of
 
 _HELD = 200_000  # different values: the columns that fit in this many decide for the rest
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _LONG_BLOCK = 10  # rows with something in them, whose sum no case equals by chance
-_SUMMARY = re.compile(
-    r"((grand|column|overall|sub)[ -]?)?(totals?|sum|mean|average|median)"
-    r"|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert|sous-total|moyenne|итого|[合小总][计計]"
-)
-_SUMMARY_WORD = re.compile(rf"\b({_SUMMARY.pattern})\b")
+_AVERAGED, _ROUNDED = 30, 0.051  # so many columns tell a row of means, given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
 
@@ -89,7 +86,21 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             zeros = ~np.logical_or.reduce([(found != 0)[codes] for found, codes in summed])
             total |= zeros & (_in_step(total) | _look_alike(total, _traits(columns)))
             break
+    total |= _means([c for c, _ in amounts], odd)
     return np.flatnonzero(total | worded | (odd & _look_alike(total, [patterns])))
+
+
+def _means(columns: Sequence[Column], odd: Mask) -> Mask:
+    """Mark the rows with an odd label that average the block above, the block below, or all."""
+    found = np.zeros(len(odd), dtype=bool)
+    if odd.any() and len(columns) > 1:
+        cells = pd.DataFrame(np.column_stack([c.numbers() for c in columns[:_AVERAGED]]))
+        own = cells[odd].to_numpy()
+        for block in (np.cumsum(np.r_[0, odd[:-1] > odd[1:]]), np.cumsum(odd), 0 * odd):
+            means = cells.mask(pd.Series(odd), axis=0).groupby(block).transform("mean")[odd]
+            near = (abs(own - means) < _ROUNDED).to_numpy()
+            found[odd] |= (near | np.isnan(own)).all(axis=1) & ((near & (own % 1 > 0)).sum(1) > 2)
+    return found
 
 
 def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
@@ -131,10 +142,10 @@ def _labels(columns: Sequence[Column], summed: Collection[int]) -> tuple[Indices
     size = len(columns[0].codes)
     patterns, worded = np.zeros(size, np.intp), np.zeros(size, dtype=bool)
     for column in [c for c in columns if id(c) not in summed and len(c.counts) > size / 2][:1]:
-        texts = [str(key).rstrip(": ") for key in column.keys]
+        texts = [str(key) for key in column.keys]
         patterns = np.unique([*map(shape_of, texts)], return_inverse=True)[1][column.codes]
         usual = np.bincount(patterns).max() > size / 2  # beside s1, s2, ..., so does "North total"
-        says = _SUMMARY_WORD.search if usual else _SUMMARY.fullmatch
+        says = SUMMARY.search if usual else SUMMARY.fullmatch
         worded = np.array([bool(says(text)) for text in texts])[column.codes]
         worded &= worded.sum() <= size / 2
     return patterns, worded

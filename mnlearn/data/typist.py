@@ -1,6 +1,7 @@
 """Decide once what the cells of a table mean, for a file and for a table in memory alike."""
 
 import shlex
+from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 
@@ -55,7 +56,8 @@ class Typist:
         cells = zip(column.values, column.keys, strict=True)
         errors = [value for value, key in cells if key is None and str(value).startswith("#")]
         if found or errors:
-            self._unanswered[column.name] = [*(column.spelling({key}) for key in found), *errors]
+            labels = (column.labels.get(key) or column.spelling({key}) for key in found)
+            self._unanswered[column.name] = [*labels, *errors]
         if doubtful:
             self._doubts.append(Doubt.of(column, doubtful))
         return answered
@@ -131,7 +133,8 @@ class Typist:
 
     def _faults(self, doubts: list[Doubt]) -> list[str]:
         """Read the empty cells, and word all that keeps a column from being a variable."""
-        doubts += typos.stand_ins(self.pairs, self._valid)
+        if 2 * len(self.pairs) >= len(self.excess):
+            doubts += typos.stand_ins(self.pairs, self._valid)
         ticks = self._read_blanks()
         doubted = {doubt.name for doubt in doubts}
         columns = [column for column in self.excess if column.name not in doubted]
@@ -165,6 +168,8 @@ class Typist:
         if self._blank is not None:
             self._fill(bool(marked))
             return None
+        if unwritten := _unwritten_zeros(self.pairs, self.excess):
+            return unwritten
         usual = self._usual_gaps
         alone = usual is None and not self.excess
         limit = 0 if alone else (usual or 0) + _SKIPPED
@@ -253,6 +258,29 @@ def without_no_answers(
         if answer is not False:
             return column, [], [] if answer else found
     return column.without(found), found, []
+
+
+def _unwritten_zeros(pairs: Sequence[Column], excess: Sequence[Column]) -> str | None:
+    """Word the refusal of gappy columns that may leave out their zeros: counts, or mixed ticks."""
+    gappy = [c for c in (*pairs, *excess) if c.counts.total() < (1 - _SKIPPED) * len(c.codes)]
+    if marked := [c for c in gappy if len(c.counts) > 1 and c.counts.keys() <= TICKS and c.empty]:
+        marks = ",".join(str(marked[0].spelling({key})) for key in marked[0].counts)
+        return (
+            f"{listing(c.name for c in marked)} hold several marks and empty cells. If all marks "
+            f"are ticks, use --blank 0 --binarize {shlex.quote(f'{marked[0].name}={marks}')}; if "
+            "an empty cell is missing, --blank NA"
+        )
+    counted = [c for c in gappy if c.counts and is_numeric(c)]
+    cells = sum((c.counts for c in counted), Counter[Key]())
+    tops = Counter(max(c.counts) for c in counted)  # which the items of a scale share
+    if len(tops) < 3 or 2 * max(tops.values()) > len(counted) or min(cells) != 1:
+        return None
+    if cells[1] < max(cells.values()) or any(float(key) % 1 for key in cells):
+        return None
+    return (
+        f"{listing(c.name for c in counted)} hold counts and gaps, but never 0. If a gap means "
+        "none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
+    )
 
 
 def _is_marked(column: Column) -> bool:

@@ -62,7 +62,7 @@ def odd_values(column: Column, binary_table: bool) -> set[Key]:
     if binary_table:
         return beyond_two(column)
     if not words:
-        odd = {key for key in counts if not float(key).is_integer()}
+        odd = {key for key in sorted(counts)[1:-1] if not float(key).is_integer()}
         return odd if len(counts) <= MOST_POINTS and _are_rare(column, odd) else set()
     if len(counts) <= MOST_LEVELS and scale_order(counts):
         return set()
@@ -81,7 +81,8 @@ def beyond_two(column: Column) -> set[Key]:
     candidates = [low | high for low, high in OPPOSITES]
     candidates.append({key for key, _ in counts.most_common(2)})
     odd = set(counts) - max(candidates, key=lambda keys: sum(counts[key] for key in keys))
-    return odd if len(odd) < _MOST_TYPOS and _are_rare(column, odd) else set()
+    usual = max(counts.values()) > 1 or opposites_of(counts.keys() - odd)  # unlike three ages
+    return odd if usual and len(odd) < _MOST_TYPOS and _are_rare(column, odd) else set()
 
 
 def stand_ins(pairs: Sequence[Column], valid: Collection[Key | None]) -> Iterator[Doubt]:

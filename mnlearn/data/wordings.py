@@ -64,6 +64,11 @@ _UNIT = re.compile(
     r"(?<![a-z])(second|minute|hour|day|week|month|year|[ap]m|[mk]?[gl]|[ck]?m|k)s?\b"
 )
 _WORD = re.compile(r"[^\s,;:.!/()\[\]_+-]+|[+-](?=\W*$)|^[+-]")
+SUMMARY = re.compile(
+    r"\b(((grand|column|overall|sub)[ -]?)?(totals?|sum|means?|averages?|median)|итого"
+    r"|[合小总][计計]|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert"
+    r"|sous-total|moyenne)\b[: ]*"
+)
 ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 # A label that opens with one of these is no answer to any question.
 _NO_ANSWER = re.compile(
@@ -112,13 +117,15 @@ _DEGREES = (
 )
 _SCALES = [
     "never|none|not at all;almost never|hardly ever|very rarely;rarely|seldom;"
-    "occasionally|once in a while;sometimes;(about )?half (of )?the time;fairly often|quite often;"
-    "often|frequently;very (often|frequently);usually|mostly|most of the time;"
-    "(almost|nearly) always;always|constantly|all (of )?the time",
+    "occasionally|once in a while;sometimes|some of the time;(about )?half (of )?the time;"
+    "fairly often|quite often;often|frequently;very (often|frequently);"
+    "usually|mostly|most of the time;(almost|nearly) always;always|constantly|all (of )?the time",
     "(rarely or )?none of the time|never|at no time;(some or )?a little of the time;"
     "some of the time;a good (bit|part) of the time|"
     "occasionally or a moderate amount of( the)? time;"
     "most (or all )?of the time;all (of )?the time",
+    "never|none;once( or twice)?;twice;more than (once|twice)|(a few|several) times;many times",
+    "never;once or twice;monthly;weekly;daily( or almost daily)?",
     "not at all;several days;more than half (of )?the days;(nearly|almost) every day",
     "definitely not?;probably not?|no;maybe|sometimes|partly|might or might not|possibly;"
     "probably( yes)?|yes;definitely( yes)?",

@@ -14,7 +14,8 @@ import pandas as pd
 from mnlearn.analysis.community import node_groups
 from mnlearn.common.checks import non_negative, real_number
 from mnlearn.data import DataWarning
-from mnlearn.data.levels import listing
+from mnlearn.data.levels import key_of, listing
+from mnlearn.data.tables.lists import folded
 from mnlearn.data.tables.sources import file_rows
 from mnlearn.report.drawing import LABEL_KINDS
 from mnlearn.report.node_values import own_labels, position_table
@@ -37,6 +38,8 @@ def network_options(options: Options, names: Sequence[Hashable]) -> dict[str, An
         groups = _read(groups, ["group"], names, subset=subset)["group"].loc[list(map(str, names))]
         if groups.isna().all():
             raise ValueError(f"{options.groups}: the column group is empty")
+        spellings = groups.groupby(groups.map(folded, na_action="ignore")).transform("first")
+        groups = spellings.where(groups.notna())
     if groups is not None:
         node_groups(groups, names)
     if is_path(labels) and labels not in LABEL_KINDS:
@@ -64,7 +67,7 @@ def _read_positions(path: File, names: Sequence[Hashable]) -> pd.DataFrame:
     table = _read(path, ["x", "y"], names, subset=True)
     for column in (column for column in ("x", "y", "maximum", "cut") if column in table):
         cells = table[column]
-        numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+        numbers = pd.to_numeric(cells.map(key_of), errors="coerce").astype(float)
         wrong = ~np.isfinite(numbers)
         if scale := column not in ("x", "y"):
             wrong = (wrong | (numbers <= 0)) & cells.notna()
@@ -119,9 +122,9 @@ def _matched(
     if missing and complete:
         faults.append(f"there is no line for {listing(missing)}")
     if unknown and (faults or not subset or len(missing) == len(own)):
-        folded = {name.casefold(): name for name in missing}
-        close = difflib.get_close_matches(unknown[0].casefold(), folded, n=1)
-        hint = f" (is {unknown[0]!r} meant to be {folded[close[0]]!r}?)" if close else ""
+        lower = {name.casefold(): name for name in missing}
+        close = difflib.get_close_matches(unknown[0].casefold(), lower, n=1)
+        hint = f" (is {unknown[0]!r} meant to be {lower[close[0]]!r}?)" if close else ""
         faults.append(f"the network has no variable {listing(unknown)}{hint}")
     if faults:
         raise ValueError("; ".join(faults))

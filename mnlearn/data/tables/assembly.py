@@ -28,6 +28,7 @@ from mnlearn.data.variables import Kind, Variable, coded_data
 
 _NAMING = ("cluster", "paired")  # the roles of identifiers
 _LABELS, _TOO_MANY = " as row labels: column", ", with more than {} values:"
+_FEW_PEOPLE = 30
 _REPEATING = 0.9  # an identifier repeats if it has no more different values than this, for each row
 
 
@@ -218,11 +219,9 @@ class _Sorter:
             raise ValueError(shape + others * (len(faulty) > 1))
         words = any(isinstance(key, str) for column in typist.pairs for key in column.counts)
         suspect = self._seen and (typist.excess or words or self._left_out[_LABELS])
-        if not suspect or not (advice := long.long_advice(self._seen)):
-            return
-        if faulty or (typist.excess and self._options.columns is None):
+        unasked = faulty or self._options.columns is None
+        if suspect and unasked and (advice := long.long_advice(self._seen)):
             raise ValueError(advice + "; if not, pick the variables with --columns" * (not faulty))
-        self._notices.append(advice)
 
     def _filled(self, column: Column) -> Column:
         return column if self._options.blank is None else column.filled(self._options.blank)
@@ -247,8 +246,9 @@ def _may_be_measured(column: Column) -> bool:
     """Tell whether numbers that nearly all differ are no series, nor codes of one width."""
     if label_kind(column, column.name, first=False, measured=True):
         return False
-    widths = {len(str(key)) for key in column.counts}
-    return len(widths) > 1 or len(column.counts) < column.counts.total()
+    widths, rows = {len(f"{key:.0f}") for key in column.counts}, column.counts.total()
+    by_chance = rows < _FEW_PEOPLE and max(widths) < 4  # as ages or heights
+    return len(widths) > 1 or len(column.counts) < rows or by_chance
 
 
 def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int]:

@@ -8,12 +8,11 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.wordings import is_no_answer, scale_order, shape_of
+from mnlearn.data.wordings import SUMMARY, is_no_answer, scale_order, shape_of
 
 _HEAD = 200  # rows from which the usual values of each column are learned
 _JUDGED = 300  # columns that vote on whether a row is data
 _BINARY_SHARE = 0.8  # a column is taken as binary if two values fill this much, typos aside
-_SUMMARY = re.compile(r"((grand|column|overall) )?(total|sum|mean|average)(?P<whole>s?:?$)?")
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 
 
@@ -71,11 +70,9 @@ class FirstRows:
         like, unlike = self.votes(cells, sampled=cells in self.sample)
         if len(cells) < self.width or len(filled(cells)) == 1:
             return not like and any(isinstance(self.key(cell), str) for cell in cells)
-        summary = _SUMMARY.match(str(self.key(filled(cells)[0])))
-        if not summary or summary["whole"] is None:
-            return bool(summary) and unlike > like
+        label = str(self.key(filled(cells)[0]))
         counts = any(isinstance(k := self.key(cell), float) and k > 2 for cell in cells)
-        return unlike > like or counts
+        return bool(SUMMARY.match(label) if unlike > like else counts and SUMMARY.fullmatch(label))
 
     def is_bare_record(self, cells: list[str], start: int, set_off: bool) -> bool:
         """Tell whether a row of one cell holds a tick, or a label like those from `start` on."""
@@ -88,8 +85,7 @@ class FirstRows:
         if any(label in row for row in rows):
             return True
         labels = {row[j] for row in rows if isinstance(self.key(row[j]), str)}
-        summary = _SUMMARY.match(label.casefold())
-        if len(labels) < 2 or (summary and summary["whole"] is not None):
+        if len(labels) < 2 or SUMMARY.fullmatch(label.casefold()):
             return False
         if len(patterns := set(map(shape_of, labels))) == 1:  # numbered, as s1 and s2 are
             return shape_of(label) in patterns

@@ -38,7 +38,7 @@ def text_of(value: object) -> str:
 
 def folded(name: str) -> str:
     """Return what the spellings of one item share. Unlike values, 1.1 and 1.10 are two items."""
-    return unicodedata.normalize("NFKC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def indicator(

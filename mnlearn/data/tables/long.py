@@ -127,7 +127,7 @@ def long_advice(columns: Sequence[Column]) -> str | None:
 
 def _names(column: Column) -> bool:
     """Tell whether the column's values are likelier to be persons than measurements."""
-    regular = len(set(column.counts.values())) == 1
+    regular = len(set(column.counts.values())) == 1 and len(column.codes) > WIDEST
     return regular or is_id_name(column.name) or not _is_numeric(column)
 
 

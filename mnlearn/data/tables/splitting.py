@@ -11,7 +11,7 @@ import numpy as np
 
 from mnlearn.common.types import Floats
 from mnlearn.data.kinds import check_thousands, two_valued
-from mnlearn.data.levels import Column, group_level, key_of, listing, threshold_levels
+from mnlearn.data.levels import Column, group_level, listing, threshold_levels
 from mnlearn.data.tables.options import as_list, find_columns
 from mnlearn.data.variables import Variable
 from mnlearn.data.wordings import Key
@@ -54,8 +54,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
         require_numbers(column, "to be split at a threshold")
         above = {key for key in column.counts if float(key) > float(rule)}
         return two_valued(column, threshold_levels(float(rule)), above)
-    high = {key_of(label) for label in as_list(rule)}
-    high |= {code for code, label in column.labels.items() if key_of(label) in high}
+    high = column.named(as_list(rule))
     present = {key: column.labels.get(key, column.spelling({key})) for key in column.counts}
     if not high & set(present):
         raise ValueError(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Mask
-from mnlearn.data.levels import Column, key_of, listing, opposites_of
+from mnlearn.data.levels import Column, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import as_list, find_columns
 
@@ -37,8 +37,7 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
 def _holds(column: Column, values: Any) -> Mask:
     """Mark the rows with one of the values, as a code, a label or a synonym; None is a gap."""
     values = as_list(values) or [None]
-    wanted = set(map(key_of, values))
-    wanted |= {code for code, label in column.labels.items() if key_of(label) in wanted}
+    wanted = column.named(values)
     for side in opposites_of({*column.counts, *(k for k in wanted if k is not None)}) or ():
         wanted |= side if side & wanted else set()
     found: Mask = np.array([key in wanted for key in column.keys])[column.codes]

@@ -82,6 +82,7 @@ def test_names_in_options_may_have_another_case():
     ("name", "texts"),
     [
         ("Remarks", ["called back", "left early"] * 9),
+        ("Remarks", ["checked"] * 60),
         ("Anmerkung", ["called back", "left early"]),
         ("Why?", [f"it took {k} hours" for k in range(40)]),
     ],
@@ -106,7 +107,7 @@ def test_a_code_with_an_unknown_label_is_refused(tmp_path):
         read_table(tmp_path / "t.sav")
 
 
-@pytest.mark.parametrize("form", ["{}%", "${:,}"])
+@pytest.mark.parametrize("form", ["{}%", "${:,}", "{:,.1f}"])
 def test_percentages_and_prices_are_numbers(form):
     amounts = pd.Series(RNG.permutation(60) * 37)
     assert_same(*(read_table(ITEMS.assign(z=z)) for z in (amounts.map(form.format), amounts)))

@@ -17,7 +17,8 @@ from mnlearn.data.kinds import variable_of
 from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
-from mnlearn.study.node_files import _read
+from mnlearn.study.node_files import _read, network_options
+from mnlearn.study.options import Options
 from tests.mnlearn.tables import CHAIN, FAULTS, assert_same, read, said, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -203,3 +204,9 @@ def test_a_file_of_labels_is_read_as_tables_are(tmp_path, content):
     (tmp_path / "labels").write_bytes(content)
     found = _read(tmp_path / "labels", ["label"], list(CHAIN), subset=False)
     assert found["label"].to_dict() == dict(LABELS.to_numpy())
+
+
+def test_the_spellings_of_a_group_are_one_group(tmp_path):
+    (tmp_path / "g").write_text("sep=;\nNAME;Group\na;Body\nb;body.\nc;Mind\nd;\n")
+    groups = network_options(Options(groups=tmp_path / "g"), list("abcd"))["groups"]
+    assert groups.dropna().to_dict() == {"a": "Body", "b": "Body", "c": "Mind"}

@@ -1,6 +1,7 @@
 """Ordered and continuous columns: their levels, what is no level, and one coding for all rows."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -166,8 +167,18 @@ def test_thousands_are_not_taken_for_decimals(mark):
     assert read(ITEMS.assign(x=decimals))["x"].max() == 12
 
 
+@pytest.mark.parametrize("marks", [",.", ".,", "\xa0,", "'."])
+def test_thousands_beside_decimals_are_plain(marks):
+    income = (2000 * MIXED["time"]).round(1)
+    texts = (
+        income.map("{:,}".format).str.removesuffix(".0").str.translate(str.maketrans(",.", marks))
+    )
+    assert read(ITEMS.assign(z=texts)).equals(read(ITEMS.assign(z=income)))
+
+
 def test_rare_neighbours_and_thin_tails_are_levels():
     assert read_table(MESSY / "likert.csv").attrs["coding"]["worry"] == (0, 1, 2, 3)
+    assert read_table(Path(__file__).parents[3] / "datasets" / "anes96.csv").shape == (944, 10)
     assert encode(spoiled(ITEMS, "b", 6)).sizes[1] == 6
     assert encode(spoiled(ITEMS.assign(e=ITEMS["a"] % 2), "e", 2)).sizes[4] == 3
     assert encode(spoiled(ITEMS.assign(e=ITEMS["a"].clip(upper=3)), "e", 5)).sizes[4] == 4
@@ -199,6 +210,9 @@ def test_identifiers_dates_and_sum_scores_are_no_variables(extra):
 def test_a_first_column_of_measurements_is_a_variable():
     income = pd.Series(np.random.default_rng(1).lognormal(10, 1, 300).round(), name="income")
     assert "income" in read(pd.concat([income, ITEMS], axis=1))
+    assert "income" in read(ITEMS.assign(income=income).sort_values("income"))
+    ages = pd.Series(np.random.default_rng(1).permutation(60)[:12] + 20, name="age")
+    assert "age" in read(pd.concat([ages, ITEMS[:12]], axis=1))
 
 
 def test_a_table_keeps_its_levels_when_rows_and_columns_are_picked():

@@ -78,12 +78,12 @@ def test_other_spellings_of_a_shape_are_named(content, option):
         read(content)
 
 
-def test_a_long_table_that_can_be_read_as_a_wide_one_gets_a_notice():
+def test_a_long_table_that_can_be_read_as_a_wide_one_is_refused_until_an_option_tells():
     lines = LONG.rename(columns={"person": "id"})
-    assert "--long id,item,value" in said(read_table(lines[:800]))
-    assert "--long id,item,value" in said(
-        read_table(lines.assign(item=LONG.index // 400), binarize=2)
-    )
+    for table, rule in [(lines[:800], None), (lines.assign(item=LONG.index // 400), 2)]:
+        with pytest.raises(ValueError, match=r"--long id,item,value; if not, .* --columns"):
+            read_table(table, binarize=rule)
+        assert read_table(table, binarize=rule, columns="*").shape == (len(table), 2)
 
 
 def test_lists_that_differ_in_every_row_are_not_taken_for_row_labels():

@@ -49,12 +49,19 @@ def test_a_code_is_refused_until_an_option_says_what_it_is(file, options, code):
     assert read_table(FAULTS / file, valid=code, **options).notna().all(axis=None)
 
 
-@pytest.mark.parametrize("code", [7, 9, 99, -9, -1, 88, 98, 888, 999, -77, 9999, 99.9])
+@pytest.mark.parametrize("code", [7, 9, 99, -9, -8, -1, 88, 98, 888, 999, -77, 9999, 99.9])
 @pytest.mark.parametrize("cells", [1, 40])
 def test_a_code_beside_a_scale_is_refused(code, cells):
     for scale, rule in [(LIKERT, "median"), (LIKERT - 1, {"*": 2})]:
         with pytest.raises(ValueError, match=f"--missing={code};"):
             read_table(scale.assign(b=scale["b"].mask(scale.index < cells, code)), binarize=rule)
+
+
+@pytest.mark.parametrize(("code", "cells"), [(-99, 1), (-1, 1), (999, 20)])
+def test_a_code_among_incomes_is_refused_even_inside_their_range(code, cells):
+    income = pd.Series(np.random.default_rng(0).lognormal(7.3, 0.6, 200).round())
+    with pytest.raises(ValueError, match=f"--missing={code};"):
+        read_table(LIKERT.assign(z=income.mask(income.index < cells, code)))
 
 
 def test_all_codes_and_their_columns_are_named_at_once():
@@ -101,8 +108,11 @@ def test_ordinary_columns_keep_every_cell(rows):
     scales = [(0, 100), (0, 10), (1, 7), (-3, 3)] * 3
     table = [rng.normal(rng.uniform(a, b), (b - a) / 4, rows).round().clip(a, b) for a, b in scales]
     table.append(np.r_[rng.normal(68, 10, rows - 2).round().clip(18, 98), 88, 99])
-    table += [rng.choice(doses, rows) for doses in ([0, 5, 10, 50], [1, 3, 5, 7, 9], [-1, 0, 1])]
-    table.append(rng.negative_binomial(0.5, 0.1, rows))
+    table += [
+        rng.choice(doses, rows)
+        for doses in ([0, 5, 10, 50], [1, 2, 3, 10, 100], [1, 3, 5, 7, 9], [-1, 0, 1])
+    ]
+    table += [rng.negative_binomial(0.5, 0.1, rows), rng.normal(3, 3, rows).round()]
     assert read_table(np.transpose(table)).notna().sum().sum() == rows * len(table)
 
 
@@ -229,8 +239,33 @@ def test_the_samples_lose_their_subtotals(file, rows):
     table = read_table(FAULTS / file, binarize=0)
     assert len(table) == rows
     assert_same(table, raw[~raw.index.str.contains("otal")] > 0)
-    with pytest.raises(ValueError, match="sum of other rows"):
-        mnlearn.ChowLiu(binarize=0).fit(raw)
+    for learner in (mnlearn.ChowLiu(binarize=0), mnlearn.BayesianIsing()):
+        with pytest.raises(ValueError, match="sum of other rows"):
+            learner.fit(raw)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_means_of_blocks_are_no_cases(order):
+    blocks = [LIKERT[k : k + 40].rename(index="s{}".format) for k in range(0, 200, 40)]
+    rows = [part for b in blocks for part in (b, b.mean().round(2).to_frame("Ø").T)[::order]]
+    assert_same(read(pd.concat(rows).to_csv()), LIKERT - 1)
+
+
+def test_counts_that_leave_out_their_zeros_are_refused_but_skipped_ratings_are_not():
+    table = counts(0, 200, mean=2)
+    lines = table.reset_index().melt("index").query("value > 0")
+    for source, options in [(table[table > 0], {}), (lines, {"long": "index,variable,value"})]:
+        with pytest.raises(ValueError, match=r"never 0.*--blank 0"):
+            read_table(source, **options)
+        assert_same(read_table(source, blank=0, **options), read_table(table))
+    assert read_table(table[table > 0].clip(upper=4)).isna().equals(table == 0)
+
+
+def test_several_marks_for_a_tick_are_no_two_values():
+    frame = LIKERT.assign(z=np.resize(["x", "", "✓", ""], 200))
+    with pytest.raises(ValueError, match="--blank 0 --binarize 'z=x,✓'"):
+        read_table(frame)
+    assert read_table(frame, blank=0, binarize={"z": ["x", "✓"]})["z"].tolist() == [1, 0] * 100
 
 
 @pytest.mark.parametrize("label", ["Yhteensä {}", "", "s9{}", None])
