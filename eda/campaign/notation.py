@@ -81,11 +81,11 @@ class Notation:
                 return 2 if choice == number else int(near)
             if choice is None:
                 return int(key in (None, "none"))
-            if (spelled := tidy_name(_spelled(choice))) == text:
+            if (name := tidy_name(spelled(choice))) == text:
                 return 2
-            if isinstance(own := key_of(spelled), float):  # a spreadsheet saves "007" as 7
+            if isinstance(own := key_of(name), float):  # a spreadsheet saves "007" as 7
                 return int(own == number)
-            return int(bool(_WORDS.fullmatch(spelled)) and spelled.casefold() == text.casefold())
+            return int(bool(_WORDS.fullmatch(name)) and name.casefold() == text.casefold())
 
         fits = list(map(fit, choices))
         return fits.index(best) if (best := max(fits)) and fits.count(best) == 1 else None
@@ -93,7 +93,7 @@ class Notation:
     def cell(self, value: object) -> str:
         """Return a value as a cell that a spreadsheet does not take for a formula."""
         if isinstance(value, bool) or not isinstance(value, int | float):
-            return str(as_text(_spelled(value)))
+            return str(as_text(spelled(value)))
         text = repr(value).removesuffix(".0")
         # A fourth decimal leaves one reading, whatever else the table comes to hold.
         return (text + "0" * bool(_TWO_READINGS.fullmatch(text))).replace(".", self.mark)
@@ -103,7 +103,8 @@ def _is_near(value: float, number: float | None) -> bool:
     return number is not None and math.isclose(value, number, rel_tol=SHOWN_DIGITS)
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
+    """Return text as it is, and any other choice as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

@@ -1,9 +1,7 @@
-"""A user's table as cells under names, and further rows in the same form."""
+"""A user's table as cells under names, with the form in which it was saved."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -126,31 +124,8 @@ class Sheet:
                 for _, cells in sheet.rows
             )
 
-        plain = other.separator is not None and not other.titled
+        plain = not other.titled and (other.separator is not None or not other.notices)  # one sheet
         return plain and other.names == self.names and contents(other) <= contents(self)
-
-    def text(self, rows: Sequence[Mapping[str, object]], names: Sequence[str]) -> str:
-        """Return a header and rows in this table's columns, or under `names` if it has none."""
-        header = self.names or list(names)
-        places = {n: self.column(n) if self.names else header.index(n) for n in names}
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.separator or ",", lineterminator=self.newline)
-        writer.writerow(map(self.notation.cell, header))
-        for row in rows:
-            cells = {places[n]: self.notation.cell(row[n]) for n in names if n in row}
-            writer.writerow(cells.get(j, "") for j in range(len(header)))
-        return text.getvalue()
-
-    def encode(self, text: str) -> bytes:
-        """Return text in this table's encoding. Excel knows UTF-8 only by its mark."""
-        marked = self.encoding == "utf-8" and not text.isascii()
-        try:
-            return text.encode("utf-8-sig" if marked else self.encoding)
-        except UnicodeEncodeError as error:
-            raise ValueError(
-                f"{self.path} is in {self.encoding}, which has no {text[error.start]!r}; "
-                "save it as UTF-8"
-            ) from None
 
 
 def _folded(name: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eda.algorithms.auto.controller import Auto
+from eda.campaign.batch import Batch
 from eda.campaign.choices import Candidates
 from eda.campaign.experiments import Experiment, read_experiments
 from eda.campaign.sheet import Sheet
@@ -126,14 +127,14 @@ class Campaign:
                 return near
         return point
 
-    def text(self, points: list[Design]) -> str:
+    def batch(self, points: list[Design]) -> Batch:
         """Return points as rows for the table, with empty cells for the outcomes."""
         names = list(self._variables)
         if listed := self.candidates:
             rows = listed.rows_by(listed.variables)
             points = [rows[tuple(point[name] for name in listed.variables)] for point in points]
             names = [name for name in listed.table if name in self.sheet or not self.sheet.names]
-        return self.sheet.text(points, names + self.goals.names)
+        return Batch(self.sheet, points, names + self.goals.names)
 
     def front(self) -> list[tuple[Experiment, dict[str, float]]]:
         """Return the experiments within the limits that no other beats, by the first goal."""

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("table", type=Path, metavar="TABLE", help="the experiments so far; it may be an empty file")
     add("--batch", type=count, default=8, metavar="N", help="experiments to propose (default: 8)")
     add("--seed", type=int, default=0, help="the same seed and table give the same batch")
-    add("--out", type=Path, metavar="FILE", help="write the batch here, in place of printing it")
+    add("--out", type=Path, metavar="FILE", help="write the batch here, as text or .xlsx")
     add(
         "--budget",
         type=count,
@@ -66,9 +66,9 @@ def run(arguments: argparse.Namespace) -> None:
             graph=arguments.graph,
         )
         if file is None:
-            sys.stdout.write(campaign.text(points).replace("\r\n", "\n"))
+            sys.stdout.write(campaign.batch(points).text())
         else:
-            file.write_bytes(campaign.sheet.encode(campaign.text(points)))
+            campaign.batch(points).write(file)
     batch = f"{len(points):,}" + (f" in {out}" if out else "")
     if len(points) < arguments.batch:
         batch += "; the space is exhausted: every other point is done or pending"
@@ -107,8 +107,8 @@ def _may_replace(out: Path, campaign: "Campaign", inputs: list[Path]) -> bool:
     """Whether `out` is an earlier batch, all of whose rows have joined the table."""
     from eda.campaign.sheet import Sheet
 
-    if out.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-        raise ValueError(f"the batch is written as text; name it {out.with_suffix('.csv')}")
+    if out.suffix.lower() in (".xlsm", ".xls", ".ods"):
+        raise ValueError(f"the batch is text or an .xlsx workbook; name it {out.stem}.xlsx")
     if not out.is_file():
         return False
     if any(path.exists() and out.samefile(path) for path in inputs):

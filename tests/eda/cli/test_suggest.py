@@ -105,6 +105,25 @@ def test_a_workbook_gives_the_same_batch(suggest):
     assert "yield 1300 " in suggest(None, "--decimal", ",").err
 
 
+def test_batches_in_workbooks_are_filled_in_and_appended(suggest):
+    (table := openpyxl.Workbook()).active.append(["yield", "who", *SPACE])
+    for size in 10, 8, 0:
+        table.save("done.csv")
+        suggest(None, "--batch", "10", "--out", "next.xlsx")
+        batch = openpyxl.load_workbook("next.xlsx")
+        assert batch.active.max_row == 1 + size
+        for row in batch.active.iter_rows(min_row=2):
+            row[0].value = size + 0.5
+            assert row[2].data_type == "s"
+            table.active.append(row := [cell.value for cell in row])
+            table.active.cell(table.active.max_row, 3).data_type = "s"
+            assert tuple(row[2:]) in POINTS
+        batch.save("next.xlsx")
+    batch.create_sheet().append(["notes that the table lacks"])
+    batch.save("next.xlsx")
+    assert "edited since" in suggest(None, "--out", "next.xlsx", code=2).err
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
