@@ -176,9 +176,9 @@ class _Search:
             return {}
         if (free, held) != (self._free, self._held):
             self._free, self._held, self._suggested = free, held, {}
-            self._start()
+            self._start(number)
         elif self._scores.outdated_by(self._matching(self._untold)):
-            self._start()
+            self._start(number)
         self._tell(self._matching(self._untold))
         self._untold = []
         if self._has_others and self._best and number > self._found_at + PATIENCE and number % 2:
@@ -211,12 +211,13 @@ class _Search:
     def _reals(self) -> list[tuple[str, Cells]]:
         return [(name, of) for name, of in self._values.items() if isinstance(of, Cells)]
 
-    def _start(self) -> None:
+    def _start(self, number: int) -> None:
         self._untold, self._best = list(self._finished.values()), None
         self._scores = Scores(self._matching(self._untold), self._sign)
         self._values = {name: _values(self._free[name]) for name in sorted(self._free)}
         variables = {name: _variable(values) for name, values in self._values.items()}
-        self._optimizer = make_optimizer("auto", variables, seed=self._seed)
+        seed = None if self._seed is None else [self._seed, number]  # processes may share a seed
+        self._optimizer = make_optimizer("auto", variables, seed=seed)
 
     def _tell(self, trials: Sequence[Any]) -> None:
         designs, scores = [], []
