@@ -9,14 +9,13 @@ of that joint front. The weighted sums run one after another, each told all poin
 """
 
 import argparse
-import os
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
+from _common import reference_folder
 from optuna._hypervolume import compute_hypervolume
 
 import eda
@@ -35,6 +34,16 @@ def glasses(seed):
 
 def nk(seed):
     return of_bits(30, *(NKLandscape(30, k=2, seed=2 * seed + k) for k in (0, 1)))
+
+
+def rugged(seed):
+    return of_bits(24, *(NKLandscape(24, k=4, seed=2 * seed + k) for k in (0, 1)))
+
+
+def packs(seed):
+    """Three goals: two profits and a weight."""
+    worth = np.random.default_rng(seed).uniform(1, 10, (3, 30)) * [[1], [1], [-1]]
+    return of_bits(30, *(row.__matmul__ for row in worth))
 
 
 def items(seed):
@@ -75,7 +84,38 @@ def sphere(seed):
     return {f"x{i}": eda.Real(0, 1) for i in range(6)}, f
 
 
-PROBLEMS = {f.__name__: f for f in (glasses, nk, items, concave, broken, sphere)}
+def beam(seed):
+    """The mass in kg of a stepped cantilever, against its deflection in m."""
+    rng = np.random.default_rng(seed)
+    metals = dict(zip("abcde", rng.uniform([2e3, 5e10], [8e3, 2e11], (5, 2)), strict=True))
+
+    def f(x):
+        (density, modulus), heights = metals[x["metal"]], np.array([x[f"h{i}"] for i in range(4)])
+        core = x["hollow"] * (1 - x["wall"] / 10)
+        bending = np.array([37, 19, 7, 1]) @ heights**-3 / (x["width"] * (1 - core**4) * modulus)
+        mass = density * x["width"] * heights.sum() * (1 - core**2)
+        return [-mass - 3 * x["hollow"], -100 * bending]
+
+    space = {f"h{i}": eda.Real(0.03, 0.1) for i in range(4)} | {"width": eda.Real(0.03, 0.06)}
+    return space | {"metal": list(metals), "hollow": [0, 1], "wall": range(1, 8)}, f
+
+
+def storm_table():
+    table = pd.read_csv(reference_folder() / "designs" / "storm.csv")
+    return table.set_axis([*table.columns[:-2], "throughput", "latency"], axis=1)
+
+
+def storm(_):
+    """Throughput against latency. The one setting that was not measured is worst in both."""
+    table = storm_table()
+    space = {name: sorted(set(table[name])) for name in table.columns[:-2]}
+    known = table.set_index(list(space)) * [1, -1]
+    rows, worst = dict(zip(known.index, known.to_numpy(), strict=True)), known.min().to_numpy()
+    return space, lambda x: rows.get(tuple(x.values()), worst)
+
+
+MAKERS = glasses, nk, rugged, items, packs, concave, broken, sphere, beam, storm
+PROBLEMS = {make.__name__: make for make in MAKERS}
 
 
 def ours(space, f, count, budget, seed):
@@ -156,8 +196,7 @@ def fronts(arguments, seeds):
 
 
 def limits(arguments, seeds):
-    table = pd.read_csv(Path(os.environ["MNLEARN_REFERENCE_DATA"], "designs", "storm.csv"))
-    table.columns = [*table.columns[:-2], "throughput", "latency"]
+    table = storm_table()
     settings, floor = table.iloc[:, :-2], table["throughput"].quantile(0.95)
     known = table.set_index(list(settings)).to_dict("index")
     spaces = {"rows": settings, "dict": {name: sorted(set(settings[name])) for name in settings}}
