@@ -134,21 +134,16 @@ class Acquisition:
         both = np.concatenate([here[None], singles])
         means, sums = self.process.means(here, both), fence.sums(both)
         gains = means[1:] - means[0]
-        given = (
-            here,
-            variables,
-            singles,
-            gains,
-            np.argsort(-gains, kind="stable"),
-            sums[1:] - sums[0],
-        )
-        slack = fence.lower - sums[0], fence.upper - sums[0]
+        given = here, variables, singles, gains, np.argsort(-gains, kind="stable")
+        slack = sums[1:] - sums[0], fence.lower - sums[0], fence.upper - sums[0]
+        codes = hashes(both)
+        known = codes[1:] - codes[0], self.known - codes[0]
         if not space.predicates:
-            rows = shortlist(*given, *slack, self.known, count, 1)
+            rows = shortlist(*given, *slack, *known, count, 1)
             return rows[space.feasible(rows)] if space.constrained else rows
         # The best moves may all be refused, so predicates see a cross-section of the pairs.
         stride = 1 + len(singles) ** 2 // (2 * SETTINGS.checks)
-        rows = shortlist(*given, *slack, self.known, SETTINGS.checks, stride)
+        rows = shortlist(*given, *slack, *known, SETTINGS.checks, stride)
         rows = rows[space.feasible(rows)]
         return rows[np.argsort(-self.process.means(here, rows), kind="stable")[: 2 * count]]
 

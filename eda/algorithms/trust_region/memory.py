@@ -23,7 +23,7 @@ class Memory:
         self.window = int(np.clip(SETTINGS.points_per_move * moves, *SETTINGS.window))
         self.points: list[int] = []
         self.rows = self.decode([])
-        self.hashes = np.empty(0, dtype=np.uint64)
+        self.hashes = hashes(self.rows)
         self.good = np.empty(0, dtype=bool)
 
     def __len__(self) -> int:

@@ -1,15 +1,13 @@
 """The moves from one point that are worth a closer look, within bounds on sums over variables."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eda.types import Levels
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Mask
-
-Hashes = NDArray[np.uint64]
 
 REAL_SCALES = 6  # of the moves along a real range: a half of it, a quarter, and so on
 JOINT_SIZES = 8  # of moves made together: 4, 8, and so on
@@ -57,28 +55,20 @@ def distances(rows: Levels, others: Levels) -> Floats:
     return (rows[:, None] != others).sum(axis=2, dtype=float)
 
 
-@kernel()
-def _hash(row: Levels) -> np.uint64:
-    total = np.uint64(0)
-    for v in range(len(row)):
-        mixed = np.uint64(row[v] + 1) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(v)
-        mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        total += (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return total
+@cache
+def _multipliers(size: int) -> Levels:
+    """Return the odd number by which each variable's level counts in a hash."""
+    return np.random.default_rng(0).integers(-(2**63), 2**63, size) | 1
+
+
+def hashes(rows: Levels) -> Levels:
+    """Return a number for each row. It is a sum that wraps around, so moves add to it."""
+    return rows @ _multipliers(rows.shape[-1])
 
 
 @kernel()
-def hashes(rows: Levels) -> Hashes:
-    """Return a number for each row, by which `shortlist` knows it."""
-    result = np.empty(len(rows), dtype=np.uint64)
-    for m in range(len(rows)):
-        result[m] = _hash(rows[m])
-    return result
-
-
-@kernel()
-def _is_new(row: Levels, known: Hashes) -> bool:
-    code, matches = _hash(row), 0
+def _is_new(code: int, known: Levels) -> bool:
+    matches = 0
     for k in range(len(known)):
         matches += known[k] == code
     return matches == 0
@@ -103,7 +93,8 @@ def shortlist(
     changes: Floats,
     lower: Floats,
     upper: Floats,
-    known: Hashes,
+    steps: Levels,
+    known: Levels,
     count: int,
     stride: int,
 ) -> Levels:
@@ -111,26 +102,27 @@ def shortlist(
 
     They are `count` single moves, `count` pairs, and the best 4, 8, 16, … moves made together.
     Each single move `changes` the sums that the bounds apply to. `order` ranks the gains, and
-    one pair in `stride` is tried.
+    one pair in `stride` is tried. `steps` and `known` are `hashes`, less that of `here`.
     """
     size, found = len(singles), 0
     rows = np.empty((2 * count + JOINT_SIZES, len(here)), dtype=np.int64)
     for i in order:
-        if found < count and _fits(changes, i, i, lower, upper) and _is_new(singles[i], known):
+        if found < count and _fits(changes, i, i, lower, upper) and _is_new(steps[i], known):
             for v in range(len(here)):
                 rows[found, v] = singles[i, v]
             found += 1
 
-    row, total, made = here.copy(), np.zeros((1, len(lower))), 0
+    row, total, made, code = here.copy(), np.zeros((1, len(lower))), 0, 0
     for i in order:
         if gains[i] > 0 and row[variables[i]] == here[variables[i]] and made < 2 << JOINT_SIZES:
             row[variables[i]], made = singles[i, variables[i]], made + 1
+            code += steps[i]
             for c in range(len(lower)):
                 total[0, c] += changes[i, c]
             if made > 2 and made & (made - 1) == 0 and _fits(total, 0, 0, lower, upper):
                 for v in range(len(here)):
                     rows[found, v] = row[v]
-                found += _is_new(row, known)
+                found += _is_new(code, known)
 
     # Each move's partners are gone through from the best down, and the best pair is taken next.
     partners, sums = np.arange(size), np.full(size, np.inf)
@@ -148,7 +140,7 @@ def shortlist(
             for v in range(len(here)):
                 rows[found, v] = singles[i, v]
             rows[found, variables[j]] = singles[j, variables[j]]
-            found += _is_new(rows[found], known)
+            found += _is_new(steps[i] + steps[j], known)
         sums[a], fresh[a] = -np.inf, True
         for b in range(partners[a] + 1, size):
             j = order[b]

@@ -94,9 +94,10 @@ def test_the_shortlist_holds_the_best_new_pairs_within_the_bounds(seed):
     variables, singles = Moves(np.full(9, 2), np.zeros(9, dtype=bool)).some(here, 9, rng)
     pairs = [a ^ b ^ here for a, b in combinations(singles, 2)]
     allowed = sorted((row for row in pairs if (row - here) @ weight <= 0.3), key=worth.__matmul__)
-    gains, known = (singles - here) @ worth, hashes(np.array([here, *allowed[-1:]]))
+    gains, known = (singles - here) @ worth, hashes(np.array([here, *allowed[-1:]]) - here)
     bounds = (singles - here) @ weight, np.array([-np.inf]), np.array([0.3])
-    rows = shortlist(here, variables, singles, gains, np.argsort(-gains), *bounds, known, 4, 1)
+    moves = here, variables, singles, gains, np.argsort(-gains)
+    rows = shortlist(*moves, *bounds, hashes(singles - here), known, 4, 1)
     assert ((rows - here) @ weight <= 0.3).all()
     assert np.array_equal(
         rows[(rows != here).sum(axis=1) == 2], np.reshape(allowed[-2:-6:-1], (-1, 9))
