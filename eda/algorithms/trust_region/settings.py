@@ -43,7 +43,9 @@ class RegionSettings:
 
     # Several goals, and limits on outcomes.
     near_misses: int = 4  # to start from, at least
-    beyond_front: float = 0.25  # where volumes start, in spreads of a goal: the worth of the ends
+    # How far behind the front volumes start, in spreads of a goal: the worth of the ends. It is
+    # drawn for each proposal, as the best of one goal alone often lies in another basin.
+    beyond_front: tuple[float, float] = 0.1, 30
     boxes: int = 512  # in which the volume is summed
     weight_spread: float = 0.3  # of the logarithms of the outcomes' weights, from step to step
     # The power of the chance to meet a limit. A limit binds because it pulls against the goals,
