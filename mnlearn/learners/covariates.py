@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeCV
 
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
 from mnlearn.learners.degenerate_columns import listed
@@ -16,6 +19,7 @@ from mnlearn.learners.degenerate_columns import listed
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
 _LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
+_DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
 Terms = dict[str, tuple[Floats, float]]  # label -> the values, and their unit
@@ -47,10 +51,22 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         frame = typed_frame(frame)  # those of coded rows were typed with them
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
+    coded: dict[Hashable, Terms] = {}
+    for name, column in sorted(frame.items(), key=lambda item: item[1].isna().sum()):
+        own = _terms(name, column, data.weights)
+        if own and (missing := column.isna().to_numpy()).any():
+            others = [values for each in coded.values() for values, _ in each.values()]
+            donors = _donors(own, missing, others[:MAX_TERMS], data, frame)
+            own = {label: (values[donors], unit) for label, (values, unit) in own.items()}
+            own[f"{name} is missing"] = 1.0 * missing, 1.0
+        coded[name] = {
+            label: (values - np.average(values, weights=data.weights), unit)
+            for label, (values, unit) in own.items()
+        }
     terms: Terms = {}
     constant, gapped, redundant = [], [], []
     for name, column in frame.items():
-        own = _terms(name, column, data.weights)
+        own = coded[name]
         if own and terms and _explained(own, terms):
             redundant.append(name)
         terms |= own
@@ -72,8 +88,8 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         )
     if gapped:
         _warn(
-            "rows that lack a covariate are kept, with a shift of their own, so they are not "
-            f"adjusted for it: {listed(gapped, quote=False)}"
+            "rows that lack a covariate are kept, and take its value from a row with like answers: "
+            f"{listed(gapped, quote=False)}"
         )
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     return Covariates(values, list(terms), np.array([unit for _, unit in terms.values()]))
@@ -108,7 +124,7 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
 
 
 def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
-    """Return a covariate's centred terms with their units, or none if it is constant."""
+    """Return a covariate's terms with their units, or none if it is constant."""
     missing = column.isna().to_numpy()
     if column.nunique() < 2:
         return {}
@@ -135,11 +151,34 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
                 "or merge its levels"
             )
         indicators = {f"{name}={level}": codes == k for k, level in enumerate(levels)}
-    if missing.any():
-        indicators[f"{name} is missing"] = missing
-    for label, hits in indicators.items():
-        terms[label] = hits - np.average(hits, weights=weights), 1.0
-    return terms
+    return terms | {label: (1.0 * hits, 1.0) for label, hits in indicators.items()}
+
+
+def _donors(
+    own: Terms, missing: Mask, others: list[Floats], data: BinaryData, frame: pd.DataFrame
+) -> Indices:
+    """Return the row from which each takes its `own` terms, by predictive mean matching.
+
+    Rows that were left at the mean would keep the covariate's confounding, and make false edges.
+    The draws follow the rows' cells, so that their order changes nothing.
+    """
+    order = np.lexsort((pd.util.hash_pandas_object(frame, index=False), *data.spins.T))
+    known, lacking = order[~missing[order]], order[missing[order]]
+    scores = np.where(data.spins == 0, np.nan, data.scores())
+    scores = np.column_stack(
+        [SimpleImputer(keep_empty_features=True).fit_transform(scores), *others]
+    )
+    values = np.column_stack([values for values, _ in own.values()])
+    weights = None if data.weights is None else data.weights[known]
+    fit = RidgeCV(np.geomspace(1, 1e4, 9)).fit(scores[known], values[known], weights)
+    expected = scores @ np.atleast_2d(fit.coef_).T
+    rng = np.random.default_rng(0)
+    expected[order] += 1e-6 * rng.normal(size=expected.shape)  # or equal rows would share donors
+    ranks = np.arange(1, min(_DONORS, len(known)) + 1)
+    near = known[KDTree(expected[known]).query(expected[lacking], ranks)[1]]
+    donors = np.arange(len(missing))
+    donors[lacking] = rng.permuted(near, axis=1)[:, 0]
+    return donors
 
 
 def _numbers_levels(column: pd.Series) -> bool:

@@ -77,6 +77,16 @@ def test_awkward_covariates_are_named_and_do_no_harm(study, change, message):
     assert edges(fit) == [("a", "b")]
 
 
+@pytest.mark.filterwarnings("ignore:rows that lack")
+def test_many_gaps_in_covariates_make_no_edges_in_any_order_of_the_rows(study):
+    table, covariates = study
+    gapped = covariates.mask(np.random.default_rng(0).random(covariates.shape) < 0.4)
+    fit = BayesianIsing().fit(table, covariates=gapped)
+    assert edges(fit) == [("a", "b")]
+    turned = BayesianIsing().fit(table[::-1], covariates=gapped[::-1])
+    np.testing.assert_allclose(turned.inclusion_, fit.inclusion_, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
