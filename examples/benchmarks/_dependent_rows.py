@@ -1,23 +1,23 @@
 """Rows that follow a small Ising model exactly, and yet depend on one another."""
 
-import itertools
-
 import numpy as np
 from scipy.signal import lfilter
 from scipy.special import ndtr
+
+from mnlearn.model import exact
 
 STICKY = 0.85  # the correlation of a series' noise from one row to the next
 
 
 def rows_from(model, noise):
-    """Turn standard normal noise into 0/1 rows, each column drawn given those before it."""
-    states = np.array(list(itertools.product([-1, 1], repeat=model.n)))
-    weights = np.exp(((states @ model.couplings) * states).sum(axis=1) / 2 + states @ model.fields)
+    """Turn standard normal noise into rows of codes, each column drawn given those before it."""
+    weights = exact.distribution(model.couplings, model.fields)[0]
     prefix, columns = np.zeros(len(noise), int), []
-    for k in range(model.n):
-        halves = weights.reshape(2**k, 2, -1).sum(axis=2)[prefix]
-        columns.append(ndtr(noise[:, k]) < halves[:, 1] / halves.sum(axis=1))
-        prefix = 2 * prefix + columns[-1]
+    for k, size in enumerate(model.sizes):
+        parts = weights.reshape(model.sizes[:k].prod(), size, -1).sum(axis=2)[prefix]
+        tails = parts[:, :0:-1].cumsum(axis=1) / parts.sum(axis=1, keepdims=True)
+        columns.append((ndtr(noise[:, [k]]) < tails).sum(axis=1))
+        prefix = size * prefix + columns[-1]
     return np.column_stack(columns).astype(int)
 
 
@@ -29,9 +29,11 @@ def related_noise(labels, n, rng, correlation=0.8):
 
 
 def groups_from(models, sizes, design, rng):
-    """Return a table and labels for each model: independent, paired, clustered or series."""
+    """Return a table and labels for each model: independent, paired, clustered, few or series."""
     rows, ends = np.arange(sum(sizes)), np.cumsum(sizes)[:-1]
-    labels = {"paired": rows % sizes[0], "clustered": rows // 5}.get(design, rows)
+    labels = {"paired": rows % sizes[0], "clustered": rows // 5, "few": rows // 50}.get(
+        design, rows
+    )
     noise = np.split(related_noise(labels, models[0].n, rng), ends)
     if design == "series":  # autoregressive, and stationary from its first row
         new = np.sqrt(1 - STICKY**2)

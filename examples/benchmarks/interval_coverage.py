@@ -82,21 +82,19 @@ def score(result, model, measures):
     yield "equal strengths differ", "percentile", tests["significant"][np.isclose(first, second)]
 
 
-def one_network(model, design, clustered, learner, resamples, seed):
+def one_network(model, design, learner, resamples, seed):
     rng = np.random.default_rng(seed)
     groups = np.arange(model.n) * 2 // model.n
     measures = analysis.centrality(model, model.sample(20_000, seed=0))
     measures = measures.join(analysis.bridges(model, groups))
     (rows,), (labels,) = groups_from([model], [ROWS], design, rng)
-    if design == "clustered" and not clustered:  # or the clusters would be seen as a series
-        rows = rng.permutation(rows)
     result = analysis.bootstrap(
         rows,
         learner,
         resamples=resamples,
         statistic=global_strength,
         groups=groups,
-        clusters=labels if clustered else None,
+        clusters=labels if design in ("clustered", "few") else None,
         seed=rng,
     )
     return list(score(result, model, measures))
@@ -104,8 +102,8 @@ def one_network(model, design, clustered, learner, resamples, seed):
 
 def one_comparison(models, design, learner, resamples, seed):
     rng = np.random.default_rng(seed)
-    tables, _ = groups_from(models, [ROWS] * 2, design, rng)
-    options = {"paired": design == "paired", "permutations": 1, "resamples": resamples}
+    tables, _ = groups_from(models, [100, 1000] if design == "unequal" else [ROWS] * 2, design, rng)
+    options = {"paired": design == "paired", "permutations": 19, "resamples": resamples}
     table = analysis.compare(*tables, learner, seed=rng, **options).intervals
     first, second = models
     nodes = analysis.centrality(first) - analysis.centrality(second)
@@ -125,14 +123,16 @@ def one_comparison(models, design, learner, resamples, seed):
 def settings(part):
     """Return the function that simulates one study, for each setting."""
     if part == "networks":
-        return {k: partial(one_network, m, "independent", False) for k, m in truths().items()}
+        return {k: partial(one_network, m, "independent") for k, m in truths().items()}
     one = chain(0.4, 0.4, 0.4, 0.2, 0, 0.4, -0.3)
     if part == "clusters":
-        labels = {"by rows": False, "by clusters": True}
-        drawn = {k: partial(one_network, one, "clustered", by) for k, by in labels.items()}
-        return drawn | {"series": partial(one_network, one, "series", False)}
+        return {kind: partial(one_network, one, kind) for kind in ("clustered", "few", "series")}
     models = [one, chain(0.4, 0.1, 0.4, -0.2, 0.3, 0.6, 0)]
-    return {design: partial(one_comparison, models, design) for design in ("independent", "paired")}
+    weak = [chain(*[0.2] * 7)] * 2
+    return {
+        "paired": partial(one_comparison, models, "paired"),
+        "unequal": partial(one_comparison, weak, "unequal"),
+    }
 
 
 def quietly(function, *arguments):

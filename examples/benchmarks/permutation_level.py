@@ -20,11 +20,7 @@ from mnlearn.learners.names import LEARNERS, make_learner
 CHAIN = 0.4 * (np.eye(6, k=1) + np.eye(6, k=-1))
 CHANGED = CHAIN.copy()
 CHANGED[2, 3] = CHANGED[3, 2] = 0
-LAST_GROUP = {
-    "same": IsingModel(CHAIN),
-    "fields": IsingModel(CHAIN, np.full(6, -0.2)),
-    "edge": IsingModel(CHANGED),
-}
+LAST_GROUP = {"same": (CHAIN, 0), "fields": (CHAIN, -0.2), "edge": (CHANGED, 0)}
 SIZES = {
     "independent": (300, 150, 200),
     "paired": (200,) * 3,
@@ -45,10 +41,18 @@ CASES = [  # the design, the number of groups, how the last one differs, and the
 ]
 
 
-def trial(case, seed, method):
+def model(couplings, field, levels):
+    """Ordered answers spread less than spins, so they get twice the coupling and the field."""
+    if levels == 2:
+        return IsingModel(couplings, np.full(6, field))
+    scores = np.linspace(-1, 1, levels)
+    return IsingModel(2 * couplings, [2 * field * scores - scores**2] * 6)
+
+
+def trial(case, seed, method, levels):
     """Return whether the tests of structure and of strength reject, as `compare` would."""
     (kind, count, change, test), rng = case, np.random.default_rng(seed)
-    models = [LAST_GROUP["same"]] * (count - 1) + [LAST_GROUP[change]]
+    models = [model(*LAST_GROUP[own], levels) for own in ["same"] * (count - 1) + [change]]
     tables, labels = groups_from(models, SIZES[kind][:count], kind, rng)
     learner, sizes = make_learner(method), np.array([len(table) for table in tables])
     a, b = np.triu_indices(count, 1)
@@ -77,11 +81,13 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--method", choices=LEARNERS, default="bayes")
     parser.add_argument("--cases", type=int, nargs="+", default=range(len(CASES)))
+    parser.add_argument("--levels", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     for number in options.cases:
         trials = joblib.Parallel(options.jobs)(
-            joblib.delayed(trial)(CASES[number], k, options.method) for k in range(options.trials)
+            joblib.delayed(trial)(CASES[number], k, options.method, options.levels)
+            for k in range(options.trials)
         )
         structure, strength = np.mean(trials, axis=0)
         print(

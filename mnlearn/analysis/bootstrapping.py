@@ -9,10 +9,8 @@ import pandas as pd
 
 from mnlearn.analysis import draws as kept
 from mnlearn.analysis.checkpoint import Arrays, File
-from mnlearn.analysis.community import (
-    node_groups,
-)
-from mnlearn.analysis.intervals import check_level, interval
+from mnlearn.analysis.community import node_groups
+from mnlearn.analysis.intervals import check_level, interval, stretch_for
 from mnlearn.analysis.node_measures import MEASURES, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
@@ -84,8 +82,9 @@ def bootstrap(
         level,
         isinstance(learner, BayesianIsing),
         scales,
+        stretch_for(cases.clusters, level),
     )
-    lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level)
+    lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level, draws.stretch)
     columns = {"statistic": list(own.index), "estimate": own.array, "lower": lower, "upper": upper}
     return Bootstrap(
         draws.edge_intervals(), draws.node_intervals(MEASURES), pd.DataFrame(columns), draws

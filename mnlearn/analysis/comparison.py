@@ -167,7 +167,7 @@ def compare(
         overall,
         edges,
         contrasts.node_tests(null),
-        contrasts.intervals(draws, level),
+        contrasts.intervals(draws, null, level),
         pairwise,
         pd.concat(couplings, axis=1, keys=node_index(list(tables)).rename("group")),
         contrasts.detectable(null, SIGNIFICANT) / freedom if freedom else math.inf,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from mnlearn.analysis.intervals import interval
+from mnlearn.analysis.intervals import interval, stretch_for
 from mnlearn.analysis.node_measures import CENTRALITIES, node_measures
 from mnlearn.analysis.permutations import Regrouping
 from mnlearn.common.types import Floats, Indices
@@ -57,6 +57,7 @@ class Contrasts:
         observed: Measured,
     ) -> None:
         self.names, self.observed = list(regrouping.cases.data.names), observed
+        self.clusters, self.strata = regrouping.cases.clusters, len(np.unique(regrouping.homes))
         self.a, self.b = np.triu_indices(len(labels), 1)
         self.groups = pair_table(self.a * len(labels) + self.b, labels).set_axis(GROUPS, axis=1)
         self.pairs = pair_table(pairs, self.names)
@@ -112,8 +113,13 @@ class Contrasts:
             tables.append(table.assign(p_value=raw.ravel(), p_adjusted=adjusted.ravel()))
         return pd.concat(tables, ignore_index=True)
 
-    def intervals(self, draws: Measured | None, level: float) -> pd.DataFrame:
-        """Return `intervals`, which has no rows without `draws`."""
+    def intervals(self, draws: Measured | None, null: Measured, level: float) -> pd.DataFrame:
+        """Return `intervals`, which has no rows without `draws`.
+
+        A smaller group shows fewer edges. The regroupings have that bias alone, so the interval
+        of a sum of edges also spans itself less their mean difference.
+        """
+        stretch = stretch_for(self.clusters, level, self.strata)
         nodes = {
             "measure": np.repeat(CENTRALITIES, len(self.names)),
             "source": self.names * len(CENTRALITIES),
@@ -129,7 +135,10 @@ class Contrasts:
             labels = labels.astype(object).reindex(columns=["measure", "source", "target"])
             table = self._values(labels.astype(object), values)
             drawn = values[None] if draws is None else getattr(draws, kind)
-            lower, upper = interval(self._differences(values), self._differences(drawn), level)
+            seen, drawn = self._differences(values), self._differences(drawn)
+            lower, upper = interval(seen, drawn, level, stretch)
+            bias = self._differences(getattr(null, kind)).mean(axis=0) * (kind != "couplings")
+            lower, upper = lower - bias.clip(min=0), upper - bias.clip(max=0)
             table = table.assign(lower=lower.ravel(), upper=upper.ravel(), level=level)
             listed = (table["first"] != 0) | (table["second"] != 0) | (kind != "couplings")
             tables.append(table[listed & (draws is not None)].drop(columns=["first", "second"]))

@@ -40,6 +40,7 @@ class Draws:
     level : of the intervals.
     covers_closeness : whether the learner is one whose limits of closeness hold that level.
     scales : those by which `couplings` and `edges` are standardised, unless the table is binary.
+    stretch : of the intervals, where the rows lie in few clusters.
     """
 
     names: tuple[Hashable, ...]
@@ -53,6 +54,7 @@ class Draws:
     level: float
     covers_closeness: bool
     scales: Floats | None = None
+    stretch: float = 1.0
 
     @cached_property
     def units(self) -> Floats:
@@ -96,7 +98,8 @@ class Draws:
         for start in range(0, len(self.pairs), width):
             values = columns[:, block := slice(start, start + width)].toarray()
             mean[block] = values.mean(axis=0, dtype=float)
-            lower[block], upper[block] = sparse_interval(self.couplings[block], values, self.level)
+            limits = sparse_interval(self.couplings[block], values, self.level, self.stretch)
+            lower[block], upper[block] = limits
         columns = {"coupling": self.couplings, "mean": mean, "lower": lower, "upper": upper}
         table = pair_table(self.pairs, self.names).assign(
             **{name: values / self.units for name, values in columns.items()},
@@ -113,7 +116,7 @@ class Draws:
         tables = []
         for measure in measures:
             estimate, values = self.of_nodes(measure)
-            limits = sparse_interval(estimate, values, self.level)
+            limits = sparse_interval(estimate, values, self.level, self.stretch)
             lower, upper = limits.clip(*_RANGES.get(measure, (0, np.inf)))
             columns = {"estimate": estimate, "lower": lower, "upper": upper}
             tables.append(pd.DataFrame({"node": list(self.names), "measure": measure, **columns}))

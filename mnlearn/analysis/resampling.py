@@ -19,6 +19,7 @@ from mnlearn.learners.covariates import beside
 from mnlearn.learners.evidence import assess, cluster_labels, tell
 from mnlearn.learners.names import DEFAULT, make_learner
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
+from mnlearn.model.levels import varied
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
@@ -178,7 +179,7 @@ def blocks(rows: int, length: int) -> Indices:
 def warn_of_few(clusters: Indices, stacklevel: int) -> None:
     """Warn if there are too few clusters or blocks to tell their spread."""
     if (count := clusters.max() + 1) < FEW_CLUSTERS:
-        message = f"with only {count} independent clusters of rows, intervals tend to be too narrow"
+        message = f"with only {count} independent clusters of rows, intervals are widened to match"
         warnings.warn(message, DataWarning, stacklevel=stacklevel)
 
 
@@ -201,7 +202,7 @@ def fit(learner: Any, rows: Rows) -> Any:
         return learner.fit(data, **extra)
     # Someone else's estimator gets a DataFrame, and is spared the constant columns.
     couplings = np.zeros((data.n, data.n))
-    varying = np.flatnonzero(data.to_frame().nunique() > 1)
+    varying = np.flatnonzero(varied(data))
     if len(varying) > 1:
         names = tuple(data.names[k] for k in varying)
         levels = data.levels and tuple(data.levels[k] for k in varying)

@@ -91,7 +91,9 @@ class Bootstrap:
         order = np.argsort(-estimate, kind="stable")
         first, second = (order[end] for end in np.triu_indices(len(order), 1))
         limits = [
-            percentile_interval(values[:, [one]] - values[:, order[rank + 1 :]], self.level)
+            percentile_interval(
+                values[:, [one]] - values[:, order[rank + 1 :]], self.level, draws.stretch
+            )
             for rank, one in enumerate(order[:-1])
         ]
         lower, upper = np.hstack([np.empty((2, 0)), *limits])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import mnlearn
 from mnlearn import IsingModel, analysis
@@ -114,6 +115,15 @@ def test_copies_of_a_row_in_one_cluster_narrow_no_interval():
     assert clustered == pytest.approx(plain, rel=0.1)
     assert series == pytest.approx(plain * 1.75**0.5, rel=0.25)  # unequal runs count for less
     assert naive == pytest.approx(plain / 2, rel=0.3)
+
+
+def test_few_clusters_give_students_interval():
+    parts = [chain([0.1 * k], 200, k) for k in range(6)]
+    own = [LogOdds().fit(part).couplings_[0, 1] for part in parts]
+    X, clusters = pd.concat(parts, ignore_index=True), np.arange(1200) // 200
+    edges = analysis.bootstrap(X, LogOdds(), resamples=200, clusters=clusters).edges
+    student = 2 * stats.t.ppf(0.975, 5) * stats.sem(own)
+    assert (edges["upper"] - edges["lower"]).item() == pytest.approx(student, rel=0.15)
 
 
 def test_covariates_and_clusters_stay_with_their_rows_in_every_analysis():

@@ -197,6 +197,12 @@ def test_the_scale_of_a_groups_sampling_weights_changes_nothing():
     pd.testing.assert_frame_equal(one.intervals, other.intervals)
 
 
+def test_the_edges_that_a_small_group_misses_are_no_difference_in_strength():
+    groups = [chain([0.15] * 7, rows, seed) for seed, rows in enumerate([60, 2000])]
+    strength = analysis.compare(*groups, permutations=19).intervals.iloc[0]
+    assert strength["lower"] < strength["difference"] < -0.8 and strength["upper"] > 0
+
+
 def test_the_detectable_difference_is_that_of_a_normal_test():
     groups = [chain([0.3], 1000, seed) for seed in (0, 1)]
     result = analysis.compare(*groups, LogOdds(), permutations=199, resamples=0)
