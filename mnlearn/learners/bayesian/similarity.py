@@ -28,6 +28,9 @@ def covariance_and_similarity(
         correlation += block @ block.T
         squares = block**2 / likelihood.repeats[rows]
         echo += (block * (squares.sum(axis=0) / 2 - squares)) @ block.T
+    # Centring ties the rows together, which repeats a little of that echo across rows.
+    cases = float(likelihood.repeats.sum())
+    echo *= cases / max(cases - len(likelihood.terms), 1)
     own = correlation.diagonal().copy()
     np.fill_diagonal(correlation, 0)
     suggested = correlation @ correlation.T
