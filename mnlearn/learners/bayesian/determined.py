@@ -16,11 +16,16 @@ HALF = 0.5  # the usual power, since the pseudo-likelihood counts each pair twic
 _DETERMINED = 1 / 3  # the unexplained share under which the power rises; ½ spoils calibration
 _CONFIDENCE = 0.95  # of the upper bound on that share, so that few rows determine nothing by chance
 _OWN_ERROR = 0.5  # of that on rows left out; the rest is blamed on the lack of shrinkage
+_AMPLE = 4  # rows a column, with which least squares on all columns sees the short rules too
+_SHORT = 8  # the most predictors in a short rule
+_CELLS = 1 << 19  # of candidate predictors held at once
 _ROUNDING = 1e-5  # times √n, bounds what single precision does to the covariance's eigenvalues
 _MOST_TRUST = 0.95  # in a partial correlation; where that is 0, rounding would decide the sign
 _FACTORS = np.geomspace(1, 4, 29)  # that are tried, in steps of 5 %
 _SPREAD = 1.0  # of the normal prior on a factor's logarithm
 _LEAST_REST = 0.05  # of 1 − leverage, for a row that alone decides a coefficient
+_FULL = 10  # rows expected in a pair's rarest cell, with which it need not be looked at
+_LOOSE = 2  # imagined edges that are no strict rules
 
 
 def determination(
@@ -37,6 +42,11 @@ def determination(
     if not (likelihood.sizes[free] == 2).any():
         return power, similarity
     root, unexplained = _least_squares(likelihood, covariance, free)
+    if likelihood.weights.sum() < _AMPLE * len(free):
+        # A repeated row puts a rule to no new test.
+        within, rows = covariance[np.ix_(free, free)], likelihood.weights.clip(0, 1).sum()
+        parts = np.array_split(np.arange(len(free)), within.size // _CELLS + 1)
+        unexplained = np.minimum(unexplained, np.hstack([_short(within, p, rows) for p in parts]))
     # Least squares has used every column, so it says nothing of a node with a forbidden partner.
     found = (unexplained < _DETERMINED) & (allowed.sum(axis=1)[free] == len(free) - 1)
     found &= likelihood.sizes[free] == 2  # with more levels, a well-predicted one stays uncertain
@@ -67,6 +77,36 @@ def _least_squares(
         breaks = rows / 4 * (root[low] @ root.T / precision[low, None]) ** 2 @ variance
         bound[low] = np.where(breaks > 3 * np.log(likelihood.n), bound[low].clip(left_out), 1)
     return root, bound
+
+
+def _short(covariance: Singles, nodes: Indices, rows: float) -> Floats:
+    """Return the share of each node that a few others leave unexplained, by forward selection.
+
+    Each predictor costs 2 ln n in deviance, which is what the best of n gains by chance. As in
+    `_least_squares`, a rule counts only if independent columns would break it often enough.
+    """
+    each, variance, price = np.arange(len(nodes)), covariance.diagonal(), np.log(len(covariance))
+    shared, left = covariance[nodes], np.tile(variance, (len(nodes), 1))
+    basis = np.zeros((len(nodes), _SHORT, len(covariance)), np.float32)
+    chosen, best = np.empty((len(nodes), _SHORT), np.intp), np.ones(len(nodes))
+    for k in range(_SHORT):
+        gains = shared**2 / (left.clip(0) + 100 * _ROUNDING)
+        gains[each, nodes] = -1
+        chosen[:, k] = new = gains.argmax(axis=1)
+        column = covariance[new] - np.einsum("ik,ikj->ij", basis[each, :k, new], basis[:, :k])
+        basis[:, k] = column = column / np.sqrt(left[each, new, None].clip(0) + _ROUNDING)
+        shared -= column * column[each, nodes, None]
+        left -= column**2
+        share = (left[each, nodes].clip(0) + _ROUNDING) / (variance[nodes] + _ROUNDING)
+        share *= np.exp(min(2 * (k + 1) * price / rows, 20))
+        low = np.flatnonzero(share < best.clip(0, _DETERMINED))
+        used = chosen[low, : k + 1]
+        among = covariance[used[:, None], used[..., None]] + _ROUNDING * np.eye(k + 1)
+        slopes = np.linalg.solve(among, covariance[nodes[low, None], used, None])[..., 0]
+        breaks = rows / 4 * (variance[nodes[low]] + (slopes**2 * variance[used]).sum(axis=1))
+        low = low[breaks > max(k + 2, 3) * price]
+        best[low] = share[low]
+    return best
 
 
 def _left_out_errors(likelihood: Likelihood, free: Indices, root: Floats, found: Mask) -> Floats:
@@ -107,6 +147,28 @@ def stretches(
     losses /= np.bincount(group)[:, None]
     best = _FACTORS[(losses + (np.log(_FACTORS) / _SPREAD) ** 2 / 2).argmin(axis=1)]
     return np.where(group[pairs.first] == group[pairs.second], best[group[pairs.first]], 1.0)
+
+
+def strictness(
+    likelihood: Likelihood, pairs: Pairs, mean: Floats, precision: Floats, edges: Mask
+) -> Floats:
+    """Return the probability that each of the `edges` is a strict rule, as between two dummies.
+
+    Such a pair leaves a cell of its 2 × 2 table empty. So does a loose one now and then: it expects
+    precision / 16 rows there. The share of strict ones is learned from all the edges.
+    """
+    binary = likelihood.sizes == 2
+    edges, empty = edges & binary[pairs.first] & binary[pairs.second], []
+    for pair in np.flatnonzero(edges & (precision < 16 * _FULL)):
+        first, second = (likelihood.two_valued(e[pair])[0] for e in (pairs.first, pairs.second))
+        contrary = first[first * second == -np.sign(mean[pair])]
+        if abs(contrary.sum(dtype=float)) == len(contrary):
+            empty.append(pair)
+    strict, chance, share = np.zeros(len(pairs)), np.exp(-precision[empty] / 16), 0.5
+    for _ in range(30 if empty else 0):
+        strict[empty] = share / (share + (1 - share) * chance)
+        share = strict.sum() / (edges.sum() + _LOOSE)
+    return strict
 
 
 def _left_out(

@@ -108,13 +108,16 @@ class Propagation:
         return np.zeros(len(self.pairs))
 
     def stretches(self) -> Floats:
-        """Return a factor for each pair's mean: 1, unless both its ends are nearly determined."""
+        """Return a factor for each pair's mean: 1, unless its rows bound it on one side only."""
         pairs, marginals = self.pairs, self.marginals()
-        power = self.power[pairs.owner]
-        ties = (marginals.inclusion > 0.5) & (power[pairs.ends] > determined.HALF).all(axis=0)
+        power, mean = self.power[pairs.owner], self.sign * marginals.moments()[0]
+        edges, ties = marginals.inclusion > 0.5, (power[pairs.ends] > determined.HALF).all(axis=0)
         ridge = self.site_precision / power
-        factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, ties)
-        return np.minimum(factors, LARGEST / abs(marginals.moments()[0]).clip(1, LARGEST))
+        factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, edges & ties)
+        factors += determined.strictness(
+            self.likelihood, pairs, mean, self.precision, edges & ~ties
+        )
+        return np.minimum(factors, LARGEST / abs(mean).clip(1, LARGEST))
 
     def field_shifts(self, change: Floats) -> Floats:
         """Return the r.m.s. shift over the rows that a change of coefficients gives each field."""

@@ -172,7 +172,7 @@ def test_the_power_rises_only_where_allowed_partners_determine_a_column(rows):
     allowed = np.ones((20, 20), bool)
     allowed[0, 1] = allowed[1, 0] = False
     power = powers(X, allowed)
-    assert power[2] == pytest.approx(1 if rows > 20 else 0.5, abs=0.02)
+    assert power[2] == pytest.approx(1, abs=0.02)
     assert (np.delete(power, 2) == 0.5).all()
 
 

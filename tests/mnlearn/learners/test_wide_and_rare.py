@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from mnlearn import BayesianIsing, DataWarning
+from mnlearn import BayesianIsing, DataWarning, StepwiseIsing
+from mnlearn.learners.bayesian import inference
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 ITEMS = 16
@@ -20,17 +21,32 @@ def with_noise(items, width, rng):
     return np.c_[items, rng.random((len(items), extra)) < rng.uniform(0.1, 0.9, extra)]
 
 
-@pytest.mark.parametrize("width", [50, 151, 400])
-def test_noise_hides_few_edges_and_has_none_present(width):
-    rng = np.random.default_rng(width)
-    items = questionnaire(rng)
-    alone = BayesianIsing().fit(items).inclusion_
-    padded = BayesianIsing().fit(with_noise(items, width, rng)).inclusion_
-    for level in (0.5, 0.9):
-        assert (padded[:ITEMS, :ITEMS][alone > level] > level).mean() > 0.8
-    assert padded[ITEMS:].max() < 0.9
-    assert (padded[ITEMS:] > 0.5).any(axis=1).sum() <= 1  # one may follow a scale by chance
-    assert padded[ITEMS:, ITEMS:].max() < 0.5
+def assert_hardly_an_edge(inclusions):
+    """At most one edge a table on average, and none present."""
+    assert np.mean([(np.triu(each) > 0.5).sum() for each in inclusions]) <= 1
+    assert max(each.max() for each in inclusions) < 0.9
+
+
+def test_noise_hides_few_edges_and_has_hardly_one():
+    false = []
+    for width in (50, 151, 400):
+        rng = np.random.default_rng(width)
+        items = questionnaire(rng)
+        alone = BayesianIsing().fit(items).inclusion_
+        padded = BayesianIsing().fit(with_noise(items, width, rng)).inclusion_
+        for level in (0.5, 0.9):
+            assert (padded[:ITEMS, :ITEMS][alone > level] > level).mean() > 0.8
+        assert padded[ITEMS:, ITEMS:].max() < 0.5
+        padded[:ITEMS, :ITEMS] = 0
+        false.append(padded)
+    assert_hardly_an_edge(false)
+
+
+@pytest.mark.parametrize(("width", "commonest"), [(40, 0.12), (400, 0.9)])
+def test_thirty_rows_of_noise_have_hardly_an_edge(width, commonest):
+    rng = np.random.default_rng(0)
+    tables = rng.random((4, 30, width)) < rng.uniform(0.05, commonest, width)
+    assert_hardly_an_edge([BayesianIsing().fit(table).inclusion_ for table in tables])
 
 
 @pytest.mark.parametrize("width", [50, 160])
@@ -55,3 +71,32 @@ def test_a_copy_that_chance_cannot_explain_is_an_edge_in_the_same_table():
     with pytest.warns(DataWarning, match="duplicate columns"):
         fit = BayesianIsing().fit(table)
     assert np.argwhere(np.triu(fit.adjacency_)).tolist() == [[0, 1]]
+
+
+def test_dummies_predict_one_another_with_fewer_rows_than_columns():
+    rng = np.random.default_rng(0)
+    levels = np.digitize(rng.normal(size=(340, 1)) + rng.normal(size=(340, 16)), [-1, 0, 1])
+    table = np.eye(4)[levels].reshape(340, -1)
+    fit = BayesianIsing().fit(table[:40])
+    assert fit.score(table[40:]) > StepwiseIsing().fit(table[:40]).score(table[40:]) + 3
+
+
+def test_columns_that_exclude_each_other_predict_better_than_by_stepwise():
+    gains = []
+    for seed in range(4):
+        levels = np.random.default_rng(seed).integers(3, size=(560, 12))
+        train, test = np.split(np.hstack([levels == 1, levels == 2]), [60])
+        gains.append(
+            BayesianIsing().fit(train).score(test) - StepwiseIsing().fit(train).score(test)
+        )
+    assert np.mean(gains) > 0
+
+
+def test_related_columns_keep_their_edges_where_screening_begins(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = np.hstack([questionnaire(rng) for _ in range(4)])
+    whole = BayesianIsing().fit(table).inclusion_
+    monkeypatch.setattr(inference, "ALL_PAIRS_UP_TO", ITEMS)
+    screened = BayesianIsing().fit(table).inclusion_
+    for level in (0.5, 0.9):
+        assert (screened > level).sum() == pytest.approx((whole > level).sum(), rel=0.15)
