@@ -24,14 +24,13 @@ _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some a
 def responses(data: BinaryData, min_sum: int | None) -> Spins:
     """Return the spins, with 0 wherever a column's regression must skip the row.
 
-    Where the other columns alone reach `min_sum`, the row would have been kept with either value,
+    Where the other columns alone reach `min_sum`, the row would have been kept with any value,
     so the selection leaves that conditional distribution as it is in the population.
     """
     if not min_sum:
         return data.spins
-    ones = data.spins > 0
-    spare = ones.sum(axis=1, keepdims=True) - min_sum
-    return data.spins * (spare >= ones)
+    codes = data.codes().clip(0)
+    return data.spins * (codes.sum(axis=1, keepdims=True) - min_sum >= codes)
 
 
 def selected_at(data: BinaryData) -> int:

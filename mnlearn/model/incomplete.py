@@ -27,7 +27,7 @@ def checked_min_sum(min_sum: int | None, data: BinaryData) -> int:
         raise ValueError(f"min_sum must be less than the {what}, {top}, not {least}")
     sums = np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1)
     if short := np.count_nonzero(sums < least):
-        what = "ones" if data.is_binary else "points"
+        what = "ones" if data.is_binary else "points (each column counts from 0)"
         raise ValueError(
             f"min_sum={least} says that every row has at least {least} {what}, but {short:,} of "
             f"{len(data.spins):,} rows have fewer; leave those out, or lower min_sum"
