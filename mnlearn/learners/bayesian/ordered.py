@@ -14,8 +14,8 @@ from mnlearn.learners.bayesian.pairs import Pairs
 from mnlearn.regression.columns import read_only, transpose
 
 _BEND_RIDGE = 0.5  # on the square of the score; more would hold strong couplings down
-_LEVEL_RIDGE = 9.0  # lets a level's field stand about 1 off the parabola through the others
-_LEVEL_SCALE = 3.0  # of a level's term, so that a rare level may take long steps
+_LEVEL_RIDGE = 9.0  # on a level's term, which is long so that a rare level may take long steps
+_ROUGHNESS = np.geomspace(0.15, 5, 7)  # how far levels may stand off a parabola; all equally likely
 _UNSEEN = 0.2  # rows added to each level's count, for the start and the units
 _MOST_LINKED = 256  # missing cells in a row, whose covariance costs their cube; more go without
 _HELD = 1 << 22  # numbers that describe missing cells, at once
@@ -25,8 +25,8 @@ class OrderedLikelihood(Likelihood):
     """Level l of node i has the log odds z_l × field + its own shape.
 
     Here z is the score less its mean, in the node's `units`; partners are measured likewise. The
-    shape is a parabola plus a term for each level, whose prior gives an unseen level a finite
-    field. A node of two levels has no shape, and the regression that it has in a binary table.
+    shape is a parabola plus a term for each level, whose spread is learned from the column's
+    counts. A node of two levels has no shape, and the regression that it has in a binary table.
 
     Attributes
     ----------
@@ -56,6 +56,7 @@ class OrderedLikelihood(Likelihood):
         cuts = special.ndtri(self._shares.cumsum(axis=1).clip(0, 1))
         slopes = np.exp(-(cuts**2) / 2).sum(axis=1) * np.sqrt(2 / np.pi) / (self.sizes - 1)
         self.rounding = self._variances * (self._variances / slopes**2 - 1)
+        self._roughness = _roughness(self._even, (counts + _UNSEEN) * self._real)
         self.ridge = np.r_[self.ridge, _BEND_RIDGE, np.full(most, _LEVEL_RIDGE)]
         gaps = (codes < 0).sum(axis=1)
         self._gaps = gaps[gaps > 0]  # of the first rows
@@ -68,7 +69,7 @@ class OrderedLikelihood(Likelihood):
         self._expected *= (self.units / units)[:, None]
         self.units, most = units, self.sizes.max()
         self.scores = (self._even - self.means[:, None]) / units[:, None] * self._real
-        levels = np.broadcast_to(_LEVEL_SCALE * np.eye(most), (self.n, most, most))
+        levels = self._roughness[:, None, None] * np.sqrt(_LEVEL_RIDGE) * np.eye(most)
         self.shapes = np.concatenate([self.scores[:, None] ** 2, levels], axis=1)
         self.shapes *= (self._real & (self.sizes > 2)[:, None])[:, None]
 
@@ -127,10 +128,16 @@ class OrderedLikelihood(Likelihood):
         """Return the levels' fields that best predict each cell, and the covariates' effects."""
         units, q = sparse.diags_array(self.units), len(self.terms)
         effects = self._fit_effects(units @ couplings @ units)
-        fields = effects[:, :1] * self.scores + np.einsum("ic,icl->il", effects[:, q:], self.shapes)
-        fields -= (couplings @ self.means)[:, None] * self._even
+        fields = self._fields(effects) - (couplings @ self.means)[:, None] * self._even
+        # A parabola would all but rule out a far level that the rows happen to lack.
+        alone = np.where(self._real, self._fields(self.independent_effects()), -np.inf)
+        fields += np.log1p(_UNSEEN / (special.softmax(alone, 1) * self.seen[:, None]).clip(1e-9))
         own = [row[:size] - row[:size].mean() for row, size in zip(fields, self.sizes, strict=True)]
         return own, effects[:, 1:q] / self.units[:, None]
+
+    def _fields(self, effects: Floats) -> Floats:
+        shapes = np.einsum("ic,icl->il", effects[:, len(self.terms) :], self.shapes)
+        return effects[:, :1] * self.scores + shapes
 
     def _parts(
         self, layout: Layout
@@ -148,6 +155,18 @@ class OrderedLikelihood(Likelihood):
             if firsts[-1]:
                 ordered_kernels.believe(rows, start, beliefs, layout, self._shared)
             yield rows, start, stop, beliefs
+
+
+def _roughness(scores: Floats, counts: Floats) -> Floats:
+    """Return the spread of each column's log counts about a parabola, beyond what chance gives."""
+    weights = counts / (1 + counts * _ROUGHNESS[:, None, None] ** 2)
+    powers = scores[..., None] ** np.arange(3)
+    design = np.concatenate([powers, np.log(counts.clip(_UNSEEN))[..., None]], axis=2)
+    products = (design * weights[..., None]).swapaxes(2, 3) @ design + 1e-6 * np.eye(4)
+    pivots = np.linalg.cholesky(products).diagonal(axis1=2, axis2=3)
+    log = np.log(np.where(counts > 0, weights, 1)).sum(axis=2) / 2 - pivots[..., 3] ** 2 / 2
+    chances = special.softmax(log - np.log(pivots[..., :3]).sum(axis=2), axis=0)
+    return np.exp(np.log(_ROUGHNESS) @ chances)
 
 
 def _units(scores: Floats, shares: Floats) -> Floats:
