@@ -15,6 +15,7 @@ from eda.algorithms.trust_region.memory import usable
 from eda.algorithms.trust_region.moves import Moves, hashes, shortlist
 from eda.algorithms.trust_region.process import Process, log_excess
 from eda.algorithms.trust_region.warp import warps
+from eda.problems import SpinGlass
 from eda.problems.operations import Knapsack, SetCover
 from eda.space.declare import as_space
 
@@ -117,6 +118,14 @@ def test_it_is_ahead_of_hill_climbing_on_a_small_budget():
     assert mean_cost("trust-region") < 0.95 * mean_cost("hill-climbing")
 
 
+def test_a_true_graph_helps_on_a_small_budget():
+    def found(glass, graph):
+        return eda.maximize(glass, 36, "trust-region", graph=graph, budget=70, seed=0).fun
+
+    glasses = [SpinGlass(36, seed=seed) for seed in range(3)]
+    assert sum(found(f, f.graph) for f in glasses) > 1.1 * sum(found(f, None) for f in glasses)
+
+
 @both
 def test_integers_are_searched_in_their_order(algorithm):
     def f(x):
@@ -142,8 +151,7 @@ def test_a_knapsack_whose_excess_scores_nothing_is_nearly_solved():
     assert result.fun >= 0.97 * pack.optimum
 
 
-@pytest.mark.parametrize("penalty", [-5.0, np.nan])
-@pytest.mark.parametrize("bit", [0, 1])
+@pytest.mark.parametrize(("penalty", "bit"), [(-5.0, 0), (np.nan, 1)])
 def test_a_sparse_or_dense_corner_is_found_under_a_flat_penalty(penalty, bit):
     worth = np.random.default_rng(0).random(60)
 

@@ -17,6 +17,14 @@ def both(x):
 
 def third(x):
     return 1 / 3 + x.sum()
+
+def allowed(x):
+    return x["k"] != 3
+"""
+BENCH = """
+import json, random
+x, k = json.loads(input()).values()
+print(f"gain={k * x} cost={3 * k * x * x + random.uniform(-0.01, 0.01)}" if k < 4 else "failed")
 """
 PROGRAM = "import json; x = json.loads(input())['x']; print(f'gain={x} cost={x * x}')"
 
@@ -47,6 +55,27 @@ def test_a_program_keeps_a_limit_on_a_real_number(capsys):
     flags = "--space space.json --maximize gain --limit cost<=0.25 --budget 20 --seed 0 --json"
     assert main(["run", "--program", program, *flags.split()]) == 0
     assert 0.45 < json.loads(capsys.readouterr().out)["fun"] <= 0.5
+
+
+def test_everything_combines_on_workers_and_resumes():
+    Path("space.json").write_text('{"x": {"min": 0.0, "max": 1.0}, "k": [1, 2, 3, 4]}')
+    Path("edges.csv").write_text("source,target\nx,k\n")
+    Path("bench.py").write_text(BENCH)
+    flags = """run --space space.json --maximize gain --minimize cost --limit cost<=2 --noisy
+        --constraint named.py:allowed --graph edges.csv --jobs 2 --timeout 60 --seed 0 --budget 24
+        --on-error infeasible --checkpoint run.jsonl --objective-id bench --out o --program"""
+    command = [*flags.split(), shlex.join([sys.executable, "-S", "bench.py"])]
+    assert main(command) == 0
+    whole, front = pd.read_csv("o/evaluations.csv"), pd.read_csv("o/front.csv")
+    assert 3 not in set(whole["k"]) and whole.duplicated(["x", "k"]).any()
+    assert whole["cost"].isna().equals(whole["k"] == 4)
+    assert len(front) > 3 and front["cost"].max() <= 2
+    assert front["cost"].to_numpy() == pytest.approx(front["k"] * front["x"] ** 2 * 3, abs=0.01)
+    lines = Path("run.jsonl").read_text().splitlines(keepends=True)
+    Path("run.jsonl").write_text("".join(lines[:14]) + lines[14][:9])  # as a kill leaves it
+    assert main(command) == 0
+    assert pd.read_csv("o/evaluations.csv")[:10].equals(whole[:10])
+    assert len(pd.read_csv("o/evaluations.csv")) == 24
 
 
 @pytest.mark.parametrize("line", ['{"a": 1, "b": -2.5}', "a=1 b=-2.5", "a = 1, b = -25e-1"])
