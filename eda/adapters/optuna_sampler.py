@@ -33,6 +33,7 @@ class OptunaSampler(BaseSampler):
     study's storage, so a resumed or shared study loses nothing. A failed or pruned trial ranks
     below all others. No combination is tried twice while an untried one is left, unless there
     are other parameters: then, while the search stalls, every other trial has the best one again.
+    An integer on a log scale takes 16 values for each doubling: all up to 23, then steps of 4 %.
     A trial that breaks a constraint, however Optuna was told of it, ranks below the best feasible.
 
     Parameters
