@@ -109,7 +109,8 @@ class Strays:
             if variable and (counted or bottom == top) and first > 0:
                 distance = end.distances[_FOR_COUNT]
             shared = any(a <= min(bottom, first) and max(top, first) <= b for a, b in spans)
-            if variable and shared and (len(rating) > 2 or (rating and first == bottom - 1)):
+            graded = len(rating) + len(end.numbers) > 3 or first == bottom - 1  # and not binary
+            if variable and shared and rating and graded:
                 if not end.coded or first < 0:
                     continue  # a level of its siblings
                 distance = 0

@@ -24,7 +24,7 @@ from mnlearn.data.wordings import SUMMARY, is_low, shape_of
 _HELD = 200_000  # different values: the columns that fit in this many decide for the rest
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _LONG_BLOCK = 10  # rows with something in them, whose sum no case equals by chance
-_AVERAGED, _ROUNDED = 30, 0.051  # so many columns tell a row of means, given to one decimal
+_JUDGED, _ROUNDED = 30, 0.051  # so many columns tell a row of means, given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
 
@@ -84,22 +84,26 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         summed = [(amounts[k][1], amounts[k][0].codes) for k in choice]
         if (total := _sums(summed, odd)).any():
             zeros = ~np.logical_or.reduce([(found != 0)[codes] for found, codes in summed])
-            total |= zeros & (_in_step(total) | _look_alike(total, _traits(columns)))
+            total |= zeros & (_in_step(total, zeros) | _look_alike(total, _traits(columns)))
             break
-    total |= _means([c for c, _ in amounts], odd)
+    total |= _summaries([c for c, _ in amounts], odd, np.isin(patterns, patterns[total]))
     return np.flatnonzero(total | worded | (odd & _look_alike(total, [patterns])))
 
 
-def _means(columns: Sequence[Column], odd: Mask) -> Mask:
-    """Mark the rows with an odd label that average the block above, the block below, or all."""
+def _summaries(columns: Sequence[Column], odd: Mask, alike: Mask) -> Mask:
+    """Mark the rows with an odd label that average the block above, the block below, or all.
+
+    Those labelled `alike` with a total may also sum it, however little it holds.
+    """
     found = np.zeros(len(odd), dtype=bool)
-    if odd.any() and len(columns) > 1:
-        cells = pd.DataFrame(np.column_stack([c.numbers() for c in columns[:_AVERAGED]]))
-        own = cells[odd].to_numpy()
-        for block in (np.cumsum(np.r_[0, odd[:-1] > odd[1:]]), np.cumsum(odd), 0 * odd):
-            means = cells.mask(pd.Series(odd), axis=0).groupby(block).transform("mean")[odd]
-            near = (abs(own - means) < _ROUNDED).to_numpy()
-            found[odd] |= (near | np.isnan(own)).all(axis=1) & ((near & (own % 1 > 0)).sum(1) > 2)
+    if odd.any():
+        cells = pd.DataFrame(np.column_stack([c.numbers() for c in columns[:_JUDGED]]))
+        own, cases = cells[odd].to_numpy(), cells.mask(pd.Series(odd), axis=0)
+        blocks = np.cumsum(np.r_[0, odd[:-1] > odd[1:]]), np.cumsum(odd), 0 * odd
+        for block, how in product(blocks, ("mean", "sum")):
+            near = abs(own - cases.groupby(block).transform(how)[odd].to_numpy()) < _ROUNDED
+            telling = alike[odd] if how == "sum" else (near & (own % 1 > 0)).sum(axis=1) > 2
+            found[odd] |= telling & (near | np.isnan(own)).all(axis=1)
     return found
 
 
@@ -116,12 +120,15 @@ def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
         yield np.unique(words, return_inverse=True)[1][column.codes]
 
 
-def _in_step(total: Mask) -> Mask:
-    """Mark the rows at which a subtotal is due, if the blocks are all of one length."""
+def _in_step(total: Mask, zeros: Mask) -> Mask:
+    """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
     rows = np.flatnonzero(total[1:-1]) + 1  # the ends may hold a grand total
     step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
-    regular = step > 2 and 2 * len(rows) * step > len(total)
-    return np.arange(len(total)) % step == rows[0] % step if regular else total
+    due = np.zeros(len(total), dtype=bool)
+    if step > 2 and 2 * len(rows) * step > len(total):
+        for row in range(rows[0] % step, len(total), step):
+            due[row] = zeros[max(row - step + 1, 0) : row + 1].all() or zeros[row:][:step].all()
+    return due
 
 
 def _amounts(column: Column) -> Floats | None:

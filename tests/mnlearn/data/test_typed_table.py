@@ -297,6 +297,15 @@ def test_a_subtotal_of_zeros_is_known_by_the_others(sizes, label):
     assert_same(read(pd.concat(rows).to_csv(), binarize=0), pd.concat(rows[::2]) > 0)
 
 
+def test_sparse_rows_lose_all_their_subtotals_and_no_case():
+    rows = ["110", "101", "000", "010", "100", "000", "100", "010", "000"]
+    cases = pd.DataFrame(map(list, rows + rows[6:] + ["000", "000", "001"])).astype(int)
+    cases = cases.rename(index="s{}".format, columns="c{}".format)
+    blocks = [cases[a:b] for a, b in [(0, 6), (6, 9), (9, 12), (12, 15)]]
+    table = pd.concat(part for b in blocks for part in (b, b.sum().to_frame("Kokku").T))
+    assert_same(read(table.to_csv()), cases)
+
+
 def test_a_lone_subtotal_a_mean_and_counted_ticks_are_no_cases():
     rows = counts(0).rename(index="s{}".format)
     lone, mean = rows[:4].sum().to_frame("Nord").T, rows.mean().to_frame("South, mean").T
