@@ -173,9 +173,11 @@ def _ends(run: list[float], cells: Mapping[float, int], variable: bool) -> Itera
             remote = variable if is_rare(held, total) else piled
             if rounded or not (apart and remote and step == 1 and len(scale.cells) > 1):
                 continue
-        distances = {m: m * math.log1p(max(gap - step, 0) / sum_) for m, sum_ in excess.items()}
+        beyond = max(gap - step, 0)
+        distances = {m: len(tail[:m]) * math.log1p(beyond / each) for m, each in excess.items()}
         aim = math.log(max(gap, spread, 1) / min(1, max(min(steps), 0.1)))
         most = max(cells[number] for number in end if abs(number - first) < _MOST_CODES)
+        hole += apart * math.lgamma(most + 1) / 2  # a tail that has ended does not pile up again
         yield _End(end, coded, scale, most, hole, distances, aim)
 
 
