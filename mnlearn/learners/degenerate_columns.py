@@ -1,21 +1,19 @@
 """Columns that would derail a learner: find them, and tell the user."""
 
 import warnings
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
-from mnlearn.common.jit import kernel
 from mnlearn.common.types import Counts, Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.levels import listing
-from mnlearn.regression.pseudolikelihood.design import Design
-from mnlearn.regression.pseudolikelihood.kernels import derivatives, regress, tabulate
 
 listed = partial(listing, most=30)  # a warning names enough columns to act on
 _FIRST_ROWS = 256  # checked first: they rule out nearly every column as a copy or as separable
 _CHANCE = 0.01  # at most, that a table of independent columns has a copy
+_STEPS = 15  # of Newton's method, in search of a separating rule
 _BLOCK = 4096  # rows counted at once, few enough for int16
 
 
@@ -85,59 +83,61 @@ def find_separable(data: BinaryData, adjacency: Mask) -> list[int]:
         two = np.flatnonzero(data.sizes == 2)
         part = BinaryData(data.spins.take(two, axis=1), tuple(two))
         return two[find_separable(part, adjacency[np.ix_(two, two)])].tolist() if len(two) else []
-    nodes, neighbours = np.divmod(np.flatnonzero(adjacency), data.n)
-    starts = np.searchsorted(nodes, np.arange(data.n + 1))
-    found, undecided = _screen_edges(data.spins, starts, neighbours)
-    for node in np.flatnonzero(undecided & ~found):
-        columns = np.append(neighbours[starts[node] : starts[node + 1]], node)
-        found[node] = all(
-            _predicted(rows.take(columns, axis=1))
-            for rows in (data.spins[:_FIRST_ROWS], data.spins)
+    head, (first, second) = data.spins[:_FIRST_ROWS], np.divmod(np.flatnonzero(adjacency), data.n)
+    contradicted = _contradicted(head, first, second)
+    for rows in head, data.spins:
+        if len(first):
+            sides = [np.packbits(spin == rows.T, axis=1) for spin in (-1, 1)]
+            full = np.all([(a[first] & b[second]).any(axis=1) for a in sides for b in sides], 0)
+            first, second = first[~full], second[~full]
+    found = np.bincount(first, minlength=data.n) > 0
+    for node in np.flatnonzero(~(found | contradicted)):
+        columns = np.append(np.flatnonzero(adjacency[node]), node)
+        found[node] = len(columns) > 2 and all(
+            _predicted(rows.take(columns, axis=1)) for rows in (head, data.spins)
         )
     return np.flatnonzero(found).tolist()
 
 
-@kernel()
-def _screen_edges(spins: Spins, starts: Indices, neighbours: Indices) -> tuple[Mask, Mask]:
-    """Return the nodes with an empty cell, and those that their neighbours may predict."""
-    m, n = spins.shape
-    empty, undecided = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
-    keys = np.empty(min(m, _FIRST_ROWS), np.int64)
-    for i in range(n):
-        for j in neighbours[starts[i] : starts[i + 1]]:
-            cells = 0
-            for row in range(m):
-                if spins[row, i] and spins[row, j]:
-                    cells |= 1 << (spins[row, i] + 1 + (spins[row, j] > 0))
-                    if cells == 15:
-                        break
-            empty[i] |= cells != 15
-        undecided[i] = starts[i + 1] - starts[i] > 1
-        for row in range(len(keys)):
-            key, whole = 0, spins[row, i] != 0
-            for j in neighbours[starts[i] : starts[i + 1]]:
-                key, whole = 3 * key + spins[row, j], whole and spins[row, j] != 0
-            keys[row] = key
-            for earlier in range(row if whole else 0):  # the same neighbours, the other value
-                if keys[earlier] == key and spins[earlier, i] == -spins[row, i]:
-                    undecided[i] = False
-            if not undecided[i]:
-                break
-    return empty, undecided
+def _contradicted(spins: Spins, nodes: Indices, neighbours: Indices) -> Mask:
+    """Return the columns that take both values in rows where their neighbours are the same."""
+    n, starts = spins.shape[1], np.searchsorted(nodes, np.arange(spins.shape[1] + 1))
+    links = sparse.csr_array((np.ones(len(nodes), np.int64), neighbours, starts), (n, n))
+    whole = (links @ (spins.T == 0) == 0) & (spins.T != 0)
+    keys = np.sort((8 * (links @ (spins.T * _hashes(n)[:, None])) + spins.T) * whole)
+    return np.any(np.diff(keys) == 2, axis=1)
+
+
+@cache
+def _hashes(n: int) -> Counts:
+    """Return numbers whose signed sums tell rows apart."""
+    return np.random.default_rng(0).integers(2**40, size=n)
 
 
 def _predicted(spins: Spins) -> bool:
-    """Whether a linear rule on the other columns gets the last right wherever all are observed."""
+    """Whether a linear rule on the other columns gets the last right wherever all are observed.
+
+    Newton's steps on the logistic loss find such a rule, or else positive weights under which the
+    signed rows cancel, which prove that there is none.
+    """
     spins, d = spins[spins.all(axis=1)], spins.shape[1] - 1
     if len(spins) <= 2 * d:  # so few rows can nearly always be separated
         return False
-    table, _ = tabulate(Design(BinaryData(spins, ())).rows, d, np.arange(d), d)
-    at_minus, at_plus = table[1].T
-    if (at_minus * at_plus).any():
+    keys, high = spins[:, :-1] @ _hashes(d), spins[:, -1] > 0
+    if np.isin(keys[high], keys[~high]).any():
         return False
-    beta = np.zeros(d + 1)
-    regress(table, beta, 1e-3)
-    return bool((derivatives(table, beta)[3] * (at_plus - at_minus) > 0).all())
+    signed, margins = (
+        np.c_[spins[:, :-1], np.ones(len(spins))] * spins[:, -1:],
+        np.zeros(len(spins)),
+    )
+    for _ in range(_STEPS):
+        right = special.expit(margins)
+        curvature = signed.T * (right * (1 - right)) @ signed + 1e-6 * np.eye(d + 1)
+        step = signed @ np.linalg.solve(curvature, (1 - right) @ signed)
+        margins += step
+        if margins.min() > 1e-6 or (right * step).max() < 0.9:
+            break
+    return bool(margins.min() > 1e-6)
 
 
 def describe(data: BinaryData, rows: Counts, rarer: Floats, copies: dict[int, int]) -> None:
