@@ -58,13 +58,15 @@ def written_out(values: NDArray[np.number]) -> Indices | None:
     """Return the first row of each run of equal rows, if those look like counts written out.
 
     A series forgets how long it has stood still, so its runs have geometric lengths. Counts vary
-    less than that; or they vary more, and each pattern has one run.
+    less than that; or they vary more, and each pattern has one run. Rows that all come twice, or
+    thrice, are copies and no counts.
     """
     firsts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
     lengths = np.diff(firsts, append=len(values))
     spread, geometric = lengths.var(), lengths.mean() * (lengths.mean() - 1)
     once = spread * _GEOMETRIC > geometric and len(np.unique(values[firsts], axis=0)) == len(firsts)
-    return firsts if once or spread < _GEOMETRIC * geometric else None
+    even = spread < _GEOMETRIC * geometric and np.gcd.reduce(lengths) == 1
+    return firsts if once or even else None
 
 
 def _bar(steps_back: Indices) -> NDArray[np.float64]:

@@ -60,6 +60,12 @@ def test_a_sort_within_groups_that_the_table_does_not_show_is_no_series(referenc
     assert evidence(read_table(reference / "tables/autism.csv", drop=["work"])).effects is None
 
 
+@pytest.mark.parametrize(("rows", "copies"), [(300, 2), (40, 8)])
+def test_rows_that_all_come_several_times_count_once(rows, copies):
+    X = np.random.default_rng(0).integers(4, size=(rows, 10)).repeat(copies, axis=0)
+    assert evidence(X).effective_rows == pytest.approx(rows, rel=0.3)
+
+
 def test_an_identifier_that_repeats_is_the_cluster(tmp_path, capsys):
     X, ids = panel(np.random.default_rng(0))
     text = pd.DataFrame(X * 1).add_prefix("q").assign(id=ids).to_csv(index=False)
