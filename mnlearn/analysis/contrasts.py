@@ -116,8 +116,8 @@ class Contrasts:
     def intervals(self, draws: Measured | None, null: Measured, level: float) -> pd.DataFrame:
         """Return `intervals`, which has no rows without `draws`.
 
-        A smaller group shows fewer edges. The regroupings have that bias alone, so the interval
-        of a sum of edges also spans itself less their mean difference.
+        A smaller group shows fewer edges. The regroupings have that bias alone, so each interval
+        also spans itself less their mean difference.
         """
         stretch = stretch_for(self.clusters, level, self.strata)
         nodes = {
@@ -137,7 +137,7 @@ class Contrasts:
             drawn = values[None] if draws is None else getattr(draws, kind)
             seen, drawn = self._differences(values), self._differences(drawn)
             lower, upper = interval(seen, drawn, level, stretch)
-            bias = self._differences(getattr(null, kind)).mean(axis=0) * (kind != "couplings")
+            bias = self._differences(getattr(null, kind)).mean(axis=0)
             lower, upper = lower - bias.clip(min=0), upper - bias.clip(max=0)
             table = table.assign(lower=lower.ravel(), upper=upper.ravel(), level=level)
             listed = (table["first"] != 0) | (table["second"] != 0) | (kind != "couplings")

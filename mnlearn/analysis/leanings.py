@@ -25,6 +25,8 @@ def terms_of(cases: Cases) -> Floats:
             reached = codes >= level
             terms.append(np.where(gaps, reached[~gaps].mean(), reached))
         terms.append(gaps)
+        if len(np.unique(codes[~gaps])) > 2:  # groups differ most in their mean answers
+            terms.append(np.where(gaps, codes[~gaps].mean(), codes))
     if cases.covariates is not None:
         given = pd.get_dummies(cases.covariates).select_dtypes(["number", "bool"]).astype(float)
         terms.extend(((given - given.mean()) / given.std()).fillna(0).to_numpy().T)

@@ -179,7 +179,7 @@ def blocks(rows: int, length: int) -> Indices:
 def warn_of_few(clusters: Indices, stacklevel: int) -> None:
     """Warn if there are too few clusters or blocks to tell their spread."""
     if (count := clusters.max() + 1) < FEW_CLUSTERS:
-        message = f"with only {count} independent clusters of rows, intervals are widened to match"
+        message = f"with only {count} independent clusters of rows, intervals may be too narrow"
         warnings.warn(message, DataWarning, stacklevel=stacklevel)
 
 
