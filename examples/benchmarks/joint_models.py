@@ -1,6 +1,6 @@
-"""Checks and refits of models of real tables, ln Z, and false edges under missing cells.
+"""The default model of real and generated tables, ln Z, and false edges under missing cells.
 
-Name the sections to run (default, ordered, refit, partition, missing); by default all are.
+Name the sections to run (default, generated, partition, missing); by default all are.
 """
 
 import sys
@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 from _common import reference_folder
+from dependent_rows import answers
 
 import mnlearn
 from mnlearn.analysis import check_model
@@ -18,51 +19,42 @@ from mnlearn.model import exact
 
 def tables():
     folder = reference_folder() / "tables"
-    yield "spikes50", np.load(folder / "spikes50.npz")["samples"]
-    yield "Wenchuan", mnlearn.read_table(folder / "wenchuan.csv", binarize=2)
-    yield "Senate, absent as 0", mnlearn.read_table(folder / "senate109.csv").fillna(0)
-    yield "HIV p7", mnlearn.read_table(folder / "hiv_p7.csv")
-    yield "plants", np.load(folder / "plants.npz")["train"]
+    for path in sorted(folder.glob("*.csv")):
+        if path.stem not in ("epi_groups", "nltcs_test"):
+            yield path.stem, mnlearn.read_table(path, drop=["work"] * (path.stem == "autism"))
+    for path in sorted(folder.glob("*.npz")):
+        yield path.stem, np.load(path)["samples" if path.stem == "spikes50" else "train"]
 
 
-def default():
-    folder = reference_folder() / "tables"
-    files = ["house_votes84", "adhd", "nltcs_train", "tcga_laml", "epi", "fmri", "senate109"]
-    real = {name: mnlearn.read_table(folder / f"{name}.csv") for name in files}
-    real |= {name: np.load(folder / f"{name}.npz")["train"] for name in ("jester", "bnetflix")}
-    chosen_models([*real.items(), *tables()])
+def questionnaires():
+    """Yield answers to items that load on five related traits."""
+    rng = np.random.default_rng(0)
+    for m, n, levels, gaps in (
+        (500, 25, 6, 0),
+        (2800, 25, 6, 0.05),
+        (600, 60, 5, 0.1),
+        (900, 80, 2, 0.1),
+    ):
+        traits = rng.normal(size=(m, 5)) + 0.6 * rng.normal(size=(m, 1))
+        loads = rng.uniform(0.4, 0.7, n) * np.where(rng.random(n) < 0.25, -1, 1)
+        normal = traits[:, np.arange(n) % 5] * loads + 0.7 * rng.normal(size=(m, n))
+        yield f"{m} × {n}, {levels} levels, {gaps:.0%} gaps", answers(normal, levels, gaps, rng)
 
 
-def ordered():
-    paths = [reference_folder() / "tables" / f"{name}.csv" for name in ("anes96", "wenchuan")]
-    chosen_models((path.stem, mnlearn.read_table(path)) for path in paths)
-
-
-def chosen_models(named_tables):
-    for name, table in named_tables:
+def default(named_tables=tables):
+    for name, table in named_tables():
         fit, start = mnlearn.BayesianIsing().fit(table), time.process_time()
         model, seconds = fit.model_, time.process_time() - start
-        check = check_model(model, table)
-        print(f"{name}: {model.origin}, {seconds:.1f} s", end="")
-        print(f", table {check.observed_variance:.1f}, model_ {figures(check)}", flush=True)
+        check = check_model(model, table, seed=5)
+        print(
+            f"{name}: {model.origin}, {seconds:.1f} s, variance {check.fitted_variance:.1f} "
+            f"({check.observed_variance:.1f}), correlations {check.correlation_error:.3f}",
+            flush=True,
+        )
 
 
-def refit():
-    print("variance of the sum score / r.m.s. error of the correlations")
-    for name, table in tables():
-        model = mnlearn.StepwiseIsing().fit(table).model_
-        check = check_model(model, table)
-        print(f"{name}: table {check.observed_variance:.1f}, model_ {figures(check)}", end="")
-        for label, all_pairs in ("same edges", False), ("all pairs", True):
-            start = time.process_time()
-            refitted = model.refit(table, all_pairs)
-            seconds = time.process_time() - start
-            print(f", {label} {figures(check_model(refitted, table))} in {seconds:.1f} s", end="")
-        print(flush=True)
-
-
-def figures(check):
-    return f"{check.fitted_variance:.1f} / {check.correlation_error:.3f}"
+def generated():
+    default(questionnaires)
 
 
 def partition():
@@ -98,6 +90,6 @@ def missing():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", mnlearn.DataWarning)
-    sections = {run.__name__: run for run in (default, ordered, refit, missing, partition)}
+    sections = {run.__name__: run for run in (default, generated, missing, partition)}
     for section in sys.argv[1:] or sections:
         sections[section]()
