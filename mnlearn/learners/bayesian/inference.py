@@ -15,6 +15,7 @@ from mnlearn.learners.bayesian.similarity import covariance_and_similarity
 
 ALL_PAIRS_UP_TO = 150  # columns; a sweep over all pairs costs their fourth power
 NEGLIGIBLE = 0.01  # the inclusion under which a pair of a wider table is left out
+_MEAN_PARTNERS = 64  # at most in a wider table, which may always fit as many pairs as that one
 _SWEEPS = 50  # at most
 _SETTLED = 0.02  # standard errors between a pair's posterior mean and those of its ends
 _ROUNDS, _ROUND_SWEEPS = 12, 5  # of screening at most, and the sweeps after each
@@ -70,12 +71,13 @@ def _matter(state: Propagation) -> Mask:
 def _grow(state: Propagation, allowed: Mask) -> None:
     """Swap negligible pairs of the working set for promising ones, until few of those are edges."""
     first = len(state.pairs)  # these stay, and keep their places
+    most = max(ALL_PAIRS_UP_TO**2, _MEAN_PARTNERS * len(allowed)) // 2
     for _ in range(_ROUND_SWEEPS if first else 1):
         state.sweep()
     for _ in progress(range(_ROUNDS), label="screening"):
         kept, before = _matter(state), (state.marginals().inclusion > 0.5).sum()
         outside = OutsidePairs(state, allowed)
-        new = outside.candidates(kept)
+        new = outside.candidates(kept, most)
         outside.teach()
         del outside
         kept[:first] = True

@@ -13,7 +13,6 @@ _BLOCK = 1 << 18  # pairs that are put into cells at once
 _LEAST_Z = 1.0  # of a pair that is worth fitting
 _LEAST_ROOM = 12  # new partners for a node in one round; one with more may double their number
 _MOST_PARTNERS = 512  # of one node, whose work grows with their cube
-_MEAN_PARTNERS = 64  # at most, over all nodes
 _PROMISE = 20  # in z, for which an inclusion of 1 counts in choosing pairs
 # Outside pairs are pooled in cells, by oriented z, ln(precision) and the size of similarity.
 _GRIDS = np.linspace(-8, 8, 65), np.linspace(-4, 20, 49), np.linspace(0.02, 0.98, 25)
@@ -40,8 +39,8 @@ class OutsidePairs:
             places = state.prior.group(rows[:, None], nodes), *map(_nearest, _GRIDS, values)
             self._cells[rows] = np.ravel_multi_index(places, _SHAPE)
 
-    def candidates(self, kept: Mask) -> tuple[Indices, Indices]:
-        """Return the pairs that are among the most promising at both ends, given those `kept`."""
+    def candidates(self, kept: Mask, most: int) -> tuple[Indices, Indices]:
+        """Return pairs that are among the most promising at both ends: `most` with those `kept`."""
         pairs = self._state.pairs
         degrees = np.bincount(np.r_[pairs.first[kept], pairs.second[kept]], minlength=pairs.n)
         room = np.minimum(degrees.clip(_LEAST_ROOM), _MOST_PARTNERS - degrees).clip(0, pairs.n - 1)
@@ -51,7 +50,7 @@ class OutsidePairs:
         )
         best = merit > bar.clip(_LEAST_Z)[:, None]
         first, second = np.nonzero(np.triu(best & best.T))
-        left = max(_MEAN_PARTNERS * pairs.n // 2 - int(kept.sum()), 0)
+        left = max(most - int(kept.sum()), 0)
         chosen = np.argsort(-merit[first, second])[:left]
         self._leave_out(first[chosen], second[chosen])
         return first[chosen], second[chosen]
