@@ -1,8 +1,9 @@
 """BayesianIsing on ordered and mixed tables. It needs the reference data.
 
-Name the parts to run, of: reference, truths, chains, cost.
+Name the parts to run, of: reference, truths, held-out, chains, cost.
 """
 
+import importlib
 import sys
 import tracemalloc
 import warnings
@@ -10,10 +11,10 @@ import warnings
 import numpy as np
 import pandas as pd
 from _common import best_time, f1_score, reference_folder
-from scipy import stats
 
 import mnlearn
-from mnlearn import BayesianIsing, IsingModel
+from mnlearn import BayesianIsing
+from mnlearn.data import BinaryData
 
 TABLES = {
     "wenchuan": [],
@@ -24,6 +25,13 @@ TABLES = {
     "autism": ["work"],
 }
 SIZES = (250, 500, 1000, 2000)
+CUTS = {
+    "no items": None,
+    "five levels": [-1.2, -0.4, 0.4, 1.2],
+    "five levels, half at the floor": [0, 0.6, 1.1, 1.7],
+    "binary": [0],
+}
+SEED = 100
 
 
 def judged(fit, truth):
@@ -48,56 +56,90 @@ def reference():
     )
 
 
-def truths():
-    """Draw from the present edges of real tables, and compare with a split at the means."""
-    results, pairs = [], []
+def trial(name):
+    """Import a script of the reference data."""
+    sys.dont_write_bytecode = True
+    sys.path.append(str(reference_folder() / "trials"))
+    return importlib.import_module(name)
+
+
+def real_tables():
+    """Yield each table's name, its complete rows as codes, and its numbers of levels."""
     for name, dropped in TABLES.items():
-        table = pd.read_csv(reference_folder() / f"tables/{name}.csv").drop(columns=dropped)
-        fit = BayesianIsing(rows="independent").fit(table)
-        truth = fit.posterior_mean_ * (fit.inclusion_ > 0.8)
-        fields = fit._fields(truth)[0]
-        drawn = IsingModel(truth, fields).sample(sum(SIZES), sweeps=150, seed=0)
-        for X in np.split(drawn, np.cumsum(SIZES)[:-1]):
-            fit, upper = BayesianIsing().fit(X), np.triu_indices(len(truth), 1)
-            split = judged(BayesianIsing().fit(X.mean(axis=0) < X), truth)["f1"]
-            results.append({"table": name, **judged(fit, truth), "f1 binarised": split})
-            pairs.append(np.c_[fit.inclusion_[upper], truth[upper] != 0])
-    means = pd.DataFrame(results).groupby("table").mean()
-    print(means.round(3), means.mean().round(3), sep="\n")
-    pairs = pd.DataFrame(np.vstack(pairs), columns=["inclusion", "edge"])
-    bands = pd.cut(pairs.inclusion, [-1, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
-    print(pairs.groupby(bands, observed=True).mean().round(2))
+        table = mnlearn.read_table(reference_folder() / f"tables/{name}.csv", drop=dropped or None)
+        yield name, *trial("ordinal_truths").coded(table)
 
 
-def mixed_chain(rows, correlation, hidden, rng):
-    """Return 12 columns: skewed numbers, and items of five levels that are cut from such.
+def coded(X, sizes):
+    levels = tuple(tuple(range(size)) for size in sizes)
+    return BinaryData(
+        np.ascontiguousarray(2 * X - 1, np.int8), tuple(range(len(sizes))), None, levels
+    )
 
-    With `hidden`, a column follows the number behind the last item, so that the table is no chain.
-    """
-    columns, last = [], rng.normal(size=rows)
-    for j in range(12):
-        last = correlation * stats.zscore(last) + rng.normal(0, np.sqrt(1 - correlation**2), rows)
-        columns.append(np.digitize(last, [-1.2, -0.4, 0.4, 1.2]) if j % 2 else np.exp(last))
-        last = columns[-1] if j % 2 and not hidden else last
-    return pd.DataFrame(np.column_stack(columns)).mask(rng.random((rows, 12)) < 0.05)
+
+def truths():
+    """Draw from both kinds of network, and compare with EBICglasso and a split at the means."""
+    results, pairs, rng = [], [], np.random.default_rng(SEED)
+    for name, table, sizes in real_tables():
+        upper = np.triu_indices(len(sizes), 1)
+        for kind, (truth, draw) in trial("ordinal_truths").truths(pd.DataFrame(table)).items():
+            for X in np.split(draw(sum(SIZES), rng), np.cumsum(SIZES)[:-1]):
+                fit, lasso = BayesianIsing().fit(coded(X, sizes)), trial("ordinal").ebic_glasso(X)
+                split = BayesianIsing().fit(X.mean(axis=0) < X)
+                peers = {
+                    "f1 binarised": judged(split, truth)["f1"],
+                    "f1 glasso": f1_score(np.triu(lasso, 1) != 0, np.triu(truth) != 0),
+                    "correlation glasso": np.corrcoef(lasso[upper], truth[upper])[0, 1],
+                }
+                results.append({"kind": kind, "table": name, **judged(fit, truth), **peers})
+                if kind == "markov":
+                    own = fit.pairs_
+                    pairs.append(own.assign(truth=truth[own.source, own.target]))
+    means = pd.DataFrame(results).groupby(["kind", "table"]).mean()
+    print(means.round(3).to_string(), means.groupby("kind").mean().round(3).to_string(), sep="\n")
+    pairs = pd.concat(pairs, ignore_index=True).eval("edge = truth != 0")
+    bands = pairs.groupby(pd.cut(pairs.inclusion, [-1, 0.1, 0.3, 0.5, 0.7, 0.9, 1]), observed=True)
+    print(bands[["inclusion", "edge"]].mean().assign(pairs=bands.size()).round(2))
+    covered = pairs.truth.between(pairs.lower, pairs.upper)
+    print(f"intervals cover {covered.mean():.3f}; of edges, {covered[pairs.edge].mean():.3f}")
+
+
+def held_out():
+    """Print the lead in pseudo-log-likelihood over the reference data's plain implementation."""
+    plain, rng = trial("ordinal"), np.random.default_rng(SEED)
+    for name, X, sizes in real_tables():
+        leads = {}
+        for rows in (50, 150, len(X) // 2) * 5:
+            train, test = np.split(rng.permutation(X), [rows])
+            couplings = plain.posterior(train, sizes)[0]
+            peer = mnlearn.IsingModel(couplings, plain.fit_fields(train, sizes, couplings))
+            score = BayesianIsing().fit(coded(train, sizes)).score(test)
+            leads.setdefault(rows, []).append(score - peer.pseudo_log_likelihood(test))
+        print(name, {rows: f"{np.mean(each):+.3f}" for rows, each in leads.items()})
 
 
 def chains():
-    chain = abs(np.subtract.outer(range(12), range(12))) == 1
+    """Cut every other one of 12 skewed numbers, which form a chain, into an item."""
+    apart, rng = abs(np.subtract.outer(range(12), range(12))), np.random.default_rng(SEED)
 
     def counts(table):
         inclusion = BayesianIsing().fit(table).inclusion_
-        return (inclusion[chain] > 0.5).sum() // 2, (inclusion[~chain] >= 0.9).sum() // 2
+        return (inclusion[apart == 1] > 0.5).sum() / 2, (inclusion[apart > 1] >= 0.9).sum() / 2
 
-    print("likert_chain.csv: found, false and present:", end=" ")
-    print(*counts(mnlearn.read_table(reference_folder() / "faults/likert_chain.csv")))
-    for hidden in (False, True):
-        for correlation in (0.5, 0.7, 0.9):
-            tables = (
-                mixed_chain(1000, correlation, hidden, np.random.default_rng(k)) for k in range(5)
-            )
-            found, false = np.array([counts(table) for table in tables]).T
-            print(f"{hidden=}, {correlation=}: found {found}, false and present {false}")
+    def chain(correlation, cuts):
+        X = rng.multivariate_normal(np.zeros(12), correlation**apart, 1000, method="cholesky")
+        if cuts:
+            X[:, 1::2] = np.digitize(X[:, 1::2], cuts)
+        X[:, ::2] = np.exp(X[:, ::2])
+        return np.where(rng.random(X.shape) < 0.05, np.nan, X)
+
+    print("Edges found, of 11 / other edges present")
+    likert = mnlearn.read_table(reference_folder() / "faults/likert_chain.csv")
+    print("likert_chain.csv:", *counts(likert))
+    for kind, cuts in CUTS.items():
+        for correlation in (0.5, 0.8, 0.9, 0.95, 0.99):
+            found, false = np.mean([counts(chain(correlation, cuts)) for _ in range(3)], axis=0)
+            print(f"{kind}, {correlation}: {found:.1f} / {false:.1f}")
 
 
 def cost():
@@ -105,7 +147,8 @@ def cost():
     for m, n in ((500, 25), (5000, 25), (500, 250)):
         traits = rng.normal(size=(m, n // 5)).repeat(5, axis=1) + 0.4 * rng.normal(size=(m, 1))
         X = np.digitize(traits + rng.normal(size=(m, n)), [-2, -1, 0, 1, 2])
-        for label, table in (("six levels", X), ("binarised", X > 2)):
+        gaps = np.where(rng.random(X.shape) < 0.1, np.nan, X)
+        for label, table in (("six levels", X), ("binarised", X > 2), ("10 % gaps", gaps)):
             seconds = best_time(lambda table=table: BayesianIsing().fit(table))
             tracemalloc.start()
             BayesianIsing().fit(table)
@@ -116,7 +159,7 @@ def cost():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
-    parts = {f.__name__: f for f in (reference, truths, chains, cost)}
+    parts = {f.__name__.replace("_", "-"): f for f in (reference, truths, held_out, chains, cost)}
     for part in sys.argv[1:] or parts:
         print(f"\n== {part}", flush=True)
         parts[part]()

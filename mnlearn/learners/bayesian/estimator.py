@@ -1,6 +1,5 @@
 """The estimator: its arguments, and the posterior in the forms that users read."""
 
-import warnings
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
@@ -12,7 +11,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from mnlearn.common.types import Floats, Mask
-from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO, infer
 from mnlearn.learners.bayesian.likelihood import Likelihood
@@ -95,8 +94,7 @@ class BayesianIsing(NetworkLearner):
         says "counts" or "sampling".
         """
         if getattr(y, "ndim", 1) > 1:
-            message = "the second argument, y, is ignored: write fit(X, covariates=...)"
-            warnings.warn(message, DataWarning, stacklevel=2)
+            raise ValueError("the second argument, y, has no use: write fit(X, covariates=...)")
         data = self._coded(X, sample_weight, weights_are)
         terms = encode_covariates(covariates, X, sample_weight, data)
         if (evidence := data.evidence) is None:

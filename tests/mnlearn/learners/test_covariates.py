@@ -30,8 +30,8 @@ def test_common_causes_leave_the_one_true_edge(study):
     assert fit.model_.names == tuple("abcdef")
 
 
-def test_covariates_in_the_place_of_y_are_not_ignored_in_silence(study):
-    with pytest.warns(DataWarning, match="covariates="):
+def test_covariates_in_the_place_of_y_are_refused(study):
+    with pytest.raises(ValueError, match="covariates="):
         BayesianIsing().fit(*study)
 
 
