@@ -70,13 +70,8 @@ def evidence_of(
     if rows == "series" and counted:
         raise ValueError("rows with counts have no order in time; give each time a row of its own")
     stated = getattr(learner, "min_sum", None)
-    if stated and not data.is_binary:
-        raise ValueError(
-            "min_sum corrects only tables of binary columns for a selection on their sum; leave it "
-            "out, or binarise the table (--binarize)"
-        )
     min_sum = checked_min_sum(stated, data)
-    if stated is None and getattr(learner, "corrects_rows", False) and data.is_binary:
+    if stated is None and getattr(learner, "corrects_rows", False):
         min_sum = sum_score.selected_at(data)
     elif stated is None:
         sum_score.warn_if_selected(data)

@@ -33,7 +33,7 @@ class BayesianIsing(NetworkLearner):
 
     Parameters
     ----------
-    min_sum : if binary rows were kept only for having at least so many ones, that number. By
+    min_sum : if rows were kept only for a sum of their codes of at least so much, that number. By
         default it is read from the table; 0 turns the correction off.
     rows : "independent", "series" for rows in the order of time, or "auto" to find out.
     n_jobs : threads. The result does not depend on it.

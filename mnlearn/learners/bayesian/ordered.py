@@ -7,6 +7,7 @@ from scipy import sparse, special
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.data import BinaryData
+from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import ordered_kernels
 from mnlearn.learners.bayesian.kernels import Layout
 from mnlearn.learners.bayesian.likelihood import NO_RESIDUALS, Likelihood
@@ -30,7 +31,7 @@ class OrderedLikelihood(Likelihood):
 
     Attributes
     ----------
-    columns : (n, m) codes, with −1 where missing.
+    columns, responses : (n, m) codes, with −1 where missing; responses also where skipped.
     scores : (n, most levels) each level's z.
     shapes : (n, shapes, most levels) the shape's terms; their coefficients follow the `terms`'.
     seen : the weight of the rows that observe each node.
@@ -39,7 +40,10 @@ class OrderedLikelihood(Likelihood):
 
     def _read(self, data: BinaryData) -> None:
         codes = data.codes()
-        self.columns = transpose(read_only(codes))
+        self.columns = self.responses = transpose(read_only(codes))
+        if min_sum := self.evidence.min_sum:
+            used = sum_score.responses(data, min_sum) != 0
+            self.responses = transpose(read_only(np.where(used, codes, np.int8(-1))))
         most = self.sizes.max()
         self._real = np.arange(most) < self.sizes[:, None]
         counts = np.array([np.bincount(c + 1, self.weights, most + 1)[1:] for c in self.columns])
@@ -97,7 +101,7 @@ class OrderedLikelihood(Likelihood):
 
     def two_valued(self, node: int) -> tuple[Floats, Floats]:
         """Return a binary node's responses as ±1 or 0, and each of its terms in every row."""
-        codes, shapes = self.columns[node], len(self.ridge) - len(self.terms)
+        codes, shapes = self.responses[node], len(self.ridge) - len(self.terms)
         return (2.0 * codes - 1) * (codes >= 0), np.pad(self.terms, [(0, shapes), (0, 0)])
 
     def expect_gaps(self, pairs: Pairs, theta: Floats) -> None:
@@ -144,7 +148,7 @@ class OrderedLikelihood(Likelihood):
     ) -> Iterator[tuple[ordered_kernels.Rows, int, int, ordered_kernels.Beliefs]]:
         """Yield the table, a range of its rows, and what is known of their missing cells."""
         table = self.columns, self.sizes, self.scores, self.shapes, self.terms, self.weights
-        rows, gaps = (*table, self._expected), self._gaps
+        rows, gaps = (*table, self._expected, self.responses), self._gaps
         links = np.where((gaps > 1) & (gaps <= _MOST_LINKED), gaps**2, 0)
         held = np.cumsum(links + 3 * gaps) // _HELD
         bounds = np.unique([0, *np.flatnonzero(np.diff(held)) + 1, len(held), len(self.weights)])

@@ -1,6 +1,7 @@
 """The compiled loops for ordered variables: a node's pass over the rows, and the missing cells.
 
-`Rows` is ``(columns, sizes, scores, shapes, terms, weights, expected)``; see `OrderedLikelihood`.
+`Rows` is ``(columns, sizes, scores, shapes, terms, weights, expected, responses)``; see
+`OrderedLikelihood`.
 `Beliefs` is ``(firsts, nodes, moments, corners, covariances)`` for a range of rows with gaps. Row r
 has the missing cells ``firsts[r]:firsts[r + 1]``, each with its node and its second and third
 moments. What they add to one another's covariance is a flat matrix from ``corners[r]`` on.
@@ -12,7 +13,7 @@ from mnlearn.common.jit import kernel, quick_exp
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.learners.bayesian.kernels import Layout
 
-Rows = tuple[Spins, Indices, Floats, Floats, Floats, Floats, Singles]
+Rows = tuple[Spins, Indices, Floats, Floats, Floats, Floats, Singles, Spins]
 Beliefs = tuple[Indices, Indices, Floats, Indices, Floats]
 
 _STRIP = 256  # rows, which stay in the cache
@@ -42,7 +43,7 @@ def differentiate(
     A matrix that has room for fewer coefficients than the node has covers the terms and shapes.
     `residuals`, unless it is empty, gets a row of w (z − E[z]) for each of `nodes`.
     """
-    columns, sizes, scores, shapes, terms, weights, _ = rows
+    _, sizes, scores, shapes, terms, weights, _, responses = rows
     starts, _, corners = layout
     q, bends = len(terms), shapes.shape[1]
     for position, node in enumerate(nodes):
@@ -56,7 +57,7 @@ def differentiate(
         excess, among, across = np.zeros(k), np.zeros((used, used)), np.zeros((used + k, k))
         for top in range(start, stop, _STRIP):
             count = min(_STRIP, stop - top)
-            y, w, residual = columns[node, top:], np.empty(count), np.empty(count, np.float32)
+            y, w, residual = responses[node, top:], np.empty(count), np.empty(count, np.float32)
             for r in range(count):
                 w[r] = weights[top + r] * (y[r] >= 0)
             Z, field = _predictors(node, top, count, rows, layout, theta)
@@ -97,7 +98,7 @@ def _predictors(
     node: int, top: int, count: int, rows: Rows, layout: Layout, theta: Floats
 ) -> tuple[Singles, Singles]:
     """Return a strip's predictors, with missing cells at their means, and its field."""
-    columns, _, scores, shapes, terms, _, expected = rows
+    columns, _, scores, shapes, terms, _, expected, _ = rows
     starts, partner, _ = layout
     q, bends = len(terms), shapes.shape[1]
     first, d = starts[node], starts[node + 1] - starts[node] - bends
@@ -279,7 +280,7 @@ def believe(rows: Rows, start: int, beliefs: Beliefs, layout: Layout, shared: Fl
     They are the mean field's, with the echo of a cell through its missing partners to second order,
     and the linear response as their covariance. Both would be exact for normal variables.
     """
-    columns, sizes, scores, shapes, terms, _, expected = rows
+    columns, sizes, scores, shapes, terms, _, expected, _ = rows
     firsts, nodes, moments, corners, covariances = beliefs
     starts, partner, _ = layout
     (n, most), q, bends = scores.shape, len(terms), shapes.shape[1]

@@ -202,12 +202,14 @@ def test_the_model_has_the_tables_levels_and_scores_nearly_as_the_truth():
     assert fit.score(held_out) == pytest.approx(truth.pseudo_log_likelihood(held_out), abs=0.05)
 
 
-def test_a_selection_is_neither_sought_nor_accepted():
-    X = draw(2000)
-    data = coded(X[(X > 0).sum(axis=1) >= 5])
-    assert BayesianIsing().fit(data).evidence_.min_sum == 0
-    with pytest.raises(ValueError, match="min_sum corrects only tables of binary columns"):
-        BayesianIsing(min_sum=5).fit(data)
+def test_a_selection_on_the_sum_is_found_and_corrected_for():
+    X = draw(4000)
+    least = int(np.median(X.sum(axis=1)))
+    data = coded(X[X.sum(axis=1) >= least])
+    fit, plain = BayesianIsing().fit(data), BayesianIsing(min_sum=0).fit(data)
+    assert fit.evidence_.min_sum == least
+    np.testing.assert_array_equal(fit.inclusion_ >= 0.9, CHAIN != 0)
+    assert (plain.inclusion_[CHAIN == 0] >= 0.9).any()
 
 
 class Own(NetworkLearner):
