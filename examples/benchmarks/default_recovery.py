@@ -133,6 +133,7 @@ def families():
 def noise():
     rng = np.random.default_rng(SEEDS[0])
     for m, n, rarest in [
+        (30, 400, 0.05),
         (35, 10, 0.2),
         (40, 60, 0.2),
         (200, 40, 0.02),
@@ -161,6 +162,13 @@ def wide():
                 own, false = np.hsplit(np.triu(fit.inclusion_), [k])
                 counts.append([(own > 0.5).sum(), (own >= 0.9).sum(), (false > 0.5).sum()])
             print(f"{name}, {width} columns: edges, present, false", np.mean(counts, axis=0))
+    rng = np.random.default_rng(SEEDS[0])
+    for size in (10, 160):
+        traits = rng.normal(size=(500, 160 // size)).repeat(size, axis=1)
+        X = 0.8 * traits + 0.3 * rng.normal(size=(500, 1)) + rng.normal(size=(500, 160)) > 0
+        for width in (150, 151):
+            own = np.triu(mnlearn.BayesianIsing().fit(X[:, :width]).inclusion_)
+            print(f"scales of {size}, {width} columns:", (own > 0.5).sum(), (own >= 0.9).sum())
 
 
 def missing():

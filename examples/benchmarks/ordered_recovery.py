@@ -31,7 +31,7 @@ CUTS = {
     "five levels, half at the floor": [0, 0.6, 1.1, 1.7],
     "binary": [0],
 }
-SEED = 100
+SEED = 200
 
 
 def judged(fit, truth):

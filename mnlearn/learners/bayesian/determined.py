@@ -37,6 +37,7 @@ def determination(
     so the power rises from ½ to 1 as the others determine a node. Least squares judges that, since
     a cautious fit would never find the joint solution. Between determined nodes, similarity gives
     way to the partial correlation: two dummies of a set are alike, yet exclude each other.
+    This costs n³ once, and m n² where it finds such nodes.
     """
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
     if not (likelihood.sizes[free] == 2).any():

@@ -29,7 +29,7 @@ from mnlearn.model.edges import pair_table
 class BayesianIsing(NetworkLearner):
     """A posterior over the couplings, under a prior learned from the table. Nothing to tune.
 
-    Columns may be binary, ordered or continuous. docs/bayesian.md gives the method in full.
+    Columns may be binary, ordered or continuous. docs/bayesian.md describes the method.
 
     Parameters
     ----------

@@ -76,7 +76,11 @@ def _predict(
 
     Where partners are missing, residual × predictor is the expectation, given all that is
     observed, of what it would be in a complete row. It therefore has mean zero even if the
-    response decides which cells are missing. docs/bayesian.md has the formulas.
+    response decides which cells are missing.
+
+    A missing partner of mean u, less the response's pull, adds artanh(t u) to the field, where
+    t = tanh J. With μ the fitted mean, its predictor is (u − t μ) / (1 − u t μ), and the row's
+    weight is divided by 1 + (1 − μ²) Σ t² (1 − u²) / ((1 − t²)(1 − t² u²)).
     """
     columns, means, terms, responses, weights, expected, leak = rows
     starts, partner, _ = layout

@@ -17,32 +17,36 @@ LARGEST = 0.05 * 1.3**18  # 5.6, for columns that determine one another
 
 
 class Slab(NamedTuple):
-    """The components, the spike first, and the slab's shares before any pair is seen."""
+    """The components, the spike first, and the slab's shares before any pair is seen.
+
+    For each real pair, `lean` more are imagined in the spike, since a tiny slab looks like it.
+    """
 
     centres: Floats
     variances: Floats
     base: Floats
+    lean: float
 
     @classmethod
-    def of(cls, least: float, width: float, scale: float) -> "Slab":
+    def of(cls, least: float, width: float, scale: float, lean: float) -> "Slab":
         """Return normals of this relative `width`, which add up to a Cauchy of this `scale`."""
         sizes = np.geomspace(least, LARGEST, _SIZES)
         centres = np.r_[0, sizes, -sizes]
         spreads = np.maximum(width * abs(centres), 0.3 * least) * (centres != 0)
         base = abs(centres) / (1 + (centres / scale) ** 2)  # each size stands for its interval
-        return cls(centres, spreads**2, base / base.sum())
+        return cls(centres, spreads**2, base / base.sum(), lean)
 
 
-BINARY = Slab.of(0.05, 0.15, 0.4)
+BINARY = Slab.of(0.05, 0.15, 0.4, lean=0.015)
 # Levels resolve smaller couplings, of the size of partial correlations, and those are never alike.
-ORDERED = Slab.of(0.025, 0.35, 0.1)
+# The spike's leak already takes in tiny ones, and a lean as well would make inclusion run low.
+ORDERED = Slab.of(0.025, 0.35, 0.1, lean=0)
 COMPONENTS = 1 + 2 * _SIZES
 _SIDES = 1.0 * (np.sign(BINARY.centres) == [[0], [1], [-1]])
 _SPIKE = _SIDES[0]
 _MIRROR = np.r_[0, np.roll(np.arange(1, COMPONENTS), _SIZES)]
 
 _PRIOR_EDGES, _PRIOR_GAPS = 2.0, 3.0  # imagined pairs in the slab and in the spike
-_LEAN = 0.015  # more in the spike for each real pair, since a tiny slab cannot be told from it
 _MIRRORED = 0.03  # of each size's count goes to the other sign
 _MIRRORING = (1 - _MIRRORED) * np.eye(COMPONENTS) + _MIRRORED * np.eye(COMPONENTS)[_MIRROR]
 _STRENGTH = BINARY.centres / (abs(BINARY.centres) + 0.3)  # what similarity may tilt a prior to
@@ -66,7 +70,7 @@ class Marginals(NamedTuple):
 
     def components(self) -> tuple[Floats, Floats]:
         """Return the (pairs, components) means and variances."""
-        centres, variances, _ = self.slab
+        centres, variances = self.slab[:2]
         shrink = 1 / (1 + self.precision[:, None] * variances)
         return shrink * (centres + self.shift[:, None] * variances), shrink * variances
 
@@ -148,7 +152,7 @@ class Prior:
 
     def __init__(self, total: int, n: int, slab: Slab = BINARY) -> None:
         self._total, self._tilt, self._base = total, 0.0, slab.base
-        self._imagined = _PRIOR_EDGES * slab.base + _SPIKE * (_PRIOR_GAPS + _LEAN * total)
+        self._imagined = _PRIOR_EDGES * slab.base + _SPIKE * (_PRIOR_GAPS + slab.lean * total)
         self._empty = _normalised(slab.base + _SPIKE * (total + 4))  # expects under one edge
         # A dense start would send all couplings among alike columns up together, far too high.
         self.shares = _normalised(_SPIKE + 2 * slab.base / n)
