@@ -109,7 +109,7 @@ def held_out():
     plain, rng = trial("ordinal"), np.random.default_rng(SEED)
     for name, X, sizes in real_tables():
         leads = {}
-        for rows in (50, 150, len(X) // 2) * 5:
+        for rows in (50, 150, len(X) // 2) * 10:
             train, test = np.split(rng.permutation(X), [rows])
             couplings = plain.posterior(train, sizes)[0]
             peer = mnlearn.IsingModel(couplings, plain.fit_fields(train, sizes, couplings))
@@ -149,7 +149,9 @@ def cost():
         X = np.digitize(traits + rng.normal(size=(m, n)), [-2, -1, 0, 1, 2])
         gaps = np.where(rng.random(X.shape) < 0.1, np.nan, X)
         for label, table in (("six levels", X), ("binarised", X > 2), ("10 % gaps", gaps)):
-            seconds = best_time(lambda table=table: BayesianIsing().fit(table))
+            seconds = best_time(
+                lambda table=table: BayesianIsing().fit(table), 9 if m * n < 1e5 else 2
+            )
             tracemalloc.start()
             BayesianIsing().fit(table)
             peak = tracemalloc.get_traced_memory()[1] / 1e6

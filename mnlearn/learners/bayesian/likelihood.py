@@ -132,7 +132,7 @@ class Likelihood:
         effects = self._fit_effects(couplings)
         return effects[:, 0] - couplings @ self.means, effects[:, 1:]
 
-    def _fit_effects(self, couplings: sparse.csr_array) -> Floats:
+    def _fit_effects(self, couplings: sparse.csr_array, imagined: Floats | float = 0.0) -> Floats:
         upper, q = sparse.triu(couplings, format="coo"), len(self.ridge)
         pairs = Pairs(upper.row.astype(np.intp), upper.col.astype(np.intp), self.n, q)
         theta = pairs.coefficients(self.independent_effects(), upper.data)
@@ -141,7 +141,7 @@ class Likelihood:
         for iteration in range(60):
             self.expect_gaps(pairs, theta)
             gradient = self.differentiate(layout, theta, np.ones(self.n, bool), information.ravel())
-            slope = gradient[pairs.fields] - self.ridge * theta[pairs.fields]
+            slope = gradient[pairs.fields] + imagined - self.ridge * theta[pairs.fields]
             step = np.linalg.solve(information + np.diag(self.ridge), slope[..., None])[..., 0]
             reach = 1 / (1 + iteration / 8)  # shrinks, so that Newton's steps cannot cycle
             theta[pairs.fields] += (

@@ -17,7 +17,7 @@ from mnlearn.regression.columns import read_only, transpose
 _BEND_RIDGE = 0.5  # on the square of the score; more would hold strong couplings down
 _LEVEL_RIDGE = 9.0  # on a level's term, which is long so that a rare level may take long steps
 _ROUGHNESS = np.geomspace(0.15, 5, 7)  # how far levels may stand off a parabola; all equally likely
-_UNSEEN = 0.2  # rows added to each level's count, for the start and the units
+_UNSEEN = 0.2  # rows added to each level's count
 _MOST_LINKED = 256  # missing cells in a row, whose covariance costs their cube; more go without
 _HELD = 1 << 22  # numbers that describe missing cells, at once
 
@@ -131,17 +131,17 @@ class OrderedLikelihood(Likelihood):
     def fit_fields(self, couplings: sparse.csr_array) -> tuple[list[Floats], Floats]:
         """Return the levels' fields that best predict each cell, and the covariates' effects."""
         units, q = sparse.diags_array(self.units), len(self.terms)
-        effects = self._fit_effects(units @ couplings @ units)
-        fields = self._fields(effects) - (couplings @ self.means)[:, None] * self._even
-        # A parabola would all but rule out a far level that the rows happen to lack.
-        alone = np.where(self._real, self._fields(self.independent_effects()), -np.inf)
-        fields += np.log1p(_UNSEEN / (special.softmax(alone, 1) * self.seen[:, None]).clip(1e-9))
+        # Without imagined rows, a parabola would all but rule out a far level that the rows lack.
+        imagined = _UNSEEN * (self._real - self.sizes[:, None] * self._shares)
+        imagined *= (self.sizes > 2)[:, None]
+        slopes = np.zeros((self.n, len(self.ridge)))
+        slopes[:, 0] = (self.scores * imagined).sum(axis=1)
+        slopes[:, q:] = np.einsum("icl,il->ic", self.shapes, imagined)
+        effects = self._fit_effects(units @ couplings @ units, slopes)
+        fields = effects[:, :1] * self.scores + np.einsum("ic,icl->il", effects[:, q:], self.shapes)
+        fields -= (couplings @ self.means)[:, None] * self._even
         own = [row[:size] - row[:size].mean() for row, size in zip(fields, self.sizes, strict=True)]
         return own, effects[:, 1:q] / self.units[:, None]
-
-    def _fields(self, effects: Floats) -> Floats:
-        shapes = np.einsum("ic,icl->il", effects[:, len(self.terms) :], self.shapes)
-        return effects[:, :1] * self.scores + shapes
 
     def _parts(
         self, layout: Layout

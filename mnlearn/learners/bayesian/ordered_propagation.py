@@ -10,6 +10,7 @@ from scipy import sparse, special
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.learners.bayesian.ordered import OrderedLikelihood
+from mnlearn.learners.bayesian.pairs import Pairs
 from mnlearn.learners.bayesian.prior import ORDERED, evidence
 from mnlearn.learners.bayesian.propagation import Propagation
 
@@ -71,12 +72,7 @@ class OrderedPropagation(Propagation):
         error = self.likelihood.rounding / self.likelihood.units**2
         error *= np.minimum(_SHARPEST * unexplained / error, 1) ** 3
         near, far = pairs.coefficients(0.0, edges), pairs.coefficients(0.0, couplings)
-        near, far = (
-            sparse.csr_array((v * v * v, pairs.partner, pairs.starts), (pairs.n, pairs.n))
-            for v in (near * error[pairs.partner], far)
-        )
-        dense = 10 * len(pairs) > pairs.n**2
-        paths = near.toarray() @ far.toarray() if dense else near @ far
+        paths = _cubes(pairs, near * error[pairs.partner]) @ _cubes(pairs, far)
         self._leak = np.add(*np.cbrt(paths[pairs.owner, pairs.partner][pairs.ends])) / 2
 
     def _renew_units(self, unexplained: Floats) -> bool:
@@ -97,3 +93,13 @@ class OrderedPropagation(Propagation):
         self.covariance *= factors[:, None]
         self._curved_at = self.theta + 1  # so that every node is stale
         return True
+
+
+def _cubes(pairs: Pairs, values: Floats) -> Floats | sparse.csr_array:
+    """Return the cubes of these coefficients as a matrix, a dense one if many pairs are fitted."""
+    cubes, shape = values * values * values, (pairs.n, pairs.n)
+    if 10 * len(pairs) < pairs.n**2:
+        return sparse.csr_array((cubes, pairs.partner, pairs.starts), shape)
+    matrix = np.zeros(shape)
+    matrix[pairs.owner, pairs.partner] = cubes
+    return matrix
