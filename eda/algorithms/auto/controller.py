@@ -171,8 +171,7 @@ class Auto(Optimizer):
     def _findings(self) -> Findings:
         if self._compound or not (self._model.surrogate.model or self.nfev >= model_due(self.n)):
             return Findings()
-        trials = self._trials
-        return self._reporter.findings(trials.noise if trials.repeats else None)
+        return self._reporter.findings()
 
     # Proposing.
 

@@ -2,9 +2,10 @@
 
 A search's points lie close together, and there a term of high order can pass for an unrelated pair.
 So a probability under a model of pairs is not enough. It takes a uniform sample, an exact fit, a
-test that has shown f to be quadratic, the same finding in half of the points, or a square.
+test that has shown f to be quadratic, support in both halves of the points, or a square.
 """
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import combinations
 from math import comb, isqrt
@@ -25,7 +26,10 @@ SURE = 0.95  # the chance from which a term is shown
 MOST_BITS = 160  # for which all pairs are weighed
 MOST_POINTS = 1000
 MOST_WORK = 2.5e9  # the terms times the square of the points: about two seconds in all
+SUPPORT = 0.1  # the product of a term's chances in the two halves of the points
 EXACT = 1e-9  # an error that counts as none, for values of variance 1
+
+Pair = tuple[int, ...]
 
 
 class Findings(NamedTuple):
@@ -43,16 +47,18 @@ class Reporter:
         self._modelling = modelling
         self._known: tuple[object, Findings] = None, Findings()
 
-    def findings(self, noise: float | None) -> Findings:
-        """Return the findings, given f's `noise` where that is known."""
-        surrogate = self._modelling.surrogate
+    def findings(self) -> Findings:
+        """Return the findings."""
+        modelling, surrogate = self._modelling, self._modelling.surrogate
         values = hash(tuple(surrogate.archive.values.values()))
-        if self._known[0] != (state := (values, surrogate.r2, noise, self._modelling.quadratic)):
-            self._known = state, _findings(self._modelling, noise)
+        if self._known[0] != (
+            state := (values, surrogate.r2, modelling.noisy, modelling.quadratic)
+        ):
+            self._known = state, _findings(modelling)
         return self._known[1]
 
 
-def _findings(modelling: Modelling, noise: float | None) -> Findings:
+def _findings(modelling: Modelling) -> Findings:
     """Take the sample's model where that knows most, and otherwise weigh the run's own points."""
     space, surrogate = modelling.space, modelling.surrogate
     model, best = surrogate.model, surrogate.best
@@ -60,12 +66,12 @@ def _findings(modelling: Modelling, noise: float | None) -> Findings:
         model = model.established(SURE)
         return Findings(model.graph(), model.as_dict(), surrogate.r2)
     bits = np.searchsorted(space.owners, range(len(space.levels))).tolist()
-    squares = interactions(space, surrogate.archive, noise).items()
+    squares = () if modelling.noisy else interactions(space, surrogate.archive).items()
     proven = {(bits[i], bits[j]): found for (i, j), found in squares if found[0] >= SURE}
     held_out, kinds = surrogate.held_out(), _kinds(surrogate)
     room = min(MOST_POINTS, isqrt(int(MOST_WORK / sum(len(kind.terms) for kind in kinds))))
     if not (best and (best.scale.ranked or len(surrogate) > room)):
-        model = _weighed(modelling, kinds, room, held_out)
+        model = _weighed(modelling, kinds, room, held_out, proven)
     model = model and model.established(SURE)
     graph = model.graph() if model else nx.empty_graph(space.n)
     for pair, (chance, weight) in proven.items():
@@ -97,7 +103,7 @@ def _kinds(surrogate: Surrogate) -> list[Kind]:
 
 
 def _weighed(
-    modelling: Modelling, kinds: list[Kind], room: int, held_out: list[int]
+    modelling: Modelling, kinds: list[Kind], room: int, held_out: list[int], proven: Container[Pair]
 ) -> WalshModel | None:
     """Return the model of at most `room` points, which are not `held_out`."""
     surrogate = modelling.surrogate
@@ -119,7 +125,8 @@ def _weighed(
         halves = slice(len(points) // 2), slice(len(points) // 2, None)
         again = [weigh(kinds, points[half], values[half], n, lacking)[0] for half in halves]
         # Between variables of several bits, even an interaction of two has a high order.
-        chances *= (np.max if modelling.space.binary else np.min)(again, axis=0) > 0.5
+        kept = np.prod(again, axis=0) > (SUPPORT if modelling.space.binary else 0.5)
+        chances *= kept | [tuple(term[term < n]) in proven for term in terms]
     model = WalshModel(n, terms, weights, 0.0, chances).established(SURE)
     return scale.restore(replace(model, constant=float(np.mean(values - model(points)))))
 

@@ -22,7 +22,9 @@ from eda.space.levels import Space
 logger = logging.getLogger(__name__)
 
 ROUNDING = 1e-5  # of the range of some values
-CUBES = 2  # that must pass for quadratic; with whole values, one may by chance
+# Each cube that tests f for being quadratic flips three of so many parts of the bits. Thirds miss
+# any f that equals its mirror image, and quarters often miss a trap.
+CUBES = 3, 4
 TRIAL_POINTS = 64  # uniform ones, of which half must obey the constraints
 
 
@@ -97,7 +99,7 @@ class Modelling:
         if lacking <= 0 or not self.possible:
             return False
         evaluations = len(self._archive) + self._race.trials.repeats - self._given
-        lacking += 7 * CUBES * (self.quadratic is None)
+        lacking += 7 * len(CUBES) * (self.quadratic is None)
         return evaluations + min(lacking + self._batch, left) >= model_due(self.space.n)
 
     def _open(self, points: list[int]) -> list[int]:
@@ -108,18 +110,15 @@ class Modelling:
         bits = to_bits(points, self.space.n)
         return to_points(bits[self.space.feasible(self.space.decode(bits))])
 
-    def _cube(self, count: int) -> list[int]:
-        """Return the best point with any of three disjoint quarters of the bits flipped.
-
-        Were all bits flipped, any f that equals its mirror image would pass for quadratic.
-        """
-        corners = [self._archive.best]
-        for mask in to_points(self._rng.permutation(self.space.n) % 4 == np.arange(3)[:, None]):
+    def _cube(self, cubes: tuple[int, ...]) -> list[int]:
+        """Return the best point with any of three disjoint sets of bits flipped."""
+        corners, parts = [self._archive.best], self._rng.permutation(self.space.n) % cubes[0]
+        for mask in to_points(parts == np.arange(3)[:, None]):
             corners += [corner ^ mask for corner in corners]
-        self._step = partial(self._test_order, corners, count - 1)
+        self._step = partial(self._test_order, corners, cubes[1:])
         return corners
 
-    def _test_order(self, corners: list[int], further: int) -> list[int]:
+    def _test_order(self, corners: list[int], further: tuple[int, ...]) -> list[int]:
         """Note whether the third difference over a cube vanishes, as that of a quadratic does."""
         values = self._archive.lookup(corners).tolist()
         third = sum((-1) ** k.bit_count() * value for k, value in enumerate(values))

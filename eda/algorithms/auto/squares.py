@@ -15,19 +15,18 @@ from eda.algorithms.trust_region.memory import usable
 from eda.models.archive import Archive, to_bits
 from eda.space.levels import Space
 from eda.types import Levels
-from mnlearn.common.types import Indices
+from mnlearn.common.types import Floats, Indices
 
 MOST_CELLS = 1_000_000  # the points that are searched, times the variables
 ROUNDING = 0.005  # of a move's typical effect: what printing or single precision may do to values
 DECILE = 0.126  # the lowest of the sizes of normal errors, in standard deviations
 
 
-def interactions(
-    space: Space, archive: Archive, noise: float | None
-) -> dict[tuple[int, int], tuple[float, float]]:
+def interactions(space: Space, archive: Archive) -> dict[tuple[int, int], tuple[float, float]]:
     """Return the chance and the local weight of the pairs of variables that have a square.
 
-    `noise` is f's standard deviation. If that is unknown, the least differences are taken for it.
+    f must repeat itself. A seeded simulation does, and yet is rough in every square, so the least
+    differences are taken for error. So is the least step between values, which rounding can make.
     """
     most = MOST_CELLS // len(space.levels)
     points = heapq.nlargest(most, archive.values, archive.__getitem__)
@@ -41,14 +40,20 @@ def interactions(
     weights = (effects[far] - effects[near])[distinct]
     if not (sizes := np.abs(weights)).any():
         return {}
-    error = np.quantile(sizes, 0.1) / DECILE if noise is None else noise / 2
-    error = max(error, ROUNDING * np.median(np.abs(effects[effects != 0])))
+    typical = np.median(np.abs(effects[effects != 0]))
+    error = max(np.quantile(sizes, 0.1) / DECILE, ROUNDING * typical)
+    sizes[sizes < 1.5 * _least_step(values)] = 0
     # The chance that error alone makes any square as large. Few squares say little of the error.
     doubts = 2 * len(sizes) * stdtr(1 + len(sizes) / 10, -sizes / error)
     return {
         (pairs[k][0], pairs[k][1]): (max(1 - float(doubts[k]), 0), float(weights[k]))
         for k in np.argsort(sizes, kind="stable")
     }
+
+
+def _least_step(values: Floats) -> float:
+    gaps = np.diff(np.sort(values))
+    return float(gaps[gaps > 1e-9 * gaps.max()].min())  # a lesser gap is the arithmetic's
 
 
 def _steps(rows: Levels, groups: NDArray[np.int64]) -> tuple[Indices, Indices, Indices]:

@@ -51,7 +51,12 @@ class TermPrior:
 
 
 def learn_prior(estimates: Floats, noise: float, kinds: NDArray[np.intp]) -> TermPrior:
-    """Choose each kind's prior from a grid, by the likelihood of its binned estimates."""
+    """Choose each kind's prior from a grid, by the likelihood of its binned estimates.
+
+    `BayesianIsing`'s prior, which weighs the findings, cannot serve here. Its sizes span two
+    decades, where an exact fit follows the noise down ten. And it holds 39 numbers for each of up
+    to a million candidates, where this holds a histogram.
+    """
     bins = (BINS * np.log1p(estimates**2 / noise)).astype(np.intp)
     shape = (kinds.max() + 1, bins.max() + 1)
     counts = np.bincount(kinds * shape[1] + bins, minlength=shape[0] * shape[1]).reshape(shape)
