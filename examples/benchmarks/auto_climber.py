@@ -8,6 +8,7 @@ loses nothing. The other sweeps the bits, keeps gains, and restarts after a swee
 """
 
 import argparse
+from itertools import product
 
 import numpy as np
 
@@ -60,28 +61,31 @@ def climb(f, n, budget, seed, *, sweeping):
     return np.maximum.accumulate(values)
 
 
+def share(family, n, budget, seeds):
+    """Return the mean gain of `auto` over the better of the climbers' mean gains."""
+    gains = []
+    for seed in seeds:
+        f = instance(family, n, seed)
+        climbs = [climb(f, n, budget, seed, sweeping=s)[budget - 1] for s in (False, True)]
+        gains.append([eda.maximize(f, n, budget=budget, seed=seed, progress=False).fun, *climbs])
+    ours, *theirs = np.mean(gains, axis=0)
+    return ours / max(theirs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bits", nargs="+", type=int, default=[30, 100, 200, 500, 2000])
-    parser.add_argument("--per-bit", nargs="+", type=int, default=[1, 3, 10, 20, 100])
+    parser.add_argument("--per-bit", nargs="+", type=int, default=[1, 3, 10, 30, 100])
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
-    parser.add_argument("--effort", type=int, default=600, help="seeds times bits, in a cell")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--effort", type=int, default=3000, help="seeds times budget, in a cell")
+    parser.add_argument("--seed", type=int, default=1000)
     arguments = parser.parse_args()
-    for n in arguments.bits:
-        budgets = n * np.array(arguments.per_bit)
-        seeds = range(arguments.seed, arguments.seed + max(arguments.effort // n, 1))
-        for family in arguments.families:
-            ours, theirs = [], []
-            for seed in seeds:
-                f = instance(family, n, seed)
-                runs = (eda.maximize(f, n, budget=b, seed=seed, progress=False) for b in budgets)
-                ours.append([run.fun for run in runs])
-                climbs = (climb(f, n, budgets.max(), seed, sweeping=s) for s in (False, True))
-                theirs.append([values[budgets - 1] for values in climbs])
-            ratios = np.mean(ours, axis=0) / np.mean(theirs, axis=0).max(axis=0)
-            cells = " | ".join(f"{ratio:.2f}" for ratio in ratios)
-            print(f"| {n:,} | {family} | {cells} |", flush=True)
+    for n, family in product(arguments.bits, arguments.families):
+        cells = []
+        for budget in (n * per_bit for per_bit in arguments.per_bit):
+            seeds = range(arguments.seed, arguments.seed + max(arguments.effort // budget, 1))
+            cells.append(f"{share(family, n, budget, seeds):.2f}")
+        print(f"| {n:,} | {family} | {' / '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

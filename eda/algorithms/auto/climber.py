@@ -1,4 +1,4 @@
-"""A one-flip climb that drifts across plateaus, and tries first the bits that last lost least."""
+"""A one-flip climb that tries first the bits that last lost least, and anneals when stuck."""
 
 import heapq
 import math
@@ -29,13 +29,15 @@ class Climber:
         self._runners_up = 0  # good flips that lost to a better one, to be tried together
         self._changes: deque[float] = deque(maxlen=RECENT)
         self._good = deque([True], maxlen=RECENT)
+        self._idle = 0  # flips since the last gain
+        self._warm, self._cooling = 0.0, SETTINGS.cooling * archive.n / 2  # flips: left; in all
 
     def offer(self, point: int) -> None:
         """Go on from an evaluated point, if it is better. Far away, no bit's loss is known."""
         archive, here = self._archive, self._point
         if here is not None and archive[point] <= archive[here]:
             return
-        self._point, self._runners_up = point, 0
+        self._point, self._runners_up, self._idle, self._warm = point, 0, 0, 0
         if here is None or (point ^ here).bit_count() > SETTINGS.near * archive.n:
             turns = np.linspace(-1, 0, archive.n).tolist()
             self._queue = list(zip(turns, self._rng.permutation(archive.n).tolist(), strict=True))
@@ -61,23 +63,33 @@ class Climber:
         return []
 
     def _step(self, point: int) -> int:
-        """Give the bits tried their next turns, and make the best move that loses nothing."""
+        """Give the bits tried their next turns, and make the best move that is good enough."""
         archive, value = self._archive, self._archive[point]
         typical = median_low(self._changes or [math.inf])
+        floor = value - self._temperature(typical) * self._rng.exponential()
         moves = [self._runners_up] if self._runners_up else []
         for turn, bit in self._tried:
             moves.append(1 << bit)
             # After a gain, that is what flipping back would lose.
             change = abs(archive[point ^ 1 << bit] - value)
-            self._good.append(archive[point ^ 1 << bit] >= value)
+            self._good.append(archive[point ^ 1 << bit] >= floor)
             if 0 < change < math.inf:
                 self._changes.append(change)
             wait = min(change / typical if change < math.inf else math.inf, SETTINGS.waits[1])
             heapq.heappush(self._queue, (max(turn, 0) + SETTINGS.waits[0] + wait, bit))
         # In the first sweep, a level flip would move a chance of gain to bits that had their turn.
         drifts = all(turn > 0 for turn, _ in self._tried)
-        least = value if drifts else math.nextafter(value, math.inf)
+        least = floor if drifts else math.nextafter(value, math.inf)
         good = [move for move in moves if archive[point ^ move] >= least]
         good.sort(key=lambda move: -archive[point ^ move])
         self._runners_up = sum(good[1:]) if len(good) > 1 else 0
-        return point ^ good[0] if good else point
+        point ^= good[0] if good else 0
+        self._idle = 0 if archive[point] > value else self._idle + len(self._tried)
+        return point
+
+    def _temperature(self, typical: float) -> float:
+        """Cool by the flips just tried. Heat anew after as many without gain as there are bits."""
+        self._warm = max(self._warm - len(self._tried), 0)
+        if self._idle > self._archive.n and not self._warm and self._changes:
+            self._warm = self._cooling = 2 * self._cooling
+        return SETTINGS.heat * typical * self._warm / self._cooling if self._warm else 0

@@ -36,18 +36,26 @@ class LearningCurve:
         least = self.n if self._unexplained[self.size] > SETTINGS.blind else self.n // 2
         return max(int(growth * self.size), least, SETTINGS.least_stage)
 
-    def needed(self, least: int = 0) -> float:
-        """Return the evaluations that the model may lack, if it takes at `least` so many in all."""
+    def forecast(self, left: float, *, hard: bool) -> float:
+        """Return the records for each evaluation that finishing the model is expected to bring.
+
+        That is -inf if `left` evaluations are too few. f is `hard` if noisy or not quadratic.
+        """
+        usual, large = (factor * self.n * math.log(self.n) for factor in SETTINGS.usual_sample)
+        enough = max(large, SETTINGS.hard_sample) if hard else usual
+        # A sample that is well on its way is not given up for a few points.
+        lacking = self._lacking(enough - SETTINGS.overrun * self.size)
+        if self.size > usual:  # one that still explains little is far from its end
+            lacking = max(lacking, min(self._unexplained[self.size], 1) * self.size)
+        if lacking > left:
+            return -math.inf
+        discount = SETTINGS.stall_discount**self.stalled_stages
+        return SETTINGS.worth * self.n * discount / self._lacking(usual)
+
+    def _lacking(self, enough: float) -> float:
         if self.size < self.hoped:
             return max(self.hoped - self.size, self.stage)
-        usual = max(SETTINGS.usual_sample * self.n * math.log(self.n), least)
-        return max(usual - self.size, SETTINGS.overrun * self.size, self.stage)
-
-    @property
-    def forecast(self) -> float:
-        """The records for each evaluation that finishing the model is expected to bring."""
-        discount = SETTINGS.stall_discount**self.stalled_stages
-        return SETTINGS.worth * self.n * discount / self.needed()
+        return max(enough - self.size, SETTINGS.overrun * self.size, self.stage)
 
     @property
     def probe_size(self) -> int:

@@ -68,10 +68,8 @@ class Modelling:
         """
         if self._step or self._owes_check(left):
             return math.inf
-        curve, hard = self.curve, self.noisy or self.quadratic is False
-        if not self.possible or curve.needed(SETTINGS.hard_sample * hard) > left:
-            return -math.inf
-        return curve.forecast
+        hard = self.noisy or self.quadratic is False
+        return self.curve.forecast(left, hard=hard) if self.possible else -math.inf
 
     def adopt(self, points: list[int]) -> None:
         """Take others' points into the sample if they are spread out; fit at once if many are."""

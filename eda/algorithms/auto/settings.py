@@ -18,11 +18,13 @@ class AutoSettings:
     region_reach: int = 100  # bits, beyond which the region's process is too small, and it opens
     longest_opening: int = 256  # by the region all the same, where the budget is short of a sweep
     waits: tuple[float, float] = (0.3, 3)  # a bit waits the first, and its loss up to the second
+    heat: float = 0.35  # of a flip's typical loss: the first temperature, once a climb is stuck
+    cooling: float = 4  # sweeps, over which that falls to 0; twice as many each further time
     near: float = 0.1  # the share of the bits that another part may change, and their losses hold
 
     # The Walsh model's forecast is the worth of a finished model over the evaluations it lacks.
-    usual_sample: float = 3  # times n ln n points, which suffice with a few terms for each bit
-    hard_sample: int = 1000  # at least, if f is noisy or not quadratic: few finish sooner
+    usual_sample: tuple[float, float] = (3, 7)  # times n ln n: for a sparse quadratic; for others
+    hard_sample: int = 1000  # at least, for those others: few are finished sooner
     overrun: float = 0.25  # of its size, which a sample that did not suffice is taken to lack
     worth: float = 1.35  # records for each bit
     stall_discount: float = 1 / 4  # of the forecast, for each stage without progress
