@@ -84,7 +84,11 @@ class Loop:
 
     def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
-        if (repeat := self._repeat()) is not None:
+        if most and self.check and self.check.waits(most) and not optimizer.converged:
+            most -= 1
+        elif (repeat := self._repeat()) is not None:
+            if most == 1:
+                optimizer._dispatcher.close_batch()
             return repeat
         if self._extended:
             return optimizer.ask(None if optimizer._asynchronous else most)[:most]

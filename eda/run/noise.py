@@ -21,6 +21,13 @@ class NoiseCheck:
         """Whether it has seen enough."""
         return self._repeats >= len(CHECKS)
 
+    def waits(self, left: int) -> bool:
+        """Whether the first check is put off to the last of the few evaluations `left`.
+
+        The point to recommend needs a repeat, so an earlier one would be paid for twice.
+        """
+        return not self._repeats and 1 < left < CHECKS[0] <= len(self._scores)
+
     def due(self, *, last_chance: bool) -> Points | None:
         """Return the point to evaluate again now, if any. A run about to end gets one check."""
         if self.done or not self._scores:

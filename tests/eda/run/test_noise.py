@@ -44,6 +44,13 @@ def test_a_small_budget_goes_to_new_points_and_ends_with_repeats():
     assert result.fun == pytest.approx(result.evaluations["value"].max(), abs=0.1)
 
 
+@pytest.mark.parametrize("noisy", [None, True])
+def test_a_budget_of_ten_has_one_repeat_which_is_of_the_result(noisy):
+    result = eda.maximize(blurred(0), N, budget=10, seed=0, noisy=noisy)
+    assert repeats(result) == 1
+    assert result.evaluations.iloc[-1].tolist() == [*result.x, result.fun]
+
+
 @pytest.mark.parametrize("cut", [8, 9, 30])
 def test_a_run_that_notices_noise_resumes_exactly(cut, tmp_path):
     def run(path, first=0):
