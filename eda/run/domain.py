@@ -4,6 +4,7 @@ The optimiser *asks* for bits. With the fixed bits put in they are the *points* 
 a checkpoint keep. Users are *shown* those points, or the dicts that they code.
 """
 
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,12 @@ class Domain:
     def describe(self) -> dict[str, Any] | None:
         """Return the named variables as JSON values, if there are any."""
         return self.variables.describe() if isinstance(self.variables, Variables) else None
+
+    def objects(self) -> list[Any]:
+        """Return the choices, such as functions, that `describe` can only name."""
+        choices = self.variables.choices.values() if isinstance(self.variables, Variables) else ()
+        listed = (choice for of in choices if isinstance(of, list | tuple) for choice in of)
+        return [choice for choice in listed if not isinstance(choice, str | Number | None)]
 
     def show(self, x: Points) -> Any:
         """Return a fresh copy of one point as users see it."""

@@ -181,7 +181,9 @@ def _earlier_work(
     source = request.checkpoint or controls.get("start")
     if source is None:
         return given
-    identity = Identity(request.f, controls.get("objective_id"), source)
+    objects = domain.objects()  # f may call them, so they are part of it
+    f = (request.f, objects) if objects else request.f
+    identity = Identity(f, controls.get("objective_id"), source)
     stack.callback(identity.excuse_changes)
     noisy = None if loop.check else bool(controls.get("noisy") or loop.optimizer.noisy)
     if journal:

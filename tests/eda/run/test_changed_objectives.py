@@ -292,3 +292,14 @@ def test_a_refused_file_gets_no_header_and_keeps_even_a_torn_line(path, settings
     with pytest.raises(ValueError, match="left as it is"):
         eda.maximize(lambda x: weighted(x), **call | settings)
     assert path.read_bytes() == content
+
+
+def test_a_choice_that_is_a_function_counts_as_the_objectives_code(path):
+    def search(step):
+        space = {"step": [step, abs], "size": range(9)}
+        return eda.maximize(lambda x: x["step"](x["size"]), space, budget=4, checkpoint=path)
+
+    for _ in range(2):
+        assert search(lambda size: size + 1).nfev == 4
+    with pytest.raises(ValueError, match="code has changed"):
+        search(lambda size: size + 2)
