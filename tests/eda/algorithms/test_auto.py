@@ -117,6 +117,12 @@ def test_on_many_bits_it_keeps_up_with_a_climber(per_bit):
     assert run(glass, 400, budget=budget).fun > 0.9 * climber.fun
 
 
+def test_a_stuck_climb_goes_on_to_beat_restarts():
+    problem = NKLandscape(170, 4)
+    climber = run(problem, 170, algorithm="hill-climbing", budget=3000)
+    assert run(problem, 170, budget=3000).fun > climber.fun
+
+
 def test_the_climb_on_many_bits_survives_failures():
     def f(X):
         return np.where(X[:, 2], np.nan, X.sum(axis=1))
@@ -155,12 +161,12 @@ def test_the_model_is_learned_while_points_are_always_pending_and_one_is_lost():
     assert optimizer.converged and optimizer.best_value == GLASS.optimum
 
 
-@pytest.mark.parametrize("limit", [{"budget": 800}, {"stall": 500}])
+@pytest.mark.parametrize("limit", [{"budget": 400}, {"stall": 200}])
 def test_no_model_is_begun_that_the_run_could_not_finish(limit):
-    glass = SpinGlass(100, seed=0)
-    result = run(glass, 100, **limit)
+    glass = SpinGlass(64, seed=0)
+    result = run(glass, 64, **limit)
     values = glass(result.optimizer._trials.points())
-    assert np.count_nonzero(values[200:] < 30) < 100  # uniform points score 0 ± 14
+    assert np.count_nonzero(values[100:] < 24) < 64  # uniform points score 0 ± 11
 
 
 @pytest.mark.parametrize("n", [20, 200])

@@ -10,7 +10,7 @@ import pytest
 import eda
 import mnlearn
 from eda.cli import main
-from eda.problems import SpinGlass, Trap
+from eda.problems import NKLandscape, SpinGlass, Trap
 
 GLASS = SpinGlass(36, seed=1).shuffled(1)
 CHAIN = mnlearn.IsingModel(np.eye(4, k=1) + np.eye(4, k=-1), names="abcd")
@@ -34,7 +34,8 @@ def test_a_true_graph_saves_evaluations_and_a_false_one_is_overruled():
 
 
 def test_every_form_gives_the_same_belief(tmp_path):
-    fit = mnlearn.ChowLiu().fit(pd.DataFrame(CHAIN.sample(500, seed=0), columns=list("abcd")))
+    rows = np.cumsum(np.random.default_rng(0).random((500, 4)) < [0.5, 0.1, 0.1, 0.1], axis=1) % 2
+    fit = mnlearn.ChowLiu().fit(pd.DataFrame(rows, columns=list("abcd")))
     CHAIN.save(tmp_path / "model.json")
     for graph in fit, fit.graph_, CHAIN, tmp_path / "model.json", nx.path_graph(4), PAIRS:
         assert belief(4, graph) == belief(dict.fromkeys("abcd", bool), graph) == PAIRS
@@ -89,12 +90,25 @@ def test_the_command_takes_an_earlier_result(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["nfev"] < json.loads(first)["nfev"]
 
 
-@pytest.mark.parametrize(("problem", "least"), [(GLASS, 40), (Trap(30, 5).shuffled(0), 0)])
+@pytest.mark.parametrize(
+    ("problem", "least"), [(GLASS, 40), (Trap(30, 5).shuffled(0), 0), (NKLandscape(30, 4), 25)]
+)
 def test_the_edges_of_short_runs_are_true(problem, least):
     graphs = [eda.maximize(problem, problem.n, budget=300, seed=seed).graph for seed in range(3)]
     edges = [edge for graph in graphs for edge in graph.edges(data="probability")]
     assert all(0.95 <= probability <= 1 for *_, probability in edges)
     assert sum(problem.graph.has_edge(a, b) for a, b, _ in edges) >= max(0.9 * len(edges), least)
+
+
+@pytest.mark.parametrize("kind", ["rounded", "seeded", "heavy tails"])
+def test_the_errors_of_a_linear_function_make_no_edges(kind):
+    worth = (rng := np.random.default_rng(1)).normal(size=20)
+    f = {
+        "rounded": lambda x: round(worth @ x, 1),
+        "seeded": lambda x: worth @ x + np.random.default_rng(x.tolist()).normal(scale=0.1),
+        "heavy tails": lambda x: worth @ x + 0.3 * rng.standard_t(2),
+    }[kind]
+    assert not eda.maximize(f, 20, budget=150, seed=0).graph.edges
 
 
 def test_an_edge_between_variables_of_many_values_has_a_probability():
