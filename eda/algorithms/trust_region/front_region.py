@@ -1,5 +1,6 @@
 """The trust region for several goals or for limits on outcomes: its centre is a whole front."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 
 import numpy as np
@@ -33,6 +34,8 @@ class FrontRegion(Region):
         self._vectors = tally.means[:0]
         self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold
         self._progress, self._advanced_at = Progress(self._goals), 0
+        self._advances: list[bool] = []  # for each row in memory
+        self._weights, self._pushes, self._left = np.empty(0), 0, 1.0
 
     @property
     def stalled(self) -> bool:
@@ -40,6 +43,10 @@ class FrontRegion(Region):
         self._read()
         margin = SETTINGS.front_patience * len(self._moves)
         return self.archive.full or len(self._memory) > 3 * self._advanced_at + margin
+
+    def propose(self, count: int, pending: Iterable[int] = (), left: float = 1.0) -> list[int]:
+        self._left = left
+        return super().propose(count, pending, left)
 
     def learn(self) -> None:
         """Bring the processes up to date with what was told."""
@@ -102,7 +109,8 @@ class FrontRegion(Region):
         self._values = np.where(memory.good, np.arange(len(memory)), -np.inf)  # the later first
         self._until_fit -= len(new)
         for row in range(len(before), len(memory)):
-            if self._progress.advances(self._vectors[row]):
+            self._advances.append(self._progress.advances(self._vectors[row]))
+            if self._advances[-1]:
                 self._advanced_at = row
 
     def _places(self) -> Indices:
@@ -145,14 +153,32 @@ class FrontRegion(Region):
                     vectors = np.vstack([vectors, outlook.predict(waiting)])
                 for row in waiting:
                     outlook.suppose(row)
-                outlook.aim(vectors, vectors[held[0]])
-                starts = self._climb_starts(front, near)
+                if len(front) and self._pushing():
+                    outlook.push(vectors, self._weights)
+                    top = front[outlook.sums(vectors[front], self._weights).argmax()]
+                    starts = memory.rows[np.unique([top, held.max()])]
+                else:
+                    outlook.aim(vectors, vectors[held[0]])
+                    starts = self._climb_starts(front, near)
                 found = [self._climb(outlook, start, supposed, optimism) for start in starts]
                 best, _ = max(found, key=lambda pair: pair[1])
                 if best is None:
                     return
                 waiting, supposed = best[None], np.vstack([supposed, best])
                 taken.add(waiting)
+
+    def _pushing(self) -> bool:
+        """Whether this proposal is to raise a weighted sum: of each goal alone, then of all."""
+        count, period = self._goals.count, SETTINGS.period
+        slow = 2 * self._advances[-period:].count(False) > period
+        early = count > 1 and self._left > SETTINGS.filling_share
+        if not (slow and early and self.rng.random() < SETTINGS.pushing_share):
+            return False
+        turn, made = divmod(self._pushes, period)
+        if not made:
+            self._weights = np.eye(count)[turn] if turn < count else self.rng.dirichlet([2] * count)
+        self._pushes += 1
+        return True
 
     def _climb_starts(self, front: Indices, near: Indices) -> Levels:
         """Return a near miss, the front's latest row, any of its rows, and any row held.

@@ -4,6 +4,9 @@ That is the volume that it is expected to add to what the front dominates, weigh
 meet the limits. The space that is not yet dominated is cut into boxes. The outcomes are modelled
 apart, so the expected volume in a box is the product of its expected sides. A volume has no
 preference among units, and a gap in a concave front is as good to it as any.
+
+That volume prefers a sure, small gain in a gap to a step that may lead to a better basin. For such
+steps the promise is the expected improvement of a weighted sum of the standardised goals.
 """
 
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from eda.algorithms.trust_region.process import Process
+from eda.algorithms.trust_region.process import Process, log_excess
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.front import unbeaten
 from eda.models.goals import Goals
@@ -113,12 +116,12 @@ class Outlook:
             if goals.names[j] in goals.limits
         }
         self._sides: list[tuple[Floats, Indices, Indices, Floats]] = []
+        self._sum: tuple[Floats, float] | None = None  # its weights, and its greatest value
 
     def aim(self, vectors: Floats, near: Floats) -> None:
         """Measure gains from the front of these vectors; with none in the limits, seek those."""
-        goals, self._sides = self._goals, []
-        within = vectors[~goals.excess(vectors).any(axis=1), : goals.count]
-        if not len(within):
+        goals, self._sides, self._sum = self._goals, [], None
+        if not len(within := self._within(vectors)):
             return
         front = within[unbeaten(within)]
         seen = [scale.seen for scale in self._scales[: goals.count]]
@@ -136,6 +139,18 @@ class Outlook:
             stretch[knots[:-1] >= scale.seen[-1]] /= scale.ties**2
             ends = np.searchsorted(knots, [low, high]).clip(max=len(knots) - 1)
             self._sides.append((targets, ends[0], ends[1], stretch))
+
+    def push(self, vectors: Floats, weights: Floats) -> None:
+        """Measure gains from the greatest weighted sum among the vectors within the limits."""
+        self._sides, self._sum = [], (weights, self.sums(self._within(vectors), weights).max())
+
+    def sums(self, vectors: Floats, weights: Floats) -> Floats:
+        """Return weighted sums of the goals, on the processes' scales."""
+        targets = [scale(column) for scale, column in zip(self._scales, vectors.T, strict=False)]
+        return (weights @ targets[: len(weights)]).round(DIGITS)
+
+    def _within(self, vectors: Floats) -> Floats:
+        return vectors[~self._goals.excess(vectors).any(axis=1), : self._goals.count]
 
     def predict(self, rows: Levels) -> Floats:
         """Return the vectors that are expected of some rows."""
@@ -173,6 +188,10 @@ class Outlook:
         worth, volumes = np.zeros(len(means)), np.ones((len(means), 1))
         for j, (low, high) in self._limits.items():
             worth += SETTINGS.caution * _log_chance(means[:, j], deviations[:, j], low, high)
+        if self._sum:
+            weights, level = self._sum
+            variances = optimism * deviations[:, : len(weights)] ** 2 @ weights**2
+            return worth + log_excess(means[:, : len(weights)] @ weights - level, variances)
         for j, (edges, lows, highs, stretch) in enumerate(self._sides):
             deviation = np.sqrt(optimism) * deviations[:, j, None]
             z = np.maximum((means[:, j, None] - edges) / deviation, -40)

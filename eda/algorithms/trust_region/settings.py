@@ -46,6 +46,11 @@ class RegionSettings:
     # How far behind the front volumes start, in spreads of a goal: the worth of the ends. It is
     # drawn for each proposal, as the best of one goal alone often lies in another basin.
     beyond_front: tuple[float, float] = 0.1, 30
+    # While under half of the evaluations in a period advance the front, its gaps are not worth
+    # filling yet. Most proposals then raise a weighted sum, whose weights last for a period.
+    period: int = 20
+    pushing_share: float = 0.8
+    filling_share: float = 0.25  # the end of a known budget, which goes to the gaps alone
     boxes: int = 512  # in which the volume is summed
     weight_spread: float = 0.3  # of the logarithms of the outcomes' weights, from step to step
     # The power of the chance to meet a limit. A limit binds because it pulls against the goals,
