@@ -8,11 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from eda.campaign.choices import value_of
+from eda.campaign.notation import SIGNS
 from eda.campaign.sheet import Sheet
 from eda.space.variables import Design
 from mnlearn.data.levels import key_of
 
 FAILED = ("failed", "fail")
+TOTALS = frozenset(["total", "sum", "mean", "average"])
 DASHES = ("-", "--", "–", "—", "pending")
 
 
@@ -53,10 +55,11 @@ def read_experiments(
     if len(set(places.values())) < len(places):
         raise ValueError(f"{sheet.path} needs a column of its own for each variable and outcome")
     found: dict[str, Experiment] = {}
-    percentages: dict[str, bool] = {}
+    signs: dict[str, set[str]] = {}
     for line, cells in sheet.rows:
         own = {name: cells[j] for name, j in places.items()}
-        if _is_remark(sheet, own, variables, first=line == sheet.rows[0][0]):
+        total = not TOTALS.isdisjoint(map(key_of, cells[:1]))
+        if _is_remark(sheet, own, variables, first=line == sheet.rows[0][0], total=total):
             sheet.notices.append(f"{sheet.unit} {line} is no experiment, and was left out")
             continue
         values, result = {}, {}
@@ -65,9 +68,10 @@ def read_experiments(
                 if name in variables:
                     values[name] = value_of(cell, variables[name], sheet.notation)
                 elif (number := _outcome(cell, sheet)) is not None:
-                    result[name], percent = number, cell.endswith("%")
-                    if abs(number) > 0 and percentages.setdefault(name, percent) != percent:
-                        raise ValueError("only some numbers have a % sign; write all in one way")
+                    result[name], sign = number, set(cell) & set(SIGNS)
+                    if abs(number) > 0 and signs.setdefault(name, sign) != sign:
+                        odd = min(sign ^ signs[name])
+                        raise ValueError(f"only some numbers have a {odd} sign; write all alike")
         with sheet.at(line):
             point = point_of(values)
         experiment = found.setdefault(repr(point), Experiment(point))
@@ -90,18 +94,26 @@ def _outcome(cell: str, sheet: Sheet) -> float | None:
 
 
 def _is_remark(
-    sheet: Sheet, cells: dict[str, str], variables: Mapping[str, Any], *, first: bool
+    sheet: Sheet, cells: dict[str, str], variables: Mapping[str, Any], *, first: bool, total: bool
 ) -> bool:
     """Whether a row has in these columns only a footnote, a labelled total, or if `first` units."""
-    settings = [name for name in variables if cells[name]]
-    outcomes = [key_of(cell) for name, cell in cells.items() if name not in variables]
+    settings = {name: key_of(cells[name]) for name in variables if cells[name]}
+    outcomes = [key_of(c.strip(SIGNS) or c) for name, c in cells.items() if name not in variables]
     if not settings and all(key is None for key in outcomes):
         return True
-    units = first and all(isinstance(key, str) and key not in FAILED + DASHES for key in outcomes)
-    if not (units or len(settings) == 1 < len(variables)):
+    words = [key for key in outcomes if key not in (None, *DASHES, *FAILED)]
+    units = first and bool(words) and all(isinstance(key, str) for key in words)
+    if not (total or units or len(settings) == 1 < len(variables)):
         return False
-    for name in settings:
-        with suppress(ValueError):
-            value_of(cells[name], variables[name], sheet.notation)
-            return False
-    return all(isinstance(key_of(cells[name]), str) for name in settings)
+    valid = [key for n, key in settings.items() if _is_value(cells[n], variables[n], sheet)]
+    if total:  # unless the word is itself a choice
+        return len(valid) < len(variables) and TOTALS.isdisjoint(valid)
+    kinds = str | None if units else str
+    return not valid and all(isinstance(key, kinds) for key in settings.values())
+
+
+def _is_value(cell: str, declared: Any, sheet: Sheet) -> bool:
+    with suppress(ValueError):
+        value_of(cell, declared, sheet.notation)
+        return True
+    return False

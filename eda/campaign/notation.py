@@ -11,10 +11,12 @@ from mnlearn.common.files import as_text
 from mnlearn.data.levels import key_of, tidy_name
 
 SHOWN_DIGITS = 1e-7  # the relative error of a number that a spreadsheet has saved
+SIGNS = "%$€£¥₹"  # that a spreadsheet saves with a number
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,30}(?:([.,])\d+)?")  # most cells, and quick
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _WORDS = re.compile(r"[^\W\d_]{3,}(?:[ _-]\w+)*")  # unlike Co and CO, whose case matters
+_UNSIGNED = str.maketrans("−", "-", SIGNS)
 _TRUTHS = {
     **dict.fromkeys([1.0, "true", "yes", "y", "on", "wahr", "vrai", "verdadero", "waar"], True),
     **dict.fromkeys([0.0, "false", "no", "n", "off", "falsch", "faux", "falso", "onwaar"], False),
@@ -47,7 +49,7 @@ class Notation:
         return cls(usual, doubtful=".," if marks else other)
 
     def number(self, cell: str) -> float | None:
-        """Return the finite number in a cell, which may be a percentage; None if it has none."""
+        """Return the finite number in a cell, such as a price or a percentage, or else None."""
         if _PLAIN.fullmatch(cell):
             return float(cell.replace(",", "."))
         text = _bare(cell)
@@ -109,7 +111,7 @@ def spelled(value: object) -> str:
 
 
 def _bare(cell: str) -> str:
-    return " ".join(tidy_name(cell).removesuffix("%").replace("−", "-").split())
+    return " ".join(tidy_name(cell).translate(_UNSIGNED).split())
 
 
 def _decimal_mark(cell: str) -> str | None:

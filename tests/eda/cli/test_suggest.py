@@ -68,6 +68,8 @@ def test_appended_batches_exhaust_the_space_without_a_repeat(suggest):
         '\ufeffYield,hot,dose,métal,note\n12.5,yes,.5,tin,"a, b"\n"1,300",no,1.125,=lead\n'
         "7,yes,20.0,007,\n,,,Source: our bench,\n",
         CLEAN.replace("yield\n", "yield\n,mg,,%\n"),
+        CLEAN.replace("yield\n", "yield\n,-,,$\n") + "Total,21.625,,1319.5\n",
+        CLEAN.replace("true,", "true,$").replace("false,", "false,$"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("12.5", "10") + "tin,0.5,true,15\ntin,0.5,true,failed\n",
     ],
