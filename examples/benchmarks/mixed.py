@@ -1,21 +1,23 @@
 """Real numbers and candidate lists: their figures in docs/results/spaces.md.
 
-python examples/benchmarks/mixed.py reals        # auto and Optuna's TPE on mixed problems
+python examples/benchmarks/mixed.py reals        # auto and Optuna's samplers on mixed problems
 python examples/benchmarks/mixed.py candidates   # real tables, from the reference data
 python examples/benchmarks/mixed.py speed        # a proposal among 100,000 candidates
 """
 
 import argparse
 import time
+from functools import partial
+from itertools import product
 
 import numpy as np
+import optuna
 import pandas as pd
 from _common import reference_folder
 
 import eda
 
 BBOB = {6: "sector", 10: "ellipsoid", 14: "powers", 17: "Schaffer", 21: "peaks", 24: "Lunacek"}
-BUDGETS = 50, 200
 
 
 def bbob(number, seed):
@@ -49,10 +51,11 @@ def ridge(seed):
     return error, scales | {"columns": range(1, 11), "metric": metrics}
 
 
-def tpe(f, space, seed):
-    """Return TPE's best value at each budget."""
-    import optuna
+def by_auto(f, space, seed, budgets):
+    return [eda.minimize(f, space, budget=budget, seed=seed).fun for budget in budgets]
 
+
+def by_optuna(sampler):
     def suggest(trial, name, kind):
         if isinstance(kind, eda.Real):
             return trial.suggest_float(name, kind.low, kind.high, log=kind.log)
@@ -60,23 +63,32 @@ def tpe(f, space, seed):
             return trial.suggest_int(name, kind[0], kind[-1])
         return trial.suggest_categorical(name, kind)
 
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(lambda t: f({k: suggest(t, k, of) for k, of in space.items()}), max(BUDGETS))
-    return [min(trial.value for trial in study.trials[:budget]) for budget in BUDGETS]
+    def run(f, space, seed, budgets):
+        study = optuna.create_study(sampler=sampler(seed=seed))
+        study.optimize(lambda t: f({k: suggest(t, k, of) for k, of in space.items()}), max(budgets))
+        return [min(trial.value for trial in study.trials[:budget]) for budget in budgets]
+
+    return run
 
 
-def reals(seeds):
-    makers = {name: lambda seed, k=k: bbob(k, seed) for k, name in BBOB.items()} | {"ridge": ridge}
-    for name, make in makers.items():
-        ours = [[eda.minimize(*make(s), budget=b, seed=s).fun for b in BUDGETS] for s in seeds]
-        theirs = [tpe(*make(seed), seed) for seed in seeds]
-        medians = np.median([ours, theirs], axis=1).T.ravel()
-        wins = np.less(ours, theirs).sum(axis=0)
-        print(name, *(f"{median:.4g}" for median in medians), *wins, sep=" | ", flush=True)
+PROBLEMS = {name: partial(bbob, number) for number, name in BBOB.items()} | {"ridge": ridge}
+METHODS = {
+    "auto": by_auto,
+    "sampler": by_optuna(eda.OptunaSampler),
+    "tpe": by_optuna(optuna.samplers.TPESampler),
+    "gp": by_optuna(optuna.samplers.GPSampler),  # needs torch
+}
 
 
-def candidates(seeds):
+def reals(seeds, given):
+    """Print each method's median best value at each budget."""
+    for name, method in product(given.problems, given.methods):
+        bests = [METHODS[method](*PROBLEMS[name](seed), seed, given.budgets) for seed in seeds]
+        medians = (f"{median:.4g}" for median in np.median(bests, axis=0))
+        print(name, method, *medians, sep=" | ", flush=True)
+
+
+def candidates(seeds, _):
     folder = reference_folder() / "designs"
     tables = {"direct_arylation": (1, -1, -1), "storm": (0, -2, -1), "sqlite": (0, -1, 1)}
     for name, (first, outcome, sign) in tables.items():
@@ -93,7 +105,7 @@ def candidates(seeds):
         print(name, *(np.percentile(each, [50, 90]) for each in ranks), sep=" | ", flush=True)
 
 
-def speed(_):
+def speed(*_):
     table = pd.DataFrame(np.random.default_rng(0).random((100_000, 10))).rename(columns=str)
     start = time.process_time()
     optimizer = eda.Auto(table, seed=0)
@@ -112,5 +124,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 110))
+    parser.add_argument("--budgets", type=int, nargs="+", default=(50, 200))
+    parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=PROBLEMS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=["auto", "sampler", "tpe"])
     arguments = parser.parse_args()
-    parts[arguments.part](range(*arguments.seeds))
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    parts[arguments.part](range(*arguments.seeds), arguments)
