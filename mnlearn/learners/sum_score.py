@@ -6,7 +6,7 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 import warnings
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from mnlearn.common.types import Floats, Indices, Mask, Spins
@@ -15,8 +15,12 @@ from mnlearn.data import BinaryData, DataWarning
 _SURE = 6.0  # nats, by which sums that are cut off must be likelier than sums that thin out
 _CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
 _ENOUGH = 8.0  # or so many rows
+_PLENTY = 20.0  # rows, whose absence is proof even where the sums are too few or too uneven to say
+_FEWEST = 3  # rows at the lowest sum; fewer are the end of a tail
+_STEPS = 60
 _FITTED_ROWS = 200  # at least, from the lowest sum up
 _FIXED = 0.75  # of the rows have one sum where it is fixed, as in "choose five", with slips
+_SLIPS = 60  # at most, or some of them would have lowered the sum
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
 
@@ -47,14 +51,17 @@ def selected_at(data: BinaryData) -> int:
     readings = {int(possible.min()): cases * (sums == possible), int(sums.min()): cases}
     for least, judged in readings.items():
         counts = np.bincount(sums, judged, top.sum() + 2)
-        if not (least and 0 < counts[least] <= _FIXED * cases.sum()):
+        if not least or counts[least] < _FEWEST:
+            continue
+        if cases.sum() - counts[least] < min((1 - _FIXED) * cases.sum(), _SLIPS):
             continue
         gain, expected = _cliff(counts[:-1], least)
+        needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
         if (
-            gain >= _SURE
+            (gain >= _SURE or counts[least] >= _PLENTY)
             and not _made_by_some(codes > 0, lowest, above)
-            and _predicted_below(data, least, lowest) >= min(_CONFIRMED * expected, _ENOUGH)
+            and _predicted_below(data, least, lowest) >= needed
         ):
             return least
     return 0
@@ -67,11 +74,8 @@ def _cliff(counts: Floats, least: int) -> tuple[float, float]:
     fitted with and without a cut, to the lower half of the rows so that a second mode does no harm.
     """
     top = len(counts) - 1
-    half = int(
-        np.searchsorted(
-            counts.cumsum(), np.clip(_FITTED_ROWS, counts.sum() / 2, counts.sum() - 0.5)
-        )
-    )
+    wanted = np.clip(_FITTED_ROWS, counts.sum() / 2, counts.sum() - 0.5)
+    half = int(counts.cumsum().searchsorted(wanted))
     sums = np.arange(min(max(half, least + 2), top) + 1)
     shares, rows = counts[sums] / counts[sums].sum(), counts[sums].sum()
     powers = ((sums - least) / max(sums[-1] - least, 1)) ** np.c_[[1, 2]]
@@ -79,15 +83,25 @@ def _cliff(counts: Floats, least: int) -> tuple[float, float]:
     ways -= (ways[-1] - ways[least]) * powers[0]
 
     def fit(first: int) -> tuple[float, Floats]:
-        def loss(theta: Floats) -> tuple[float, Floats]:
-            logs = special.log_softmax((ways + theta @ powers)[first:])
-            return -shares[first:] @ logs, powers[:, first:] @ (np.exp(logs) - shares[first:])
-
-        found = optimize.minimize(loss, np.zeros(2), jac=True)
-        return found.fun, ways + found.x @ powers
+        """Return the least loss over the sums from `first` up, by Newton's method."""
+        own, seen, best, found = powers[:, first:], shares[first:], np.inf, ways
+        theta = step = np.zeros(2)
+        for _ in range(_STEPS):
+            logs = ways + (theta + step) @ powers
+            logs -= np.logaddexp.reduce(logs[first:])
+            if (loss := -seen @ logs[first:]) > best:
+                step = step / 2
+                continue
+            best, found, theta, chances = loss, logs, theta + step, np.exp(logs[first:])
+            centred = own - (own @ chances)[:, None]
+            slope = centred @ seen
+            step = np.linalg.solve(centred * chances @ centred.T + 1e-6 * np.eye(2), slope)
+            if rows * slope @ step < 0.01:
+                break
+        return best, found
 
     (cut, logs), (smooth, _) = fit(least), fit(0)
-    lost = np.exp(min(logs[least - 1] - special.logsumexp(logs[least:]), 0))
+    lost = np.exp(min(logs[least - 1], 0))
     return rows * (smooth - cut), rows * lost
 
 

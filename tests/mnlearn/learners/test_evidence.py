@@ -122,6 +122,13 @@ def test_a_selection_on_the_sum_is_corrected_for():
     assert (BayesianIsing(min_sum=0).fit(kept).couplings_ < 0).any()
 
 
+@pytest.mark.parametrize(("prevalence", "least"), [(0.05, 1), (0.85, 9)])
+def test_a_selection_that_leaves_few_different_sums_is_found(prevalence, least):
+    X = np.random.default_rng(0).random((1500, 10)) < prevalence
+    assert evidence(X[X.sum(axis=1) >= least]).min_sum == least
+    assert evidence(X).min_sum == 0
+
+
 def test_a_floor_that_some_columns_make_is_no_selection():
     rng = np.random.default_rng(0)
     rare = rng.random((3000, 4)) < 0.2
