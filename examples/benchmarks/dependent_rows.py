@@ -1,6 +1,6 @@
 """What the default learner makes of series, panels, sorted tables and selections on a sum score.
 
-Name the sections to run (series, sorts, selections); by default all are. `--seed` gives new data.
+Name the sections to run (series, sorts, selections, parts); by default all are.
 """
 
 import argparse
@@ -104,8 +104,25 @@ def selections(rng):
     print(table.groupby(["levels", "gaps", "lost"])["found"].agg(["sum", "count"]).unstack())
 
 
+def parts(rng):
+    """Do likewise in random parts of real tables, half of which have their codes reversed."""
+    names = "adhd house_votes84 senate109 epi nltcs_test hiv_p7 wenchuan boredom fried2015 anes96"
+    found = []
+    for table, turn in itertools.product(map(read, names.split()), range(60)):
+        X = table.sample(min(len(table), int(np.exp(rng.uniform(4, 7.5)))), random_state=rng)
+        X = X.sample(rng.integers(5, min(X.shape[1], 30)), axis=1, random_state=rng).to_numpy(float)
+        X = np.nanmax(X, axis=0) - X if turn % 2 else X
+        levels = [tuple(range(int(top) + 1)) for top in np.nanmax(X, axis=0, initial=1)]
+        found.append(("all rows", selected_at(encode(X, levels=levels)) > 0))
+        kept = X[(sums := np.nansum(X, axis=1)) >= np.median(sums)]
+        if turn < 12 and len(kept) < 0.8 * len(X):
+            size = "under 100" if len(kept) < 100 else "100 or more"
+            found.append((f"upper half, {size} rows", selected_at(encode(kept, levels=levels)) > 0))
+    print(pd.DataFrame(found).groupby(0)[1].agg(["sum", "count"]))
+
+
 if __name__ == "__main__":
-    sections = {run.__name__: run for run in (series, sorts, selections)}
+    sections = {run.__name__: run for run in (series, sorts, selections, parts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=sections)
     parser.add_argument("--seed", type=int, default=0)
