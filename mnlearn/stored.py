@@ -76,6 +76,7 @@ def _bayesian(state: State) -> None:
         if "couplings_" not in state:
             old.couplings_ = old._with_copies(old._matrix(couplings))
         if "model_" not in state and not old._covariates.labels:
+            old._full_prevalences = old._completed_prevalences(search=True)
             old.model_ = NetworkLearner._joint_model(old, old._network())
         state.update(vars(old))
     state.setdefault("rows", "auto")

@@ -243,12 +243,15 @@ class NetworkLearner(BaseEstimator, ABC):
     @cached_property
     def _full_prevalences(self) -> Floats:
         """The prevalences that the training rows would show if no cell were missing."""
+        return self._completed_prevalences(search=not self.corrects_rows)
+
+    def _completed_prevalences(self, search: bool) -> Floats:
         if self._data.spins.all():
             return self._prevalences
         usable = np.maximum(*degenerate_columns.value_counts(self._data)).min(axis=0) > 1
         usable[list(self._copies)] = False
         allowed = np.outer(usable, usable) & ~np.eye(len(usable), dtype=bool)
-        prevalences = full_prevalences(self._data, allowed, self._prevalences)
+        prevalences = full_prevalences(self._data, allowed, self._prevalences, search)
         for copy, original in self._copies.items():
             same = self._sign(copy, original) > 0
             prevalences[copy] = prevalences[original] if same else 1 - prevalences[original]

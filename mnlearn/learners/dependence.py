@@ -100,7 +100,7 @@ def _sorted_in_groups(table: Scores) -> bool:
     panel, runs of the same lengths at other places would explain as much.
     """
     changes = np.diff(np.sign(table.values), axis=0) != 0
-    counts = changes.sum(axis=0) * (abs(table.values).max(axis=0) == 1)
+    counts = changes.sum(axis=0) * (np.abs(table.values).max(axis=0) == 1)
     key = np.where(counts >= _KEY_CHANGES, counts, len(changes)).argmin()
     others = table._replace(values=table.values * (np.arange(len(counts)) != key))
     own, moved = (np.r_[0, np.roll(changes[:, key], by).cumsum()] for by in (0, len(changes) // 3))

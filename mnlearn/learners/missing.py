@@ -30,12 +30,13 @@ def imputing_design(data: BinaryData, allowed: Mask) -> Design:
     return design
 
 
-def full_prevalences(data: BinaryData, allowed: Mask, observed: Floats) -> Floats:
+def full_prevalences(data: BinaryData, allowed: Mask, observed: Floats, search: bool) -> Floats:
     """Return the prevalences that the table would show if its missing cells were known.
 
-    The `observed` ones mislead where other answers decide which cells are missing.
+    The `observed` ones mislead where other answers decide which cells are missing. Unless told to
+    `search`, a small table is completed through all its pairs.
     """
-    small = data.n <= _ALL_PAIRS and enumerated.affordable(data)
+    small = not search and data.n <= _ALL_PAIRS and enumerated.affordable(data)
     prevalences, edges = observed.copy(), allowed if small else _guide_edges(data, allowed)
     gaps, rng = (data.spins == 0).any(axis=0), np.random.default_rng(0)
     for nodes, graph in exact.components(sparse.csr_array(edges)):

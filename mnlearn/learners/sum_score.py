@@ -50,7 +50,7 @@ def selected_at(data: BinaryData) -> int:
     # Rows may have lost cells after they were chosen, or have been chosen with their gaps.
     readings = {int(possible.min()): cases * (sums == possible), int(sums.min()): cases}
     for least, judged in readings.items():
-        counts = np.bincount(sums, judged, top.sum() + 2)
+        counts = np.bincount(sums, judged, top.sum() + 2).astype(float)
         if not least or counts[least] < _FEWEST:
             continue
         if cases.sum() - counts[least] < min((1 - _FIXED) * cases.sum(), _SLIPS):

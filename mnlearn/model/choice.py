@@ -33,7 +33,7 @@ def simplest_model(
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
     small binary models aim at the `prevalences`, and others are the likeliest.
     """
-    tried = []
+    tried: list[tuple[float, float, ModelCheck, IsingModel]] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
         for model in _candidates(network, means, data, prevalences):

@@ -75,7 +75,8 @@ class Family:
         """Return each parameter's prior precision, on the scale of the mean log-likelihood."""
         scales = levels.scales_of(self.data)
         pairs = on_pairs * (scales[self.first] * scales[self.second]) ** 2
-        return np.r_[np.full(self.own_size, _PRIOR), pairs] / self.data.size
+        own = np.full(self.own_size, _PRIOR / 2)  # a spin's field h is two of these, ±h
+        return np.r_[own, pairs] / self.data.size
 
     @cached_property
     def variances(self) -> Floats:

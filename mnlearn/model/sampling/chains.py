@@ -78,6 +78,7 @@ class Chains:
 
     def sweep(self, spins: Spins, betas: Floats, min_sum: int = 0) -> None:
         """Make one Gibbs sweep at each β, keeping each chain's sum score from `min_sum` up."""
+        model: list[object]
         if self.is_binary and not min_sum:
             move, model = kernels.gibbs_sweeps, [self.fields.astype(np.float32), self.blocks]
         else:

@@ -193,16 +193,16 @@ def cluster_flips(
             for c in range(count):
                 parents[c, i], scores[i, c] = i, step * float32(chains[first + c, i] + 1) - 1
         for k in range(len(couplings)):
-            i, j, stake, found = uint32(ends[k, 0]), uint32(ends[k, 1]), _TO_ODDS * couplings[k], 0
+            u, v, stake, found = uint32(ends[k, 0]), uint32(ends[k, 1]), _TO_ODDS * couplings[k], 0
             for c in range(LANES):
-                ties[c] = uniform(states, c) > exp2(stake * scores[i, c] * scores[j, c])
+                ties[c] = uniform(states, c) > exp2(stake * scores[u, c] * scores[v, c])
             for c in range(count):
                 tied[uint32(found)] = c
                 found += ties[c]
             for t in range(found):
-                lane = uint32(tied[t])
-                a, b = _root(parents, lane, i), _root(parents, lane, j)
-                parents[lane, max(a, b)] = min(a, b)
+                own = uint32(tied[t])
+                a, b = _root(parents, own, u), _root(parents, own, v)
+                parents[own, max(a, b)] = min(a, b)
         for c in range(count):
             for i in range(n):  # a parent comes before its children, so one pass finds every root
                 root = uint32(parents[c, uint32(parents[c, i])])
