@@ -43,16 +43,19 @@ def determination(
     if not (likelihood.sizes[free] == 2).any():
         return power, similarity
     root, unexplained = _least_squares(likelihood, covariance, free)
-    if likelihood.weights.sum() < _AMPLE * len(free):
+    if few := likelihood.weights.sum() < _AMPLE * len(free):
         # A repeated row puts a rule to no new test.
         within, rows = covariance[np.ix_(free, free)], likelihood.weights.clip(0, 1).sum()
         parts = np.array_split(np.arange(len(free)), within.size // _CELLS + 1)
         unexplained = np.minimum(unexplained, np.hstack([_short(within, p, rows) for p in parts]))
     # Least squares has used every column, so it says nothing of a node with a forbidden partner.
-    found = (unexplained < _DETERMINED) & (allowed.sum(axis=1)[free] == len(free) - 1)
-    found &= likelihood.sizes[free] == 2  # with more levels, a well-predicted one stays uncertain
+    judged = allowed.sum(axis=1)[free] == len(free) - 1
+    judged &= likelihood.sizes[free] == 2  # with more levels, a well-predicted one stays uncertain
+    found = judged & (unexplained < _DETERMINED)
     nodes, overlap = free[found], unexplained[found] / _DETERMINED
     power[nodes] = 1 / (1 + overlap)
+    if few:  # each bound is then loose, and nodes that it misses would unbalance their sets
+        power[free[judged]] = power[free[judged]].clip(np.median(power[free]))
 
     unit = (root[found] / np.linalg.norm(root[found], axis=1, keepdims=True)).astype(np.float32)
     trust, block = (_MOST_TRUST * (1 - overlap) ** 2).astype(np.float32), np.ix_(nodes, nodes)
@@ -83,13 +86,13 @@ def _least_squares(
 def _short(covariance: Singles, nodes: Indices, rows: float) -> Floats:
     """Return the share of each node that a few others leave unexplained, by forward selection.
 
-    Each predictor costs 2 ln n in deviance, which is what the best of n gains by chance. As in
-    `_least_squares`, a rule counts only if independent columns would break it often enough.
+    A rule counts if it holds after each predictor has paid 2 ln n in deviance, which the best of n
+    gains by chance, and if independent columns would break it often enough; see `_least_squares`.
     """
     each, variance, price = np.arange(len(nodes)), covariance.diagonal(), np.log(len(covariance))
     shared, left = covariance[nodes], np.tile(variance, (len(nodes), 1))
     basis = np.zeros((len(nodes), _SHORT, len(covariance)), np.float32)
-    chosen, best = np.empty((len(nodes), _SHORT), np.intp), np.ones(len(nodes))
+    chosen, (best, result) = np.empty((len(nodes), _SHORT), np.intp), np.ones((2, len(nodes)))
     for k in range(_SHORT):
         gains = shared**2 / (left.clip(0) + 100 * _ROUNDING)
         gains[each, nodes] = -1
@@ -99,15 +102,15 @@ def _short(covariance: Singles, nodes: Indices, rows: float) -> Floats:
         shared -= column * column[each, nodes, None]
         left -= column**2
         share = (left[each, nodes].clip(0) + _ROUNDING) / (variance[nodes] + _ROUNDING)
-        share *= np.exp(min(2 * (k + 1) * price / rows, 20))
-        low = np.flatnonzero(share < best.clip(0, _DETERMINED))
+        paid = share * np.exp(min(2 * (k + 1) * price / rows, 20))
+        low = np.flatnonzero(paid < best.clip(0, _DETERMINED))
         used = chosen[low, : k + 1]
         among = covariance[used[:, None], used[..., None]] + _ROUNDING * np.eye(k + 1)
         slopes = np.linalg.solve(among, covariance[nodes[low, None], used, None])[..., 0]
         breaks = rows / 4 * (variance[nodes[low]] + (slopes**2 * variance[used]).sum(axis=1))
         low = low[breaks > max(k + 2, 3) * price]
-        best[low] = share[low]
-    return best
+        best[low], result[low] = paid[low], share[low] * (rows / max(rows - k - 2, 1)) ** 2
+    return np.minimum(result, best)
 
 
 def _left_out_errors(likelihood: Likelihood, free: Indices, root: Floats, found: Mask) -> Floats:
