@@ -19,7 +19,7 @@ _MEAN_PARTNERS = 64  # at most in a wider table, which may always fit as many pa
 _SWEEPS = 50  # at most
 _SETTLED = 0.02  # standard errors between a pair's posterior mean and those of its ends
 _ROUNDS, _ROUND_SWEEPS = 12, 5  # of screening at most, and the sweeps after each
-_FEW_FOUND = 0.01  # screening ends once a round adds less than this share, and changes thrice it
+_FEW_FOUND, _FEW_EXPECTED = 0.01, 0.1  # screening ends once a round adds less to the edges
 
 
 def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPosteriors, Floats]:
@@ -75,8 +75,7 @@ def _grow(state: Propagation, allowed: Mask) -> None:
     for _ in range(_ROUND_SWEEPS if first else 1):
         state.sweep()
     for _ in progress(range(_ROUNDS), label="screening"):
-        kept, before = _matter(state), (state.marginals().inclusion > 0.5).sum()
-        outside = OutsidePairs(state, allowed)
+        kept, outside = _matter(state), OutsidePairs(state, allowed)
         new = outside.candidates(kept, most)
         outside.teach()
         del outside
@@ -84,9 +83,8 @@ def _grow(state: Propagation, allowed: Mask) -> None:
         state.replace(kept, *new)
         for _ in range(_ROUND_SWEEPS):
             state.sweep()
-        edges = state.marginals().inclusion > 0.5
-        if (
-            max(edges[kept.sum() :].sum(), abs(edges.sum() - before) / 3)
-            <= _FEW_FOUND * edges.sum()
-        ):
+        inclusion = state.marginals().inclusion
+        added, edges = inclusion[kept.sum() :], (inclusion > 0.5).sum()
+        few = (added > 0.5).sum() <= _FEW_FOUND * edges
+        if few and added.sum() <= _FEW_EXPECTED * inclusion.sum() + 2:  # noise has that many
             return
