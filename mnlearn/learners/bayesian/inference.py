@@ -1,5 +1,7 @@
 """The course of a fit: choose the pairs, iterate until they settle, and conclude."""
 
+from typing import Any
+
 import numpy as np
 
 from mnlearn.common.parallel import progress
@@ -46,9 +48,8 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
     kept = _matter(state) | (not screened)
     parts = first, second, state.sign, state.precision, state.shift, state.shares, state.stretches()
     unit = likelihood.units[first] * likelihood.units[second]
-    return PairPosteriors(
-        *(part[kept] for part in (*parts, unit, state.leaks())), state.slab
-    ), inclusion
+    chosen: list[Any] = [part[kept] for part in (*parts, unit, state.leaks())]
+    return PairPosteriors(*chosen)._replace(slab=state.slab), inclusion
 
 
 def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation:

@@ -25,6 +25,7 @@ class OrderedPropagation(Propagation):
 
     likelihood: OrderedLikelihood
     slab = ORDERED
+    _leak: Floats
     _leaking = _LEAKING / (_LEAKING + _TIGHT)
 
     def replace(self, kept: Mask, first: Indices, second: Indices) -> None:
