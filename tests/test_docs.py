@@ -85,5 +85,8 @@ def test_every_page_is_in_an_index():
 
 def test_the_api_page_lists_exactly_the_public_names():
     sections = re.findall(r"^## (\S+)\n(.*?)(?=^## |\Z)", prose(ROOT / "docs/api.md"), re.M | re.S)
-    listed = {name: sorted(re.findall(r"^- `(\w+)`: \S", text, re.M)) for name, text in sections}
+    listed = {
+        name: sorted(re.findall(r"\w+", " ".join(re.findall(r"^- (`.+?`): \S", text, re.M))))
+        for name, text in sections
+    }
     assert listed == {name: sorted(import_module(name).__all__) for name in PACKAGES}

@@ -3,6 +3,9 @@
 Each cell is recorded with digests of the user's code and settings, `made_of`, and the `release`.
 Another release's digests cannot be compared. Its rows stay in the file, and are used if this
 release reproduces a sample of them.
+
+The header has "format" ("mnlearn-cells"), "version" (2), "release" and "settings". Each further
+line has a "cell" and its "result".
 """
 
 import json

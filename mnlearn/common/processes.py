@@ -1,4 +1,7 @@
-"""Ending processes, alike on Linux, macOS and Windows."""
+"""Ending processes, alike on Linux, macOS and Windows.
+
+Windows has no process groups, so there a descendant whose parent has already ended is missed.
+"""
 
 import os
 import signal

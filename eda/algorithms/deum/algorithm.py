@@ -31,6 +31,10 @@ class DEUM(Generational):
     One generation is usually enough. A later one adds its equations and edges to the earlier
     ones, since a population that has nearly converged says little on its own.
 
+    The energy is scaled so that a typical bit feels a field of 1, so `cooling` does not depend on
+    the units of f: T = 1 / (`cooling` · r) after r bit updates. Samples come in batches of 16 that
+    grow slowly, so a run that reaches its target wastes few.
+
     Parameters
     ----------
     n : the number of bits.

@@ -3,6 +3,10 @@
 All regressions share one design matrix, so a single-precision matrix product checks the
 optimality conditions of every node on every covariate. It only picks candidates: any that
 is within rounding error of entering is decided in double precision. `Nodewise` has the objective.
+
+A sparse fit costs about one product, n²m operations, for each α. A node with k predictors adds k²
+min(m, 2ᵏ) for each Newton step. Memory is one more byte a cell (four with gaps), and up to 128 MB
+of residuals a worker. The optimality conditions are met to 1e-8.
 """
 
 import numpy as np
