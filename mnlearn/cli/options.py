@@ -88,7 +88,7 @@ def add_correction_options(parser: argparse.ArgumentParser) -> None:
         "--min-sum",
         type=int,
         metavar="K",
-        help="rows were kept only if they had at least K ones (bayes, which detects it; elasso)",
+        help="rows were kept only if their codes sum to at least K (bayes detects it; elasso)",
     )
     add(
         "--cluster",

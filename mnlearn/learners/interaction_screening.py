@@ -28,6 +28,10 @@ class InteractionScreening(NetworkLearner):
 
     Node i minimises mean exp(-x_i (h + θ·x)) + α‖θ‖₁ on ±1 values, so θ estimates J.
 
+    The rule "auto" is this project's own. It undoes the shrinkage by one Newton step, averages the
+    two ends' z-scores, and applies Benjamini and Hochberg's procedure at a rate of 3 / √m, at most
+    0.2.
+
     Parameters
     ----------
     alpha : a number, or "theory" for 0.7 √(ln(3n² / 0.05) / m).

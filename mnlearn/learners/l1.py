@@ -30,6 +30,9 @@ class L1Neighborhood(NetworkLearner):
 
     Node i minimises mean ln(1 + exp(-x_i (b + w·x))) + α‖w‖₁ on ±1 values, so w estimates 2J.
 
+    "ebic" refits each support on a path of 100 penalties, with γ = 1. "cv" takes the largest of 40
+    whose loss is within a standard error of the lowest.
+
     Parameters
     ----------
     alpha : a number; "theory" for the paper's √(ln n / m); or "ebic" or "cv" to choose one for each

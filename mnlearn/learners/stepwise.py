@@ -12,7 +12,7 @@ class StepwiseIsing(NetworkLearner):
 
     An edge's evidence is one likelihood-ratio statistic from the regressions of both of its ends.
     It is weighed against the density of the network and the sizes of its other couplings, so
-    there is nothing to tune. docs/learners.md gives the method in full.
+    there is nothing to tune. `mnlearn.regression.stepwise` gives the method in full.
 
     Parameters
     ----------

@@ -77,7 +77,7 @@ def _candidates(
 def _bound(data: BinaryData) -> float:
     """Return the r.m.s. error that is allowed in the correlations."""
     chance = float(1 / np.sqrt(data.size))
-    return 0.02 + 1.2 * chance if data.is_binary else max(0.04, 0.7 * chance)
+    return min(0.02 + 1.2 * chance, 1 if data.is_binary else max(0.04, 0.7 * chance))
 
 
 def _miss(check: ModelCheck, data: BinaryData) -> float:
