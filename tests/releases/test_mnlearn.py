@@ -207,9 +207,10 @@ def test_the_second_benchmark_record_resumes(tmp_path):
     path = Path(shutil.copy(SECOND / "benchmark.jsonl", tmp_path / "checkpoint.jsonl"))
     before = lines_of(path)[1:]
     assert main([*BENCHMARK, "--seeds", "3", "--formats", "svg", "--out", str(tmp_path)]) == 0
-    seconds = pd.read_csv(tmp_path / "results.csv")["seconds"]
-    assert (len(before), len(seconds)) == (6, 9)
-    np.testing.assert_allclose(seconds[:6], [line["result"]["seconds"] for line in before], 1e-4)
+    results = pd.read_csv(tmp_path / "results.csv")
+    assert (len(before), len(results)) == (6, 9)
+    kept = np.isclose(results["seconds"][:6], [line["result"]["seconds"] for line in before], 1e-4)
+    assert kept.tolist() == (results["learner"][:6] != "bayes").tolist()  # its estimate is another
     assert lines_of(path)[1:7] == before
 
 
