@@ -46,11 +46,12 @@ def main():
     parser.add_argument("algorithm")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--seed", type=int, default=100, help="of the first run of each row")
+    parser.add_argument("--runs", type=int, default=10, help="at most, in each row")
     arguments = parser.parse_args()
     eda.maximize(Trap(20), 20, arguments.algorithm, budget=500, seed=0)  # load the kernels
     print("| problem | solved | median | most | own time, s |\n|---|---|---|---|---|")
     for row in arguments.rows:
-        count, make = ROWS[row]
+        count, make = min(ROWS[row][0], arguments.runs), ROWS[row][1]
         seeds = enumerate(range(arguments.seed, arguments.seed + count))
         runs = [solve(make(k, seed), arguments.algorithm, seed) for k, seed in seeds]
         evaluations, seconds = np.array(runs).T
