@@ -81,13 +81,22 @@ def weigh(
         tempered = (np.split(TEMPER * part, cuts) for part in (precision, shift))
         parts = zip(learners, *tempered, strict=True)
         found = [kind.posterior(a, b, last=step == STEPS - 1) for kind, a, b in parts]
+        # Few points cannot tell many tiny terms from noise, and the prior would run away to those.
+        if step and sum(marginals.inclusion.sum() for marginals in found) > len(points):
+            break
         mean, variance = np.hstack([marginals.moments() for marginals in found])
         width = np.maximum(variance, 0) / np.maximum(1 - precision * variance, 1 - MOST_DOUBT)
         centres += DAMPING * (mean + width * (precision * mean - shift) - centres)
         widths += DAMPING * (width - widths)
         rest.learn(whitener, residual)
-        chances.append(np.concatenate([marginals.inclusion for marginals in found]))
+        chances.append(np.concatenate([_signed(marginals) for marginals in found]))
     return np.mean(chances[-SETTLED:], axis=0), mean / unit
+
+
+def _signed(marginals: Marginals) -> Floats:
+    """Return each term's chance of having its likelier sign, which no prior alone makes sure."""
+    signs = np.sign(marginals.slab.centres)
+    return (marginals.shares @ (signs[:, None] == [1, -1])).max(axis=1)
 
 
 class _Rest:

@@ -100,6 +100,12 @@ def test_the_edges_of_short_runs_are_true(problem, least):
     assert sum(problem.graph.has_edge(a, b) for a, b, _ in edges) >= max(0.9 * len(edges), least)
 
 
+def test_too_few_points_for_the_pairs_do_not_make_a_dense_graph():
+    glass = SpinGlass(100, seed=100).shuffled(100, complement=True)
+    edges = eda.maximize(glass, 100, budget=500, seed=100).graph.edges
+    assert sum(glass.graph.has_edge(*edge) for edge in edges) >= 0.9 * len(edges)
+
+
 @pytest.mark.parametrize("kind", ["rounded", "seeded", "heavy tails"])
 def test_the_errors_of_a_linear_function_make_no_edges(kind):
     worth = (rng := np.random.default_rng(1)).normal(size=20)
