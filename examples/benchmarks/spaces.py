@@ -1,12 +1,11 @@
 """Known constraints and whole choices: the figures of docs/results/spaces.md.
 
 python examples/benchmarks/spaces.py budgets     # 100 and 250 evaluations, and batches of 8
-python examples/benchmarks/spaces.py optuna      # OptunaSampler and TPE
-python examples/benchmarks/spaces.py limits      # the same, with constraints that trials report
+python examples/benchmarks/spaces.py limits      # OptunaSampler and TPE, under constraints
 python examples/benchmarks/spaces.py selection   # FeatureSelector and scikit-learn's selectors
 python examples/benchmarks/spaces.py table       # the cost of a million evaluations' table
 
-With --reference, the first two take their problems from budgets/problems.py in the reference data.
+With --reference, the first takes its problems from budgets/problems.py in the reference data.
 """
 
 import argparse
@@ -79,33 +78,6 @@ def budgets(arguments):
                 alone = [eda.minimize(f, n, budget=b, **settings).fun for b in (100, 250)]
                 runs.append([*alone, in_batches(algorithm, f, n, rules, seed)])
             row(f"{name}, `{algorithm}`", runs)
-
-
-def optuna_studies(arguments):
-    """The knapsack and the sensors have their penalties here, and report no constraint."""
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-
-    def history(sampler, f, n):
-        def objective(trial):
-            if n is STAGES:
-                return f({name: trial.suggest_categorical(name, n[name]) for name in n})
-            return f(np.array([trial.suggest_categorical(f"x{i}", [0, 1]) for i in range(n)]))
-
-        study = optuna.create_study(sampler=sampler)
-        study.optimize(objective, n_trials=250)
-        return np.minimum.accumulate([trial.value for trial in study.trials])[[99, 249]]
-
-    samplers = {"OptunaSampler": eda.OptunaSampler, "TPE": optuna.samplers.TPESampler}
-    print("| problem, sampler | 100 trials | 250 trials |")
-    for name in arguments.problems:
-        for label in arguments.samplers:
-            runs = [
-                history(samplers[label](seed=seed), *arguments.source(seed)[name][:2])
-                for seed in arguments.seeds
-            ]
-            row(f"{name}, {label}", runs)
 
 
 def limited_problems(seed):
@@ -233,14 +205,12 @@ def table(_):
 
 
 def main():
-    parts = {"budgets": budgets, "optuna": optuna_studies, "selection": selection, "table": table}
-    parts["limits"] = limits
+    parts = {"budgets": budgets, "limits": limits, "selection": selection, "table": table}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--reference", action="store_true")
     parser.add_argument("--problems", nargs="+", default=["knapsack", "sensors", "pest"])
     parser.add_argument("--algorithms", nargs="+", default=["auto"])
-    parser.add_argument("--samplers", nargs="+", default=["OptunaSampler", "TPE"])
     parser.add_argument("--seeds", nargs=2, type=int, default=[0, 10], metavar=("FIRST", "END"))
     arguments = parser.parse_args()
     arguments.seeds = range(*arguments.seeds)
