@@ -2,10 +2,14 @@
 
 import io
 import re
+import struct
+import zlib
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -13,7 +17,13 @@ if TYPE_CHECKING:
 FORMATS = ("png", "svg", "pdf")
 DPI = 300
 _MOST_PIXELS = 8_000  # along a side: a poster-sized figure gets fewer dots to the inch
-_SETTINGS: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "mnlearn"}
+_SETTINGS: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mnlearn",
+    "pdf.fonttype": 42,
+    "text.hinting": "no_hinting",  # it serves coarse screens, and takes time
+}
+_COMMON = frozenset(map(chr, [*range(32, 127), *range(160, 256)])) | set("\n\u2007–—‘’“”…−≤≥α")
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -23,6 +33,7 @@ def save_figure(figure: "Figure", stem: Path, formats: Iterable[str] = FORMATS) 
     The same figure gives the same bytes.
     """
     paths = [stem.with_name(f"{stem.name}.{kind}") for kind in formats]
+    _use_small_fonts(figure)
     for path in paths:
         _save(figure, path, path.suffix[1:])
     return [path.name for path in paths]
@@ -43,8 +54,9 @@ def save_for_page(figure: "Figure", stem: Path, formats: Iterable[str]) -> str:
 
 def svg_text(figure: "Figure", prefix: str = "") -> str:
     """Return an <svg> element for a page. `prefix` keeps its ids apart from other figures'."""
-    _save(figure, text := io.StringIO(), "svg")
-    return _element(text.getvalue(), prefix)
+    _use_small_fonts(figure)
+    _save(figure, text := io.BytesIO(), "svg")
+    return _element(text.getvalue().decode(), prefix)
 
 
 def _element(svg: str, prefix: str) -> str:
@@ -54,10 +66,91 @@ def _element(svg: str, prefix: str) -> str:
     return re.sub(r"<[^>]*>", lambda tag: re.sub(references, rf"\g<1>{prefix}", tag[0]), svg)
 
 
-def _save(figure: "Figure", target: Path | io.StringIO, kind: str) -> None:
+def _save(figure: "Figure", target: Path | io.BytesIO, kind: str) -> None:
     import matplotlib
 
     dpi = min(DPI, _MOST_PIXELS / max(figure.get_size_inches()))
     with matplotlib.rc_context(_SETTINGS):
-        figure.savefig(target, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+        if kind == "png" and isinstance(target, Path):
+            target.write_bytes(_png(figure, dpi))
+        else:
+            figure.savefig(target, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
         figure.set_layout_engine(None)  # the other formats get this layout, and are drawn once
+
+
+def _png(figure: "Figure", dpi: float) -> bytes:
+    """Return a PNG file whose rows are not filtered.
+
+    `savefig` tries each filter on each row, which takes four times as long and, with flat colours,
+    saves nothing.
+    """
+    import numpy as np
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    own_canvas, own_dpi = figure.canvas, figure.dpi
+    try:
+        canvas, figure.dpi = FigureCanvasAgg(figure), dpi
+        canvas.draw()
+        pixels = np.asarray(canvas.buffer_rgba())
+    finally:
+        figure.dpi = own_dpi
+        figure.set_canvas(own_canvas)
+    (height, width, _), per_metre = pixels.shape, round(dpi / 0.0254)
+    rows = np.pad(pixels.reshape(height, -1), [(0, 0), (1, 0)])  # a row starts with its filter, 0
+    chunks = [
+        b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # RGBA, 8 bits each
+        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
+        b"IDAT" + zlib.compress(rows.data, 3),
+        b"IEND",
+    ]
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def _use_small_fonts(figure: "Figure") -> None:
+    """Draw texts of common characters from an extract of their font.
+
+    Each PDF file reads the whole of each font that it embeds: for DejaVu Sans, with its 6,000
+    glyphs, that takes longer than drawing the figure.
+    """
+    from matplotlib.font_manager import findfont
+    from matplotlib.text import Text
+
+    for axes in figure.axes:
+        if axes.axison:  # tick labels get their texts only when asked
+            axes.get_xticklabels(which="both")
+            axes.get_yticklabels(which="both")
+    for text in figure.findobj(Text):
+        font, written = text.get_fontproperties(), text.get_text()
+        if written and font.get_file() is None and _COMMON.issuperset(written):
+            font.set_file(_extract(Path(findfont(font.copy()))))  # it keeps the copy as a key
+
+
+@cache
+def _extract(font: Path) -> str | None:
+    """Return a file with the common characters of one of matplotlib's own sans-serif fonts.
+
+    It is kept in matplotlib's cache folder. Other fonts have none.
+    """
+    import matplotlib
+
+    if font.name not in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+        return None
+    version = zlib.crc32(font.read_bytes() + "".join(sorted(_COMMON)).encode())
+    path = Path(matplotlib.get_cachedir(), f"mnlearn-{version:08x}-{font.name}")
+    if not path.is_file():
+        from fontTools import subset
+
+        options = subset.Options(hinting=False, legacy_kern=True, name_IDs=["*"], glyph_names=True)
+        options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+        subsetter, draft = subset.Subsetter(options), path.with_suffix(f".{uuid4().hex}")
+        subsetter.populate(text="".join(_COMMON))
+        try:
+            with subset.load_font(str(font), options) as whole:
+                subsetter.subset(whole)
+                whole.save(draft)
+            draft.replace(path)
+        except OSError:
+            draft.unlink(missing_ok=True)
+            return None
+    return str(path)
