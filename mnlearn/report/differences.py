@@ -15,12 +15,12 @@ from mnlearn.common.types import Floats
 from mnlearn.model import IsingModel
 from mnlearn.report import row_plots
 from mnlearn.report.fonts import SMALL
-from mnlearn.report.labels import edge_quantity, spoken
+from mnlearn.report.labels import edge_quantity, spoken, text_width
 from mnlearn.report.network import side_by_side
-from mnlearn.report.palette import INK, POSITIVE
+from mnlearn.report.palette import POSITIVE
 from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, Labels
 
-_COLOURS = ("#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#3d3d3d", "#d55e00")  # Okabe and Ito's
+_COLOURS = ("#00664b", "#f0ab1f", "#b8609a", "#8fcdf2", "#3d3d3d", "#d55e00")  # dark, then light
 _MARKERS = "oDs^vP*"  # one more than the colours, so that no two groups look alike
 _LEGEND_LINE = 0.19  # inches
 
@@ -94,30 +94,46 @@ def _figure(
 ) -> Figure:
     """Draw three panels: each group's `values`, the difference, and its p-value."""
     foot = _LEGEND_LINE * -(-len(legend) // 2) + 0.05
-    widths = [2.3, 2.0, 0.55 if len(legend) == 2 else 1.1]
+    short = _terms(legend)
+    texts = [f"{p:.3f}" if p >= 0.0005 else "< 0.001" for p in shown["p_adjusted"]]
+    if len(legend) > 2:
+        which = zip(texts, *(shown[column].map(short) for column in GROUPS), strict=True)
+        texts = [f"{text}   {a} − {b}" for text, a, b in which]
+    label = " − ".join(short.values()) if len(legend) == 2 else "widest difference"
+    widths = [1.9, max(1.9, _inches([label])), max(0.7, _inches(texts))]
     figure, (left, middle, right) = row_plots.rows_figure(labels, widths, title, foot=foot)
-    at, numbers = np.arange(len(shown)), {group: k for k, group in enumerate(legend, 1)}
+    at = np.arange(len(shown))
     row_plots.stripe(left, len(shown))
     left.axvline(0, color=GREY, linewidth=0.8)
     left.hlines(at, np.min(values, axis=0), np.max(values, axis=0), colors=GREY, linewidth=0.8)
-    for k, (own, text) in enumerate(zip(values, legend.values(), strict=True)):
+    marks = []
+    for k, own in enumerate(values):
         colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
-        left.scatter(own, at, 16, colour, marker=marker, lw=0, zorder=3, label=f"{k + 1}: {text}")
+        marks.append(left.scatter(own, at, 16 if k else 28, colour, marker=marker, lw=0, zorder=3))
     left.set_xlabel(what)
-    figure.legend(loc="lower center", ncols=2, frameon=False, fontsize=SMALL)
+    figure.legend(marks, legend.values(), loc="lower center", ncols=2, frameon=False)
 
-    label = "difference, 1 − 2" if len(legend) == 2 else "difference"
     if shown["level"].count():
-        label += f", with {100 * shown['level'].max():g} % interval\n(not adjusted)"
+        label += f"\n{100 * shown['level'].max():g} % interval, not adjusted"
     colours = [POSITIVE if p <= SIGNIFICANT else GREY for p in shown["p_adjusted"]]
     row_plots.draw_intervals(middle, shown, "difference", colours, label)
 
-    texts = [f"{p:.3f}" if p >= 0.0005 else "< 0.001" for p in shown["p_adjusted"]]
-    if len(legend) > 2:
-        which = zip(texts, *(shown[column].map(numbers) for column in GROUPS), strict=True)
-        texts = [f"{text}   {a} − {b}" for text, a, b in which]
-    row_plots.write_column(right, 0, texts, size=SMALL - 1, color=INK)
+    row_plots.write_column(right, 0, texts, size=SMALL - 1)
     right.set_xticks([])
     right.spines["bottom"].set_visible(False)
-    right.set_xlabel("adjusted p" + ", groups" * (len(legend) > 2), loc="left")
+    right.set_xlabel(f"adjusted p\nblue: ≤ {SIGNIFICANT:g}", loc="left")
     return figure
+
+
+def _terms(legend: Labels) -> Labels:
+    """Return the groups' labels as terms of a difference: "party = 'green'" is just "green"."""
+    parts = {group: text.partition(" = ") for group, text in legend.items()}
+    values = {group: value.strip("'") for group, (_, _, value) in parts.items()}
+    alike = len({column for column, _, _ in parts.values()}) == 1
+    if not (alike and all(value[:1].isalpha() for value in values.values())):
+        values = legend
+    return {group: text if text.isidentifier() else f"({text})" for group, text in values.items()}
+
+
+def _inches(texts: list[str]) -> float:
+    return max(map(text_width, texts), default=0) * SMALL / 72

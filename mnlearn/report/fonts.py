@@ -16,12 +16,19 @@ from mnlearn.report.palette import INK
 SMALL = 8.0  # points
 _DEFAULT = "DejaVu Sans"
 _LITERAL = {"text.parse_math": False, "text.usetex": False}
-_SIZES = {"axes.labelsize": SMALL + 0.5, "axes.titlesize": SMALL + 0.5}
+_AXES = {
+    **dict.fromkeys(["axes.labelsize", "axes.titlesize"], SMALL + 0.5),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,  # or else each draw measures the ticks again, to keep the title clear
+}
 
 
 @contextmanager
 def plain_text(names: Iterable[object]) -> Iterator[list[str]]:
-    """Set matplotlib up to draw `names`, and yield them as text.
+    """Set matplotlib up to draw open axes and `names`, and yield those as text.
 
     A name with letters that no installed font has is replaced by its number, with one warning.
     """
@@ -37,7 +44,7 @@ def plain_text(names: Iterable[object]) -> Iterator[list[str]]:
             stacklevel=3,
         )
     style: Any = {"font.family": [*families, "sans-serif"], "text.color": INK}
-    with matplotlib.rc_context(style | _LITERAL | _SIZES):
+    with matplotlib.rc_context(style | _LITERAL | _AXES):
         yield labels
 
 

@@ -25,16 +25,16 @@ def plot_edge_intervals(result: Bootstrap) -> Figure:
         worth = worth.assign(coupling=worth["standardised"], **limits)
     shown = worth.head(MOST_EDGES).sort_values(["coupling", "mean"], ascending=False)
     title = "Edges" if len(worth) else "No edges"
-    title += row_plots.top(len(shown), len(worth), "the strongest")
+    title += row_plots.top(len(shown), len(worth), "the strongest pairs")
     with row_plots.labelled(_names(result)) as (label, _):
         labels = row_plots.pair_labels(shown["source"], shown["target"], label)
-        figure, (left, right) = row_plots.rows_figure(labels, [3.3, 1.2], title)
+        figure, (left, right) = row_plots.rows_figure(labels, [2.8, 1.1], title)
         colours = [POSITIVE if c > 0 else NEGATIVE if c < 0 else GREY for c in shown["coupling"]]
-        caption = f"{edge_quantity(binary)}, with {_interval(result)}"
+        caption = f"{edge_quantity(binary)},\nwith {_interval(result)}"
         row_plots.draw_intervals(left, shown, "coupling", colours, caption)
-        right.hlines(range(len(shown)), 0, shown["inclusion"], colors=GREY, linewidth=6)
-        right.set_xlim(0, 1)
-        right.set_xlabel("share of resamples")
+        right.hlines(range(len(shown)), 0, shown["inclusion"], colors=GREY, linewidth=5)
+        right.set(xlim=(0, 1), xlabel="share of resamples\nwith the edge")
+        row_plots.stripe(right, len(shown))
     return figure
 
 
@@ -45,7 +45,7 @@ def plot_node_intervals(result: Bootstrap) -> Figure:
 
 def plot_bridge_intervals(result: Bootstrap) -> Figure:
     """Draw the bridge measures with their intervals, and each node's group."""
-    return _node_panels(result, result.bridges, "Bridges between groups", 2.0)
+    return _node_panels(result, result.bridges, "Bridges between the groups in brackets", 2.0)
 
 
 def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figure:
@@ -65,7 +65,11 @@ def plot_difference_tests(result: Bootstrap, measure: str = "coupling") -> Figur
         positive = result.edges.set_index(keys)["coupling"][pd.MultiIndex.from_arrays(ranked)] > 0
         first, second = (positive.to_numpy()[end] for end in np.triu_indices(count, 1))
         found *= np.where(first == second, 1, 0.5)
-        kinds = {"no clear difference": TRACK, "opposite signs": GREY, "one is stronger": INK}
+        kinds = {
+            "no clear difference": TRACK,
+            "differ, with opposite signs": GREY,
+            "one is stronger": INK,
+        }
     cells[np.triu_indices(count, 1)] = cells.T[np.triu_indices(count, 1)] = found
     total = len(result.edges.query("coupling != 0")) if of_edges else len(names)
     what = "Which edges differ" if of_edges else f"Which nodes differ in {spoken(measure)}"
@@ -94,7 +98,7 @@ def plot_case_dropping(result: CaseDropping) -> Figure:
     measures = result.correlations.groupby("measure", sort=False)
     with plain_text([]):
         figure = Figure(figsize=(7, 4.2), facecolor="white")
-        margins = {"left": 0.08, "right": 0.97, "top": 0.9, "bottom": 0.11, "hspace": 0.42}
+        margins = {"left": 0.08, "right": 0.96, "top": 0.9, "bottom": 0.11, "hspace": 0.4}
         panels = figure.subplots(
             2, len(measures) // 2, sharex=True, sharey=True, gridspec_kw=margins
         )
@@ -105,9 +109,10 @@ def plot_case_dropping(result: CaseDropping) -> Figure:
             axes.plot(middle, color=POSITIVE, marker="o", markersize=3)
             axes.axhline(CORRELATION, color=NEGATIVE, linewidth=0.8, linestyle="--")
             axes.set_title(f"{spoken(measure)}\nCS = {result.coefficients[measure]:.2f}")
-            row_plots.open_frame(axes)
-        panels[0, 0].set_xticks([0, 0.25, 0.5, 0.75])
-        figure.supxlabel("share of cases dropped", size=9)
+        panels[0, 0].set_xticks([0, 0.25, 0.5, 0.75], ["0", "25", "50", "75"])
+        panels[0, 0].locator_params("y", nbins=5, steps=[1, 2, 5, 10])
+        dashed = f"dashed: the correlation of {CORRELATION:g} that defines CS"
+        figure.supxlabel(f"% of cases dropped ({dashed})", size=9)
         figure.supylabel("correlation with the whole (median, 5 % to 95 %)", size=9, x=0.008)
     return figure
 

@@ -3,26 +3,23 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mnlearn.model.check import ModelCheck
-from mnlearn.report.fonts import SMALL
+from mnlearn.report.fonts import plain_text
 from mnlearn.report.palette import INK, POSITIVE
-from mnlearn.report.row_plots import open_frame
 
 _GREY = "#c3cad2"
+_MOST_DOTS = 2_000  # more are an image, even in SVG and PDF
+_STEPS = [1, 2, 5, 10]  # between ticks
 
 
 def plot_model_check(check: ModelCheck) -> Figure:
     """Draw the fitted correlations against the observed ones, and both sum-score distributions."""
-    figure = Figure(figsize=(7, 3.2), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=[1, 1.35])
-    _draw_correlations(left, check)
-    _draw_sum_scores(right, check)
-    for axes in (left, right):
-        open_frame(axes)
-        for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
-            text.set_fontsize(SMALL + 0.5)
+    with plain_text([]):
+        figure = Figure(figsize=(7, 3.2), facecolor="white")
+        _draw_correlations(figure.add_axes((0.085, 0.14, 0.35, 0.766)), check)
+        _draw_sum_scores(figure.add_axes((0.555, 0.14, 0.425, 0.766)), check)
     return figure
 
 
@@ -38,9 +35,10 @@ def _draw_correlations(axes: Axes, check: ModelCheck) -> None:
         alpha=np.clip(15 / crowding, 0.15, 0.8),
         color=POSITIVE,
         linewidths=0,
-        rasterized=True,
+        rasterized=len(pairs) > _MOST_DOTS,
     )
     axes.set(xlim=limits, ylim=limits, xlabel="in the table", ylabel="in the model")
+    axes.locator_params(nbins=5, steps=_STEPS)
     axes.set_title(f"Correlations: r.m.s. difference {check.correlation_error:.2f}")
 
 
@@ -56,10 +54,10 @@ def _draw_sum_scores(axes: Axes, check: ModelCheck) -> None:
     axes.set(yscale="log", xlabel=f"sum score: {meaning}", ylabel="share of rows")
     bottom, top = axes.get_ylim()
     axes.set_ylim(bottom=min(bottom, top / 100))  # two decades, so that two ticks have labels
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=_STEPS, integer=True))
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.tick_params(axis="y", which="minor", labelleft=False)
-    axes.legend(edgecolor="none", framealpha=1, fontsize=SMALL)  # it may lie on the bars
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.legend(edgecolor="none", framealpha=1)  # it may lie on the bars
     axes.set_title(
         f"Variance: {check.observed_variance:.1f} in the table, "
         f"{check.fitted_variance:.1f} in the model"

@@ -6,8 +6,8 @@ from mnlearn.common.types import Floats
 
 POSITIVE, NEGATIVE, INK = "#2166ac", "#d6482f", "#1f2933"
 PLAIN, OUTLINE, TRACK = "#ffffff", "#52606d", "#dde1e6"  # a node in no group, its rim, its ring
-# Okabe and Ito's hues; the first are lightened, so that dark labels and edges stand out.
-FILLS = ("#f5bd5a", "#8fcdf2", "#3fb896", "#f7f08a", "#b8609a", "#0a4a8a", "#b84a00", "#3d3d3d")
+# Okabe and Ito's hues; the first four are light enough for dark labels, and differ in grey print.
+FILLS = ("#f0a83c", "#addaf7", "#3fb896", "#faf4a0", "#b8609a", "#0a4a8a", "#b84a00", "#3d3d3d")
 _DARK = FILLS[4:]
 _CORNERS = (0, 4, 6, 4, 5)  # a circle, a square, a hexagon, a diamond and a pentagon
 _TURNS = (0, 1 / 8, 1 / 12, 0, 0)

@@ -8,7 +8,7 @@ from mnlearn.analysis.sample_size import MEASURES, Power
 from mnlearn.report.fonts import SMALL, plain_text
 from mnlearn.report.labels import spoken
 from mnlearn.report.palette import INK, NEGATIVE, POSITIVE
-from mnlearn.report.row_plots import GREY, open_frame
+from mnlearn.report.row_plots import GREY
 
 _OF_EDGES = ("sensitivity", "specificity", "precision")
 
@@ -55,4 +55,3 @@ def _finish(axes: Axes, title: str, goal: float | None, size: int | None) -> Non
     axes.set_ylim(min(-0.03, axes.get_ylim()[0]), 1.03)
     axes.yaxis.set_major_locator(MultipleLocator(0.2))
     axes.set_title(title)
-    open_frame(axes)

@@ -14,12 +14,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from mnlearn.common.types import Floats
 from mnlearn.report.fonts import SMALL, plain_text
 from mnlearn.report.labels import text_width
-from mnlearn.report.palette import INK
 
 MOST_EDGES, MOST_NODES = 50, 120  # rows
 GREY, PALE = "#8793a0", "#f1f3f5"
@@ -48,8 +47,9 @@ def rows_figure(
     for inches in widths:
         box = left / width, (_FOOT + foot) / height, inches / width, body / height
         axes = figure.add_axes(box)
-        axes.set(ylim=(max(len(labels), 1) - 0.5, -0.5), yticks=[])
-        open_frame(axes, "left")
+        axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+        axes.yaxis.set(visible=False, major_locator=NullLocator())
+        axes.spines["left"].set_visible(False)
         axes.xaxis.set_major_locator(MaxNLocator(int(1.5 * inches) + 1, steps=[1, 2, 5, 10]))
         panels.append(axes)
         left += inches + _GAP
@@ -57,15 +57,9 @@ def rows_figure(
     return figure, panels
 
 
-def open_frame(axes: Axes, *sides: str) -> None:
-    """Give a panel small ticks, and no frame at the top, the right, and any other `sides`."""
-    axes.spines[["top", "right", *sides]].set_visible(False)
-    axes.tick_params(labelsize=SMALL)
-
-
 def row_pitch(rows: int) -> float:
-    """Return a row's height in inches."""
-    return 0.17 if rows <= 60 else 0.125
+    """Return a row's height in inches: fifty rows fit a page with their caption."""
+    return 0.17 if rows <= 30 else 0.125
 
 
 def write_column(axes: Axes, x: float, texts: Iterable[str], **style: Any) -> None:
@@ -109,7 +103,7 @@ def draw_intervals(
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.hlines(rows, table["lower"], table["upper"], colors=colours, alpha=0.45, linewidth=3)
     axes.scatter(table[estimate], rows, s=14, c=colours, linewidths=0, zorder=3)
-    axes.set_xlabel(label, color=INK)
+    axes.set_xlabel(label)
 
 
 def top(shown: int, total: int, what: str) -> str:
@@ -128,7 +122,7 @@ def labelled(
 
 def _short_labels(names: Sequence[Hashable], texts: Sequence[str]) -> Labels:
     """Map names to their texts, the long ones shortened unless two would then be the same."""
-    short = [text if len(text) <= 30 else f"{text[:20]}…{text[-9:]}" for text in texts]
+    short = [text if len(text) <= 40 else f"{text[:24]}…{text[-11:]}" for text in texts]
     clashing = pd.Series(short).duplicated(keep=False)
     labels = [f"{s} (#{k + 1})" if clashing[k] else s for k, s in enumerate(short)]
     return dict(zip(names, labels, strict=True))
