@@ -21,7 +21,8 @@ class Batch:
         header = sheet.names or list(names)
         at = {sheet.column(name) if sheet.names else header.index(name): name for name in names}
         cells = [[row.get(at.get(j, ""), "") for j in range(len(header))] for row in rows]
-        self._sheet, self._rows = sheet, [header, *cells]
+        self._sheet = sheet
+        self._rows: list[Sequence[object]] = [header, *cells]
 
     def text(self, newline: str = "\n") -> str:
         """Return the rows with the table's separator and decimal mark."""

@@ -35,7 +35,7 @@ class Features:
         self.kinds = np.repeat([0, 1], [len(levels), len(pairs)])
 
     def __call__(self, rows: Levels) -> Floats:
-        own = rows * self._spacing
+        own: Floats = np.multiply(rows, self._spacing)
         if not len(self._split):
             return own
         a, b = (own[..., ends] for ends in self._pairs)

@@ -126,7 +126,8 @@ class Outlook:
         front = within[unbeaten(within)]
         seen = [scale.seen for scale in self._scales[: goals.count]]
         spreads = np.array([(s[-1] - s[len(s) // 4]) or abs(s[0]) or 1.0 for s in seen])
-        depths = np.exp(self._rng.uniform(*np.log(SETTINGS.beyond_front), goals.count))
+        least, most = np.log(SETTINGS.beyond_front)
+        depths = np.exp(self._rng.uniform(least, most, goals.count))
         corner = front.min(axis=0) - depths * spreads
         lower, upper = open_boxes(front, corner, near[: goals.count])
         for scale, spread, low, high in zip(self._scales, spreads, lower.T, upper.T, strict=False):

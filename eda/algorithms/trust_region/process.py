@@ -178,7 +178,7 @@ class Process:
         each = shares * seen[1], shares * expected[1]
         self.relevance = _rescaled(self.relevance, *each, 1.0, SETTINGS.relevance_spread)
         prior, spread = np.array(SETTINGS.mixture), SETTINGS.mixture_spread
-        seen_of, expected_of = (np.bincount(self._place.kinds, terms) for terms in each)
+        seen_of, expected_of = np.array([np.bincount(self._place.kinds, terms) for terms in each])
         self._trust = _rescaled(self._trust, seen_of, expected_of, 1.0, spread)
         self.mixture = _rescaled(mixture, mixture * seen[0], mixture * expected[0], prior, spread)
         self.mixture[-1] = max(self.mixture[-1], LEAST_NOISE * self.mixture.sum())
