@@ -19,6 +19,7 @@ from mnlearn.learners.bayesian.prior import Marginals, Prior, evidence
 
 STEPS = 20
 SETTLED = 7  # last steps, over which the chances are averaged: a term that wavers is not sure
+MOST_TERMS = 4  # expected for each point; beyond that, nothing is established
 DAMPING = 0.35
 TEMPER = 0.75  # the power of each likelihood; at 1, false terms can confirm one another
 OUTLIER = 3  # times its variance: the squared error beyond which a point gets noise of its own
@@ -82,8 +83,8 @@ def weigh(
         parts = zip(learners, *tempered, strict=True)
         found = [kind.posterior(a, b, last=step == STEPS - 1) for kind, a, b in parts]
         # Few points cannot tell many tiny terms from noise, and the prior would run away to those.
-        if step and sum(marginals.inclusion.sum() for marginals in found) > len(points):
-            break
+        if sum(marginals.inclusion.sum() for marginals in found) > MOST_TERMS * len(points):
+            return np.zeros(len(terms)), np.zeros(len(terms))
         mean, variance = np.hstack([marginals.moments() for marginals in found])
         width = np.maximum(variance, 0) / np.maximum(1 - precision * variance, 1 - MOST_DOUBT)
         centres += DAMPING * (mean + width * (precision * mean - shift) - centres)
