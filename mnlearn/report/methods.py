@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mnlearn.analysis.comparison import SIGNIFICANT
 from mnlearn.common.wording import counted
+from mnlearn.learners.bayesian.inference import ALL_PAIRS_UP_TO
 from mnlearn.report import coding, summaries, tables
 from mnlearn.report.drawing import Drawing
 from mnlearn.report.findings import Analyses, Fit, versions
@@ -46,8 +47,8 @@ def describe(fit: Fit, study: Analyses, drawing: Drawing, notices: Sequence[str]
         "count": "{:,}".format,
         "two": lambda number: f"{number:.2f}".replace("-", "−"),
         "percent": lambda share: f"{round(100 * share, 1) or 100 * share:.3g} %",
-        "p": lambda p: f"p = {p:.3f}" if p >= 0.0005 else f"p = {p:.1g}",
-        "signed": tables.signed,
+        "p": lambda p: f"p = {tables.rounded(p, 3, tables.BOUNDS['p_value'])}",
+        "probability": lambda share: tables.rounded(share, 2, tables.BOUNDS["inclusion"]),
         "series": _series,
         "pairs": lambda table: [f"{a} – {b}" for a, b in table[["source", "target"]].to_numpy()],
     }
@@ -62,6 +63,7 @@ def describe(fit: Fit, study: Analyses, drawing: Drawing, notices: Sequence[str]
         missing=1 - np.count_nonzero(seen) / seen.size,
         complete=np.count_nonzero(seen.all(axis=1)),
         alpha=SIGNIFICANT,
+        all_pairs_up_to=ALL_PAIRS_UP_TO,
         versions=versions(),
         detectable=summaries.detectable,
         counted=counted,

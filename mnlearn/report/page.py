@@ -23,11 +23,6 @@ from mnlearn.report.summaries import detectable
 from mnlearn.report.svg import network_svg
 
 _MOST_AXIS_NAMES = 130
-_SLIDERS = {
-    "coupling": "Hide {} below",
-    "inclusion": "Hide probabilities below",
-    "resampled": "Hide resample shares below",
-}
 
 
 def save_report(
@@ -55,7 +50,7 @@ def save_report(
     }
     environment.filters |= {"printable": printable, "count": "{:,}".format}
     places = {name: k for k, name in enumerate(fit.data.names)}
-    edges = fit.rated_edges
+    edges = fit.rated_edges.drop(columns="mean", errors="ignore")  # an edge's coupling is that
     if study is not None:
         shares = study.bootstrap.edges[["source", "target", "inclusion"]]
         edges = joined(edges, shares.rename(columns={"inclusion": "resampled"}))
@@ -67,9 +62,10 @@ def save_report(
         figures={"network": network_svg(drawing), **figures},
         edges=tables.shown("edge_table", edges, places),
         sliders=_sliders(
-            edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, fit.data.is_binary
+            edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, drawing.quantity
         ),
-        variables=tables.shown("variables", _variables(fit)),
+        variables=tables.shown("variables", _grouped(_variables(fit), drawing)),
+        grouped=_grouped,
         effects=_effects(fit),
         heat=_heat_map(fit.network.sparse_couplings, drawing),
         notices=notices,
@@ -78,23 +74,35 @@ def save_report(
     Path(path).write_text(page, encoding="utf-8", errors="replace")
 
 
-def _sliders(edges: pd.DataFrame, places: Mapping[Any, int], binary: bool) -> list[dict[str, Any]]:
-    """Return each slider's label, its end, and every edge's value by the edge's two positions."""
-    ends = tables.pair_keys(edges, places)
-    sliders = []
-    for name in (name for name in _SLIDERS if name in edges and len(edges)):
-        values = edges[name].abs().round(6).tolist()
+def _sliders(edges: pd.DataFrame, places: Mapping[Any, int], size: str) -> list[dict[str, Any]]:
+    """Return each slider's label, its end, and the value that the table shows for every edge."""
+    labels = {
+        "coupling": f"|{size}|",
+        "inclusion": "probability",
+        "resampled": "share of resamples",
+    }
+    ends, sliders = tables.pair_keys(edges, places), []
+    for name in (name for name in labels if name in edges and len(edges)):
+        values = tables.as_shown(name, edges[name])
         most = np.ceil(100 * max(values)) / 100 if name == "coupling" else 1.0
         sliders.append(
             {
                 "name": name,
-                "label": _SLIDERS[name].format("couplings" if binary else "edges"),
+                "label": labels[name],
                 "most": most,
                 "step": 0.01 if most > 0.5 else 0.001,
                 "of_edges": dict(zip(ends, values, strict=True)),
             }
         )
     return sliders
+
+
+def _grouped(nodes: pd.DataFrame, drawing: Drawing) -> pd.DataFrame:
+    """Return a table with a row for each node, and after its name the group that colours it."""
+    if drawing.group_names:
+        nodes, groups = nodes.copy(), np.array([*drawing.group_names, None])[drawing.groups]
+        nodes.insert(list(nodes).index("node") + 1, "group", groups)
+    return nodes
 
 
 def _variables(fit: Fit) -> pd.DataFrame:

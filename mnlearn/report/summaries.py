@@ -1,7 +1,7 @@
 """Results as plain text, short enough for a terminal."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.common.wording import counted
 from mnlearn.data import BinaryData
 from mnlearn.data.levels import listing
+from mnlearn.report import tables
 from mnlearn.report.coding import codings
 from mnlearn.report.findings import Fit
 from mnlearn.report.labels import edge_quantity, printable
@@ -112,7 +113,7 @@ def of_comparison(
     method: str, permutations: int, paired: str, comparison: Comparison, sizes: Mapping[str, int]
 ) -> str:
     """Return the groups with their `sizes`, and the tests. `paired` names the ID, if any."""
-    places = ["first", "second"] if len(sizes) == 2 else ["group"] * len(sizes)
+    places = ["first", "second"] if len(sizes) == 2 else ["group"] * len(sizes)  # as in the files
     lines = [
         f"{place}: {printable(label)} ({counted(size, 'row')})"
         for place, (label, size) in zip(places, sizes.items(), strict=True)
@@ -128,7 +129,7 @@ def of_comparison(
         count = (table["p_adjusted"] <= SIGNIFICANT).sum()
         lines.append(f"{what} that differ (adjusted p <= {SIGNIFICANT}): {count}")
         if len(table):
-            lines.append(_as_text(table.drop(columns="difference"), most=5))
+            lines.append(_as_text(table.drop(columns="difference"), 5, list(sizes)))
     return "\n".join(filter(None, [*lines, detectable(comparison)]))
 
 
@@ -139,10 +140,14 @@ def detectable(comparison: Comparison) -> str:
         return ""
     if np.isinf(size):
         return f"This test cannot reach {SIGNIFICANT}, so it is no sign of equal networks."
+    blind = size > comparison.edges[["first", "second"]].abs().to_numpy().max(initial=0)
     return (
-        f"The test would find a difference of about {size:.2f} in a typical "
-        f"{edge_quantity(comparison.scales is None)} four times in five; smaller ones may well "
-        "go unseen."
+        f"To judge by the permutations, the test would find a difference of about {size:.2f} in a "
+        f"typical {edge_quantity(comparison.scales is None)} four times in five"
+    ) + (
+        ". No edge is that large, so a test that finds nothing is no sign of equal networks."
+        if blind
+        else "; smaller ones may well go unseen."
     )
 
 
@@ -164,8 +169,11 @@ def _size_needed(result: Power) -> str:
     return f"{result.size:,} rows{fewest} reach {aim}."
 
 
-def _as_text(table: pd.DataFrame, most: int = 10) -> str:
+def _as_text(table: pd.DataFrame, most: int = 10, groups: Sequence[str] = ()) -> str:
     """Return the first rows of a table, indented, with three decimals."""
     shown = table.head(most).map(lambda cell: cell if isinstance(cell, float) else printable(cell))
+    for name in shown.columns.intersection(list(tables.BOUNDS)):
+        shown[name] = [tables.rounded(cell, 3, tables.BOUNDS[name]) for cell in shown[name]]
+    shown = shown.rename(columns=tables.group_columns(shown, groups))
     text = textwrap.indent(shown.to_string(index=False, float_format="{:.3f}".format), "  ")
     return text + f"\n  ... and {len(table) - most:,} more" * (len(table) > most)

@@ -36,7 +36,7 @@ def network_svg(drawing: Drawing) -> str:
     for k, node in enumerate(nodes):
         node.attrib |= {"class": "node", "data-node": str(k)}
         if drawing.labels[k]:
-            node.attrib |= {"tabindex": "0", "role": "button"}
+            node.attrib |= {"tabindex": "0", "role": "button", "aria-pressed": "false"}
         _title(node, drawing.names[k])
         parts[f"node-{k}"].attrib = {"id": f"node-{k}-disc"}
         parts[f"node-{k}"][0].set("class", "disc")

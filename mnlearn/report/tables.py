@@ -2,15 +2,34 @@
 
 import base64
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mnlearn.analysis.comparison import SIGNIFICANT
 from mnlearn.common.files import write_csv
+from mnlearn.learners.bayesian.posterior import ABSENT, PRESENT
 from mnlearn.report.labels import printable, spoken
 
 MOST_SHOWN, MOST_SAVED = 2_000, 50_000  # rows: a page stays quick, and a few megabytes
+_SHARE_BOUNDS, _P_BOUNDS = (ABSENT, 0.5, PRESENT), (0, SIGNIFICANT)
+BOUNDS: dict[str, Sequence[float]] = {  # by column: the values at which a verdict changes
+    **dict.fromkeys(["inclusion", "resampled", "share of resamples"], _SHARE_BOUNDS),
+    **dict.fromkeys(["p_value", "p_adjusted"], _P_BOUNDS),
+}
+
+
+def rounded(number: float, digits: int, bounds: Sequence[float]) -> str:
+    """Return a number with as many more digits as keep it from being rounded onto a bound.
+
+    >>> [rounded(share, 2, [0.9]) for share in (0.8, 0.8996, 0.9)]
+    ['0.80', '0.8996', '0.90']
+    """
+    while float(text := f"{number:.{digits}f}") in bounds and abs(float(text) - number) > 1e-12:
+        digits += 1
+    return text
 
 
 def signed(number: float) -> str:
@@ -18,18 +37,24 @@ def signed(number: float) -> str:
     return f"{number:+.3f}".replace("-", "−") if round(number, 3) else "0.000"
 
 
-_TWO, _THREE, _FOUR, _WHOLE = "{:.2f}".format, "{:.3f}".format, "{:.4f}".format, "{:,.0f}".format
+def _per_unit(effect: float) -> str:
+    """Keep the digits of an effect that is small only because its covariate's unit is."""
+    return f"{effect:+.2g}".replace("-", "−") if 0 < abs(effect) < 0.001 else signed(effect)
+
+
+_TWO, _THREE, _WHOLE = "{:.2f}".format, "{:.3f}".format, "{:,.0f}".format
 _TEXT: dict[str, Callable[[Any], str]] = {
     "measure": spoken,
     "members": lambda names: ", ".join(map(printable, names)),
 }
 _NUMBERS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(["number", "missing", "edges", "community", "size", "rows", "levels"], _WHOLE),
-    **dict.fromkeys(["inclusion", "resampled", "stability", "jaccard", "coefficient"], _TWO),
+    **dict.fromkeys(["stability", "jaccard", "coefficient", "predictability"], _TWO),
+    **dict.fromkeys(["inclusion", "resampled"], partial(rounded, digits=2, bounds=_SHARE_BOUNDS)),
     **dict.fromkeys(["prevalence", "strength", "closeness", "bridge_strength"], _THREE),
     **dict.fromkeys(["statistic", "global_strength", "scale"], _THREE),
-    **dict.fromkeys(["p_value", "p_adjusted"], _FOUR),
-    "predictability": _TWO,
+    **dict.fromkeys(["p_value", "p_adjusted"], partial(rounded, digits=4, bounds=_P_BOUNDS)),
+    **dict.fromkeys(["effect", "log_odds"], _per_unit),
     "betweenness": "{:,.1f}".format,
 }
 _HEADINGS = {
@@ -37,9 +62,9 @@ _HEADINGS = {
     "node": "Variable",
     "values": "Levels, low to high (rows)",
     "levels": "Number of levels",
-    "low": "Became\xa00",
-    "high": "Became\xa01",
-    "prevalence": "Share\xa0of\xa01",
+    "low": "Became 0",
+    "high": "Became 1",
+    "prevalence": "Share of\xa01",
     "weight": "0/1 weight",
     "threshold": "0/1 threshold",
     "standardised_lower": "Lower (standardised)",
@@ -63,14 +88,22 @@ class ShownTable(NamedTuple):
     link: str
 
 
-def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = None) -> ShownTable:
-    """Prepare a table. With `places`, each row is led by the positions of its source and target."""
-    head = table.head(MOST_SHOWN)
-    columns, texts = [], []
+def shown(
+    stem: str,
+    table: pd.DataFrame,
+    places: Mapping[Any, int] | None = None,
+    groups: Sequence[str] = (),
+) -> ShownTable:
+    """Prepare a table, of a comparison if `groups` are given.
+
+    With `places`, each row is led by the positions of its source and target.
+    """
+    head, named = table.head(MOST_SHOWN), group_columns(table, groups)
+    headings, columns, texts = _HEADINGS | named, [], []
     for name, cells in head.items():
         numeric = cells.dtype.kind in "iuf" and name not in ("node", "source", "target")
         spell = _NUMBERS.get(name, signed) if numeric else _TEXT.get(name, printable)
-        columns.append((name, _HEADINGS.get(name, spoken(name).capitalize()), numeric))
+        columns.append((name, headings.get(name, spoken(name).capitalize()), numeric))
         texts.append(
             ["" if gap else spell(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
         )
@@ -79,8 +112,25 @@ def shown(stem: str, table: pd.DataFrame, places: Mapping[Any, int] | None = Non
     saved = table.head(MOST_SAVED)
     if "members" in saved:
         saved = saved.assign(members=saved["members"].map(_TEXT["members"]))
-    write_csv(saved, content := io.BytesIO())
+    write_csv(saved.rename(columns=named), content := io.BytesIO())
     return ShownTable(stem, columns, rows, len(table), data_link("text/csv", content.getvalue()))
+
+
+def group_columns(table: pd.DataFrame, groups: Sequence[str]) -> dict[str, str]:
+    """Return names for a comparison's columns first and second: those of the groups, if two."""
+    if len(groups) != 2:
+        return {
+            "first_group": "Group A",
+            "second_group": "Group B",
+            "first": "In A",
+            "second": "In B",
+        }
+    return {"first": printable(groups[0]), "second": printable(groups[1])}
+
+
+def as_shown(name: str, sizes: pd.Series) -> list[float]:
+    """Return the absolute values of a column, rounded as its cells are."""
+    return [float(_NUMBERS.get(name, signed)(size)) for size in sizes.abs()]
 
 
 def pair_keys(table: pd.DataFrame, places: Mapping[Any, int]) -> list[str]:

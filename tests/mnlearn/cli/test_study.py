@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from matplotlib.image import imread
 
 from mnlearn import ChowLiu, IsingModel
 from mnlearn.cli import main
+from mnlearn.report import tables
 from mnlearn.report.methods import _as_text
 
 DATA = Path(__file__).parents[1] / "samples"
@@ -218,38 +220,69 @@ def test_a_fault_shows_before_any_work(options, message, tmp_path, capsys):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     playwright = pytest.importorskip("playwright.sync_api")
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         pytest.skip("no chromium on PATH")
     with playwright.sync_playwright() as driver:
         chromium = driver.chromium.launch(executable_path=path)
-        yield chromium
+        yield chromium.new_page(offline=True)
         chromium.close()
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
+def open_report(tab, tmp_path):
     """Open a folder's report alone and offline. Any request, dialog or error fails the test."""
-    context = browser.new_context(offline=True)
-    page, faults, alone = context.new_page(), [], tmp_path / "alone.html"
-    for event in ("request", "dialog", "pageerror", "console"):
-        page.on(event, lambda fault: faults.append(getattr(fault, "url", fault)))
+    faults, alone = [], tmp_path / "alone.html"
+    events = "request", "dialog", "pageerror", "console"
+
+    def note(fault):
+        faults.append(getattr(fault, "url", fault))
 
     def show(folder):
-        page.goto(shutil.copy(folder / "report.html", alone).as_uri())
-        return page
+        tab.set_viewport_size({"width": 1280, "height": 720})
+        tab.goto(shutil.copy(folder / "report.html", alone).as_uri())
+        return tab
 
+    for event in events:
+        tab.on(event, note)
     yield show
-    context.close()
-    assert [fault for fault in faults if not str(fault).startswith("data:")] == [alone.as_uri()]
+    for event in events:
+        tab.remove_listener(event, note)
+    assert {fault for fault in faults if not str(fault).startswith("data:")} == {alone.as_uri()}
+
+
+@pytest.fixture(scope="module")
+def items(tmp_path_factory):
+    """The folder of a fit of the variables V1 to V57."""
+    folder = tmp_path_factory.mktemp("fit")
+    drawn_table(57, [f"V{k + 1}" for k in range(57)]).to_csv(folder / "t.csv", index=False)
+    command("fit", folder / "t.csv", "--formats", "svg", "--out", folder)
+    return folder
 
 
 def saved(page, selector):
     with page.expect_download() as download:
         page.click(selector)
     return download.value.path()
+
+
+def cells(page, within):
+    """Return the rows that a table shows, under its headings."""
+    head, *rows = page.eval_on_selector_all(
+        f"{within} tr:not([hidden], .in-print)",
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.replace('−', '-')))",
+    )
+    return pd.DataFrame(rows, columns=head)
+
+
+def printed(page, paper):
+    """Return the text of each page that the browser prints, with its spaces squeezed."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("no pdftotext on PATH")
+    text = subprocess.check_output(["pdftotext", "-layout", "-", "-"], input=page.pdf(format=paper))
+    return [re.sub(" +", " ", sheet) for sheet in text.decode().replace("−", "-").split("\f")]
 
 
 def drawn_edges(page):
@@ -260,9 +293,9 @@ def drawn_edges(page):
 
 
 @pytest.mark.parametrize("n", [17, 57, 100])
-def test_the_report_shows_every_node_and_edge_legibly(open_report, whole, tmp_path, n):
-    folder = whole if n == 17 else tmp_path
-    if n > 17:
+def test_the_report_shows_every_node_and_edge_legibly(open_report, whole, items, tmp_path, n):
+    folder = {17: whole, 57: items}.get(n, tmp_path)
+    if n == 100:
         drawn_table(n).to_csv(tmp_path / "t.csv", index=False)
         command("study", tmp_path / "t.csv", "--method", "chow-liu", *QUICK, "--out", folder)
     page, edges = open_report(folder), len(pd.read_csv(folder / "edges.csv"))
@@ -289,46 +322,128 @@ def test_the_report_shows_every_node_and_edge_legibly(open_report, whole, tmp_pa
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_names_stay_text_in_the_report(open_report, whole):
+def test_the_report_names_variables_and_groups_as_text(open_report, whole):
     page = open_report(whole)
-    assert page.locator("#variables td:nth-child(2)").all_inner_texts()[:10] == ODD_NAMES
+    variables = cells(page, "#variables")
+    assert variables["Variable"].tolist()[:10] == ODD_NAMES
+    assert variables["Group"].tolist() == ["<i>x"] * 8 + ["@y"] * 9
     assert page.locator("img, u").count() == 0
     assert "<u>a" in page.inner_text("#findings")
+    page.click("text=The tests of edges as a table")
+    shown = cells(page, "#comparison details[open]")
+    kept = pd.read_csv(saved(page, "#comparison details[open] >> text=Save CSV"))
+    tests = pd.read_csv(whole / "edge_differences.csv")
+    for table in (shown, kept):
+        assert np.allclose(table["arm = '*b*'"].astype(float), tests["first"], atol=5e-4)
+        assert np.allclose(table["arm = '<u>a'"].astype(float), tests["second"], atol=5e-4)
 
 
-def test_the_sliders_hide_weak_and_uncertain_edges_in_what_is_saved_too(open_report, whole):
+def test_no_number_is_rounded_onto_the_bound_of_a_verdict():
+    table = pd.DataFrame(
+        {"inclusion": [0.8996, 0.9, 0.503, 0.104], "p_value": [50 / 1001, 0.05, 1e-5, 0.3]}
+    )
+    assert [row for _, row in tables.shown("t", table).rows] == [
+        ["0.8996", "0.04995"],
+        ["0.90", "0.0500"],
+        ["0.503", "0.00001"],
+        ["0.104", "0.3000"],
+    ]
+
+
+def test_the_sliders_go_by_the_numbers_shown_and_what_is_saved_follows(open_report, whole):
     page = open_report(whole)
     edges = pd.read_csv(saved(page, "#edges >> text=Save CSV"))
     assert edges["coupling"].equals(pd.read_csv(whole / "edges.csv")["coupling"])
-    for name, least in {"inclusion": 0.9, "resampled": 1, "coupling": 0.3}.items():
+    shown = cells(page, "#edges")
+    for name, heading, least in [
+        ("inclusion", "Probability", 0.9),
+        ("inclusion", "Probability", 1),
+        ("coupling", "Coupling", 0.35),
+    ]:
         page.fill(f"input[name={name}]", str(least))
-        before, edges = len(edges), edges[edges[name].abs() >= least]
-        assert drawn_edges(page) == page.locator("#edges tbody tr:visible").count() == len(edges)
-        assert 0 < len(edges) < before
-    picture = ElementTree.parse(saved(page, "#network >> text=Save SVG"))
-    assert sum("data-ends" in part.attrib for part in picture.iter()) == len(edges)
-
-
-@pytest.mark.parametrize("stem", ["network", "heat_map", "model_check"])
-def test_a_figure_is_saved_as_a_large_picture(open_report, whole, stem):
-    file = saved(open_report(whole), f"[data-stem={stem}] >> text=Save PNG")
-    pixels = imread(file, format="png")
-    assert pixels.shape[1] > 1500
-    assert (pixels[..., 2] - pixels[..., 0]).max() > 0.3  # something is blue
-
-
-def test_choosing_searching_and_sorting_work_in_the_report_of_a_fit(open_report, tmp_path):
-    command("fit", CLEAN, "--method", "chow-liu", "--formats", "svg", "--out", tmp_path)
-    page = open_report(tmp_path)
-    assert "numpy" in page.inner_text("#method")
-    shown = page.locator("#edges tbody tr:visible")
-    page.click("[data-node='1']")
-    assert shown.count() == 2
-    assert page.locator(".edge.faded").count() == 2
-    page.press("[data-node='1']", "Enter")
+        before, shown = len(shown), shown[shown[heading].astype(float).abs() >= least]
+        assert drawn_edges(page) == len(cells(page, "#edges")) == len(shown)
+        assert 0 < len(shown) < before
     page.click("#edges th >> text=Coupling")
-    cells = page.locator("#edges td:nth-child(3)").all_inner_texts()
-    couplings = [float(cell.replace("−", "-")) for cell in cells]
-    assert couplings == sorted(couplings)
-    page.fill("#edges input", "SLEEP")
-    assert shown.count() == 1
+    kept = pd.read_csv(saved(page, "#edges >> text=Save CSV"))
+    (said,) = set(kept.pop("filter"))
+    assert said.startswith(f"{len(shown)} of {len(edges)} rows: |coupling| ≥ 0.350, probability")
+    assert kept["coupling"].round(3).is_monotonic_increasing
+    assert sorted(kept.to_numpy().tolist()) == sorted(edges.loc[shown.index].to_numpy().tolist())
+    page.click("#edges >> text=Show all")
+    page.fill("input[name=resampled]", "1")
+    assert drawn_edges(page) == (edges["resampled"] == 1).sum()
+
+
+def test_a_figure_is_saved_as_it_is_shown(open_report, whole):
+    page = open_report(whole)
+    page.fill("input[name=inclusion]", "0.9")
+    page.click("[data-node='1']")
+    picture = ElementTree.parse(saved(page, "#network >> text=Save SVG")).getroot()
+    lines = [part for part in picture.iter() if "data-ends" in part.attrib]
+    assert len(lines) == drawn_edges(page)
+    for line in lines:
+        assert (float(line.get("opacity", 1)) == 1) == ("1" in line.get("data-ends").split())
+    assert "edges of </script><b>; probability ≥ 0.90" in "".join(picture.itertext())
+    heat = "".join(
+        ElementTree.parse(saved(page, "#heat-map >> text=Save SVG")).getroot().itertext()
+    )
+    strongest = pd.read_csv(whole / "edges.csv")["coupling"].abs().max()
+    assert heat.split()[-5:-1] == ["Coupling", f"−{strongest:.3f}", "0", f"+{strongest:.3f}"]
+    for stem in ("network", "heat_map", "model_check"):
+        pixels = imread(saved(page, f"[data-stem={stem}] >> text=Save PNG"), format="png")
+        assert pixels.shape[1] > 1500
+        assert (pixels[..., 2] - pixels[..., 0]).max() > 0.3  # something is blue
+
+
+def test_a_print_has_whole_rows_under_headings_and_states_what_it_leaves_out(open_report, items):
+    page = open_report(items)
+    total = len(cells(page, "#edges"))
+    page.fill("input[name=inclusion]", "0.6")
+    page.click("#network >> text=Zoom")
+    rows = [" ".join(row) for row in cells(page, "#edges").to_numpy()]
+    sheets = printed(page, "Letter")
+    assert len(set(re.findall(r"V\d+", sheets[0]))) == 57  # the zoomed network is whole
+    listing = [sheet for sheet in sheets if any(row in sheet for row in rows)]
+    assert len(listing) > 1
+    assert all(row in "".join(listing) for row in rows)
+    for sheet in listing:
+        assert f"{len(rows)} of {total} rows: probability ≥ 0.60" in sheet
+        assert "Probability Evidence" in sheet
+    pairs = [" ".join(row) in "".join(sheets) for row in cells(page, "#evidence details").values]
+    assert pairs[:151] == [True] * 150 + [False]
+    assert "first 150 of 1,596 rows" in "".join(sheets)
+    assert page.locator("details[open]").count() == 0
+
+
+def test_every_table_and_figure_of_a_study_fits_the_paper(open_report, whole):
+    page = open_report(whole)
+    page.set_viewport_size({"width": 680, "height": 990})  # A4 within its margins
+    page.emulate_media(media="print")
+    parts = page.eval_on_selector_all(
+        "table, .picture > svg",
+        "parts => parts.map(part => [part.checkVisibility(), part.getBoundingClientRect().right])",
+    )
+    page.emulate_media(media="null")
+    assert all(visible and right <= 680 for visible, right in parts)
+
+
+def test_choosing_and_finding_work_in_the_report_of_a_fit(open_report, items):
+    page, edges = open_report(items), pd.read_csv(items / "edges.csv")
+    assert "numpy" in page.inner_text("#method")
+    own = (edges[["source", "target"]] == "V1").any(axis=1).sum()
+    for on, off in [(" ", "Escape"), ("Enter", " ")]:
+        page.press("[data-node='0']", on)
+        assert len(cells(page, "#edges")) == page.locator(".edge:not(.faded)").count() == own
+        assert "edges of V1" in page.inner_text("#network figcaption")
+        assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+        page.keyboard.press(off)
+        assert len(cells(page, "#edges")) == len(edges)
+    page.fill("#edges input", "V")
+    assert len(cells(page, "#edges")) == len(edges)
+    page.fill("#edges input", "v1 ")
+    assert len(cells(page, "#edges")) == own
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector("#edges output:has-text('v1')")
+    assert len(cells(page, "#edges")) == own
