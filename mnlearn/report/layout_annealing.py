@@ -4,8 +4,6 @@ A node moves, or changes places with another. Besides springs and repulsion, the
 crossings and edges that pass behind a node, each by the weights of the edges.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.stats import rankdata
 
@@ -24,17 +22,6 @@ _CROSSING, _BEHIND, _MINGLING, _CROWDING, _STUB = 0.3, 1.0, 0.6, 0.2, 16.0
 _ORDER, _COHESION, _HEAT = 3.5, 0.4, 0.3
 _SPREAD = 0.4  # weights that vary by less than this share are hardly worth ordering by length
 _SLACK = 0.35  # the share of edges, the weakest, that would rather be long
-
-
-class _Network(NamedTuple):
-    """`pairs` holds each pair's cost per squared distance, per distance, and its edge's size."""
-
-    ends: Indices
-    sizes: Floats
-    pairs: Floats
-    community: Indices
-    crossing: float
-    behind: float
 
 
 def untangle(
@@ -57,98 +44,90 @@ def untangle(
     seen = np.argsort(-sizes, kind="stable")[: _EDGES_SEEN * n]
     clutter = max(1.0, sizes[seen].sum() / n)
     costs = _CROSSING / clutter**2, _BEHIND / clutter
-    network = _Network(ends[seen], sizes[seen], pairs, community, *costs)
     span = np.ptp(points, axis=0)
     box = np.maximum(span, 0.9 * (np.sqrt(n) - SPACING))
-    points = np.ascontiguousarray(points + (box - span) / 2)
+    xs, ys = (points + (box - span) / 2).T.copy()
     sweeps = int(np.clip(effort * _WORK / (2 * (len(seen) + n) ** 2), 30, _SWEEPS))
-    _anneal(points, box, network, np.random.default_rng(0).random((sweeps, n, 3)))
-    return points
+    length, turn, luck = np.random.default_rng(0).random((sweeps, n, 3)).transpose(2, 0, 1)
+    done = np.arange(sweeps)[:, None] / sweeps
+    step = 0.03 * (80.0 - 60.0 * done) ** length * np.exp(2j * np.pi * turn)
+    allowed = -_HEAT * 0.02**done * np.log(1 - luck)
+    firmness = np.broadcast_to(2 * 300.0**done, step.shape)  # nodes pass one another at first
+    moves = np.stack([step.real, step.imag, allowed, firmness], axis=-1).reshape(-1, 4)
+    lines = np.empty((4, len(seen)))
+    _anneal(xs, ys, *box, moves, ends[seen], sizes[seen], lines, pairs, community, *costs)
+    return np.column_stack([xs, ys])
 
 
-@kernel(fastmath=True)
-def _anneal(points: Floats, box: Floats, network: _Network, noise: Floats) -> None:
-    sweeps, n, _ = noise.shape
-    ends = network.ends
-    lines = np.empty((4, len(ends)), np.float32)
-    for i in range(n):
-        _move(i, points[i, 0], points[i, 1], points, lines, ends)
-    for sweep in range(sweeps):
-        done = sweep / sweeps
-        heat, firmness = _HEAT * 0.02**done, 2 * 300.0**done  # nodes pass one another at first
-        for i in range(n):
-            step = 0.03 * (80.0 - 60.0 * done) ** noise[sweep, i, 0]
-            angle = 2 * np.pi * noise[sweep, i, 1]
-            x0, y0 = points[i, 0], points[i, 1]
-            x = min(max(x0 + step * np.cos(angle), 0.0), box[0])
-            y = min(max(y0 + step * np.sin(angle), 0.0), box[1])
-            j = i  # or the node that is there already
-            for k in range(n):
-                if k != i and (points[k, 0] - x) ** 2 + (points[k, 1] - y) ** 2 < SPACING**2 / 2:
-                    j = k
-            change = -_cost(i, points, lines, network, firmness)
-            if j != i:
-                x, y = points[j, 0], points[j, 1]
-                change -= _cost(j, points, lines, network, firmness)
-                _move(j, x0, y0, points, lines, ends)
-            _move(i, x, y, points, lines, ends)
-            change += _cost(i, points, lines, network, firmness)
-            if j != i:
-                change += _cost(j, points, lines, network, firmness)
-            if change > -heat * np.log(1 - noise[sweep, i, 2]):
-                _move(j, x, y, points, lines, ends)
-                _move(i, x0, y0, points, lines, ends)
+@kernel(fastmath=True, no_cfunc_wrapper=True)
+def _anneal(
+    xs: Floats,
+    ys: Floats,
+    width: float,
+    height: float,
+    moves: Floats,
+    ends: Indices,
+    sizes: Floats,
+    lines: Floats,
+    pairs: Floats,
+    community: Indices,
+    crossing: float,
+    behind: float,
+) -> None:
+    """Offer the nodes in turn a move: its x and y, the most that it may cost, and the firmness.
 
-
-@kernel()
-def _move(i: int, x: float, y: float, points: Floats, lines: Floats, ends: Indices) -> None:
-    points[i, 0], points[i, 1] = x, y
-    for e in range(len(ends)):
-        for side in range(2):
-            if ends[e, side] == i:
-                lines[2 * side, e], lines[2 * side + 1, e] = x, y
-
-
-@kernel(fastmath=True)
-def _cost(i: int, points: Floats, lines: Floats, network: _Network, firmness: float) -> float:
-    """Return the part of the cost that depends on where node i is."""
-    ends, sizes, pairs, community, crossing, behind = network
-    n, x, y = len(points), points[i, 0], points[i, 1]
-    total = 0.0
-    for j in range(n):
-        if j != i:
-            d = np.sqrt((points[j, 0] - x) ** 2 + (points[j, 1] - y) ** 2 + 1e-9)
-            total += (pairs[i, j, 0] * d + pairs[i, j, 1]) * d - np.log(d) / n
-            if d < _CHANNEL:
-                total += firmness * max(SPACING - d, 0.0) ** 2 + _CROWDING * max(1 - d, 0.0) ** 2
-                total += _STUB * pairs[i, j, 2] * max(_SHORTEST - d, 0.0) ** 2
-                total += _MINGLING * (community[i] != community[j]) * (_CHANNEL - d) ** 2
-    for e in range(len(ends)):
-        ax, ay, bx, by = lines[0, e], lines[1, e], lines[2, e], lines[3, e]
-        if ends[e, 0] != i and ends[e, 1] != i:
-            total += behind * sizes[e] * _touch(x, y, ax, ay, bx, by)
-            continue
-        j, crossed, hidden = ends[e, 0] + ends[e, 1] - i, 0.0, 0.0
-        for f in range(len(ends)):
-            cx, cy, dx, dy = lines[0, f], lines[1, f], lines[2, f], lines[3, f]
-            one = _side(cx, cy, ax, ay, bx, by) * _side(dx, dy, ax, ay, bx, by)
-            other = _side(ax, ay, cx, cy, dx, dy) * _side(bx, by, cx, cy, dx, dy)
-            crossed += sizes[f] * ((one < -1e-4) & (other < -1e-4))
+    `pairs` holds each pair's cost per squared distance, per distance, and its edge's size. `lines`
+    is room for the edges' ends. Helpers with loops of their own would double the time to compile.
+    """
+    n, m = len(xs), len(ends)
+    for t in range(len(moves)):
+        mover = other = t % n
+        x0, y0 = xs[mover], ys[mover]
+        x1, y1 = min(max(x0 + moves[t, 0], 0.0), width), min(max(y0 + moves[t, 1], 0.0), height)
         for k in range(n):
-            hidden += _touch(points[k, 0], points[k, 1], ax, ay, bx, by) * ((k != i) & (k != j))
-        total += sizes[e] * (crossing * crossed + behind * hidden)
-    return total
-
-
-@kernel(fastmath=True, inline="always")
-def _side(x: float, y: float, ax: float, ay: float, bx: float, by: float) -> float:
-    return (bx - ax) * (y - ay) - (by - ay) * (x - ax)
-
-
-@kernel(fastmath=True, inline="always")
-def _touch(x: float, y: float, ax: float, ay: float, bx: float, by: float) -> float:
-    """Return 1 if the segment passes behind a node at (x, y), falling to 0 at `_CLEARANCE`."""
-    dx, dy = bx - ax, by - ay
-    along = min(max(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
-    square = (ax + along * dx - x) ** 2 + (ay + along * dy - y) ** 2
-    return min(max(2.0 - 2.0 * square / _CLEARANCE**2, 0.0), 1.0)
+            if k != mover and (xs[k] - x1) ** 2 + (ys[k] - y1) ** 2 < SPACING**2 / 2:
+                other = k
+        if other != mover:  # it is there already, so they change places
+            x1, y1 = xs[other], ys[other]
+        change = 0.0
+        for case in range(0, 4, 1 + (other == mover)):  # the cost of each, before and after
+            if case == 2:
+                xs[other], ys[other] = x0, y0
+                xs[mover], ys[mover] = x1, y1
+                change = -change
+            i = other if case & 1 else mover
+            x, y = xs[i], ys[i]
+            for j in range(n):
+                if j != i:
+                    d = np.sqrt((xs[j] - x) ** 2 + (ys[j] - y) ** 2 + 1e-9)
+                    change += (pairs[i, j, 0] * d + pairs[i, j, 1]) * d - np.log(d) / n
+                    if d < _CHANNEL:
+                        change += moves[t, 3] * max(SPACING - d, 0.0) ** 2
+                        change += _CROWDING * max(1 - d, 0.0) ** 2
+                        change += _STUB * pairs[i, j, 2] * max(_SHORTEST - d, 0.0) ** 2
+                        change += _MINGLING * (community[i] != community[j]) * (_CHANNEL - d) ** 2
+            for e in range(m):
+                a, b = ends[e, 0], ends[e, 1]
+                lines[0, e], lines[1, e], lines[2, e], lines[3, e] = xs[a], ys[a], xs[b], ys[b]
+            for e in range(m):
+                a, b = ends[e, 0], ends[e, 1]
+                ax, ay = xs[a], ys[a]
+                ux, uy = xs[b] - ax, ys[b] - ay
+                first, last, crossed, hidden = i, i + 1, 0.0, 0.0
+                if a == i or b == i:  # its own edge may hide any node, and cross any edge
+                    first, last = 0, n
+                    for f in range(m):
+                        cx, cy = lines[0, f] - ax, lines[1, f] - ay
+                        dx, dy = lines[2, f] - ax, lines[3, f] - ay
+                        c, d, area = ux * cy - uy * cx, ux * dy - uy * dx, cx * dy - cy * dx
+                        crossed += sizes[f] * ((c * d < -1e-4) & (area * (area + c - d) < -1e-4))
+                inverse = 1 / (ux * ux + uy * uy + 1e-9)
+                for k in range(first, last):
+                    cx, cy = xs[k] - ax, ys[k] - ay
+                    along = min(max((cx * ux + cy * uy) * inverse, 0.0), 1.0)
+                    gap = ((along * ux - cx) ** 2 + (along * uy - cy) ** 2) / _CLEARANCE**2
+                    hidden += min(max(2.0 - 2.0 * gap, 0.0), 1.0) * ((k != a) & (k != b))
+                change += sizes[e] * (crossing * crossed + behind * hidden)
+        if change > moves[t, 2]:
+            xs[other], ys[other] = x1, y1
+            xs[mover], ys[mover] = x0, y0

@@ -18,8 +18,8 @@ def plot_model_check(check: ModelCheck) -> Figure:
     """Draw the fitted correlations against the observed ones, and both sum-score distributions."""
     with plain_text([]):
         figure = Figure(figsize=(7, 3.2), facecolor="white")
-        _draw_correlations(figure.add_axes((0.085, 0.14, 0.35, 0.766)), check)
-        _draw_sum_scores(figure.add_axes((0.555, 0.14, 0.425, 0.766)), check)
+        _draw_correlations(figure.add_axes((0.1, 0.14, 0.34, 0.766)), check)
+        _draw_sum_scores(figure.add_axes((0.56, 0.14, 0.42, 0.766)), check)
     return figure
 
 

@@ -10,16 +10,15 @@ from scipy.optimize import minimize
 from scipy.sparse import csgraph
 
 from mnlearn.analysis.modularity import partition
-from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices
 from mnlearn.report.layout_annealing import MOST_UNTANGLED, SPACING, untangle
 
 _POWER = 1.5  # of the weights, so that many weak edges do not outpull a few strong ones
 _HEAVIEST = 2.5  # times a strong edge, so that one duplicated column does not take all the pull
 _COHESION = 0.15  # of a node's mean pull: enough to gather a community, not to hide its shape
-_GRAVITY = 0.02  # keeps a weakly tied node from drifting off
 _STARTS = 6  # one from the graph's distances, the others random; the least energy wins
 _PAIR_BUDGET = 3e8  # pairs of nodes visited, about two seconds
+_BLOCK = 32  # nodes whose distances to all others fit the processor's cache
 _ASPECT = 1.15  # a flatter layout is stretched towards this, to use the page
 _MAX_ASPECT = 8  # a longer, thinner component is wound into a spiral
 _PIVOTS = 50  # enough to fix two dimensions, at one shortest-path search each
@@ -55,11 +54,12 @@ def embed(weights: sparse.csr_array, effort: float = 1.0) -> Floats:
         points = _flat(min(found, key=lambda pair: pair[0])[1])
         aspect = np.ptp(points[:, 0]) / max(np.ptp(points[:, 1]), 1e-9)
         points[:, 1] *= np.clip(aspect / _ASPECT, 1, 1.5)
-    side = np.sqrt(n) - SPACING
-    scale = side / np.ptp(points, axis=0).max()
-    scale = min(scale, _LONGEST / np.quantile(_lengths(points, ends), 0.25))
-    if thin or n < 10:
-        scale = max(scale, 0.8 / np.quantile(_lengths(points, ends), 0.25))
+    span, short = np.ptp(points, axis=0).max(), np.quantile(_lengths(points, ends), 0.25)
+    scale = min((np.sqrt(n) - SPACING) / span, _LONGEST / short)
+    if thin:
+        scale = max(scale, 0.8 / short)
+    elif n < 10:  # a few nodes may take more room, but not so much that the page shrinks them
+        scale = max(scale, min(0.8 / short, 2.5 / span))
     points = (points - points.min(axis=0)) * scale
     if n > MOST_UNTANGLED or thin:
         return points
@@ -76,15 +76,18 @@ def _relax(
     springs = csgraph.laplacian(sparse.csr_array((pull, ends.T), (n, n)), symmetrized=True).tocsr()
     members = sparse.csr_array((np.ones(n), (community, np.arange(n))))
     cohesion = _COHESION * (len(counts) > 1)
-    gravity = _GRAVITY * min(1.0, 50 / n)
+    gravity = 1 / max(n, 8)  # keeps a weakly tied part within about √n of the rest
 
     def attraction(x: Floats) -> Floats:
         middles = (members @ x / counts[:, None])[community]
         return springs @ x + cohesion * (x - middles) + gravity * (x - x.mean(axis=0))
 
+    matrix = attraction(np.eye(n)) if n <= 100 else None  # one product in place of many
+
     def energy(flat: Floats) -> tuple[float, Floats]:
         x = flat.reshape(n, 2)
-        (repulsion, slope), pulled = _repulsion(x), attraction(x)
+        repulsion, slope = _repulsion(x)
+        pulled = attraction(x) if matrix is None else matrix @ x
         return (x * pulled).sum() + repulsion / n, (2 * pulled + slope / n).ravel()
 
     points = points * np.sqrt(n / 4 / (points * attraction(points)).sum())
@@ -93,20 +96,24 @@ def _relax(
     return round(found.fun, 4), found.x.reshape(n, 2)
 
 
-@kernel(fastmath=True)
 def _repulsion(points: Floats) -> tuple[float, Floats]:
     """Return −Σ log d over all pairs, and its gradient."""
-    total, slope = 0.0, np.zeros_like(points)
-    for i in range(len(points)):
-        for j in range(i):
-            dx, dy = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
-            square = dx * dx + dy * dy + 1e-12
-            total -= 0.5 * np.log(square)
-            slope[i, 0] -= dx / square
-            slope[i, 1] -= dy / square
-            slope[j, 0] += dx / square
-            slope[j, 1] += dy / square
-    return total, slope
+    padded = np.column_stack([points, np.ones(len(points))])
+    norms = (points**2).sum(axis=1)
+    # Products of these are the squared distances, and a trifle more that outweighs rounding.
+    left = np.column_stack([padded, norms])
+    right = np.vstack([-2 * points.T, norms + 1e-12 * (1 + norms.max()), padded[:, 2]])
+    total, sums = 0.0, np.zeros_like(padded)  # of the other nodes' x, y and 1, each over d²
+    for start in range(0, len(points), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        squares = left[: block.stop] @ right[:, block]
+        np.fill_diagonal(squares[block], 1.0)
+        total -= np.log(squares[block]).sum() / 4  # pairs within the block come twice
+        total -= np.log(squares[:start].reshape(8, -1).prod(axis=0)).sum() / 2  # fewer logarithms
+        inverse = np.reciprocal(squares, out=squares)
+        sums[block] += inverse.T @ padded[: block.stop]
+        sums[:start] += inverse[:start] @ padded[block]
+    return total, sums[:, :2] - sums[:, 2:] * points
 
 
 def _lengths(points: Floats, ends: Indices) -> Floats:
