@@ -23,6 +23,10 @@ from mnlearn.report.summaries import detectable
 from mnlearn.report.svg import network_svg
 
 _MOST_AXIS_NAMES = 130
+_EDGE_COLUMNS = (  # the limits stand beside the coupling, since they are not those of its multiples
+    *("source", "target", "coupling", "lower", "upper"),
+    *("weight", "standardised", "inclusion", "evidence"),
+)
 
 
 def save_report(
@@ -50,7 +54,7 @@ def save_report(
     }
     environment.filters |= {"printable": printable, "count": "{:,}".format}
     places = {name: k for k, name in enumerate(fit.data.names)}
-    edges = fit.rated_edges.drop(columns="mean", errors="ignore")  # an edge's coupling is that
+    edges = fit.rated_edges.filter(_EDGE_COLUMNS)
     if study is not None:
         shares = study.bootstrap.edges[["source", "target", "inclusion"]]
         edges = joined(edges, shares.rename(columns={"inclusion": "resampled"}))

@@ -93,12 +93,13 @@ def shown(
     table: pd.DataFrame,
     places: Mapping[Any, int] | None = None,
     groups: Sequence[str] = (),
+    most: int = MOST_SHOWN,
 ) -> ShownTable:
     """Prepare a table, of a comparison if `groups` are given.
 
     With `places`, each row is led by the positions of its source and target.
     """
-    head, named = table.head(MOST_SHOWN), group_columns(table, groups)
+    head, named = table.head(most), group_columns(table, groups)
     headings, columns, texts = _HEADINGS | named, [], []
     for name, cells in head.items():
         numeric = cells.dtype.kind in "iuf" and name not in ("node", "source", "target")

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -84,7 +85,10 @@ def test_the_same_people_twice_are_matched_by_their_id(run):
         pd.concat([stray, rows]).drop(columns="time").to_csv(f"{time}.csv", index=False)
     from_files = run("compare", "post.csv", "pre.csv", "--paired", "id", *options)
     assert "not in every group are left out: 4" in from_files
-    assert said[said.index("chow-liu, 19") :] in from_files
+    tests = [text[text.index("chow-liu, 19") :] for text in (said, from_files)]
+    unnamed = [re.sub(r"source +target.*", "", text).split() for text in tests]
+    assert unnamed[0] == unnamed[1][: len(unnamed[0])]
+    assert re.search("target +time = 'post' +time = 'pre'", said)
     whole = run("compare", "post.csv", "pre.csv", *options)
     assert "within each id" in whole and "(302 rows)" in whole
 
