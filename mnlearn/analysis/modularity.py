@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from mnlearn.common.jit import kernel
+from mnlearn.common.jit import kernel_if_busy
 from mnlearn.common.types import Floats, Indices
 
 # The length of the walks, in lifetimes of the slowest pattern inside a community. Much under
@@ -102,7 +102,7 @@ def _maximise(gains: Floats) -> Indices:
     return best
 
 
-@kernel()
+@kernel_if_busy
 def _join(gains: Floats, start: Indices, visits: Indices) -> tuple[Indices, Floats]:
     """Move nodes to their best communities until none gains; return those, and their sums.
 

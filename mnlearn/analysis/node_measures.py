@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 
 from mnlearn.analysis import prediction
 from mnlearn.analysis.standardising import standardise, standardised
-from mnlearn.common.jit import kernel
+from mnlearn.common.jit import kernel_if_busy
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
 from mnlearn.learners.base import NetworkLearner, as_model
@@ -81,7 +81,7 @@ def _path_measures(strengths: sparse.csr_array) -> tuple[Floats, Floats]:
     return closeness, betweenness / 2
 
 
-@kernel()
+@kernel_if_busy
 def _add_dependencies(
     indptr: Indices,
     indices: Indices,

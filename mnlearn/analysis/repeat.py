@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from mnlearn.analysis.checkpoint import Arrays, File, open_checkpoint
+from mnlearn.common.activity import doing
 from mnlearn.common.parallel import progress, run_all
 
 Task = Callable[[int, np.random.Generator], Arrays]
@@ -51,6 +52,7 @@ class Repeater:
         """Return ``function(item)`` for each item."""
         with open_checkpoint(self.checkpoint, label, inputs) as (done, keep):
             left = [k for k in range(len(items)) if k not in done]
+            doing(f"Running {len(left):,} fits ({label})")
             results = run_all(
                 partial(_run, function),
                 [items[k] for k in left],

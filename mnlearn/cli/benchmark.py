@@ -78,12 +78,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.benchmarks import run_benchmark
-
-    given = keywords(arguments, "methods", "families", "tables", "seeds", *DESIGN, jobs=None)
-    if arguments.truths_by is not None:
-        given["truths_by"] = {text: _learner(text) for text in arguments.truths_by}
     with announcing():
+        from mnlearn.study.benchmarks import run_benchmark
+
+        given = keywords(arguments, "methods", "families", "tables", "seeds", *DESIGN, jobs=None)
+        if arguments.truths_by is not None:
+            given["truths_by"] = {text: _learner(text) for text in arguments.truths_by}
         print(run_benchmark(_design(arguments), arguments.tables or (), **given))
 
 

@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.runs import run_compare
-
     with announcing():
+        from mnlearn.study.runs import run_compare
+
         print(run_compare([arguments.file, *arguments.others], **keywords(arguments)))
     print(closing_line(arguments.out))

@@ -2,36 +2,76 @@
 
 import logging
 import sys
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+
+from mnlearn.common import activity
+
+PATIENCE = 2.5  # seconds of silence, after which the work in hand is named
+REMINDER = 15.0  # seconds between two lines on how far the same work has come
+_POLL = 0.1  # seconds
+
+
+class _Console(logging.Handler):
+    """Prints steps at once, and an `activity` only once the user has waited for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held: logging.LogRecord | None = None
+        self._spoke_at, self._spoke_of = time.monotonic(), None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._held = record
+        if record.levelno > logging.DEBUG:
+            self._speak(record)
+
+    def watch(self, finished: threading.Event) -> None:
+        """Break each silence, until `finished`."""
+        while not finished.wait(_POLL):
+            self.acquire()
+            try:
+                if record := self._held:
+                    known = getattr(record, "work", None) == self._spoke_of
+                    if time.monotonic() - self._spoke_at > (REMINDER if known else PATIENCE):
+                        self._speak(record)
+            finally:
+                self.release()
+
+    def _speak(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), sys.stderr)  # above a bar, if there is one
+        self._held, self._spoke_at = None, time.monotonic()
+        self._spoke_of = getattr(record, "work", None)
 
 
 @contextmanager
 def announcing() -> Iterator[None]:
-    """Show the library's steps on standard error, and say once if it has to compile."""
-    from numba.core import event
+    """Load the library, and say on standard error what it does in the block."""
+    console, finished = _Console(), threading.Event()
+    steps = logging.getLogger("mnlearn.study")
+    with ExitStack() as stack:
+        for logger, level in (steps, logging.INFO), (activity.logger, logging.DEBUG):
+            stack.callback(logger.setLevel, logger.level)
+            stack.callback(logger.removeHandler, console)
+            logger.setLevel(level)
+            logger.addHandler(console)
+        (watcher := threading.Thread(target=console.watch, args=[finished], daemon=True)).start()
+        stack.callback(watcher.join)
+        stack.callback(finished.set)
+        activity.doing("Loading the libraries")
+        from mnlearn.common.processes import loading
 
-    class Announcer(event.Listener):
-        pending = True
+        with loading():
+            import_module("mnlearn.study.runs")
+        from mnlearn.common.jit import on_first_compilation
 
-        def on_start(self, event: object) -> None:
-            if self.pending:
-                self.pending = False
-                print("Compiling the routines that this run is the first to need.", file=sys.stderr)
-
-        def on_end(self, event: object) -> None:
-            pass
-
-    logger, handler = logging.getLogger("mnlearn.study"), logging.StreamHandler()
-    level = logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    try:
-        with event.install_listener("numba:compile", Announcer()):
+        line = "Compiling the routines that this run is the first to need."
+        with on_first_compilation(lambda: print(line, file=sys.stderr)):
             yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
 
 
 def closing_line(out: str | None, written: str = "tables and plots") -> str:

@@ -18,10 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.runs import run_fit
-
     if arguments.export and arguments.out is None:
         raise ValueError("--export needs a folder: add --out DIR")
     with announcing():
+        from mnlearn.study.runs import run_fit
+
         print(run_fit(arguments.file, **keywords(arguments, jobs=None)))
     print(closing_line(arguments.out, "the edges, the model, pictures and report.html"))

@@ -56,8 +56,6 @@ def sizes(text: str) -> list[int]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.power import run_power
-
     goals = [goal for text in arguments.goal or () for goal in text.split(",")]
     design = {
         "sizes": arguments.sizes and [size for part in arguments.sizes for size in part],
@@ -67,5 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         "design_effect": arguments.design_effect,
     }
     with announcing():
+        from mnlearn.study.power import run_power
+
         print(run_power(arguments.model, design, **keywords(arguments, "model", *design)))
     print(closing_line(arguments.out))

@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.runs import run_stability
-
     with announcing():
+        from mnlearn.study.runs import run_stability
+
         print(run_stability(arguments.file, **keywords(arguments)))
     print(closing_line(arguments.out))

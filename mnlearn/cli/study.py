@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.study.runs import run_study
-
     with announcing():
+        from mnlearn.study.runs import run_study
+
         print(run_study(arguments.file, **keywords(arguments)))
     print(closing_line(arguments.out, "report.html, methods.md, and the tables and figures"))

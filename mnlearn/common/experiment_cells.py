@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import mnlearn
+from mnlearn.common.activity import doing
 from mnlearn.common.journal import Entry, Format, JournalFile
 from mnlearn.common.parallel import progress, run_all
 
@@ -47,6 +48,7 @@ class Record:
         """Return the results of `cells`, and compute and record those that are missing."""
         by_key = {key(cell): cell for cell in cells}
         waiting = [cell for text, cell in by_key.items() if text not in self.results]
+        doing(f"Running {len(waiting):,} trials")
         with closing(run_all(partial(_run, function), waiting, n_jobs, _describe)) as lines:
             for _, line in progress(lines, total=len(waiting), label="benchmark"):
                 self._append(line)

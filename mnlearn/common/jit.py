@@ -1,9 +1,17 @@
 """The one way in which hot loops are compiled."""
 
+import math
+import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache, wraps
 from typing import Any
 
 import numba
+from numba.core import event
+
+_INTERPRETED = 0.15  # seconds in all, a fifth of what it takes to compile
+_SMALL = 15_000  # array elements
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -15,13 +23,48 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        settings = {"nogil": True, "error_model": "numpy", **options}
+        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         try:
             return numba.njit(cache=True, **settings)(function)
         except RuntimeError:  # no cache folder is writable: compile in each process
             return numba.njit(**settings)(function)
 
     return compile_lazily
+
+
+def kernel_if_busy(function: Callable[..., Any]) -> Any:
+    """Make a `kernel` of a function of arrays, but interpret its first few calls if they are small.
+
+    They take less time than to compile. Results are the same to the last bit, as long as the
+    function keeps to float64 and the four operations.
+    """
+    compiled, spent = kernel()(function), 0.0
+
+    @wraps(function)
+    def call(*arrays: Any) -> Any:
+        nonlocal spent
+        if spent > _INTERPRETED or sum(array.size for array in arrays) > _SMALL:
+            spent = math.inf
+            return compiled(*arrays)
+        started, result = time.thread_time(), function(*arrays)
+        spent += time.thread_time() - started
+        return result
+
+    return call
+
+
+def on_first_compilation(action: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Return a context in which `action` is called before the first kernel is compiled."""
+    once = cache(action)
+
+    class Listener(event.Listener):
+        def on_start(self, event: object) -> None:
+            once()
+
+        def on_end(self, event: object) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 @kernel(inline="always")

@@ -1,16 +1,20 @@
 """Where joblib's work runs, and how its progress is shown."""
 
+import logging
+import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import joblib
 from tqdm import tqdm
 
+from mnlearn.common import activity
 from mnlearn.common.pool import DIED, on_cluster, open_pool
 
 CONNECT_SECONDS = 15  # time for a scheduler that is still starting, yet a wrong address fails soon
@@ -73,6 +77,7 @@ def cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise ValueError("a scheduler needs Dask: install mnlearn's 'dask' extra") from None
+    activity.doing(f"Connecting to {address}")
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -93,8 +98,19 @@ def cluster(address: str | None) -> Iterator[None]:
 def progress(items: Iterable[Any] | None = None, *, total: int | None = None, label: str) -> Any:
     """Return a tqdm bar that appears only on a terminal, and only once the work takes a while.
 
-    Within a task of `run_all` it never does, since the whole has a bar of its own.
+    Elsewhere its count is logged as an `activity`. Within a task of `run_all` it does neither,
+    since the whole has a bar of its own.
     """
-    hidden = _in_task.get() or None
     # Without miniters=1, a burst of quick items would keep later slow ones from being shown.
-    return tqdm(items, total=total, desc=label, disable=hidden, leave=False, delay=1.0, miniters=1)
+    bar = partial(tqdm, items, total=total, leave=False, delay=1.0, miniters=1)
+    if _in_task.get():
+        return bar(disable=True)
+    if activity.logger.isEnabledFor(logging.DEBUG) and not sys.stderr.isatty():
+        log = SimpleNamespace(write=partial(_log_count, label))
+        return bar(file=log, bar_format="{n_fmt} of {total_fmt}, after {elapsed}")
+    return bar(desc=label, disable=None)
+
+
+def _log_count(label: str, text: str) -> None:
+    if text.strip():
+        activity.doing(label, text.strip().replace(" of ?", ""))

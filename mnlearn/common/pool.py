@@ -23,7 +23,7 @@ from typing import Any
 import joblib
 from joblib.parallel import get_active_backend
 
-from mnlearn.common.processes import POLL_SECONDS, exit_with
+from mnlearn.common.processes import POLL_SECONDS, exit_with, loading
 
 Function = Callable[[Any], Any]
 Task = tuple[Any, Any]  # a key that stays here, and the function's argument
@@ -244,5 +244,6 @@ def _call_remotely(token: str, payload: bytes | None, name: str, argument: bytes
     if getattr(_loaded, "token", None) != token:
         if payload is None:
             return []
-        _loaded.function, _loaded.token = unpack(payload, name), token
+        with loading():
+            _loaded.function, _loaded.token = unpack(payload, name), token
     return _call(_loaded.function, pickle.loads(argument))

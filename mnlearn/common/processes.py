@@ -1,17 +1,36 @@
-"""Ending processes, alike on Linux, macOS and Windows.
+"""Starting processes cheaply, and ending them alike on Linux, macOS and Windows.
 
 Windows has no process groups, so there a descendant whose parent has already ended is missed.
 """
 
+import atexit
+import gc
 import os
 import signal
+import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
 POLL_SECONDS = 0.2  # between checks for a dead process: prompt, at no measurable cost
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Keep the garbage collector from searching, again and again, the modules imported here."""
+    modules, enabled = len(sys.modules), gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+            atexit.register(gc.freeze)  # spares the searches of a process that is ending anyway
+        if enabled:
+            gc.enable()
 
 
 def kill_tree(pid: int) -> None:

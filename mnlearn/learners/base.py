@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -30,6 +29,9 @@ from mnlearn.model.ising import OF_NETWORK
 from mnlearn.model.refit import likeliest_fields
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class NetworkLearner(BaseEstimator, ABC):
@@ -182,8 +184,10 @@ class NetworkLearner(BaseEstimator, ABC):
         return unlabelled.pseudo_log_likelihood(rows.to_numpy(), sample_weight)
 
     @cached_property
-    def graph_(self) -> nx.Graph:
+    def graph_(self) -> "nx.Graph":
         """The network over all column names. An edge's `weight` and `coupling` are both its J."""
+        import networkx as nx
+
         check_is_fitted(self)
         graph = nx.Graph()
         graph.add_nodes_from(self.names_)

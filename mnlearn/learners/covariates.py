@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import RidgeCV
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
@@ -162,6 +160,9 @@ def _donors(
     Rows that were left at the mean would keep the covariate's confounding, and make false edges.
     The draws follow the rows' cells, so that their order changes nothing.
     """
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import RidgeCV
+
     order = np.lexsort((pd.util.hash_pandas_object(frame, index=False), *data.spins.T))
     known, lacking = order[~missing[order]], order[missing[order]]
     scores = np.where(data.spins == 0, np.nan, data.scores())

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -13,6 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats, Mask, Spins
 from mnlearn.data import DataWarning
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 def learn_adjacency(learner: Any, X: Spins, rng: np.random.Generator) -> Mask:
@@ -52,12 +54,14 @@ def couplings_of(fitted: object, n: int) -> Floats | None:
     return None if couplings is None else _square(couplings, n, "the couplings")
 
 
-def graph_adjacency(graph: nx.Graph, names: Sequence[Hashable]) -> Mask:
+def graph_adjacency(graph: "nx.Graph", names: Sequence[Hashable]) -> Mask:
     """Return a graph's edges as a symmetric mask over the n variables called `names`.
 
     Its nodes are those names, or positions from 0 or from 1. Any n others stand for the variables
     in the graph's own order.
     """
+    import networkx as nx
+
     n, nodes = len(names), list(graph)
     if set(nodes) <= set(names):
         nodes = list(names)

@@ -7,7 +7,6 @@ import warnings
 
 import numpy as np
 from scipy import special
-from sklearn.linear_model import LogisticRegression
 
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
@@ -122,6 +121,8 @@ def _predicted_below(data: BinaryData, least: int, lowest: Floats) -> float:
     Lowering a code of a `lowest` row gives one. The odds of that come from the column's regression
     on the steps that a selection leaves alone. Between opposed columns they are tiny.
     """
+    from sklearn.linear_model import LogisticRegression
+
     codes, scores, top, total = data.codes(), data.scores(), data.sizes - 1, 0.0
     sums, edge = codes.clip(0).sum(axis=1), np.flatnonzero(lowest)
     used = np.flatnonzero((codes[edge] > 0).any(axis=0))

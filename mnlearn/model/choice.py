@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
+from mnlearn.common.activity import doing
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import exact
@@ -69,8 +70,10 @@ def _candidates(
         else:  # by Newton's method, which can afford more states
             yield match_prevalences(model, prevalences)
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
+        doing("Refitting the model's couplings, since the network's do not reproduce the table")
         yield network.refit(data)
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
+        doing("Refitting the model on all pairs")
         yield averaged.refit(data, all_pairs=True)
 
 

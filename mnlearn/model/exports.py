@@ -4,9 +4,8 @@ import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 
@@ -14,6 +13,9 @@ from mnlearn.common.types import File, Floats, Indices
 from mnlearn.model.edges import edge_list
 from mnlearn.model.levels import as_table
 from mnlearn.model.model_file import replace_file
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -52,11 +54,13 @@ class Exports(ABC):
                 "levels; fit the table with binarize= for a binary model"
             )
 
-    def to_networkx(self) -> nx.Graph:
+    def to_networkx(self) -> "nx.Graph":
         """Return the network by name. Edges have a `coupling`, and that scaled as their `weight`.
 
         Nodes have a `field`, or in an ordered model a `scale` and `field_0`, `field_1`, ….
         """
+        import networkx as nx
+
         graph, scales = nx.Graph(), self.scales.tolist()
         for name, scale, own in zip(self.names, scales, self.level_fields, strict=True):
             fields = {f"field_{code}": field for code, field in enumerate(own.tolist())}
@@ -69,6 +73,8 @@ class Exports(ABC):
 
     def to_graphml(self, path: File) -> None:
         """Write the graph of `to_networkx` as GraphML."""
+        import networkx as nx
+
         labels = {name: _NOT_XML.sub("\ufffd", str(name)) for name in self.names}
         if len(set(labels.values())) < len(labels):
             raise ValueError("GraphML needs names that still differ when written as text")

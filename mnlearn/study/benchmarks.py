@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from mnlearn import benchmark
 from mnlearn.benchmark import paper as papers
+from mnlearn.common.activity import doing
 from mnlearn.common.parallel import cluster
 from mnlearn.common.wording import counted
 from mnlearn.study.datasets import read_dataset
@@ -42,8 +43,10 @@ def run_benchmark(
     lines = []
     with held_folder(options.out, writes, files) as folder, cluster(options.scheduler):
         with collected_notices():
+            doing("Reading the data")
             tables = _read_tables(files, options)
             if tables and truths_by != {}:
+                doing("Fitting the networks that stand as truths")
                 given = {} if truths_by is None else {"learners": truths_by}
                 truths = benchmark.fitted_truths(tables, **given)
                 design["families"] = design.get("families", {}) | truths

@@ -12,6 +12,7 @@ import pandas as pd
 
 from mnlearn.analysis.dropping import DROPPED
 from mnlearn.analysis.resampling import Rows
+from mnlearn.common.activity import doing
 from mnlearn.data.tables.options import as_list
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import edge_mask
@@ -48,8 +49,10 @@ class Job:
             flag = "--paired" if pairs_rows else "--adjust-prevalence"
             raise ValueError(f"{flag} is for a comparison of groups: add --by COLUMN")
         learner = options.new_learner()
+        doing("Reading the data")
         datasets = [read_dataset(source, options) for source in sources]
         if kind != "compare":  # which assesses each group
+            doing("Checking whether the rows are independent")
             datasets = [dataset.assessed(learner) for dataset in datasets]
         network = network_options(options, datasets[0].data.names)
         files = [*filter(is_path, sources), *node_files(options)]

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mnlearn.analysis.standardising import standardised
+from mnlearn.common.activity import doing
 from mnlearn.common.figures import figure_files, save_figure, save_for_page
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import Folder, output_folder
@@ -27,6 +28,7 @@ from mnlearn.study.options import File
 from mnlearn.study.progress import logger
 
 Item = tuple[str, pd.DataFrame | Figure]  # a table or a figure, with the stem of its files
+_WRITING = "Drawing the figures and writing the tables"
 
 
 def held_folder(
@@ -88,6 +90,7 @@ def items_of(results: Iterable[Analysis | None], **network: Any) -> Iterator[Ite
 
 def write(folder: Path, items: Iterable[Item], formats: Sequence[str]) -> None:
     """Write each table as CSV, and each figure in each format."""
+    doing(_WRITING)
     for stem, item in items:
         if isinstance(item, Figure):
             save_figure(item, folder / stem, formats)
@@ -100,6 +103,7 @@ def write_report(
 ) -> None:
     """Write the files of a fit, or of a whole study, with the report that shows them."""
     scratch, formats, network = folder.scratch, job.options.formats, job.network
+    doing(_WRITING)
     fit.model.save(scratch / "model.json")
     for kind in job.options.export or ():
         getattr(fit.model, f"to_{kind}")(scratch / f"model.{kind}")
@@ -128,6 +132,7 @@ def write_report(
     methods = describe(fit, study, drawing, notices) if study else None
     if methods:
         (scratch / "methods.md").write_text(methods.markdown, encoding="utf-8")
+    doing("Writing the report")
     page.save_report(scratch / "report.html", fit, drawing, inline, notices, study, methods)
     update_index(folder, job, fit)
 

@@ -11,6 +11,7 @@ from mnlearn.analysis import resampling
 from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
+from mnlearn.common.activity import doing
 from mnlearn.report.findings import Fit, Refit
 from mnlearn.study.datasets import Dataset, match, split
 from mnlearn.study.identifiers import identified
@@ -23,11 +24,15 @@ def fit(job: Job) -> Fit:
     options, learner, (data, covariates) = job.options, clone(job.learner), job.rows
     if options.n_jobs is not None and "n_jobs" in learner.get_params():
         learner.set_params(n_jobs=options.n_jobs)
+    doing("Fitting the network")
     learner = resampling.fit(learner, job.rows)
+    doing("Fitting the joint model")
     model, min_sum = learner.model_, learner.evidence_.min_sum
     refit: Refit = "all pairs" if options.all_pairs else "edges" if options.refit else None
     if refit:
+        doing(f"Refitting the model on {refit}")
         model = model.refit(data, options.all_pairs, options.seed, min_sum=min_sum)
+    doing("Checking the model against the table")
     check = analysis.check_model(model, data, min_sum=min_sum, seed=options.seed)
     title, adjusted = Path(job.datasets[0].title).name, [] if covariates is None else [*covariates]
     found = Fit(title, job.command, job.method, data, learner, model, check, refit, adjusted)
@@ -47,11 +52,13 @@ def stability(
         "covariates": aside.get("covariates"),
         "seed": options.seed,
     }
+    doing("Fitting the network, and resampling the rows")
     bootstrap = analysis.bootstrap(
         data, resamples=options.resamples, level=options.level, groups=groups, **common
     )
     communities, dropping = bootstrap.communities(**work), None
     if subsets := options.subset_count:
+        doing("Dropping cases")
         groups = communities.nodes["community"].to_numpy() if groups is None else groups
         dropping = analysis.case_dropping(data, resamples=subsets, groups=groups, **common)
     return bootstrap, communities, dropping
@@ -84,6 +91,7 @@ def comparison(
     """Return the tests of whether the groups have one network, and the rows of each."""
     options, asides = job.options, [group.aside for group in groups.values()]
     people = [aside.get("cluster", aside.get("people")) for aside in asides]
+    doing("Fitting the groups, and comparing them")
     found = analysis.compare(
         {label: group.data for label, group in groups.items()},
         learner=job.learner,

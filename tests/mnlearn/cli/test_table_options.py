@@ -4,14 +4,12 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import networkx as nx
-import numba
 import numpy as np
 import pandas as pd
 import pytest
 
 import mnlearn
 from mnlearn.cli import main
-from mnlearn.cli.console import announcing
 from mnlearn.report import page
 
 MESSY = Path(__file__).parents[1] / "samples" / "messy"
@@ -160,12 +158,6 @@ def test_the_summary_prints_in_a_terminal_that_has_only_ascii():
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "ascii")) as terminal:
         assert main(["fit", str(MESSY / "clean.csv")]) == 0
     assert rb"app\xe9tit" in terminal.buffer.getvalue()
-
-
-def test_compiling_is_announced_once(capsys):
-    with announcing():
-        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
-    assert capsys.readouterr().err.count("Compiling") == 1
 
 
 @pytest.mark.usefixtures("undrawn")

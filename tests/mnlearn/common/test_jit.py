@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from numba.core.caching import CacheImpl
 
-from mnlearn import L1Neighborhood, StepwiseIsing
+from mnlearn import IsingModel, L1Neighborhood, StepwiseIsing, analysis
 from mnlearn.benchmark.families import make_model
+from mnlearn.common import jit
 from mnlearn.common.jit import kernel
 
 
@@ -38,3 +39,12 @@ def test_a_kernel_compiles_where_no_cache_folder_is_writable(monkeypatch):
 
     assert double(21) == 42
     assert double.stats.cache_path is None
+
+
+def test_a_kernel_gives_the_same_bits_before_and_after_it_is_compiled(monkeypatch):
+    couplings = np.triu(np.random.default_rng(0).normal(size=(14, 14)).clip(0), 1)
+    model, found = IsingModel(couplings + couplings.T), []
+    for seconds in (np.inf, -1):
+        monkeypatch.setattr(jit, "_INTERPRETED", seconds)
+        found.append(analysis.centrality(model).join(analysis.communities(model)))
+    assert found[0].equals(found[1])

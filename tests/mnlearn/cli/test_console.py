@@ -1,0 +1,66 @@
+"""What a command says while it works."""
+
+import logging
+import queue
+import subprocess
+import sys
+from functools import partial
+from types import SimpleNamespace
+
+import numba
+import pytest
+from tqdm import tqdm
+
+from mnlearn.cli import console, main
+from mnlearn.common import parallel
+from mnlearn.common.activity import doing
+from tests.mnlearn.cli.test_table_options import MESSY
+
+
+def test_compiling_is_announced_once(capsys):
+    with console.announcing():
+        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+    assert capsys.readouterr().err.count("Compiling") == 1
+
+
+def test_quick_work_goes_unmentioned(capsys):
+    with console.announcing():
+        doing("Reading")
+    assert capsys.readouterr().err == ""
+
+
+def test_a_wait_is_named_and_counted_where_there_is_no_terminal(monkeypatch):
+    written = queue.SimpleQueue()
+    pipe = SimpleNamespace(write=written.put, flush=lambda: None, isatty=lambda: False)
+    said = filter(str.strip, iter(partial(written.get, timeout=60), None))
+    monkeypatch.setattr(sys, "stderr", pipe)
+    monkeypatch.setattr(parallel, "tqdm", lambda *a, **k: tqdm(*a, **k | {"delay": 0}))
+    with console.announcing():
+        doing("Reading")
+        monkeypatch.setattr(console, "PATIENCE", 0)
+        assert next(said) == "Reading..."
+        with parallel.progress(total=7, label="bootstrap"):
+            assert next(said).startswith("bootstrap: 0 of 7")
+
+
+@pytest.mark.parametrize(
+    ("command", "work"),
+    [
+        ("fit clean.csv --refit", "Loading Reading Checking Fitting Fitting Refitting Checking"),
+        ("stability clean.csv --resamples 2 --subsets 0 --jobs 1", "Reading Fitting Running"),
+        ("benchmark --methods l1 --n 9 --sizes 50 --seeds 1", "Loading Running"),
+    ],
+)
+def test_each_part_of_a_command_has_words_for_a_wait(caplog, monkeypatch, command, work):
+    monkeypatch.chdir(MESSY)
+    with caplog.at_level(logging.DEBUG, "mnlearn.activity"):
+        assert main(command.split()) == 0
+    logged = iter(message.split()[0] for message in caplog.messages)
+    assert all(word in logged for word in work.split())
+
+
+def test_a_fit_loads_no_library_that_it_has_no_use_for():
+    code = "import sys, mnlearn.study.runs; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "sklearn.base" in loaded.split()
+    assert not {"networkx", "sklearn.linear_model", "sklearn.impute"} & set(loaded.split())
