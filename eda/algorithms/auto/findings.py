@@ -78,7 +78,7 @@ def _findings(modelling: Modelling) -> Findings:
         edge = {"weight": weight, "probability": chance} | graph.edges.get(pair, {})
         graph.add_edge(*pair, weight=edge["weight"], probability=max(edge["probability"], chance))
     if model is None or len(held_out) < 2:
-        return Findings(graph, model and model.as_dict())
+        return Findings(graph, model.as_dict() if model else None)
     # The terms that are not shown move the constant, so it is set anew: for R², without each point.
     scale = Scale(values := surrogate.archive.lookup(held_out), ranked=False)
     errors, size = values - model(held_out), len(held_out)
