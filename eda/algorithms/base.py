@@ -224,6 +224,9 @@ class Optimizer(ABC):
 
         NaN and -inf mark an infeasible point, and so does a broken constraint, whatever the value.
         With goals, `values` has a dict of outcomes for each point, or is a DataFrame of them.
+
+        Values told for one point are averaged, except by population algorithms on unconstrained
+        bits.
         """
         if self._tally is None:
             self._dispatcher.tell(self._bits_of(X), values)

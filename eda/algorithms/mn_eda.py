@@ -1,6 +1,11 @@
 """The Markov network estimation-of-distribution algorithm.
 
 Santana (2005), "Estimation of distribution algorithms with Kikuchi approximations".
+
+Dependent pairs are joined, the strongest first, unless one neighbour explains them. The model is
+k(x) = Π p(x_R)^c_R over the maximal cliques and their intersections R, which is exact on a chordal
+graph. A new point is drawn from a Bayesian network on the same edges, and then takes Gibbs sweeps
+on k. The tests and this start are our own choices.
 """
 
 from typing import Any

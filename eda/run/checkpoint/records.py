@@ -7,6 +7,20 @@
 
 A run with goals has them in its header. Its records have the outcomes as "y", and the first goal's
 value as "f".
+
+- "format" marks the header, and a later line with it amends the header.
+- "objective", "code" and "files" are digests: of code and values (or the `objective_id`), of code
+  alone, and of each file. A file of over 64 MiB is known by its size and time.
+- With "variables", "n" and "x" refer to the bits that encode them.
+- "release" wrote the lines that follow, and "taken_over" lists where a run went on after a
+  takeover.
+- "i" numbers the points as they were proposed; lines stand as they finished.
+- "earlier" numbers the points that the run started from; 0 begins that list anew.
+- "f" is the objective's own value, or null for an infeasible point.
+- "crc" covers the line up to the comma before it. A torn last line is dropped.
+
+Version 2 has no outcomes or "code". Version 1 also lacks "files", "variables", "release",
+"taken_over" and "earlier".
 """
 
 import json
