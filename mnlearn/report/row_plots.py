@@ -51,6 +51,7 @@ def rows_figure(
         axes.yaxis.set(visible=False, major_locator=NullLocator())
         axes.spines["left"].set_visible(False)
         axes.xaxis.set_major_locator(MaxNLocator(int(1.5 * inches) + 1, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_label_coords(0.5, -0.26 / body)
         panels.append(axes)
         left += inches + _GAP
     write_column(panels[0], -0.08 / widths[0], labels, size=size, ha="right")

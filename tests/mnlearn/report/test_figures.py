@@ -1,24 +1,28 @@
 import itertools
 import re
+from functools import cache
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from matplotlib import rc_context
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.image import imread
+from PIL import Image
+from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 from sklearn.metrics import silhouette_score
 
-from mnlearn import DataWarning, IsingModel, network_layout, plot_network
+from mnlearn import ChowLiu, DataWarning, IsingModel, analysis, network_layout, plot_network
+from mnlearn.common import figures
 from mnlearn.common.figures import save_figure
 from mnlearn.common.files import write_csv
-from mnlearn.report import drawing, palette, row_plots
+from mnlearn.report import drawing, palette, row_plots, spring_layout
+from mnlearn.report.differences import plot_edge_differences
 from mnlearn.report.drawing import plan
 from mnlearn.report.labels import wrap
 from mnlearn.report.network import network_figure, side_by_side
@@ -46,13 +50,8 @@ def options_for(names, flag, file):
     return network_options(Options(**{flag.removeprefix("--"): file}), names)
 
 
-@settings(max_examples=12, deadline=None)
-@given(
-    st.integers(1, 12),
-    st.floats(0, 1),
-    st.integers(1, 60),
-    st.sampled_from(["auto", "names", "short", "numbers"]),
-)
+@pytest.mark.parametrize("labels", ["auto", "names", "short", "numbers"])
+@pytest.mark.parametrize(("n", "density", "length"), [(1, 0, 60), (4, 1, 1), (12, 0.15, 35)])
 def test_nodes_never_overlap_and_hold_their_labels(n, density, length, labels):
     names = [f"{k}:{'Wide-words ' * 6}"[: length + 2] for k in range(n)]
     drawn = plan(model_on(nx.gnp_random_graph(n, density, seed=0), names), labels=labels)
@@ -73,6 +72,22 @@ def test_strong_edges_are_short_and_communities_lie_apart():
     i, j, couplings = map(np.array, zip(*model.edges(), strict=True))
     assert spearmanr(abs(couplings), np.hypot(*(points[i] - points[j]).T)).statistic < -0.3
     assert silhouette_score(points, np.arange(30) // 10) > 0.4
+
+
+def test_a_weak_bridge_does_not_cramp_the_rest():
+    couplings = np.zeros((9, 9))
+    couplings[:6, :6], couplings[6, 7], couplings[[0, 1], [6, 8]] = 0.5, 0.5, 0.02
+    upper = np.triu(couplings, 1)
+    points = network_layout(IsingModel(upper + upper.T))[["x", "y"]].to_numpy()
+    assert pdist(points).min() > np.ptp(points, axis=0).max() / 5
+
+
+def test_the_repulsion_is_that_of_all_pairs():
+    points = np.random.default_rng(0).normal(size=(75, 2))
+    energy, slope = spring_layout._repulsion(points)
+    expected = approx_fprime(points.ravel(), lambda x: -np.log(pdist(x.reshape(-1, 2))).sum(), 1e-7)
+    assert energy == pytest.approx(-np.log(pdist(points)).sum())
+    assert slope.ravel() == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_layout_ignores_the_order_of_columns_and_their_coding():
@@ -184,6 +199,11 @@ def test_colours_stay_apart_for_colour_blind_readers(vision):
         assert pdist(seen ** (1 / 2.2)).min() > 0.15
 
 
+def test_the_first_four_groups_differ_in_grey_print():
+    greys = np.array([to_rgb(colour) for colour in palette.FILLS[:4]]) @ [0.299, 0.587, 0.114]
+    assert pdist(greys[:, None]).min() > 0.1
+
+
 def test_forty_groups_all_look_different():
     looks = [(palette.fill(k), palette.outline(k).round(2).tobytes()) for k in range(40)]
     assert all(a != b for a, b in itertools.combinations(looks, 2))
@@ -192,14 +212,28 @@ def test_forty_groups_all_look_different():
 def test_files_hold_real_text_at_300_dpi_and_repeat_exactly(tmp_path):
     figure = network_figure(plan(model_on(nx.path_graph(8), ODD_NAMES)))
     assert save_figure(figure, tmp_path / "a.1") == ["a.1.png", "a.1.svg", "a.1.pdf"]
-    save_figure(figure, tmp_path / "b", ["svg"])
-    assert (tmp_path / "a.1.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
+    for again in save_figure(figure, tmp_path / "b", ["pdf", "svg", "png"]):
+        assert (tmp_path / again).read_bytes() == (tmp_path / f"a.1{again[1:]}").read_bytes()
     svg = ElementTree.parse(tmp_path / "b.svg")
     assert set(ODD_NAMES) <= {text.text for text in svg.iter(f"{SVG}text")}
     assert b"/Type3" not in (pdf := (tmp_path / "a.1.pdf").read_bytes()) and b"/FontFile2" in pdf
-    assert imread(tmp_path / "a.1.png").shape[1] == pytest.approx(
-        300 * figure.get_figwidth(), abs=1
-    )
+    with rc_context({"text.hinting": "no_hinting"}):
+        figure.savefig(tmp_path / "c.png", dpi=300)
+    with Image.open(tmp_path / "b.png") as ours, Image.open(tmp_path / "c.png") as usual:
+        assert ours.info["dpi"] == usual.info["dpi"] and ours.tobytes() == usual.tobytes()
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_the_extract_of_a_font_draws_the_same_letters(tmp_path, monkeypatch, writable):
+    monkeypatch.setattr("matplotlib.get_cachedir", lambda: tmp_path / ("" if writable else "gone"))
+    monkeypatch.setattr(figures, "_extract", cache(figures._extract.__wrapped__))
+    figure = Figure((1.5, 0.3))
+    figure.text(0, 0.3, "AV café −0.5 ≤ α")
+    with rc_context({"text.hinting": "no_hinting"}):
+        figure.savefig(tmp_path / "whole.png", dpi=300)
+    save_figure(figure, tmp_path / "extract", ["png"])
+    assert len(list(tmp_path.glob("*.ttf"))) == writable
+    assert abs(imread(tmp_path / "whole.png") - imread(tmp_path / "extract.png")).mean() < 0.002
 
 
 def test_the_inline_svg_has_an_id_for_every_edge_and_node():
@@ -221,7 +255,8 @@ def test_a_groups_file_is_read_as_a_spreadsheet_saves_it(tmp_path):
     (file := tmp_path / "g.csv").write_text(
         "Group;Name\r\nx; 007\r\n;NA\r\ny;été\r\n;", "utf-8-sig"
     )
-    groups = options_for(["été", "007", "NA"], "--groups", file)["groups"]
+    with pytest.warns(DataWarning, match="in no group"):
+        groups = options_for(["été", "007", "NA"], "--groups", file)["groups"]
     assert groups.dropna().to_dict() == {"été": "y", "007": "x"}
 
 
@@ -251,6 +286,21 @@ def test_each_cell_of_a_matrix_lies_in_the_shape_of_its_shade():
     for shape, shade in zip(drawn.get_paths(), drawn.get_array(), strict=True):
         found[shape.contains_points(centres)] = shade
     np.testing.assert_array_equal(found, cells.ravel())
+
+
+@pytest.mark.parametrize(
+    ("groups", "difference"),
+    [
+        (["party = 'red'", "party = 'green'"], "red − green"),
+        (["vote = 0", "vote = 1"], "(vote = 0) − (vote = 1)"),
+        (["a", "b-c", "d"], "a − (b-c)"),
+    ],
+)
+def test_a_difference_names_its_groups(groups, difference):
+    models = [IsingModel([[0, c], [c, 0]]) for c in (1, -1, 0)]
+    tables = {group: model.sample(80, seed=0) for group, model in zip(groups, models, strict=False)}
+    result = analysis.compare(tables, learner=ChowLiu(), permutations=19, resamples=0)
+    assert difference in figures.svg_text(plot_edge_differences(result))
 
 
 def test_the_weakest_present_edge_is_darker_than_an_undecided_one():
