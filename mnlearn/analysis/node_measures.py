@@ -131,7 +131,7 @@ def _predictability(couplings: sparse.csr_array, data: BinaryData) -> Floats:
     local = couplings @ np.where(spins == 0, 0.0, spins - means[:, None])  # a gap is its mean
     local += np.arctanh(0.999 * means)[:, None]
     for _ in range(_NEWTON_STEPS):
-        expected = np.tanh(local)
+        expected = np.tanh(local, dtype=np.float32)
         slope = (weights * (spins - expected)).sum(axis=1)
         curvature = (weights * (1 - expected**2)).sum(axis=1) + 1e-9
         step = np.clip(slope / curvature, -_LONGEST_STEP, _LONGEST_STEP)

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from mnlearn.analysis.checkpoint import Arrays, File, open_checkpoint
 from mnlearn.common.activity import doing
 from mnlearn.common.parallel import progress, run_all
+from mnlearn.learners.degenerate_columns import unheard
 
 Task = Callable[[int, np.random.Generator], Arrays]
 
@@ -74,7 +75,11 @@ def _seeded(task: Task, entropy: int, k: int) -> Arrays:
 
 def _run(function: Callable[[Any], Arrays], item: Any) -> Arrays:
     with _quietly(), joblib.parallel_config(backend="sequential"), _thread_pools().limit(limits=1):
-        return function(item)
+        token = unheard.set(True)
+        try:
+            return function(item)
+        finally:
+            unheard.reset(token)
 
 
 _thread_pools = cache(ThreadpoolController)

@@ -1,6 +1,7 @@
 """Columns that would derail a learner: find them, and tell the user."""
 
 import warnings
+from contextvars import ContextVar
 from functools import cache, partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.levels import listing
 
 listed = partial(listing, most=30)  # a warning names enough columns to act on
+unheard = ContextVar("unheard", default=False)  # in a resample, whose warnings nobody sees
 _FIRST_ROWS = 256  # checked first: they rule out nearly every column as a copy or as separable
 _CHANCE = 0.01  # at most, that a table of independent columns has a copy
 _STEPS = 15  # of Newton's method, in search of a separating rule
@@ -169,7 +171,7 @@ def describe(data: BinaryData, rows: Counts, rarer: Floats, copies: dict[int, in
 
 def describe_separable(data: BinaryData, adjacency: Mask) -> None:
     """Warn of the columns that `find_separable` finds."""
-    if found := find_separable(data, adjacency):
+    if not unheard.get() and (found := find_separable(data, adjacency)):
         _warn(
             "separable columns, which their neighbours predict without error for one value or "
             "both, have couplings whose sign is sound but whose size only the penalty keeps "

@@ -6,7 +6,7 @@ from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins, Words
 
 ANY_ORDER = {"reassoc", "contract"}  # lets sums run in vector lanes
-_STRIP = 64  # rows: a cache line of each column
+_STRIP = 256  # rows, of which the first cache holds a line each
 _SUMMED = 4096  # rows in one single-precision sum, which bounds its rounding error
 
 
@@ -17,17 +17,11 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-@kernel()
 def transpose(spins: Spins) -> Spins:
     """Return the transpose as a new array, by strips that stay in the cache."""
-    m, n = spins.shape
-    columns = np.empty((n, m), np.int8)
-    for start in range(0, m, _STRIP):
-        strip = spins[start : start + _STRIP]
-        for j in range(n):
-            column = columns[j, start : start + _STRIP]
-            for r in range(len(strip)):
-                column[r] = strip[r, j]
+    columns = np.empty(spins.shape[::-1], np.int8)
+    for start in range(0, len(spins), _STRIP):
+        columns[:, start : start + _STRIP] = spins[start : start + _STRIP].T
     return columns
 
 

@@ -162,14 +162,19 @@ def strictness(
     precision / 16 rows there. The share of strict ones is learned from all the edges.
     """
     binary = likelihood.sizes == 2
-    edges, empty = edges & binary[pairs.first] & binary[pairs.second], []
-    for pair in np.flatnonzero(edges & (precision < 16 * _FULL)):
-        first, second = (likelihood.two_valued(e[pair])[0] for e in (pairs.first, pairs.second))
-        contrary = first[first * second == -np.sign(mean[pair])]
-        if abs(contrary.sum(dtype=float)) == len(contrary):
-            empty.append(pair)
+    edges = edges & binary[pairs.first] & binary[pairs.second]
+    empty = np.flatnonzero(edges & (precision < 16 * _FULL))
+    if len(empty):
+        values = likelihood.two_valued(slice(None))
+        low, high = (np.packbits(values == side, axis=1) for side in (-1, 1))
+        first, second, along = pairs.first[empty], pairs.second[empty], mean[empty, None] > 0
+        filled = [
+            (own[first] & np.where(along, other[second], own[second])).any(axis=1)
+            for own, other in ((low, high), (high, low))
+        ]
+        empty = empty[~np.logical_and(*filled)]
     strict, chance, share = np.zeros(len(pairs)), np.exp(-precision[empty] / 16), 0.5
-    for _ in range(30 if empty else 0):
+    for _ in range(30 if len(empty) else 0):
         strict[empty] = share / (share + (1 - share) * chance)
         share = strict.sum() / (edges.sum() + _LOOSE)
     return strict
@@ -179,7 +184,8 @@ def _left_out(
     likelihood: Likelihood, pairs: Pairs, node: int, theta: Floats, ridge: Floats
 ) -> tuple[Floats, Floats]:
     """Return each row's response × field, one Newton step after leaving it out, and its weight."""
-    responses, terms = likelihood.two_valued(node)
+    responses, terms = likelihood.two_valued(node), likelihood.terms
+    terms = np.pad(terms, [(0, len(likelihood.ridge) - len(terms)), (0, 0)])  # it has no shape
     own, seen = slice(*pairs.starts[node : node + 2]), responses != 0
     partners, weights = pairs.partner[own][len(terms) :], likelihood.weights[seen]
     Z = np.vstack([terms[:, seen], likelihood.deviations(partners, seen)])

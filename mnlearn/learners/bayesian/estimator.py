@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -108,7 +107,6 @@ class BayesianIsing(NetworkLearner):
     def _learn(
         self, data: BinaryData, constraints: Constraints, covariates: Covariates | None = None
     ) -> Mask:
-        joblib.effective_n_jobs(self.n_jobs)  # refuses a wrong value, even if no thread is needed
         covariates = covariates or encode_covariates(None, data, None, data)
         likelihood = _likelihood(data, covariates.values, self.n_jobs)
         posterior, inclusion = infer(likelihood, constraints.allowed, constraints.required)

@@ -3,6 +3,9 @@
 `Rows` is ``(columns, means, terms, responses, weights, expected, leak)``; see `Likelihood` and
 `Gaps`. `Layout` is ``(starts, partner, corners)``; see `Pairs`. Node i's matrix lies flat in
 ``corners[i]:corners[i + 1]``.
+
+Every newcomer waits for these to compile. They therefore allocate with `np.empty` alone: each other
+numpy function, for each type, is a compilation of its own.
 """
 
 import numpy as np
@@ -36,7 +39,8 @@ def differentiate(
     """
     starts, _, corners = layout
     m = len(rows[4])
-    for position, node in enumerate(nodes):
+    for position in range(len(nodes)):
+        node = nodes[position]
         first, d = starts[node], starts[node + 1] - starts[node]
         size = int(np.sqrt(corners[node + 1] - corners[node]) + 0.5) if curved[node] else 0
         matrix = information[corners[node] :]
@@ -58,7 +62,8 @@ def differentiate(
                     z[r] *= root[r]
             for top in range(0, size, _PANEL):
                 bottom = min(top + _PANEL, size)
-                panel = np.dot(Z[top:bottom], Z[:bottom].T)
+                panel = np.empty((bottom - top, bottom), np.float32)
+                np.dot(Z[top:bottom], Z[:bottom].T, panel)
                 for a in range(top, bottom):
                     for b in range(a + 1):
                         matrix[a * size + b] += panel[a - top, b]
@@ -68,7 +73,7 @@ def differentiate(
                 matrix[b * size + a] = matrix[a * size + b]
 
 
-@kernel(fastmath=True)
+@kernel(inline="always")
 def _predict(
     node: int, start: int, count: int, rows: Rows, layout: Layout, theta: Floats
 ) -> tuple[Singles, Singles, Singles]:
@@ -86,7 +91,9 @@ def _predict(
     starts, partner, _ = layout
     first, d, q = starts[node], starts[node + 1] - starts[node], len(terms)
     y, w, Z = responses[node, start:], weights[start:], np.empty((d, count), np.float32)
-    field, odds, unknown = np.zeros(count, np.float32), np.ones(count), np.zeros(count)
+    field, odds, unknown = np.empty(count, np.float32), np.empty(count), np.empty(count)
+    for r in range(count):
+        field[r], odds[r], unknown[r] = 0, 1, 0
     gapped = min(count, expected.shape[1] - start)
     for k in range(q):
         term, effect, z = terms[k, start:], theta[first + k], Z[k]
@@ -113,7 +120,7 @@ def _predict(
         odds[r] *= quick_exp(2 * field[r])
         fitted[r] = (odds[r] - 1) / (odds[r] + 1)
     for r in range(count):
-        variance = 1 - fitted[r] ** 2
+        variance = 1 - fitted[r] * fitted[r]
         weight = w[r] * y[r] * y[r] / (1 + variance * unknown[r])
         residual[r] = weight * (y[r] - fitted[r])
         root[r] = np.sqrt(np.float32(weight * (variance + _LEAST_VARIANCE)))
@@ -142,7 +149,7 @@ def solve(
         first, d = starts[node], starts[node + 1] - starts[node]
         own_step, own_variance = step[first:], variance[first:]
         # Row by row, the inverse of A's Cholesky factor.
-        inverse, overlap = np.zeros((d, d)), np.empty(d)
+        inverse, overlap = np.empty((d, d)), np.empty(d)
         for a in range(d):
             given, row = information[corners[node] + a * d :], inverse[a]
             pivot = given[a] + ridge[first + a]
@@ -150,7 +157,7 @@ def solve(
                 earlier, total = inverse[b], 0.0
                 for c in range(b + 1):
                     total += earlier[c] * given[c]
-                overlap[b] = total
+                overlap[b], row[b] = total, 0.0
                 pivot -= total * total
             for b in range(a):
                 earlier, total = inverse[b], overlap[b]
@@ -167,18 +174,24 @@ def solve(
 
 
 @kernel(fastmath=True)
-def field_shifts(layout: Layout, terms: int, covariance: Singles, change: Floats) -> Floats:
-    """Return the r.m.s. shift over the rows that a change of coefficients gives each field."""
+def distances(
+    layout: Layout, terms: int, covariance: Singles, change: Floats, singly: bool
+) -> Floats:
+    """Return the r.m.s. shift over the rows that a change of coefficients gives each field.
+
+    It is relative to the node's spread where that exceeds 1, since a well-predicted node's field
+    must reach so far. `singly`, each coefficient's change counts in full, though few rows feel it.
+    """
     starts, partner, _ = layout
     shifts = np.empty(len(starts) - 1)
     for node in range(len(shifts)):
-        first, end, total = starts[node] + terms, starts[node + 1], 0.0
-        for a in range(starts[node], first):
-            total += change[a] ** 2
-        for a in range(first, end):
+        first, total, largest = np.uintp(starts[node] + terms), 0.0, 0.0
+        for a in range(np.uintp(starts[node]), np.uintp(starts[node + 1])):
             own, inner = np.uintp(partner[a]), 0.0  # unsigned, to spare the tests for a sign
-            for b in range(np.uintp(first), np.uintp(a)):
+            for b in range(first, a):
                 inner += covariance[own, np.uintp(partner[b])] * change[b]
-            total += change[a] * (2 * inner + covariance[own, own] * change[a])
-        shifts[node] = np.sqrt(max(total, 0.0))
+            square = change[a] * change[a]
+            total += 2 * inner * change[a] + square * (covariance[own, own] if a >= first else 1.0)
+            largest = max(largest, square * singly)
+        shifts[node] = np.sqrt(max(total / max(np.float64(covariance[node, node]), 1.0), largest))
     return shifts

@@ -1,21 +1,21 @@
 """Each node's logistic regression on its partners and on the covariates."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import joblib
 import numpy as np
 from scipy import sparse
 
-from mnlearn.common.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Evidence
 from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import kernels
 from mnlearn.learners.bayesian.gaps import Gaps
 from mnlearn.learners.bayesian.pairs import Pairs
-from mnlearn.regression.columns import column_sums, read_only, transpose
+from mnlearn.regression.columns import transpose
 
 _INTERCEPT_RIDGE = 0.1  # leaves a value that was never seen about a sixth of a row
 _COVARIATE_RIDGE = 0.5  # lets a level, or one standard deviation, shift the log odds by about 3
@@ -46,17 +46,18 @@ class Likelihood:
         kept, weights = _distinct_rows(data, covariates)
         self.weights = weights / self.evidence.inflation
         self.repeats = (weights.clip(1) / self.evidence.echo).astype(np.float32)
-        self.n, self.n_jobs = data.n, n_jobs
+        self.n, self._threads = data.n, joblib.effective_n_jobs(n_jobs)
         self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
         self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), _COVARIATE_RIDGE)]
         self.sizes, self.units, self.brake = data.sizes, np.ones(data.n), np.ones(data.n)
         self._read(BinaryData(data.spins[kept], data.names, levels=data.levels))
 
     def _read(self, data: BinaryData) -> None:
-        self.columns = self.responses = transpose(read_only(data.spins))
+        self.columns = self.responses = transpose(data.spins)
         if min_sum := self.evidence.min_sum:
-            self.responses = transpose(read_only(sum_score.responses(data, min_sum)))
-        sums, seen, _ = column_sums(self.columns, self.weights)
+            self.responses = transpose(sum_score.responses(data, min_sum))
+        sums = np.einsum("ir,r->i", self.columns, self.weights)
+        seen = np.einsum("ir,r->i", self.columns != 0, self.weights)
         self.means = sums / np.where(seen, seen, 1)
         self.gaps = Gaps(data.spins, self.means, self.terms, self.weights)
 
@@ -71,9 +72,9 @@ class Likelihood:
         spins = self.columns[nodes][:, rows]
         return spins - self.means[nodes, None].astype(np.float32) * abs(spins)
 
-    def two_valued(self, node: int) -> tuple[Floats, Floats]:
-        """Return a binary node's responses as ±1 or 0, and each of its terms in every row."""
-        return self.responses[node], self.terms
+    def two_valued(self, nodes: int | slice) -> Spins:
+        """Return the responses of binary nodes as ±1 or 0."""
+        return self.responses[nodes]
 
     def expect_gaps(self, pairs: Pairs, theta: Floats) -> None:
         """Take the coefficients from which missing cells are expected."""
@@ -104,8 +105,10 @@ class Likelihood:
         self, layout: kernels.Layout, theta: Floats, curved: Mask, information: Floats
     ) -> Floats:
         """Return the gradient at `theta`, and renew the `information` of the `curved` nodes."""
-        gradient, sizes = np.empty(len(theta)), layout[0][1:] - layout[0][:-1]
-        work = len(self.weights) * (sizes + 20 + curved * sizes**2 / 20)
+        gradient, work = (
+            np.empty(len(theta)),
+            partial(self._work, layout, curved, len(self.weights)),
+        )
         arguments = self._rows, layout, theta, curved, gradient, information, NO_RESIDUALS
         self.for_nodes(kernels.differentiate, work, *arguments)
         return gradient
@@ -117,15 +120,21 @@ class Likelihood:
         kernels.differentiate(nodes, self._rows, layout, theta, flat, unused, unused, result)
         return result
 
-    def for_nodes(self, function: Callable[..., None], work: Floats, *arguments: Any) -> None:
+    def for_nodes(
+        self, function: Callable[..., None], work: Callable[[], Floats], *arguments: Any
+    ) -> None:
         """Call a kernel on all nodes, shared among the threads by the `work` of each."""
-        nodes = np.arange(self.n)
-        if work.sum() < _WORTH_THREADS:
+        nodes, threads = np.arange(self.n), self._threads
+        if threads == 1 or (so_far := work().cumsum())[-1] < _WORTH_THREADS:
             return function(nodes, *arguments)
-        threads = joblib.effective_n_jobs(self.n_jobs)
-        cuts = np.searchsorted(work.cumsum(), work.sum() * np.arange(1, threads) / threads)
+        cuts = np.searchsorted(so_far, so_far[-1] * np.arange(1, threads) / threads)
         calls = (joblib.delayed(function)(part, *arguments) for part in np.split(nodes, cuts))
         joblib.Parallel(threads, require="sharedmem")(calls)
+
+    def _work(self, layout: kernels.Layout, curved: Mask, rows: int) -> Floats:
+        """Return the operations that `differentiate` takes for each node."""
+        sizes = np.diff(layout[0])
+        return rows * (sizes + 20 * (self.sizes - 1) + curved * sizes**2 / 20)
 
     def fit_fields(self, couplings: sparse.csr_array) -> tuple[Floats | list[Floats], Floats]:
         """Return the fields that best predict each cell, and the covariates' effects on them."""

@@ -1,18 +1,20 @@
 """Each node's regression where variables have more than two levels."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse, special
 
-from mnlearn.common.types import Floats, Indices, Mask, Singles
+from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.data import BinaryData
 from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import ordered_kernels
 from mnlearn.learners.bayesian.kernels import Layout
 from mnlearn.learners.bayesian.likelihood import NO_RESIDUALS, Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
-from mnlearn.regression.columns import read_only, transpose
+from mnlearn.regression.columns import transpose
 
 _BEND_RIDGE = 0.5  # on the square of the score; more would hold strong couplings down
 _LEVEL_RIDGE = 9.0  # on a level's term, which is long so that a rare level may take long steps
@@ -40,10 +42,10 @@ class OrderedLikelihood(Likelihood):
 
     def _read(self, data: BinaryData) -> None:
         codes = data.codes()
-        self.columns = self.responses = transpose(read_only(codes))
+        self.columns = self.responses = transpose(codes)
         if min_sum := self.evidence.min_sum:
             used = sum_score.responses(data, min_sum) != 0
-            self.responses = transpose(read_only(np.where(used, codes, np.int8(-1))))
+            self.responses = transpose(np.where(used, codes, np.int8(-1)))
         most = self.sizes.max()
         self._real = np.arange(most) < self.sizes[:, None]
         counts = np.array([np.bincount(c + 1, self.weights, most + 1)[1:] for c in self.columns])
@@ -63,10 +65,10 @@ class OrderedLikelihood(Likelihood):
         self._roughness = _roughness(self._even, (counts + _UNSEEN) * self._real)
         self.ridge = np.r_[self.ridge, _BEND_RIDGE, np.full(most, _LEVEL_RIDGE)]
         gaps = (codes < 0).sum(axis=1)
-        self._gaps = gaps[gaps > 0]  # of the first rows
-        self._expected = np.zeros((self.n, len(self._gaps)), np.float32)
+        self._ranges = _ranges(gaps := gaps[gaps > 0], len(codes))  # those rows come first
+        self._expected = np.zeros((self.n, len(gaps)), np.float32)
         self.measure_in(self._widest)
-        self._expected += self.deviations(slice(None), slice(len(self._gaps)))
+        self._expected += self.deviations(slice(None), slice(len(gaps)))
 
     def measure_in(self, units: Floats) -> None:
         """Take these lengths of score as 1."""
@@ -96,28 +98,27 @@ class OrderedLikelihood(Likelihood):
 
     def deviations(self, nodes: Indices | slice, rows: Mask | slice) -> Singles:
         """Return these nodes' z in these rows, with 0 where missing."""
-        table = np.pad(self.scores[nodes], [(0, 0), (0, 1)]).astype(np.float32)
+        table = np.c_[self.scores, np.zeros(self.n)][nodes].astype(np.float32)
         return np.take_along_axis(table, self.columns[nodes][:, rows], axis=1)
 
-    def two_valued(self, node: int) -> tuple[Floats, Floats]:
-        """Return a binary node's responses as ±1 or 0, and each of its terms in every row."""
-        codes, shapes = self.responses[node], len(self.ridge) - len(self.terms)
-        return (2.0 * codes - 1) * (codes >= 0), np.pad(self.terms, [(0, shapes), (0, 0)])
+    def two_valued(self, nodes: int | slice) -> Spins:
+        """Return the responses of binary nodes as ±1 or 0."""
+        return (2 * self.responses[nodes] - 1) * (self.responses[nodes] >= 0)
 
     def expect_gaps(self, pairs: Pairs, theta: Floats) -> None:
         """Take the coefficients from which missing cells are expected."""
-        self._shared = pairs.coefficients(theta[pairs.fields], theta[pairs.ends].mean(axis=0))
+        self._shared = pairs.shared(theta)
 
     def differentiate(
         self, layout: Layout, theta: Floats, curved: Mask, information: Floats
     ) -> Floats:
         """Return the gradient at `theta`, and renew the `information` of the `curved` nodes."""
-        gradient, sizes = np.zeros(len(theta)), np.diff(layout[0])
-        information[curved.repeat(np.diff(layout[2]))] = 0
-        work = sizes + 20 * self.sizes + curved * sizes**2 / 20
+        gradient = np.zeros(len(theta))
+        information[curved.repeat(layout[2][1:] - layout[2][:-1])] = 0
         for part in self._parts(layout):
             arguments = *part, layout, theta, curved, gradient, information, NO_RESIDUALS
-            self.for_nodes(ordered_kernels.differentiate, (part[2] - part[1]) * work, *arguments)
+            work = partial(self._work, layout, curved, part[2] - part[1])
+            self.for_nodes(ordered_kernels.differentiate, work, *arguments)
         return gradient
 
     def residuals(self, nodes: Indices, layout: Layout, theta: Floats) -> Singles:
@@ -145,20 +146,27 @@ class OrderedLikelihood(Likelihood):
 
     def _parts(
         self, layout: Layout
-    ) -> Iterator[tuple[ordered_kernels.Rows, int, int, ordered_kernels.Beliefs]]:
+    ) -> Iterator[tuple[ordered_kernels.Rows, int, int, ordered_kernels.Beliefs | None]]:
         """Yield the table, a range of its rows, and what is known of their missing cells."""
         table = self.columns, self.sizes, self.scores, self.shapes, self.terms, self.weights
-        rows, gaps = (*table, self._expected, self.responses), self._gaps
-        links = np.where((gaps > 1) & (gaps <= _MOST_LINKED), gaps**2, 0)
-        held = np.cumsum(links + 3 * gaps) // _HELD
-        bounds = np.unique([0, *np.flatnonzero(np.diff(held)) + 1, len(held), len(self.weights)])
-        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-            firsts, corners = (np.append(0, each[start:stop].cumsum()) for each in (gaps, links))
+        rows = *table, self._expected, self.responses
+        for start, stop, firsts, corners in self._ranges:
             cells = np.empty(firsts[-1], np.intp), np.empty((firsts[-1], 2))
             beliefs = firsts, *cells, corners, np.zeros(corners[-1])
             if firsts[-1]:
                 ordered_kernels.believe(rows, start, beliefs, layout, self._shared)
-            yield rows, start, stop, beliefs
+            yield rows, start, stop, beliefs if self._expected.size else None
+
+
+def _ranges(gaps: Indices, rows: int) -> list[tuple[int, int, Indices, Indices]]:
+    """Cut rows, the first of which have these numbers of gaps, into ranges with their `Beliefs`."""
+    links = np.where((gaps > 1) & (gaps <= _MOST_LINKED), gaps**2, 0)
+    held = np.cumsum(links + 3 * gaps) // _HELD
+    bounds = np.unique([0, *np.flatnonzero(np.diff(held)) + 1, len(held), rows]).tolist()
+    return [
+        (a, b, np.append(0, gaps[a:b].cumsum()), np.append(0, links[a:b].cumsum()))
+        for a, b in pairwise(bounds)
+    ]
 
 
 def _roughness(scores: Floats, counts: Floats) -> Floats:

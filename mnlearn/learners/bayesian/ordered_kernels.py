@@ -30,7 +30,7 @@ def differentiate(
     rows: Rows,
     start: int,
     stop: int,
-    beliefs: Beliefs,
+    beliefs: Beliefs | None,
     layout: Layout,
     theta: Floats,
     curved: Mask,
@@ -41,12 +41,14 @@ def differentiate(
     """Add a range of rows to each node's gradient and, if it is `curved`, to its information.
 
     A matrix that has room for fewer coefficients than the node has covers the terms and shapes.
-    `residuals`, unless it is empty, gets a row of w (z − E[z]) for each of `nodes`.
+    `residuals`, unless it is empty, gets a row of w (z − E[z]) for each of `nodes`. A complete
+    table has no `beliefs`, which spares it half of the compilation.
     """
     _, sizes, scores, shapes, terms, weights, _, responses = rows
     starts, _, corners = layout
     q, bends = len(terms), shapes.shape[1]
-    for position, node in enumerate(nodes):
+    for position in range(len(nodes)):
+        node = nodes[position]
         first, d, k = starts[node], starts[node + 1] - starts[node] - bends, sizes[node]
         size = int(np.sqrt(corners[node + 1] - corners[node]) + 0.5) if curved[node] else 0
         used, z, shape = max(size - bends, 0), scores[node], np.zeros(k)
@@ -61,7 +63,7 @@ def differentiate(
             for r in range(count):
                 w[r] = weights[top + r] * (y[r] >= 0)
             Z, field = _predictors(node, top, count, rows, layout, theta)
-            if len(beliefs[1]):
+            if beliefs is not None and len(beliefs[1]):
                 own = layout[1][first + q + bends :], theta[first + q + bends : starts[node + 1]]
                 slopes = gradient[first + q + bends :]
                 p, mean, kept = _sum_out(
@@ -93,7 +95,7 @@ def differentiate(
             _assemble(among, across, shapes[node], q, information[corners[node] :])
 
 
-@kernel(fastmath=True)
+@kernel(inline="always")
 def _predictors(
     node: int, top: int, count: int, rows: Rows, layout: Layout, theta: Floats
 ) -> tuple[Singles, Singles]:
@@ -102,7 +104,9 @@ def _predictors(
     starts, partner, _ = layout
     q, bends = len(terms), shapes.shape[1]
     first, d = starts[node], starts[node + 1] - starts[node] - bends
-    Z, field = np.empty((d, count), np.float32), np.zeros(count, np.float32)
+    Z, field = np.empty((d, count), np.float32), np.empty(count, np.float32)
+    for r in range(count):
+        field[r] = 0
     for a in range(d):
         x, place = Z[a], first + a + bends * (a >= q)
         j, coefficient = partner[place], np.float32(theta[place])
@@ -123,12 +127,13 @@ def _predictors(
     return Z, field
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, no_cpython_wrapper=True)
 def _chances(shape: Floats, z: Floats, field: Singles) -> tuple[Floats, Floats]:
     """Return the levels' probabilities under each field, and E[z]."""
     k, count = len(shape), len(field)
-    p, most = np.empty((k, count)), np.full(count, -1e30)
-    total, mean = np.zeros(count), np.zeros(count)
+    p, most, total, mean = np.empty((k, count)), np.empty(count), np.empty(count), np.empty(count)
+    for r in range(count):
+        most[r], total[r], mean[r] = -1e30, 0, 0
     for level in range(k):
         logit, own, score = p[level], shape[level], z[level]
         for r in range(count):
@@ -147,19 +152,19 @@ def _chances(shape: Floats, z: Floats, field: Singles) -> tuple[Floats, Floats]:
     return p, mean
 
 
-@kernel(fastmath=True)
+@kernel(inline="always")
 def _curve(
     Z: Singles, p: Floats, z: Floats, mean: Floats, w: Floats, among: Floats, across: Floats
 ) -> None:
     """Add a strip's covariances of z × predictor and of the indicators. This spoils `Z`."""
     (used, count), k = Z.shape, len(p)
-    root, tilted = np.full(count, _LEAST_VARIANCE), np.empty((k, count), np.float32)
+    root, tilted = np.zeros(count), np.empty((k, count), np.float32)
     for level in range(k):
         chance, score = p[level], z[level]
         for r in range(count):
-            root[r] += chance[r] * (score - mean[r]) ** 2
+            root[r] += chance[r] * (score - mean[r]) * (score - mean[r])
     for r in range(count):
-        root[r] = np.sqrt(w[r] * root[r]) + 1e-15
+        root[r] = np.sqrt(w[r] * (root[r] + _LEAST_VARIANCE)) + 1e-15
     for level in range(k):
         chance, score, row = p[level], z[level], tilted[level]
         for r in range(count):
@@ -176,7 +181,9 @@ def _curve(
         x = Z[a]
         for r in range(count):
             x[r] *= np.float32(root[r])
-    products, mixed = np.dot(Z, Z.T), np.dot(Z, tilted.T)
+    products, mixed = np.empty((used, used), np.float32), np.empty((used, k), np.float32)
+    np.dot(Z, Z.T, products)
+    np.dot(Z, tilted.T, mixed)
     for a in range(used):
         for b in range(used):
             among[a, b] += products[a, b]
@@ -184,7 +191,7 @@ def _curve(
             across[a, level] += mixed[a, level]
 
 
-@kernel(fastmath=True)
+@kernel(inline="always")
 def _assemble(among: Floats, across: Floats, shapes: Floats, q: int, matrix: Floats) -> None:
     """Add those sums to a flat `matrix` over the terms, the shapes and the partners."""
     used, bends, k = len(among), len(shapes), across.shape[1]
@@ -208,7 +215,7 @@ def _assemble(among: Floats, across: Floats, shapes: Floats, q: int, matrix: Flo
         matrix[a * size + a] *= 1 + 1e-6  # covers the rounding of single precision
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, no_cpython_wrapper=True)
 def _sum_out(
     offset: int,
     beliefs: Beliefs,
@@ -227,12 +234,15 @@ def _sum_out(
     first three moments, which is exact for normal variables, and for one binary partner.
     """
     firsts, nodes, moments, corners, covariances = beliefs
-    (partners, couplings), count, place = own, len(field), np.full(n, -1)
+    (partners, couplings), count, place = own, len(field), np.empty(n, np.intp)
+    for i in range(n):
+        place[i] = -1
     for a in range(len(couplings)):
         place[partners[a]] = a
-    leans, cells = np.zeros((len(couplings), count), np.float32), np.empty(n, np.intp)
-    spreads, thirds = np.full(count, 1e-4), np.zeros(count)
+    leans, cells = np.zeros((len(couplings), count)), np.empty(n, np.intp)
+    spreads, thirds = np.empty(count), np.empty(count)
     for r in range(count):
+        spreads[r], thirds[r] = 1e-4, 0
         first, corner, found = firsts[offset + r], corners[offset + r], 0
         gaps, linked = firsts[offset + r + 1] - first, corners[offset + r + 1] > corner
         for cell in range(gaps if w[r] else 0):
@@ -248,7 +258,7 @@ def _sum_out(
             spreads[r] += couplings[a] * lean
             thirds[r] += couplings[a] ** 3 * moments[cell, 1]
 
-    low, high, upper = field.copy(), field.copy(), np.empty(count)
+    low, high, upper = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count)
     for r in range(count):
         middle = thirds[r] / spreads[r] / 2
         half = np.sqrt(spreads[r] + middle * middle)
@@ -259,14 +269,14 @@ def _sum_out(
         chance, other = p[level], p_high[level]
         for r in range(count):
             chance[r] += upper[r] * (other[r] - chance[r])
-    kept, rates = np.empty(count), np.empty(count, np.float32)
+    kept, rates = np.empty(count), np.empty(count)
     for r in range(count):
         rate = (mean_high[r] - mean[r]) / (high[r] - low[r])
         mean[r] += upper[r] * (mean_high[r] - mean[r])
         hidden = min(rate * spreads[r], _MOST_HIDDEN)
         kept[r], rates[r] = w[r] * (1 - hidden) / (1 + hidden), w[r] * rate
     for a in range(len(couplings)):
-        lean_row, total = leans[a], np.float32(0)
+        lean_row, total = leans[a], 0.0
         for r in range(count):
             total += lean_row[r] * rates[r]
         slopes[a] -= total
@@ -331,7 +341,7 @@ def believe(rows: Rows, start: int, beliefs: Beliefs, layout: Layout, shared: Fl
             _respond(links, moments[first:, 0], covariances[corners[r] :])
 
 
-@kernel(fastmath=True)
+@kernel(inline="always")
 def _respond(links: Floats, variance: Floats, matrix: Floats) -> None:
     """Write (diag(1 / variance) − links)⁻¹ − diag(variance), flat, by adding a cell at a time."""
     count = len(links)

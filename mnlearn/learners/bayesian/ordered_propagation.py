@@ -47,10 +47,6 @@ class OrderedPropagation(Propagation):
         """Return the part of each pair's mean that is no edge."""
         return self.shares[:, 0] * self._chance * self._if_leak[0]
 
-    def field_shifts(self, change: Floats) -> Floats:
-        """Return those relative to z's spread, which a well-predicted node's field must reach."""
-        return super().field_shifts(change) / np.sqrt(self.covariance.diagonal().clip(1))
-
     def _match(self, mean: Floats, variance: Floats) -> float:
         leaks, (size, doubt) = self.leaks(), self._if_leak
         square = self.shares[:, 0] * self._chance * (size**2 + doubt)
@@ -68,7 +64,7 @@ class OrderedPropagation(Propagation):
         slopes = self.shares[:, 0] * (self._chance - share) / (share * (1 - share))
         slope = slopes.sum() + _LEAKING / share - _TIGHT / (1 - share)
         curvature = slopes @ slopes + _LEAKING / share**2 + _TIGHT / (1 - share) ** 2
-        self._leaking += np.clip(slope / curvature, -share, 1 - share) / 2
+        self._leaking += min(max(slope / curvature, -share), 1 - share) / 2
 
         error = self.likelihood.rounding / self.likelihood.units**2
         error *= np.minimum(_SHARPEST * unexplained / error, 1) ** 3

@@ -29,7 +29,9 @@ class Pairs:
         self.owner, self.partner = owners[order], np.concatenate([own, first, second])[order]
         self.starts = np.searchsorted(self.owner, np.arange(n + 1))
         self.fields = places[: len(own)].reshape(n, terms)
-        self.ends = places[len(own) :].reshape(2, -1)[::-1]
+        self.ends = places[len(own) :].reshape(2, -1)[::-1].copy()
+        self._opposite = np.arange(len(places))
+        self._opposite[self.ends] = self.ends[::-1]
 
     def __len__(self) -> int:
         return len(self.first)
@@ -40,6 +42,6 @@ class Pairs:
         values[self.fields], values[self.ends] = fields, couplings
         return values
 
-    def largest(self, values: Floats) -> Floats:
-        """Return the largest size among each node's coefficients."""
-        return np.maximum.reduceat(abs(values), self.starts[:-1])
+    def shared(self, values: Floats) -> Floats:
+        """Return these coefficients with both ends of each pair at their mean."""
+        return (values + values[self._opposite]) / 2

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mnlearn.common.jit import kernel
+from mnlearn.common.jit import kernel, quick_exp
 from mnlearn.common.types import Floats, Mask
 
 _SIZES = 19  # of each sign
@@ -42,9 +42,8 @@ BINARY = Slab.of(0.05, 0.15, 0.4, lean=0.015)
 # The spike's leak already takes in tiny ones, and a lean as well would make inclusion run low.
 ORDERED = Slab.of(0.025, 0.35, 0.1, lean=0)
 COMPONENTS = 1 + 2 * _SIZES
-_SIDES = 1.0 * (np.sign(BINARY.centres) == [[0], [1], [-1]])
-_SPIKE = _SIDES[0]
-_MIRROR = np.r_[0, np.roll(np.arange(1, COMPONENTS), _SIZES)]
+_SPIKE = 1.0 * (BINARY.centres == 0)
+_MIRROR = np.r_[0, np.roll(np.arange(1, COMPONENTS), _SIZES)].astype(np.uintp)
 
 _PRIOR_EDGES, _PRIOR_GAPS = 2.0, 3.0  # imagined pairs in the slab and in the spike
 _MIRRORED = 0.03  # of each size's count goes to the other sign
@@ -76,7 +75,7 @@ class Marginals(NamedTuple):
 
     def moments(self) -> tuple[Floats, Floats]:
         """Return each pair's mean and variance over all components."""
-        mean, variance = np.empty((2, len(self.shares)))
+        mean, variance = np.empty(len(self.shares)), np.empty(len(self.shares))
         _moments(*self[:3], self.slab[:2], mean, variance)
         return mean, variance
 
@@ -108,30 +107,30 @@ def evidence(
 
     `spike` is the logarithm of the spike's, if that is more than the point 0.
     """
-    log, scale = np.empty((2, len(precision), COMPONENTS))
-    log[:, 0] = spike
-    _evidence_parts(precision, shift, slab[:2], log, scale)
-    scale *= np.exp(log, out=log)  # numpy's exp is vectorised, and a kernel's is not
-    return scale
+    result = np.empty((len(precision), COMPONENTS))
+    result[:, 0] = spike
+    _evidence(precision, shift, slab[:2], np.empty(COMPONENTS), result)
+    return result
 
 
 @kernel(fastmath=True)
-def _evidence_parts(
-    precision: Floats, shift: Floats, slab: tuple[Floats, Floats], log: Floats, scale: Floats
+def _evidence(
+    precision: Floats, shift: Floats, slab: tuple[Floats, Floats], scale: Floats, result: Floats
 ) -> None:
     centres, variances = slab
-    for pair in range(len(log)):
-        a, b, row = precision[pair], shift[pair], log[pair]
+    for pair in range(len(result)):
+        a, b, row = precision[pair], shift[pair], result[pair]
         largest = spike = row[0]
         for c in range(len(row)):
             shrink, centre = 1 / (1 + a * variances[c]), centres[c]
             row[c] = shrink * (b * centre + (b * b * variances[c] - a * centre * centre) / 2)
-            scale[pair, c] = np.sqrt(shrink)
+            scale[c] = np.sqrt(shrink)
         row[0] = spike
         for c in range(len(row)):
             largest = max(largest, row[c])
         for c in range(len(row)):
-            row[c] = max(row[c] - largest, -200.0)
+            root = quick_exp((row[c] - largest) / 2)  # halved, to reach e⁻⁸⁰
+            row[c] = scale[c] * root * root
 
 
 class Pool(NamedTuple):
@@ -172,14 +171,13 @@ class Prior:
             variance = np.average((similarity - self._typical) ** 2, weights=counts)
             self._spread = np.sqrt(variance) + 0.01
         self._likeness = self._standardised(similarity)
-        self._required = np.pad(required, (0, len(self._pooled)))
+        self._required = np.append(required, np.zeros(len(self._pooled), bool))
 
     def learn(self, likelihoods: Floats, shares: Floats) -> Floats:
         """Improve the pairs' posterior shares, and with them the prior's own."""
         fitted, (likelihoods, shares) = len(shares), self._with_pool(likelihoods, shares)
         for _ in range(_STEPS):
-            priors, shares = self._of_others(shares), np.empty_like(shares)
-            slope, curvature = _update(likelihoods, priors, self._likeness, self._counts, shares)
+            _, shares, slope, curvature = self._step(likelihoods, shares)
             slope, curvature = slope - _TILT_RIDGE * self._tilt, curvature + _TILT_RIDGE
             self._tilt = max(self._tilt + min(slope / curvature, 0.5), 0.0)
         self._pooled = shares[fitted:]
@@ -192,7 +190,7 @@ class Prior:
         in a small table would now and then pass for a dense network of weak edges.
         """
         fitted, (likelihoods, shares) = len(shares), self._with_pool(likelihoods, shares)
-        learned = likelihoods * self._of_others(shares)
+        learned = likelihoods * self._step(likelihoods, shares)[0]
         empty = likelihoods * np.where(self._required[:, None], self._base, self._empty)
         gain = np.log(learned.sum(axis=1) / empty.sum(axis=1)) @ (self._counts * ~self._required)
         gain += self._zeros * np.log(self.shares[0] / self._empty[0])
@@ -215,82 +213,91 @@ class Prior:
             return likelihoods, shares
         return np.vstack([likelihoods, self.pool.likelihoods]), np.vstack([shares, self._pooled])
 
-    def _of_others(self, shares: Floats) -> Floats:
-        """Return each pair's prior, from the posterior shares of all the others.
-
-        The contrary sign may not become the likelier. Chance correlations along two-step paths
-        would otherwise be taken for a dense network that cancels them.
-        """
-        counts = self._imagined + self._counts @ shares @ _MIRRORING
-        counts[0] += self._zeros
-        zeros, along, against = (_SIDES @ counts).tolist()
-        excess = max(against - along, 0.0) / 2
-        balance = np.dot([1, 1 + excess / along, 1 - excess / against], _SIDES)
-        self.shares, priors = counts * balance / (zeros + along + against), np.empty_like(shares)
-        rises = np.exp(self._likeness[:, None] * (self._tilt * _STRENGTH[1 : 1 + _SIZES]))
-        _tilt(rises, self._counts, self.shares, priors, self._scale)
-        _leave_own_out(priors, shares, counts, balance * self._scale, self._required)
-        return priors
+    def _step(self, likelihoods: Floats, shares: Floats) -> tuple[Floats, Floats, float, float]:
+        """Return each pair's prior, from the shares of all the others, and what `_update` finds."""
+        totals = self._imagined + self._counts.dot(shares).dot(_MIRRORING)
+        totals[0] += self._zeros
+        priors, after = np.empty(shares.shape), np.empty(shares.shape)
+        pairs, own = (self._counts, self._likeness), np.empty((4, COMPONENTS))
+        _tilt(self._tilt, *pairs, totals, priors, own)
+        self.shares, self._scale = own[0], own[1]
+        slopes = _update(likelihoods, shares, *pairs, self._required, totals, own[2], priors, after)
+        return priors, after, *slopes
 
 
 @kernel(fastmath=True)
-def _tilt(rises: Floats, counts: Floats, overall: Floats, tilts: Floats, scale: Floats) -> None:
-    """Write each pair's `tilts`, and the `scale` under which these leave `overall` alone."""
-    pairs, components = tilts.shape
-    for pair in range(pairs):
-        tilts[pair, 0] = 1.0
-        for c in range(1, 1 + _SIZES):
-            tilts[pair, _SIZES + c] = 1 / rises[pair, c - 1]
-            tilts[pair, c] = rises[pair, c - 1]
+def _tilt(
+    tilt: float, counts: Floats, likeness: Floats, totals: Floats, tilts: Floats, own: Floats
+) -> None:
+    """Write each pair's `tilts`. The first rows of `own` get the overall shares, the scale under
+    which the tilts leave those alone, and the factors by which balance and scale change `totals`.
+
+    The contrary sign may not become the likelier. Chance correlations along two-step paths
+    would otherwise be taken for a dense network that cancels them.
+    """
+    overall, scale, factors, sums = own[0], own[1], own[2], own[3]
+    (pairs, components), along, against = tilts.shape, 0.0, 0.0
+    for c in range(1, 1 + _SIZES):
+        along, against = along + totals[c], against + totals[_SIZES + c]
+    excess, whole = max(against - along, 0.0) / 2, totals[0] + along + against
     for c in range(components):
-        scale[c] = 1.0
+        factors[c] = 1.0 if c == 0 else 1 + excess / along if c <= _SIZES else 1 - excess / against
+        overall[c], scale[c], sums[c] = totals[c] * factors[c] / whole, 1.0, 0.0
+    for pair in range(pairs):
+        slope = tilt * likeness[pair]
+        for c in range(components):
+            tilts[pair, c] = quick_exp(slope * _STRENGTH[c])
     for _ in range(2 if pairs else 0):
-        sums, number = np.zeros(components), 0.0
+        number = 0.0
         for pair in range(pairs):
             total, number = 0.0, number + counts[pair]
             for c in range(components):
                 total += tilts[pair, c] * scale[c] * overall[c]
+            share = counts[pair] / total
             for c in range(components):
-                sums[c] += counts[pair] * tilts[pair, c] / total
+                sums[c] += share * tilts[pair, c]
         for c in range(components):
-            scale[c] = number / sums[c]
-
-
-@kernel(fastmath=True)
-def _leave_own_out(
-    tilts: Floats, shares: Floats, counts: Floats, factors: Floats, required: Mask
-) -> None:
-    """Turn each pair's tilts into its prior: the counts without its own, times both factors."""
-    for pair in range(len(tilts)):
-        row, own, total = tilts[pair], shares[pair], 0.0
-        if required[pair]:
-            row[0] = 0.0
-        for c in range(len(row)):
-            others = counts[c] - (1 - _MIRRORED) * own[c] - _MIRRORED * own[_MIRROR[c]]
-            row[c] *= others * factors[c]
-            total += row[c]
-        for c in range(len(row)):
-            row[c] /= total
+            factors[c] *= number / sums[c] / scale[c]
+            scale[c], sums[c] = number / sums[c], 0.0
 
 
 @kernel(fastmath=True)
 def _update(
-    likelihoods: Floats, priors: Floats, likeness: Floats, counts: Floats, shares: Floats
+    likelihoods: Floats,
+    before: Floats,
+    counts: Floats,
+    likeness: Floats,
+    required: Mask,
+    totals: Floats,
+    factors: Floats,
+    priors: Floats,
+    after: Floats,
 ) -> tuple[float, float]:
-    """Write the posterior `shares`; return the log evidence's slope and curvature in the tilt."""
-    slope, curvature = 0.0, 0.0
-    for pair in range(len(shares)):
-        total, found, expected, square = 0.0, 0.0, 0.0, 0.0
-        for c in range(len(_STRENGTH)):
-            shares[pair, c] = likelihoods[pair, c] * priors[pair, c]
-            total += shares[pair, c]
-            found += shares[pair, c] * _STRENGTH[c]
-            expected += priors[pair, c] * _STRENGTH[c]
-            square += priors[pair, c] * _STRENGTH[c] ** 2
-        for c in range(len(_STRENGTH)):
-            shares[pair, c] /= total
-        slope += counts[pair] * likeness[pair] * (found / total - expected)
-        curvature += counts[pair] * likeness[pair] ** 2 * (square - expected**2)
+    """Turn each pair's tilts into its prior, from the `totals` less its own shares `before`.
+
+    Write its shares `after`, and return the log evidence's slope and curvature in the tilt.
+    """
+    slope, curvature, components = 0.0, 0.0, len(totals)
+    for pair in range(len(after)):
+        prior, own, new = priors[pair], before[pair], after[pair]
+        if required[pair]:
+            prior[0] = 0.0
+        for c in range(components):
+            new[c] = own[_MIRROR[c]]
+        mass, total, found, expected, square = 0.0, 0.0, 0.0, 0.0, 0.0
+        for c in range(components):
+            others = totals[c] - (1 - _MIRRORED) * own[c] - _MIRRORED * new[c]
+            prior[c] = chance = prior[c] * others * factors[c]
+            new[c] = share = likelihoods[pair, c] * chance
+            mass, total, found = mass + chance, total + share, found + share * _STRENGTH[c]
+            expected += chance * _STRENGTH[c]
+            square += chance * _STRENGTH[c] * _STRENGTH[c]
+        for c in range(components):
+            prior[c] /= mass
+            new[c] /= total
+        weight, expected = counts[pair] * likeness[pair], expected / mass
+        slope += weight * (found / total - expected)
+        curvature += weight * likeness[pair] * (square / mass - expected * expected)
     return slope, curvature
 
 

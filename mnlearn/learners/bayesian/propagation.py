@@ -7,7 +7,7 @@ Gaussian *site* for each coupling, which stands for the prior and for the pair's
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
-from mnlearn.learners.bayesian import determined, kernels
+from mnlearn.learners.bayesian import determined, kernels, sites
 from mnlearn.learners.bayesian.core import CorePrior
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.pairs import Pairs
@@ -15,14 +15,9 @@ from mnlearn.learners.bayesian.prior import BINARY, COMPONENTS, LARGEST, Margina
 
 _WIDEST_START = 0.03  # variance of a new site; a node's new sites add up to 1 at most
 _FIRST_STEPS = 3  # of Newton's method under those sites, before the prior sees a new pair
-_DAMPING = 0.6  # the share of its way to the pair's posterior that an end goes in one sweep
-_REACH = 0.3  # the most that this may move a coupling or, as an r.m.s. over the rows, a field
-_NEWTON_REACH = 0.6  # likewise for a step of the point at which the likelihood is expanded
-_FARTHEST = 1.0  # that the peak of a pair's quadratic may lie from its present coupling
+_NEWTON_REACH = 0.6  # the most that a step may move a coupling or, as an r.m.s., a field
 _STALE = 0.1  # a node that has moved so far gets new second derivatives
-_LEAST_PRECISION = 50  # in judging convergence, or a vague coupling would settle while it drifts
 _INCLUSION_SCALE = 5  # standard errors, for which a change of 1 in an inclusion then counts
-_KEPT = 0.3  # of the other end's precision stays in a site, however wide the posterior
 
 
 class Propagation:
@@ -66,7 +61,7 @@ class Propagation:
         self.pairs = pairs = Pairs(*ends, old.n, len(ridge))
         sizes = np.diff(pairs.starts)
         self.layout = pairs.starts, pairs.partner, np.r_[0, np.cumsum(sizes**2)]
-        self._work = sizes**3 / 3
+        self._powers = self.power[pairs.owner]
         self._design_effects = self.likelihood.evidence.relative_effects(*ends)
         self.sign = np.where(self.similarity[ends] < 0, -1.0, 1.0)
         self.prior.describe(ends, abs(self.similarity[ends]).astype(float), self._required[ends])
@@ -110,7 +105,7 @@ class Propagation:
     def stretches(self) -> Floats:
         """Return a factor for each pair's mean: 1, unless its rows bound it on one side only."""
         pairs, marginals = self.pairs, self.marginals()
-        power, mean = self.power[pairs.owner], self.sign * marginals.moments()[0]
+        power, mean = self._powers, self.sign * marginals.moments()[0]
         edges, ties = marginals.inclusion > 0.5, (power[pairs.ends] > determined.HALF).all(axis=0)
         ridge = self.site_precision / power
         factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, edges & ties)
@@ -118,12 +113,6 @@ class Propagation:
             self.likelihood, pairs, mean, self.precision, edges & ~ties
         )
         return np.minimum(factors, LARGEST / abs(mean).clip(1, LARGEST))
-
-    def field_shifts(self, change: Floats) -> Floats:
-        """Return the r.m.s. shift over the rows that a change of coefficients gives each field."""
-        return kernels.field_shifts(
-            self.layout, len(self.likelihood.ridge), self.covariance, change
-        )
 
     def _evidence(self) -> Floats:
         return evidence(self.precision, self.sign * self.shift)
@@ -136,39 +125,31 @@ class Propagation:
         likelihood.expect_gaps(pairs, theta)
         gradient = likelihood.differentiate(self.layout, theta, stale, self.information)
 
-        power = self.power[pairs.owner]
-        ridge = self.site_precision / power
-        step, variance = np.empty((2, len(theta)))
+        ridge = self.site_precision / self._powers
+        step, variance = np.empty(len(theta)), np.empty(len(theta))
         slope = gradient + ridge * (self.site_mean - theta)
         arguments = self.layout, self.information, ridge, slope, step, variance
-        likelihood.for_nodes(kernels.solve, self._work, *arguments)
+        likelihood.for_nodes(kernels.solve, lambda: np.diff(pairs.starts) ** 3 / 3, *arguments)
         brake = np.maximum(self._distance(step) / _NEWTON_REACH, likelihood.brake)
         self.theta = theta + step / brake[pairs.owner]
 
-        # Dividing an end's marginal by its site leaves the cavity: the word of that node's rows.
-        self._mean, self._variance = (theta + step)[pairs.ends], (variance / power)[pairs.ends]
-        site_mean, site_precision = self.site_mean[pairs.ends], self.site_precision[pairs.ends]
-        self._precisions = np.maximum(1 / self._variance - site_precision, 1e-9)
-        self._shifts = self._mean * (self._precisions + site_precision) - site_mean * site_precision
-        # Where the rows are nearly separated, a quadratic would promise gains without end.
-        precision, here = np.add(*self._precisions), np.add(*self._mean) / 2
-        slope = np.add(*self._shifts) - precision * here
-        precision = np.maximum(precision, abs(slope) / _FARTHEST)
-        self.precision = precision / self._design_effects
-        self.shift = (slope + precision * here) / self._design_effects
+        self._marginals = theta + step, variance / self._powers
+        self._cavities, joint = np.empty((2, len(theta))), np.empty((2, len(pairs)))
+        sites.divide(*self._ends(), joint)
+        joint /= self._design_effects
+        self.precision, self.shift = joint[0], joint[1]
 
     def _match(self, mean: Floats, variance: Floats) -> float:
         """Move the sites so that both ends approach these moments; return the largest gap."""
-        pairs, gap = self.pairs, mean - self._mean
-        crowd = self.field_shifts(pairs.coefficients(0.0, gap))[pairs.owner[pairs.ends]]
-        share = _REACH / np.maximum(np.maximum(abs(gap), crowd), _REACH / _DAMPING)
-        target = 1 / (self._variance + share * (variance - self._variance))
-        site = np.maximum(target - self._precisions, _KEPT * self._precisions[::-1] + 1)
-        total_shift = (self._mean + share * gap) * (site + self._precisions)
-        self.site_precision[pairs.ends] = site
-        self.site_mean[pairs.ends] = (total_shift - self._shifts) / site
-        return float((abs(gap) * np.sqrt(self.precision + _LEAST_PRECISION)).max(initial=0))
+        pairs = self.pairs
+        gaps = pairs.coefficients(0.0, mean - self._marginals[0][pairs.ends])
+        crowds = self._distance(gaps, singly=False)[pairs.owner]
+        return sites.match(*self._ends(), gaps, crowds, variance, self.precision)
 
-    def _distance(self, change: Floats) -> Floats:
-        """Measure each node's change. A rare partner's counts in full, though few rows feel it."""
-        return np.maximum(self.field_shifts(change), self.pairs.largest(change))
+    def _ends(self) -> tuple[Indices, sites.Gaussians, sites.Gaussians, Floats]:
+        own = self.site_mean, self.site_precision
+        return self.pairs.ends, self._marginals, own, self._cavities
+
+    def _distance(self, change: Floats, singly: bool = True) -> Floats:
+        terms = len(self.likelihood.ridge)
+        return kernels.distances(self.layout, terms, self.covariance, change, singly)

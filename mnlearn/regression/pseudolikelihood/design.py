@@ -4,7 +4,7 @@ import numpy as np
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
-from mnlearn.regression.columns import column_sums, read_only, transpose
+from mnlearn.regression.columns import column_sums, transpose
 from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, Rows
 
 
@@ -20,7 +20,7 @@ class Design:
     def __init__(self, data: BinaryData) -> None:
         self.n, m = data.n, len(data.spins)
         self.weights = np.ones(m) if data.weights is None else np.array(data.weights)
-        self.columns = transpose(read_only(data.spins))
+        self.columns = transpose(data.spins)
         sums, seen, gaps = column_sums(self.columns, self.weights)
         self.means, self.complete = sums / np.where(seen, seen, 1), not gaps.any()
         self._gap_fields = np.zeros((0, 0) if self.complete else (self.n, m), dtype=np.int8)
