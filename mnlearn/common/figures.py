@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 import zlib
 from collections.abc import Iterable
 from functools import cache
@@ -24,7 +23,11 @@ _SETTINGS: Any = {
     "text.hinting": "no_hinting",  # it serves coarse screens, and takes time
 }
 _COMMON = frozenset(map(chr, [*range(32, 127), *range(160, 256)])) | set("\n\u2007–—‘’“”…−≤≥α")
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_OPTIONS: dict[str, Any] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},  # a quarter faster than 6, and hardly larger
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 def save_figure(figure: "Figure", stem: Path, formats: Iterable[str] = FORMATS) -> list[str]:
@@ -71,40 +74,8 @@ def _save(figure: "Figure", target: Path | io.BytesIO, kind: str) -> None:
 
     dpi = min(DPI, _MOST_PIXELS / max(figure.get_size_inches()))
     with matplotlib.rc_context(_SETTINGS):
-        if kind == "png" and isinstance(target, Path):
-            target.write_bytes(_png(figure, dpi))
-        else:
-            figure.savefig(target, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+        figure.savefig(target, format=kind, dpi=dpi, **_OPTIONS[kind])
         figure.set_layout_engine(None)  # the other formats get this layout, and are drawn once
-
-
-def _png(figure: "Figure", dpi: float) -> bytes:
-    """Return a PNG file whose rows are not filtered.
-
-    `savefig` tries each filter on each row, which takes four times as long and, with flat colours,
-    saves nothing.
-    """
-    import numpy as np
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    own_canvas, own_dpi = figure.canvas, figure.dpi
-    try:
-        canvas, figure.dpi = FigureCanvasAgg(figure), dpi
-        canvas.draw()
-        pixels = np.asarray(canvas.buffer_rgba())
-    finally:
-        figure.dpi = own_dpi
-        figure.set_canvas(own_canvas)
-    (height, width, _), per_metre = pixels.shape, round(dpi / 0.0254)
-    rows = np.pad(pixels.reshape(height, -1), [(0, 0), (1, 0)])  # a row starts with its filter, 0
-    chunks = [
-        b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # RGBA, 8 bits each
-        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + zlib.compress(rows.data, 3),
-        b"IEND",
-    ]
-    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 def _use_small_fonts(figure: "Figure") -> None:
