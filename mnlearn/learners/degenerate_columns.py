@@ -174,8 +174,8 @@ def describe_separable(data: BinaryData, adjacency: Mask) -> None:
     if not unheard.get() and (found := find_separable(data, adjacency)):
         _warn(
             "separable columns, which their neighbours predict without error for one value or "
-            "both, have couplings whose sign is sound but whose size only the penalty keeps "
-            f"finite: {listed(data.names[k] for k in found)}"
+            "both, have couplings whose sign is sound but whose size only the prior or penalty "
+            f"keeps finite: {listed(data.names[k] for k in found)}"
         )
 
 

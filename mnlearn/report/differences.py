@@ -19,6 +19,7 @@ from mnlearn.report.labels import edge_quantity, spoken, text_width
 from mnlearn.report.network import side_by_side
 from mnlearn.report.palette import POSITIVE
 from mnlearn.report.row_plots import GREY, MOST_EDGES, MOST_NODES, Labels
+from mnlearn.report.tables import rounded
 
 _COLOURS = ("#00664b", "#f0ab1f", "#b8609a", "#8fcdf2", "#3d3d3d", "#d55e00")  # dark, then light
 _MARKERS = "oDs^vP*"  # one more than the colours, so that no two groups look alike
@@ -95,7 +96,9 @@ def _figure(
     """Draw three panels: each group's `values`, the difference, and its p-value."""
     foot = _LEGEND_LINE * -(-len(legend) // 2) + 0.05
     short = _terms(legend)
-    texts = [f"{p:.3f}" if p >= 0.0005 else "< 0.001" for p in shown["p_adjusted"]]
+    texts = [
+        rounded(p, 3, [SIGNIFICANT]) if p >= 0.0005 else "< 0.001" for p in shown["p_adjusted"]
+    ]
     if len(legend) > 2:
         which = zip(texts, *(shown[column].map(short) for column in GROUPS), strict=True)
         texts = [f"{text}   {a} − {b}" for text, a, b in which]

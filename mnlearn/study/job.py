@@ -83,7 +83,7 @@ class Job:
                 k: [(data.names[i], data.names[j]) for i, j in np.argwhere(masks[k])] for k in masks
             },
             **{k: as_list(getattr(reading, k)) for k in ("columns", "drop", "missing", "valid")},
-            "where": [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in where.items()],
+            "where": [f"{name} = {_alternatives(values)}" for name, values in where.items()],
             "most_levels": reading.most_levels,
             "weights": "given weights" if np.ndim(weights) else weights,
             "binarize": _thresholds(reading.binarize),
@@ -99,6 +99,12 @@ class Job:
             "level": options.level,
             "seed": options.seed,
         }
+
+
+def _alternatives(values: Any) -> str:
+    """Name the values that `where` keeps. The command gives "a,b" both whole and in parts."""
+    texts = [str(value) for value in as_list(values)]
+    return " or ".join(t for t in texts if "," not in t or not set(t.split(",")) <= set(texts))
 
 
 def _thresholds(binarize: Any) -> list[str]:
