@@ -1,35 +1,44 @@
-"""Wall-clock times of `mnlearn fit` on the House votes, and of 1,000 bootstraps of ADHD."""
+"""CPU time of `mnlearn fit`: with an empty kernel cache, and later.
+
+The unit is the CPU time of importing scikit-learn, pandas, numba and matplotlib, measured between
+the runs. Arguments name other tables than the House votes. Windows does not report these times.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-
-from _common import reference_folder
+from statistics import median
 
 HOUSE = Path(__file__).parents[2] / "datasets" / "house_votes84.csv"
+UNIT = "-c", "import sklearn.base, pandas, numba, matplotlib.figure"
 
 
 def seconds(*words, cache):
-    """Run `mnlearn` with its compiled kernels kept in the folder `cache`."""
-    start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "mnlearn", *map(str, words), "--out", Path(cache, "out")],
-        env={**os.environ, "NUMBA_CACHE_DIR": cache},
-        capture_output=True,
-        check=True,
-    )
-    return time.perf_counter() - start
+    """Return the CPU and wall-clock times of `python`, with its kernels kept in `cache`."""
+    before, environment = os.times(), {**os.environ, "NUMBA_CACHE_DIR": cache}
+    command = [sys.executable, *map(str, words)]
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    _, _, user, system, wall = (b - a for a, b in zip(before, os.times(), strict=True))
+    return user + system, wall
+
+
+def mnlearn(*words, cache):
+    with tempfile.TemporaryDirectory() as out:
+        return seconds("-m", "mnlearn", *words, "--out", out, cache=cache)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache:
-        print(f"fit, House votes, first time: {seconds('fit', HOUSE, cache=cache):.1f} s")
-        warm = sorted(seconds("fit", HOUSE, cache=cache) for _ in range(3))[1]
-        print(f"fit, House votes, later:      {warm:.1f} s", flush=True)
-        adhd = ["stability", reference_folder() / "tables" / "adhd.csv", "--drop", "group"]
-        seconds(*adhd, "--resamples", 2, "--jobs", 1, cache=cache)
-        print(f"1,000 bootstraps of ADHD:     {seconds(*adhd, '--subsets', 0, cache=cache):.1f} s")
-        print(f"the same, with 500 subsets:   {seconds(*adhd, cache=cache):.1f} s")
+    for table in sys.argv[1:] or [HOUSE]:
+        units, fits = [], []
+        with tempfile.TemporaryDirectory() as cache:
+            for _ in range(4):
+                units.append(seconds(*UNIT, cache=cache)[0])
+                fits.append(mnlearn("fit", table, cache=cache)[0])
+        unit, first, later = median(units), fits[0], median(fits[1:])
+        print(
+            f"{Path(table).name}: first {first:.1f} s, or {first / unit:.1f} units of {unit:.2f} s;"
+            f" later {later:.1f} s, or {later / unit:.2f} units",
+            flush=True,
+        )

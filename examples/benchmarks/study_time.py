@@ -1,13 +1,14 @@
-"""Wall-clock time of `mnlearn study` with its defaults on the Wenchuan symptoms, once compiled."""
+"""The time of `mnlearn study` with its defaults on the Wenchuan symptoms, once compiled."""
 
 import tempfile
 
 from _common import reference_folder
-from command_times import seconds
+from command_times import mnlearn
 
 if __name__ == "__main__":
-    study = ["study", reference_folder() / "tables" / "wenchuan.csv", "--binarize", 2]
+    study = ["study", reference_folder() / "tables" / "wenchuan.csv"]
     with tempfile.TemporaryDirectory() as cache:
-        first = seconds(*study, "--resamples", 10, "--jobs", 1, cache=cache)
-        print(f"10 resamples, compiling the kernels: {first:.1f} s", flush=True)
-        print(f"the whole study:                     {seconds(*study, cache=cache):.1f} s")
+        for name, flags in {"binarised": ["--binarize", 2], "ordered": []}.items():
+            mnlearn(*study, *flags, "--resamples", 100, "--jobs", 1, cache=cache)
+            cpu, wall = mnlearn(*study, *flags, cache=cache)
+            print(f"{name}: {wall:.1f} s, and {cpu:.1f} s of CPU", flush=True)
