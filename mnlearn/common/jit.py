@@ -8,7 +8,10 @@ from functools import cache, wraps
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+
+from mnlearn.common.types import Floats, Singles
 
 _INTERPRETED = 0.15  # seconds in all, a fifth of what it takes to compile
 _SMALL = 15_000  # array elements
@@ -19,7 +22,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     Kernels are serial because numba's ``parallel=True`` aborts under fork or under threads,
     depending on its threading layer; joblib runs them side by side instead. A kernel may call
-    only `quick_exp` and kernels of its own file, since numba's cache misses changes in any other.
+    only kernels of this file and of its own, since numba's cache misses changes in any other.
     """
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
@@ -80,3 +83,26 @@ def quick_exp(x: float) -> float:
     for _ in range(8):
         series *= series
     return series
+
+
+@kernel(fastmath=True, no_cpython_wrapper=True)
+def add_products(Z: Singles, size: int, sums: Floats) -> None:
+    """Add the products of the first `size` rows of Z to the lower triangle of `sums`.
+
+    That needs room for two more rows and columns. Nine sums at a time stay in registers, which is
+    two to five times as fast as BLAS on so few rows. Clear the callers' caches if you change this.
+    """
+    last = size - 1
+    for a in range(0, size, 3):
+        x0, x1, x2 = Z[a], Z[min(a + 1, last)], Z[min(a + 2, last)]
+        for b in range(0, a + 1, 3):
+            y0, y1, y2 = Z[b], Z[min(b + 1, last)], Z[min(b + 2, last)]
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = np.float32(0)
+            for r in range(len(x0)):
+                t, u, v, x, y, z = x0[r], x1[r], x2[r], y0[r], y1[r], y2[r]
+                s0, s1, s2 = s0 + t * x, s1 + t * y, s2 + t * z
+                s3, s4, s5 = s3 + u * x, s4 + u * y, s5 + u * z
+                s6, s7, s8 = s6 + v * x, s7 + v * y, s8 + v * z
+            tile = s0, s1, s2, s3, s4, s5, s6, s7, s8
+            for k in range(9):
+                sums[a + k // 3, b + k % 3] += tile[k]

@@ -10,15 +10,14 @@ numpy function, for each type, is a compilation of its own.
 
 import numpy as np
 
-from mnlearn.common.jit import kernel, quick_exp
+from mnlearn.common.jit import add_products, kernel
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 
 Rows = tuple[Spins, Floats, Floats, Spins, Floats, Singles, Floats]
 Layout = tuple[Indices, Indices, Indices]
 
 _STRIP = 512  # rows, which stay in the cache
-_PANEL = 32  # rows of a symmetric product formed at once, so that most of one half is skipped
-_LEAST_VARIANCE = 1e-4  # of a response; keeps Newton's steps finite where rows are separated
+_LEAST_VARIANCE = np.float32(1e-4)  # of a response; keeps steps finite where rows are separated
 
 
 @kernel(fastmath=True)
@@ -43,9 +42,10 @@ def differentiate(
         node = nodes[position]
         first, d = starts[node], starts[node + 1] - starts[node]
         size = int(np.sqrt(corners[node + 1] - corners[node]) + 0.5) if curved[node] else 0
-        matrix = information[corners[node] :]
-        for k in range(size * size):
-            matrix[k] = 0.0
+        sums = np.empty((size + 2, size + 2))
+        for a in range(size + 2):
+            for b in range(size + 2):
+                sums[a, b] = 0.0
         for k in range(d):
             gradient[first + k] = 0.0
         for start in range(0, m, _STRIP):
@@ -60,17 +60,11 @@ def differentiate(
                 gradient[first + k] += slope
                 for r in range(count if k < size else 0):
                     z[r] *= root[r]
-            for top in range(0, size, _PANEL):
-                bottom = min(top + _PANEL, size)
-                panel = np.empty((bottom - top, bottom), np.float32)
-                np.dot(Z[top:bottom], Z[:bottom].T, panel)
-                for a in range(top, bottom):
-                    for b in range(a + 1):
-                        matrix[a * size + b] += panel[a - top, b]
+            add_products(Z, size, sums)
         for a in range(size):
-            matrix[a * size + a] *= 1 + 1e-6  # covers the rounding of single precision
-            for b in range(a):
-                matrix[b * size + a] = matrix[a * size + b]
+            sums[a, a] *= 1 + 1e-6  # covers the rounding of single precision
+            for b in range(size):
+                information[corners[node] + a * size + b] = sums[max(a, b), min(a, b)]
 
 
 @kernel(inline="always")
@@ -91,7 +85,7 @@ def _predict(
     starts, partner, _ = layout
     first, d, q = starts[node], starts[node + 1] - starts[node], len(terms)
     y, w, Z = responses[node, start:], weights[start:], np.empty((d, count), np.float32)
-    field, odds, unknown = np.empty(count, np.float32), np.empty(count), np.empty(count)
+    field, unknown, odds = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count)
     for r in range(count):
         field[r], odds[r], unknown[r] = 0, 1, 0
     gapped = min(count, expected.shape[1] - start)
@@ -113,17 +107,17 @@ def _predict(
                 odds[r] *= (1 + t * u) / (1 - t * u)
                 unknown[r] += (x[r] == 0) * t * t * (1 - u * u) / (1 - t * t) / (1 - t * t * u * u)
                 z[r] += u
-
-    fitted = np.empty(count)
+    for r in range(gapped):
+        field[r] += np.log(odds[r]) / 2
+    fitted, one = np.empty(count, np.float32), np.float32(1)
     residual, root = np.empty(count, np.float32), np.empty(count, np.float32)
     for r in range(count):
-        odds[r] *= quick_exp(2 * field[r])
-        fitted[r] = (odds[r] - 1) / (odds[r] + 1)
+        fitted[r] = _tanh(field[r])
     for r in range(count):
-        variance = 1 - fitted[r] * fitted[r]
-        weight = w[r] * y[r] * y[r] / (1 + variance * unknown[r])
-        residual[r] = weight * (y[r] - fitted[r])
-        root[r] = np.sqrt(np.float32(weight * (variance + _LEAST_VARIANCE)))
+        variance, response = one - fitted[r] * fitted[r], np.float32(y[r])
+        weight = np.float32(w[r]) * response * response / (one + variance * unknown[r])
+        residual[r] = weight * (response - fitted[r])
+        root[r] = np.sqrt(weight * (variance + _LEAST_VARIANCE))
     for k in range(q, d if gapped > 0 else 0):
         j, pull, z = partner[first + k], leak[first + k], Z[k]
         x, mean = columns[j, start:], means[j]
@@ -131,6 +125,18 @@ def _predict(
             u, tilt = z[r] + mean, pull * fitted[r] * (x[r] == 0)
             z[r] = (u - tilt) / (1 - u * tilt) - mean
     return Z, residual, root
+
+
+@kernel(inline="always")
+def _tanh(x: np.float32) -> np.float32:
+    """Return tanh x to single precision, in arithmetic that vectorises."""
+    one, two, bound = np.float32(1), np.float32(2), np.float32(9)
+    h = (bound if x > bound else -bound if x < -bound else x) * np.float32(1 / 64)
+    # exp(h) − 1, which keeps its precision as h is doubled seven times
+    e = h * (one + h * (np.float32(1 / 2) + h * (np.float32(1 / 6) + h * np.float32(1 / 24))))
+    for _ in range(7):
+        e *= e + two
+    return e / (e + two)
 
 
 @kernel(fastmath=True)

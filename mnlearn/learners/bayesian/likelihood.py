@@ -70,7 +70,9 @@ class Likelihood:
     def deviations(self, nodes: Indices | slice, rows: Mask | slice) -> Singles:
         """Return these nodes' deviations from their means in these rows, with 0 where missing."""
         spins = self.columns[nodes][:, rows]
-        return spins - self.means[nodes, None].astype(np.float32) * abs(spins)
+        result = spins.astype(np.float32)
+        result -= self.means[nodes, None].astype(np.float32)
+        return result * (spins != 0) if self.gaps.expected.size else result
 
     def two_valued(self, nodes: int | slice) -> Spins:
         """Return the responses of binary nodes as ±1 or 0."""

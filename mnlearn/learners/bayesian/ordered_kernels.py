@@ -9,7 +9,7 @@ moments. What they add to one another's covariance is a flat matrix from ``corne
 
 import numpy as np
 
-from mnlearn.common.jit import kernel, quick_exp
+from mnlearn.common.jit import add_products, kernel, quick_exp
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.learners.bayesian.kernels import Layout
 
@@ -56,7 +56,8 @@ def differentiate(
             for level in range(k):
                 shape[level] += theta[first + q + c] * shapes[node, c, level]
         # Sums over the rows, among the predictors and the levels' indicators.
-        excess, among, across = np.zeros(k), np.zeros((used, used)), np.zeros((used + k, k))
+        excess, sums = np.zeros(k), np.zeros((used + k + 2, used + k + 2))
+        rivalry = np.zeros((k, k))
         for top in range(start, stop, _STRIP):
             count = min(_STRIP, stop - top)
             y, w, residual = responses[node, top:], np.empty(count), np.empty(count, np.float32)
@@ -87,24 +88,27 @@ def differentiate(
                     slope += residual[r] * x[r]
                 gradient[first + a + bends * (a >= q)] += slope
             if size:
-                _curve(Z[:used], p, z, mean, kept, among, across)
+                _curve(Z, used, p, z, mean, kept, sums, rivalry)
         for c in range(bends):
             for level in range(k):
                 gradient[first + q + c] += shapes[node, c, level] * excess[level]
         if size:
-            _assemble(among, across, shapes[node], q, information[corners[node] :])
+            _assemble(sums, rivalry, shapes[node], q, information[corners[node] :])
 
 
 @kernel(inline="always")
 def _predictors(
     node: int, top: int, count: int, rows: Rows, layout: Layout, theta: Floats
 ) -> tuple[Singles, Singles]:
-    """Return a strip's predictors, with missing cells at their means, and its field."""
-    columns, _, scores, shapes, terms, _, expected, _ = rows
+    """Return a strip's predictors, with missing cells at their means, and its field.
+
+    A spare row for each level follows the predictors.
+    """
+    columns, sizes, scores, shapes, terms, _, expected, _ = rows
     starts, partner, _ = layout
     q, bends = len(terms), shapes.shape[1]
     first, d = starts[node], starts[node + 1] - starts[node] - bends
-    Z, field = np.empty((d, count), np.float32), np.empty(count, np.float32)
+    Z, field = np.empty((d + sizes[node], count), np.float32), np.empty(count, np.float32)
     for r in range(count):
         field[r] = 0
     for a in range(d):
@@ -144,21 +148,32 @@ def _chances(shape: Floats, z: Floats, field: Singles) -> tuple[Floats, Floats]:
         for r in range(count):
             chance[r] = quick_exp(chance[r] - most[r])
             total[r] += chance[r]
+    for r in range(count):
+        total[r] = 1 / total[r]
     for level in range(k):
         chance, score = p[level], z[level]
         for r in range(count):
-            chance[r] /= total[r]
+            chance[r] *= total[r]
             mean[r] += chance[r] * score
     return p, mean
 
 
 @kernel(inline="always")
 def _curve(
-    Z: Singles, p: Floats, z: Floats, mean: Floats, w: Floats, among: Floats, across: Floats
+    Z: Singles,
+    used: int,
+    p: Floats,
+    z: Floats,
+    mean: Floats,
+    w: Floats,
+    sums: Floats,
+    rivalry: Floats,
 ) -> None:
-    """Add a strip's covariances of z × predictor and of the indicators. This spoils `Z`."""
-    (used, count), k = Z.shape, len(p)
-    root, tilted = np.zeros(count), np.empty((k, count), np.float32)
+    """Add a strip's covariances: of z × predictor with the like and with the indicators to `sums`,
+    and among the indicators to `rivalry`. This spoils `Z`.
+    """
+    k, count = p.shape
+    root = np.zeros(count)
     for level in range(k):
         chance, score = p[level], z[level]
         for r in range(count):
@@ -166,44 +181,38 @@ def _curve(
     for r in range(count):
         root[r] = np.sqrt(w[r] * (root[r] + _LEAST_VARIANCE)) + 1e-15
     for level in range(k):
-        chance, score, row = p[level], z[level], tilted[level]
+        chance, score, row = p[level], z[level], Z[used + level]
         for r in range(count):
             row[r] = w[r] * chance[r] * (score - mean[r]) / root[r]
         for other in range(level):
             rival, total = p[other], 0.0
             for r in range(count):
                 total += w[r] * chance[r] * rival[r]
-            across[used + level, other] -= total
-            across[used + other, level] -= total
-            across[used + level, level] += total
-            across[used + other, other] += total
+            rivalry[level, other] -= total
+            rivalry[other, level] -= total
+            rivalry[level, level] += total
+            rivalry[other, other] += total
     for a in range(used):
         x = Z[a]
         for r in range(count):
             x[r] *= np.float32(root[r])
-    products, mixed = np.empty((used, used), np.float32), np.empty((used, k), np.float32)
-    np.dot(Z, Z.T, products)
-    np.dot(Z, tilted.T, mixed)
-    for a in range(used):
-        for b in range(used):
-            among[a, b] += products[a, b]
-        for level in range(k):
-            across[a, level] += mixed[a, level]
+    add_products(Z, used + k, sums)
 
 
 @kernel(inline="always")
-def _assemble(among: Floats, across: Floats, shapes: Floats, q: int, matrix: Floats) -> None:
+def _assemble(sums: Floats, rivalry: Floats, shapes: Floats, q: int, matrix: Floats) -> None:
     """Add those sums to a flat `matrix` over the terms, the shapes and the partners."""
-    used, bends, k = len(among), len(shapes), across.shape[1]
-    size, shaped = used + bends, np.zeros((len(across), bends))
-    for a in range(len(across)):
-        for c in range(bends):
-            for level in range(k):
-                shaped[a, c] += across[a, level] * shapes[c, level]
+    used, bends, k = len(sums) - len(rivalry) - 2, len(shapes), len(rivalry)
+    size, shaped = used + bends, np.zeros((used + k, bends))
+    for a in range(used + k):
+        for level in range(k):
+            across = sums[used + level, a] if a < used else rivalry[a - used, level]
+            for c in range(bends):
+                shaped[a, c] += across * shapes[c, level]
     for a in range(used):
         row = a + bends * (a >= q)
         for b in range(used):
-            matrix[row * size + b + bends * (b >= q)] += among[a, b]
+            matrix[row * size + b + bends * (b >= q)] += sums[max(a, b), min(a, b)]
         for c in range(bends):
             matrix[row * size + q + c] += shaped[a, c]
             matrix[(q + c) * size + row] += shaped[a, c]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian.prior import Pool, Prior, evidence
@@ -107,8 +108,10 @@ def _information(state: Propagation) -> Singles:
         own = slice(pairs.fields[node, -1] + 1, pairs.starts[node + 1])
         overlap = covariance[pairs.partner[own]]
         ridge = state.site_precision[own] / state.power[node] / weight
-        factor = np.linalg.cholesky(overlap[:, pairs.partner[own]] + np.diag(ridge + 1e-4))
-        explained = np.linalg.inv(factor).astype(np.float32) @ overlap
+        explained = overlap
+        if len(overlap):
+            factor = np.linalg.cholesky(overlap[:, pairs.partner[own]] + np.diag(ridge + 1e-4))
+            explained = lapack.dtrtri(factor, lower=True)[0].astype(np.float32) @ overlap
         result[node] = weight * (variances - np.einsum("kj,kj->j", explained, explained))
     return result.clip(1e-2, out=result)
 
