@@ -154,25 +154,29 @@ def solve(
     for node in nodes:
         first, d = starts[node], starts[node + 1] - starts[node]
         own_step, own_variance = step[first:], variance[first:]
-        # Row by row, the inverse of A's Cholesky factor.
-        inverse, overlap = np.empty((d, d)), np.empty(d)
+        # Row by row, the inverse of A's Cholesky factor, from four earlier rows at a time.
+        inverse, row = np.empty((d + 3, d)), np.empty(d)
+        for a in range(d + 3):
+            for c in range(d):
+                inverse[a, c] = 0.0
         for a in range(d):
-            given, row = information[corners[node] + a * d :], inverse[a]
+            given = information[corners[node] + a * d :]
             pivot = given[a] + ridge[first + a]
-            for b in range(a):
-                earlier, total = inverse[b], 0.0
-                for c in range(b + 1):
-                    total += earlier[c] * given[c]
-                overlap[b], row[b] = total, 0.0
-                pivot -= total * total
-            for b in range(a):
-                earlier, total = inverse[b], overlap[b]
-                for c in range(b + 1):
-                    row[c] -= total * earlier[c]
+            for c in range(a):
+                row[c] = 0.0
+            for b in range(0, a, 4):
+                e0, e1, e2, e3 = inverse[b], inverse[b + 1], inverse[b + 2], inverse[b + 3]
+                t0, t1, t2, t3, width = 0.0, 0.0, 0.0, 0.0, min(b + 4, a)
+                for c in range(width):
+                    x = given[c]
+                    t0, t1, t2, t3 = t0 + e0[c] * x, t1 + e1[c] * x, t2 + e2[c] * x, t3 + e3[c] * x
+                for c in range(width):
+                    row[c] -= t0 * e0[c] + t1 * e1[c] + t2 * e2[c] + t3 * e3[c]
+                pivot -= t0 * t0 + t1 * t1 + t2 * t2 + t3 * t3
             row[a], own_step[a], own_variance[a] = 1.0, 0.0, 0.0
             scale, along = 1 / np.sqrt(max(pivot, ridge[first + a])), 0.0
             for c in range(a + 1):
-                row[c] *= scale
+                inverse[a, c] = row[c] = row[c] * scale
                 along += row[c] * slope[first + c]
             for c in range(a + 1):
                 own_step[c] += row[c] * along

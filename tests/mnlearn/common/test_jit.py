@@ -1,6 +1,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 from numba.core.caching import CacheImpl
@@ -48,3 +49,16 @@ def test_a_kernel_gives_the_same_bits_before_and_after_it_is_compiled(monkeypatc
         monkeypatch.setattr(jit, "_INTERPRETED", seconds)
         found.append(analysis.centrality(model).join(analysis.communities(model)))
     assert found[0].equals(found[1])
+
+
+@numba.njit
+def products(Z, size, sums):
+    jit.add_products(Z, size, sums)
+
+
+@pytest.mark.parametrize("size", [0, 1, 3, 7, 8])
+def test_products_of_rows_agree_with_numpy(size):
+    Z = np.random.default_rng(size).normal(size=(8, 37)).astype(np.float32)
+    products(Z, size, sums := np.ones((size + 2, size + 2)))
+    expected = 1 + Z[:size] @ Z[:size].T
+    np.testing.assert_allclose(np.tril(sums[:size, :size]), np.tril(expected), atol=1e-4)
