@@ -4,6 +4,7 @@ A point is held as a Python integer whose bit i is variable i: it hashes, and a 
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +77,7 @@ class Archive:
 
     def lookup(self, points: Iterable[int]) -> Floats:
         """Return the points' values."""
-        return np.array([self[point] for point in points], dtype=np.float64)
+        return np.fromiter(map(self.values.get, points, repeat(-np.inf)), dtype=np.float64)
 
     def unknown(self, points: Iterable[int]) -> list[int]:
         """Return those of the points that have no value, in order and once each."""

@@ -2,8 +2,6 @@
 
 import networkx as nx
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 from scipy.special import chdtri, entr
 
 from eda.models.archive import to_bits
@@ -52,6 +50,9 @@ class Population:
 
 def _cluster(bits: Bits, variables: Indices) -> list[int]:
     """Cluster by average linkage on the distance 2 - (H(i) + H(j)) / H(i, j)."""
+    from scipy.cluster.hierarchy import linkage  # slow to load, and many runs need no tree
+    from scipy.spatial.distance import squareform
+
     columns = bits[:, variables]
     apart, joint = (squareform(table, checks=False) for table in _entropies(columns, columns))
     distance = 2 - np.divide(apart, joint, out=np.full_like(joint, 2.0), where=joint > 0)

@@ -3,21 +3,21 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from eda.models.archive import to_bits
 from eda.models.front import Tally
 from eda.models.goals import Goals, Outcomes
 from eda.models.trials import Origin, Trials
 from eda.space.coding import BitCoding
-from eda.space.tables import free_name, levels_table, points_table, with_outcomes
 from eda.space.variables import as_json
 from eda.types import Bits, Values
-from mnlearn.common.files import write_csv
 from mnlearn.common.types import Floats, Indices
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BLOCK_CELLS = 2**22  # bits that are unpacked at once
 
@@ -39,11 +39,13 @@ class Evaluations:
         scores = self.trials.scores()[rows]
         return rows, np.where(scores > -np.inf, self.sign * scores, np.nan)
 
-    def table(self, as_text: bool = False) -> pd.DataFrame:
+    def table(self, as_text: bool = False) -> "pd.DataFrame":
         """Return a column for each bit or variable, and `value` or the named outcomes.
 
         `as_text` spells objects out.
         """
+        from eda.space.tables import free_name, levels_table, points_table, with_outcomes
+
         rows, values = self._rows()
         if self.coding is None:
             table = points_table(self.trials.points(rows), None)
@@ -59,8 +61,10 @@ class Evaluations:
             return with_outcomes(table, outcomes, self.goals.names)
         return table.assign(**{free_name("value", table): values})
 
-    def front(self, as_text: bool = False) -> pd.DataFrame:
+    def front(self, as_text: bool = False) -> "pd.DataFrame":
         """Return the best trade-offs of all that the run knew, given points included."""
+        from eda.space.tables import points_table, with_outcomes
+
         bits, outcomes = self._front()
         table = points_table(bits, self.coding, as_text)
         return with_outcomes(table, outcomes, self._tally.goals.names)
@@ -92,6 +96,8 @@ class Evaluations:
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table. Bits go out as bytes, since formatting each would take minutes."""
         if self.coding or self.goals:
+            from mnlearn.common.files import write_csv
+
             write_csv(self.table(as_text=True), path)
             return
         rows, values = self._rows()

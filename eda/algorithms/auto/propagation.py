@@ -7,7 +7,7 @@ is a Gaussian process, since near one point it would otherwise pass for pairs.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -15,7 +15,9 @@ from scipy.linalg import blas, lapack
 from eda.algorithms.auto.walsh import Terms, stack_terms
 from eda.models.archive import to_bits
 from mnlearn.common.types import Floats
-from mnlearn.learners.bayesian.prior import Marginals, Prior, evidence
+
+if TYPE_CHECKING:
+    from mnlearn.learners.bayesian.prior import Marginals
 
 STEPS = 20
 SETTLED = 7  # last steps, over which the chances are averaged: a term that wavers is not sure
@@ -37,12 +39,16 @@ class Kind(NamedTuple):
 
 class _Learner:
     def __init__(self, kind: Kind, n: int) -> None:
+        from mnlearn.learners.bayesian.prior import Prior  # only now: it loads scikit-learn
+
         self._prior = Prior(kind.total, n)
         self._prior.describe(np.zeros(len(kind.terms)), np.zeros(len(kind.terms), dtype=bool))
         self._shares: Floats | None = None
 
-    def posterior(self, precision: Floats, shift: Floats, *, last: bool) -> Marginals:
+    def posterior(self, precision: Floats, shift: Floats, *, last: bool) -> "Marginals":
         """Learn the prior from the weights' likelihoods, and return their posteriors."""
+        from mnlearn.learners.bayesian.prior import Marginals, evidence
+
         prior, likelihoods = self._prior, evidence(precision, shift)
         shares = prior.posterior(likelihoods) if self._shares is None else self._shares
         self._shares = prior.learn(likelihoods, shares)
@@ -94,7 +100,7 @@ def weigh(
     return np.mean(chances[-SETTLED:], axis=0), mean / unit
 
 
-def _signed(marginals: Marginals) -> Floats:
+def _signed(marginals: "Marginals") -> Floats:
     """Return each term's chance of having its likelier sign, which no prior alone makes sure."""
     signs = np.sign(marginals.slab.centres)
     return (marginals.shares @ (signs[:, None] == [1, -1])).max(axis=1)

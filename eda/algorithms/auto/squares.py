@@ -7,7 +7,6 @@ one has the same effect at both values of the other, so the second difference va
 import heapq
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
@@ -58,6 +57,8 @@ def _least_step(values: Floats) -> float:
 
 def _steps(rows: Levels, groups: NDArray[np.int64]) -> tuple[Indices, Indices, Indices]:
     """Return the lower and the higher of rows of a group that differ in one variable, and that."""
+    import pandas as pd  # slow to load, and a run whose model is complete never comes here
+
     size = rows.shape[1]
     codes = np.random.default_rng(0).integers(2**63, size=(3, size))
     parts = pd.util.hash_array((rows + codes[0]).ravel()).view(np.int64).reshape(rows.shape)

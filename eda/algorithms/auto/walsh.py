@@ -17,8 +17,10 @@ from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats
 
 Terms = NDArray[np.int32]
+Words = NDArray[np.int64]  # blocks × variables × 4, with a bit for each point
 
 _BLOCK = 32  # bytes, of 8 points each, handled at once: their tables stay in the cache
+_SIGNS = 1 - 2 * np.float32(np.arange(256) >> np.arange(8)[:, None] & 1)  # of each byte's 8 points
 
 
 def as_terms(sets: Iterable[Sequence[int]], n: int) -> Terms:
@@ -42,7 +44,10 @@ def trim_terms(terms: Terms, n: int) -> Terms:
 
 
 class WalshDesign:
-    """The matrix Φ of every term's value at some points, which is never formed."""
+    """The matrix Φ of every term's value at some points, which is never formed.
+
+    A product takes one look-up for 8 points, in a table of the 256 signed sums of their values.
+    """
 
     def __init__(self, points: Sequence[int], n: int) -> None:
         self.n = n
@@ -50,18 +55,22 @@ class WalshDesign:
         blocks = -(-self.size // (8 * _BLOCK))
         zeros = np.zeros((n + 1, blocks * 8 * _BLOCK), dtype=np.bool_)
         zeros[:n, : self.size] = to_bits(points, n).T == 0
-        packed = np.packbits(zeros, axis=1, bitorder="little").view(np.uint64)
+        packed = np.packbits(zeros, axis=1, bitorder="little").view(np.int64)
         self._words = packed.reshape(n + 1, blocks, _BLOCK // 8).swapaxes(0, 1).copy()
 
     def correlate(self, terms: Terms, values: Floats) -> Floats:
         """Return Φᵀ values / size."""
         padded = np.zeros(len(self._words) * 8 * _BLOCK, dtype=np.float32)
         padded[: self.size] = values / self.size
-        return _correlate(self._words, terms, padded.reshape(-1, _BLOCK, 8))
+        tables, result = padded.reshape(-1, 8) @ _SIGNS, np.zeros(len(terms))
+        _gather(self._words, terms, tables.reshape(-1, _BLOCK * 256), result)
+        return result
 
     def combine(self, terms: Terms, weights: Floats) -> Floats:
         """Return Φ weights."""
-        return _combine(self._words, terms, weights).ravel()[: self.size]
+        tables = np.zeros((len(self._words), _BLOCK * 256))
+        _scatter(self._words, terms, weights, tables)
+        return (tables.reshape(-1, 256) @ _SIGNS.T).ravel()[: self.size]
 
 
 @dataclass(frozen=True)
@@ -120,74 +129,43 @@ class WalshModel:
         return graph
 
 
-@kernel()
-def _column(rows: NDArray[np.uint64], terms: Terms, t: int) -> tuple[np.uint64, ...]:
+@kernel(no_cpython_wrapper=True, _nrt=False)
+def _column(words: Words, block: int, terms: Terms, t: int) -> tuple[np.int64, ...]:
     """Return term t at a block's points: a bit is set where an odd number of its spins is -1."""
-    a = b = c = d = np.uint64(0)
+    a = b = c = d = np.int64(0)
     for position in range(terms.shape[1]):
         v = np.uint32(terms[t, position])
-        if v == len(rows) - 1:  # padding; the exit also keeps slow vector gathers out of this loop
+        if v == words.shape[1] - 1:  # padding; the exit also keeps slow vector gathers out
             break
-        a, b, c, d = a ^ rows[v, 0], b ^ rows[v, 1], c ^ rows[v, 2], d ^ rows[v, 3]
+        a, b = a ^ words[block, v, 0], b ^ words[block, v, 1]
+        c, d = c ^ words[block, v, 2], d ^ words[block, v, 3]
     return a, b, c, d
 
 
-@kernel()
-def _cell(word: np.uint64, w: int, b: int) -> np.uint64:
-    """Return the place in a block's table of byte b of its word w."""
-    return np.uint64(256 * (8 * w + b)) + ((word >> np.uint64(8 * b)) & np.uint64(255))
-
-
-@kernel()
-def _gather(table: NDArray[np.float32], word: np.uint64, w: int) -> np.float32:
-    total = np.float32(0)
-    for b in range(8):
-        total += table[_cell(word, w, b)]
-    return total
-
-
-@kernel()
-def _correlate(words: NDArray[np.uint64], terms: Terms, values: NDArray[np.float32]) -> Floats:
-    """Tabulate the 256 signed sums of each 8 values; a term then costs one look-up a byte."""
-    result = np.zeros(len(terms))
-    table = np.empty(_BLOCK * 256, dtype=np.float32)
+@kernel(_nrt=False)
+def _gather(words: Words, terms: Terms, tables: NDArray[np.float32], result: Floats) -> None:
+    """Add to each term's result the cells of the tables that its bytes point to."""
     for block in range(len(words)):
-        for byte in range(_BLOCK):
-            sums = table[256 * byte :]
-            sums[0] = 0
-            for bit in range(8):
-                value, high = values[block, byte, bit], sums[1 << bit :]
-                for low in range(1 << bit):
-                    high[low] = sums[low] - value
-                    sums[low] += value
-        rows = words[block]
         for t in range(len(terms)):
-            a, b, c, d = _column(rows, terms, t)
-            result[t] += (_gather(table, a, 0) + _gather(table, b, 1)) + (
-                _gather(table, c, 2) + _gather(table, d, 3)
-            )
-    return result
+            a, b, c, d = _column(words, block, terms, t)
+            p = q = r = s = np.float32(0)
+            for k in range(8):
+                start, shift = 256 * k, 8 * k
+                p += tables[block, start + (a >> shift & 255)]
+                q += tables[block, start + (b >> shift & 255) + 2048]
+                r += tables[block, start + (c >> shift & 255) + 4096]
+                s += tables[block, start + (d >> shift & 255) + 6144]
+            result[t] += (p + q) + (r + s)
 
 
-@kernel()
-def _combine(words: NDArray[np.uint64], terms: Terms, weights: Floats) -> Floats:
-    """The transpose of `_correlate`: sum the weights by byte, then hand them to the 8 points."""
-    result = np.zeros((len(words), _BLOCK, 8))
+@kernel(_nrt=False)
+def _scatter(words: Words, terms: Terms, weights: Floats, tables: Floats) -> None:
+    """Add each term's weight to the cells of the tables that its bytes point to."""
     for block in range(len(words)):
-        table = np.zeros(_BLOCK * 256)
-        rows = words[block]
         for t in range(len(terms)):
             weight = weights[t]
             if weight != 0:
-                for w, word in enumerate(_column(rows, terms, t)):
-                    for b in range(8):
-                        table[_cell(word, w, b)] += weight
-        for byte in range(_BLOCK):
-            sums = table[256 * byte :]
-            for bit in range(7, -1, -1):
-                total, high = 0.0, sums[1 << bit :]
-                for low in range(1 << bit):
-                    total += sums[low] - high[low]
-                    sums[low] += high[low]
-                result[block, byte, bit] = total
-    return result
+                column = _column(words, block, terms, t)
+                for w in range(4):
+                    for k in range(8):
+                        tables[block, 2048 * w + 256 * k + (column[w] >> 8 * k & 255)] += weight

@@ -12,7 +12,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -52,7 +51,7 @@ class Candidates:
         rng: np.random.Generator,
     ) -> None:
         self.n = n
-        low, self._low = _low_order(n)
+        low, low_index = _low_order(n)
         parents = trim_terms(current[believed & ((current < n).sum(axis=1) >= low.shape[1])], n)
         grown = _neighbours(rng.permutation(parents)[: MOST_GROWN // n], n)
         parts = [parents, hints, grown, expected]
@@ -61,10 +60,11 @@ class Candidates:
             parts += [current, pairs[pairs[:, 0] < pairs[:, 1]]]
         high = stack_terms(parts, n)
         high = high[(high < n).sum(axis=1) > low.shape[1]]
-        hashes = pd.Index(_hashes(high, n))
-        first = ~hashes.duplicated()
-        self.terms = stack_terms([low, high[first]], n)
-        self._high = hashes[first]
+        hashes, first = _index(high, n)
+        kept = np.zeros(len(high), dtype=bool)
+        kept[first] = True
+        self.terms = stack_terms([low, high[kept]], n)
+        self._indices = low_index, (hashes, len(low) - 1 + kept.cumsum()[first])
         self._places, self._hinted = self._find(current), self._find(hints)
         self._expected = self._find(expected)
         self._believed = self.carry(believed) > 0
@@ -82,27 +82,32 @@ class Candidates:
         cover = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(n + 1, n + 1))
         linked = ((cover + cover.T)[:n, :n] > 0).astype(np.float32)
         tables = (table.minimum(2).astype(np.int8).toarray() for table in (cover, linked @ linked))
-        orders, gaps = _support(self.terms, self._believed, *tables)
+        orders, gaps = np.empty((2, len(self.terms)), dtype=np.intp)
+        _support(self.terms, self._believed, *tables, orders, gaps)
+        gaps = np.minimum(gaps, _MOST_GAPS)
         gaps[self._hinted] = np.where(gaps[self._hinted] > 0, _HINTED, 0)
         gaps[self._expected] = _HINTED + 1 + gaps[self._expected] * (orders[self._expected] > 2)
         return np.minimum(orders, _ORDERS) * 2 * (_HINTED + 1) + gaps
 
     def _find(self, terms: Terms) -> NDArray[np.intp]:
         """Return the terms' places among the candidates, or -1."""
-        hashes = _hashes(terms, self.n)
-        places = self._high.get_indexer(hashes)
-        return np.where(places < 0, self._low.get_indexer(hashes), len(self._low) + places)
+        hashes, found = _hashes(terms, self.n), np.full(len(terms), -1)
+        for known, places in self._indices:
+            if len(known):
+                at = known.searchsorted(hashes).clip(max=len(known) - 1)
+                found = np.where(known[at] == hashes, places[at], found)
+        return found
 
 
 @lru_cache(maxsize=2)
-def _low_order(n: int) -> tuple[Terms, pd.Index]:
-    """Return all variables, all pairs and triples if they are few enough, and their hashes."""
+def _low_order(n: int) -> tuple[Terms, tuple[NDArray[np.int64], Indices]]:
+    """Return all variables, all pairs and triples if they are few enough, and their `_index`."""
     layers = [np.arange(n, dtype=np.int32)[:, None]]
     for _ in range((comb(n, 2) <= MOST_PAIRS) + (comb(n, 3) <= MOST_TRIPLES)):
         rows, added = np.nonzero(layers[-1][:, -1:] < np.arange(n))
         layers.append(np.column_stack([layers[-1][rows], added]).astype(np.int32))
     terms = stack_terms(layers, n)
-    return terms, pd.Index(_hashes(terms, n))
+    return terms, _index(terms, n)
 
 
 def _neighbours(parents: Terms, n: int) -> Terms:
@@ -115,6 +120,13 @@ def _neighbours(parents: Terms, n: int) -> Terms:
     return np.sort(np.column_stack([terms, variables]), axis=1)
 
 
+def _index(terms: Terms, n: int) -> tuple[NDArray[np.int64], Indices]:
+    """Return the terms' distinct hashes in order, and the first term with each."""
+    order = (hashes := _hashes(terms, n)).argsort()  # np.unique's stable sort is far slower
+    starts = np.flatnonzero(np.diff(hashes := hashes[order], prepend=-1))
+    return hashes[starts], np.minimum.reduceat(order, starts)
+
+
 def _hashes(terms: Terms, n: int) -> NDArray[np.int64]:
     codes = np.append(np.random.default_rng(0).integers(2**63, size=n), 0)
     hashes = np.zeros(len(terms), dtype=np.int64)
@@ -123,16 +135,20 @@ def _hashes(terms: Terms, n: int) -> NDArray[np.int64]:
     return hashes
 
 
-@kernel()
+@kernel(_nrt=False)
 def _support(
-    terms: Terms, believed: NDArray[np.bool_], cover: NDArray[np.int8], common: NDArray[np.int8]
-) -> NDArray[np.intp]:
-    """Return each term's order, and its gaps: the pairs in it that no other term covers.
+    terms: Terms,
+    believed: NDArray[np.bool_],
+    cover: NDArray[np.int8],
+    common: NDArray[np.int8],
+    orders: Indices,
+    all_gaps: Indices,
+) -> None:
+    """Write each term's order, and its gaps: the pairs in it that no other term covers.
 
     A lone pair has the fewer gaps the more neighbours its variables have in `common`. Both tables
     count up to 2.
     """
-    result = np.empty((2, len(terms)), dtype=np.intp)
     for t in range(len(terms)):
         order = gaps = 0
         while order < terms.shape[1] and terms[t, order] < len(common):
@@ -141,5 +157,4 @@ def _support(
             order += 1
         if order == 2 and gaps:
             gaps = _MOST_GAPS - common[terms[t, 0], terms[t, 1]]
-        result[0, t], result[1, t] = order, min(gaps, _MOST_GAPS)
-    return result
+        orders[t], all_gaps[t] = order, gaps

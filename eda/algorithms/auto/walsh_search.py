@@ -12,7 +12,7 @@ from scipy import sparse
 from eda.algorithms.auto.walsh import Terms, WalshModel
 from eda.models.archive import to_bits, to_points
 from mnlearn.common.jit import kernel
-from mnlearn.common.types import Floats, Spins
+from mnlearn.common.types import Floats, Indices, Mask, Spins
 
 RUNS = 16
 FIRST_SWEEPS = 32
@@ -66,6 +66,7 @@ class Landscape:
         )
         self._starts = self._incidence.indptr.astype(np.uint32)
         self._members = self._incidence.indices.astype(np.uint32)
+        self._padded, self._factors = np.ones(model.n + 1), model.terms.T.astype(np.intp, "C")
         self._hurdles = rng.exponential(size=model.n + 2**14)
         self._hot, self._cold = self._temperature_range()
 
@@ -75,7 +76,8 @@ class Landscape:
 
     def products(self, spins: Spins) -> Floats:
         """Return each term's share of the value."""
-        return self.model.weights * np.append(spins, 1)[self.model.terms.T].prod(axis=0)
+        self._padded[:-1] = spins
+        return self.model.weights * self._padded[self._factors].prod(axis=0)
 
     def schedule(self, sweeps: int) -> Floats:
         """Return a temperature for each sweep."""
@@ -107,7 +109,8 @@ class Landscape:
         """
         for donor in (other, -other):
             changes = self.products(donor) - self.products(spins)
-            part, gains = _parts(self.model.terms, spins != donor, changes)
+            part, gains = np.arange(len(spins)), np.zeros(len(spins))
+            _join(self.model.terms, spins != donor, changes, part, gains)
             spins = np.where(gains[part] > self.tie, donor, spins)
         return self.climb(spins)
 
@@ -120,7 +123,7 @@ class Landscape:
         return max(hot, 4 * cold), cold
 
 
-@kernel()
+@kernel(_nrt=False)
 def _anneal(
     spins: Spins,
     gains: Floats,
@@ -157,13 +160,10 @@ def _anneal(
         sweep += 1
 
 
-@kernel()
-def _parts(
-    terms: Terms, differs: NDArray[np.bool_], changes: Floats
-) -> tuple[NDArray[np.intp], Floats]:
-    """Label the variables by their parts, and sum the terms' changes by label (union-find)."""
+@kernel(_nrt=False)
+def _join(terms: Terms, differs: Mask, changes: Floats, part: Indices, gains: Floats) -> None:
+    """Label each variable by its `part`, and add the terms' changes to that label's `gains`."""
     n = len(differs)
-    part, gains = np.arange(n), np.zeros(n)
     for t in range(len(terms)):
         root = -1
         for place in range(terms.shape[1]):
@@ -177,11 +177,10 @@ def _parts(
                     gains[root] += gains[other]
     for i in range(n):
         part[i] = _root(part, i)
-    return part, gains
 
 
-@kernel()
-def _root(parent: NDArray[np.intp], i: int) -> int:
+@kernel(no_cpython_wrapper=True, _nrt=False)
+def _root(parent: Indices, i: int) -> int:
     while parent[i] != i:
         parent[i] = parent[parent[i]]
         i = parent[i]

@@ -8,7 +8,7 @@ import numpy as np
 from eda.algorithms.trust_region import draws
 from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
 from eda.algorithms.trust_region.memory import Memory
-from eda.algorithms.trust_region.moves import Moves, distances, hashes, shortlist
+from eda.algorithms.trust_region.moves import Moves, distances, hashes, moved, shortlist
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
@@ -46,21 +46,32 @@ class SearchBounds:
         apart = distances(self.centres[:1], self.centres[1:])[0]
         lower, upper = [[0], np.minimum(apart, self.clearance)], [[self.radius], apart + np.inf]
         others = [bounds for bounds in (self.space.linear, self.learned) if bounds]
-        self.lower = np.concatenate(lower + [bounds.lower for bounds in others], dtype=float)
-        self.upper = np.concatenate(upper + [bounds.upper for bounds in others], dtype=float)
+        lower += [bounds.lower for bounds in others]
+        upper += [bounds.upper for bounds in others]
+        self._bounds = np.array([np.concatenate(lower), np.concatenate(upper)], dtype=float)
 
     def encloses(self, row: Levels) -> bool:
         """Whether a row lies within the radius."""
         return int(np.count_nonzero(row != self.centres[0])) <= self.radius
 
-    def sums(self, rows: Levels) -> Floats:
-        """Return the sums of each row."""
-        parts = [distances(rows, self.centres)]
-        if self.space.linear:
-            parts.append(self.space.linear.totals(rows))
+    def room(self, rows: Levels, variables: Levels, levels: Levels) -> tuple[Floats, Floats]:
+        """Return by how much each move changes the sums, and how far they may fall and rise.
+
+        The `rows` are as `moved` gives them.
+        """
+        here, centres = rows[-1], self.centres.T
+        differs = centres != here[:, None]
+        changes = np.subtract(
+            centres.take(variables, 0) != levels[:, None], differs.take(variables, 0), dtype=float
+        )
+        sums = np.add.reduce(differs)
+        others = [self.space.linear.totals(rows)] if self.space.linear else []
         if self.learned:
-            parts.append(self.limits.features(rows) @ self.learned.weights)
-        return np.hstack(parts) if len(parts) > 1 else parts[0]
+            others.append(self.limits.features(rows) @ self.learned.weights)
+        if others:
+            changes = np.concatenate([changes, *(part[:-1] - part[-1] for part in others)], axis=1)
+            sums = np.concatenate([sums, *(part[-1] for part in others)])
+        return np.ascontiguousarray(changes), self._bounds - sums
 
 
 @dataclass
@@ -130,20 +141,15 @@ class Acquisition:
 
     def _shortlist(self, here: Levels) -> Levels:
         fence, space, count = self.fence, self.fence.space, SETTINGS.shortlist
-        variables, singles = self.moves.some(here, SETTINGS.singles, self.rng)
-        both = np.concatenate([here[None], singles])
-        means, sums = self.process.means(here, both), fence.sums(both)
-        gains = means[1:] - means[0]
-        given = here, variables, singles, gains, np.argsort(-gains, kind="stable")
-        slack = sums[1:] - sums[0], fence.lower - sums[0], fence.upper - sums[0]
-        codes = hashes(both)
-        known = codes[1:] - codes[0], self.known - codes[0]
+        moves = self.moves.some(here, SETTINGS.singles, self.rng)
+        means = self.process.means(here, singles := moved(here, *moves))
+        given = here, *moves, means[:-1] - means[-1], *fence.room(singles, *moves), self.known
         if not space.predicates:
-            rows = shortlist(*given, *slack, *known, count, 1)
+            rows = shortlist(*given, count, 1)
             return rows[space.feasible(rows)] if space.constrained else rows
         # The best moves may all be refused, so predicates see a cross-section of the pairs.
-        stride = 1 + len(singles) ** 2 // (2 * SETTINGS.checks)
-        rows = shortlist(*given, *slack, *known, SETTINGS.checks, stride)
+        stride = 1 + len(moves[0]) ** 2 // (2 * SETTINGS.checks)
+        rows = shortlist(*given, SETTINGS.checks, stride)
         rows = rows[space.feasible(rows)]
         return rows[np.argsort(-self.process.means(here, rows), kind="stable")[: 2 * count]]
 

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from eda.algorithms.trust_region.memory import Memory, usable
-from eda.algorithms.trust_region.moves import Moves
+from eda.algorithms.trust_region.moves import Moves, moved
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.archive import Archive, to_points
@@ -33,9 +33,10 @@ def estimate_effects(space: Space, archive: Archive, best: int, *, noisy: bool) 
     for _ in range(FITS):
         process.fit(rows[held], values[held])
     effects = np.full(len(centre), -np.inf)
-    for variables, rows in moves.every(centre, SETTINGS.singles):
+    for variables, levels in moves.every(centre, SETTINGS.singles):
         if set(variables.tolist()) <= set(space.identifiers):
             continue
+        rows = moved(centre, variables, levels)[:-1]
         values = archive.lookup(to_points(space.encode(rows)))
         measured = (values > -np.inf) & (not noisy)
         changes = process.changes(centre, rows)

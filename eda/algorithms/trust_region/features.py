@@ -25,6 +25,7 @@ class Features:
         levels, choices = space.levels, ~space.ordered & (space.levels > 2)
         self._spacing = np.where(space.ordered, 1 / (levels - 1), 1.0)
         self._spacing[list(space.identifiers)] = 0
+        self._scaled = bool((self._spacing != 1).any())
         pairs = space.belief[: SETTINGS.pairs_per_variable * len(levels)]
         self._pairs = np.where(choices[pairs[:, :1]], pairs, pairs[:, ::-1]).T  # any choice first
         self._split = choices[self._pairs[0]]
@@ -35,7 +36,9 @@ class Features:
         self.kinds = np.repeat([0, 1], [len(levels), len(pairs)])
 
     def __call__(self, rows: Levels) -> Floats:
-        own: Floats = np.multiply(rows, self._spacing)
+        own = rows.astype(float, order="C")
+        if self._scaled:
+            own *= self._spacing
         if not len(self._split):
             return own
         a, b = (own[..., ends] for ends in self._pairs)

@@ -1,4 +1,4 @@
-"""The compiled loops of the Gaussian process.
+"""The covariances of the Gaussian process, and their derivatives.
 
 Known points are the columns of `positions`, whose rows are the `Features`. Two points have a
 similarity t, which is 1 where they are equal and 0 on average, and their covariance is a
@@ -6,114 +6,140 @@ polynomial in t. So a move changes t by a term for each variable that it touches
 moves from one point are scored in a single pass over the known points each.
 """
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats
 
 Mixture = tuple[float, ...]  # variances: constant, single bits, pairs, quadruples, rough, noise
+SIMILARITY: Mixture = 0.0, 1.0, 0.0, 0.0, 0.0, 0.0  # under which the covariance is t itself
+_LOG_ROOT_TAU = math.log(math.tau) / 2
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
 
 
-@kernel(fastmath=_FAST)
+def covariances(
+    positions: Floats, weights: Floats, mixture: Mixture, size: int, here: Floats, rows: Floats
+) -> Floats:
+    """Return the covariances of rows with `size` known points, without the noise.
+
+    The nearer the rows are to `here`, the faster.
+    """
+    result = np.empty((len(rows) + 1, size))
+    _covariances(positions, weights, mixture, here, rows, result[-1], result)
+    return result[:-1]
+
+
+def traces(
+    positions: Floats, centring: Floats, mixture: Mixture, t: Floats, *matrices: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """Yield tr(matrix · ∂K) for each share of the mixture, and for each variable's weight.
+
+    The matrices are symmetric, and only their lower triangles are read.
+    """
+    lower = np.tri(len(t), dtype=bool)
+    t, diagonal = t[lower], np.arange(1, len(t) + 1).cumsum() - 1
+    square, half = t * t, 0.5 + 0.5 * t
+    three = half * half * half
+    fifteen = np.square(np.square(three)) * three
+    parts = t, square, square * square, fifteen * half
+    rise = mixture[1] + t * (2 * mixture[2] + 4 * mixture[3] * square) + 8 * mixture[4] * fifteen
+    for matrix in matrices:
+        entries, apart = 2 * matrix[lower], np.empty(len(positions))
+        entries[diagonal] /= 2
+        _sum_gaps(positions, slopes := entries * rise, apart)
+        by_share = np.array([entries.sum(), *(entries @ part for part in parts), matrix.trace()])
+        yield by_share, slopes.sum() - centring * apart
+
+
+@kernel(fastmath=_FAST, no_cpython_wrapper=True, _nrt=False)
 def _gap(a: float, b: float) -> float:
     """Rise smoothly from 0 to 1 as positions move a unit apart: 1 less Wendland's function."""
-    rest = max(1.0 - abs(a - b), 0.0)
+    rest = 1.0 - abs(a - b)
+    rest = rest if rest > 0.0 else 0.0
     return 1.0 - rest * rest * rest * (4.0 - 3.0 * rest)
 
 
-@kernel(fastmath=_FAST)
-def _rough(t: float) -> float:
-    """Return ((1 + t) / 2)¹⁵. The rough component is the 16th power, and this is its slope / 8."""
-    one = 0.5 + 0.5 * t
-    three = one * one * one
-    six = three * three
-    return six * six * three
-
-
-@kernel(fastmath=_FAST)
-def _covariance(t: float, mixture: Mixture) -> float:
+@kernel(fastmath=_FAST, _nrt=False)
+def _covariances(
+    positions: Floats,
+    weights: Floats,
+    mixture: Mixture,
+    here: Floats,
+    rows: Floats,
+    base: Floats,
+    out: Floats,
+) -> None:
+    """Write the similarities of `here` to `base`, and change them for each row."""
     constant, single, pair, quadruple, rough, _ = mixture
-    smooth = constant + t * (single + t * (pair + quadruple * t * t))
-    return smooth + rough * _rough(t) * (0.5 + 0.5 * t)
-
-
-@kernel(fastmath=_FAST)
-def _similarities(positions: Floats, size: int, point: Floats, weights: Floats) -> Floats:
-    """Return a point's similarity to each of the first `size` known points."""
-    t = np.empty(size)
+    size, width = len(base), len(here)
     for i in range(size):
-        t[i] = 1.0
-    for v in range(len(point)):
-        row, here, weight = positions[v], point[v], weights[v]
+        base[i] = 1.0
+    for v in range(width):
+        old, weight = here[v], weights[v]
         for i in range(size):
-            t[i] -= weight * _gap(row[i], here)
-    return t
-
-
-@kernel(fastmath=_FAST)
-def covariances(
-    positions: Floats, weights: Floats, mixture: Mixture, points: Floats, first: int
-) -> tuple[Floats, Floats]:
-    """Return rows from `first` on of the lower triangles of similarities and covariances."""
-    shape = len(points), first + len(points)
-    similarity, covariance = np.zeros(shape), np.zeros(shape)
-    for j in range(len(points)):
-        t = _similarities(positions, first + j + 1, points[j], weights)
-        for i in range(len(t)):
-            similarity[j, i], covariance[j, i] = t[i], _covariance(t[i], mixture)
-        covariance[j, first + j] += mixture[-1]
-    return similarity, covariance
-
-
-@kernel(fastmath=_FAST)
-def traces(
-    positions: Floats, centring: Floats, mixture: Mixture, similarity: Floats, matrix: Floats
-) -> tuple[Floats, Floats]:
-    """Return tr(matrix · ∂K) for each share of the mixture, and for each variable's weight.
-
-    The matrix is symmetric, and only its lower triangle is read.
-    """
-    by_share, by_variable = np.zeros(len(mixture)), np.zeros(len(positions))
-    slopes = np.empty(len(matrix))
-    for j in range(len(matrix)):
-        constant = single = pair = quadruple = rough = slope = 0.0
-        for i in range(j + 1):
-            t, entry = similarity[j, i], matrix[j, i] * (2 if i < j else 1)
-            constant += entry
-            single += entry * t
-            pair += entry * t * t
-            quadruple += entry * t * t * t * t
-            rough += entry * _rough(t) * (0.5 + 0.5 * t)
-            smooth = mixture[1] + t * (2 * mixture[2] + 4 * mixture[3] * t * t)
-            slopes[i] = entry * (smooth + 8 * mixture[4] * _rough(t))
-            slope += slopes[i]
-        for k, total in enumerate((constant, single, pair, quadruple, rough, matrix[j, j])):
-            by_share[k] += total
-        for v in range(len(positions)):
-            row, here, apart = positions[v], positions[v, j], 0.0
-            for i in range(j):
-                apart += slopes[i] * _gap(row[i], here)
-            by_variable[v] += slope - centring[v] * apart
-    return by_share, by_variable
-
-
-@kernel(fastmath=_FAST)
-def cross_covariances(
-    positions: Floats, weights: Floats, mixture: Mixture, size: int, here: Floats, rows: Floats
-) -> Floats:
-    """Return the covariances of rows with the known points; the nearer to `here`, the faster."""
-    t = _similarities(positions, size, here, weights)
-    result = np.empty((len(rows), size))
+            base[i] -= weight * _gap(positions[v, i], old)
     for m in range(len(rows)):
-        out = result[m]
         for i in range(size):
-            out[i] = t[i]
-        for v in range(len(here)):
+            out[m, i] = 0.0
+        for v in range(width):
             if rows[m, v] != here[v]:
-                known, old, new, weight = positions[v], here[v], rows[m, v], weights[v]
+                old, new, weight = here[v], rows[m, v], weights[v]
                 for i in range(size):
-                    out[i] += weight * (_gap(known[i], old) - _gap(known[i], new))
+                    known = positions[v, i]
+                    out[m, i] += weight * (_gap(known, old) - _gap(known, new))
         for i in range(size):
-            out[i] = _covariance(out[i], mixture)
-    return result
+            t = base[i] + out[m, i]
+            half = 0.5 + 0.5 * t
+            eighth = (half * half) * (half * half) * ((half * half) * (half * half))
+            smooth = constant + t * (single + t * (pair + quadruple * t * t))
+            out[m, i] = smooth + rough * eighth * eighth
+
+
+@kernel(fastmath=_FAST, _nrt=False)
+def _sum_gaps(positions: Floats, slopes: Floats, out: Floats) -> None:
+    """Write each variable's gaps times the `slopes`, which are a lower triangle row by row."""
+    for v in range(len(positions)):
+        total, j, start = 0.0, 0, 0
+        while start < len(slopes):
+            here = positions[v, j]
+            for i in range(j):
+                total += slopes[np.uint64(start + i)] * _gap(positions[v, i], here)
+            j += 1
+            start += j
+        out[v] = total
+
+
+@kernel(fastmath=_FAST, _nrt=False)
+def explained(whitener: Floats, cross: Floats, out: Floats) -> None:
+    """Add |L⁻¹ k|² for each row k of `cross`, four at a time. BLAS would multiply the zeros too."""
+    last = len(cross) - 1
+    for a in range(0, len(cross), 4):
+        b = a + (a < last)
+        c = b + (b < last)
+        d = c + (c < last)
+        for j in range(cross.shape[1]):
+            p = q = r = s = 0.0
+            for i in range(j + 1):
+                w = whitener[j, i]
+                p, q = p + w * cross[a, i], q + w * cross[b, i]
+                r, s = r + w * cross[c, i], s + w * cross[d, i]
+            out[a] += p * p
+            out[a + 1] += q * q
+            out[a + 2] += r * r
+            out[a + 3] += s * s
+
+
+@kernel(_nrt=False)
+def log_excesses(means: Floats, variances: Floats, out: Floats) -> None:
+    """Write the logarithm of E max(0, y), for normal y with these means and variances."""
+    for m in range(len(out)):
+        deviation = math.sqrt(variances[m]) if variances[m] > 1e-14 else 1e-7
+        z = means[m] / deviation
+        log_density = -z * z / 2 - _LOG_ROOT_TAU
+        if z > -5:
+            out[m] = math.log(deviation * (math.exp(log_density) + z * math.erfc(-z / 2**0.5) / 2))
+        else:  # the sum above cancels; this is the start of its continued fraction
+            out[m] = log_density + math.log(deviation / (z * z + 3))

@@ -26,13 +26,13 @@ class Moves:
             for size, in_order, most in zip(levels.tolist(), self._ordered, scales, strict=True)
         ]
         self._variables = np.repeat(np.arange(len(levels)), list(map(len, offsets)))
-        self._offsets = np.concatenate(offsets)
+        self._offsets, self._ranges = np.concatenate(offsets), bool(self._ordered.any())
 
     def __len__(self) -> int:
         return len(self._offsets)
 
     def some(self, here: Levels, most: int, rng: np.random.Generator) -> tuple[Levels, Levels]:
-        """Return up to `most` moves in random order: their variables, and the rows they lead to."""
+        """Return up to `most` moves in random order: their variables, and the new levels."""
         return self._made(here, rng.permutation(len(self))[:most])
 
     def every(self, here: Levels, most: int) -> Iterator[tuple[Levels, Levels]]:
@@ -41,13 +41,20 @@ class Moves:
             yield self._made(here, np.arange(start, min(start + most, len(self))))
 
     def _made(self, here: Levels, chosen: Levels) -> tuple[Levels, Levels]:
-        variables, offsets = self._variables[chosen], self._offsets[chosen]
-        levels, sizes = here[variables] + offsets, self._levels[variables]
-        within = ~self._ordered[variables] | ((levels >= 0) & (levels < sizes))
-        variables = variables[within]
-        rows = here[None].repeat(len(variables), axis=0)
-        rows[np.arange(len(rows)), variables] = (levels % sizes)[within]
-        return variables, rows
+        variables = self._variables[chosen]
+        levels = here[variables] + self._offsets[chosen]
+        wrapped = levels % self._levels[variables]
+        if not self._ranges:
+            return variables, wrapped
+        within = ~self._ordered[variables] | (levels == wrapped)
+        return variables[within], wrapped[within]
+
+
+def moved(here: Levels, variables: Levels, levels: Levels) -> Levels:
+    """Return the row that each move leads to, and last `here` itself."""
+    rows = here[None].repeat(len(variables) + 1, axis=0)
+    rows[np.arange(len(variables)), variables] = levels
+    return rows
 
 
 def distances(rows: Levels, others: Levels) -> Floats:
@@ -66,34 +73,13 @@ def hashes(rows: Levels) -> Levels:
     return rows @ _multipliers(rows.shape[-1])
 
 
-@kernel()
-def _is_new(code: int, known: Levels) -> bool:
-    matches = 0
-    for k in range(len(known)):
-        matches += known[k] == code
-    return matches == 0
-
-
-@kernel()
-def _fits(changes: Floats, i: int, j: int, lower: Floats, upper: Floats) -> bool:
-    """Whether move i keeps the bounds, together with move j unless that is the same."""
-    for c in range(len(lower)):
-        if not lower[c] <= changes[i, c] + (i != j) * changes[j, c] <= upper[c]:
-            return False
-    return True
-
-
-@kernel()
 def shortlist(
     here: Levels,
     variables: Levels,
-    singles: Levels,
+    levels: Levels,
     gains: Floats,
-    order: Levels,
     changes: Floats,
-    lower: Floats,
-    upper: Floats,
-    steps: Levels,
+    room: Floats,
     known: Levels,
     count: int,
     stride: int,
@@ -101,52 +87,91 @@ def shortlist(
     """Return new rows within the bounds, ranked as if the `gains` of single moves added up.
 
     They are `count` single moves, `count` pairs, and the best 4, 8, 16, … moves made together.
-    Each single move `changes` the sums that the bounds apply to. `order` ranks the gains, and
-    one pair in `stride` is tried. `steps` and `known` are `hashes`, less that of `here`.
+    Each move `changes` some sums, which may fall and rise by the two rows of `room`. One pair in
+    `stride` is tried, and no row has one of the `known` hashes.
     """
-    size, found = len(singles), 0
-    rows = np.empty((2 * count + JOINT_SIZES, len(here)), dtype=np.int64)
-    for i in order:
-        if found < count and _fits(changes, i, i, lower, upper) and _is_new(steps[i], known):
-            for v in range(len(here)):
-                rows[found, v] = singles[i, v]
-            found += 1
+    rows, order = here[None].repeat(2 * count + JOINT_SIZES + 1, 0), (-gains).argsort(kind="stable")
+    scratch = np.empty(2 * count), np.empty((2, 2 * count), np.int64), np.zeros(room.shape[1])
+    codes = _multipliers(len(here)), np.empty_like(order), known
+    return rows[
+        : _shortlist(variables, levels, gains, order, changes, room, *codes, stride, *scratch, rows)
+    ]
 
-    row, total, made, code = here.copy(), np.zeros((1, len(lower))), 0, 0
-    for i in order:
-        if gains[i] > 0 and row[variables[i]] == here[variables[i]] and made < 2 << JOINT_SIZES:
-            row[variables[i]], made = singles[i, variables[i]], made + 1
-            code += steps[i]
-            for c in range(len(lower)):
-                total[0, c] += changes[i, c]
-            if made > 2 and made & (made - 1) == 0 and _fits(total, 0, 0, lower, upper):
-                for v in range(len(here)):
-                    rows[found, v] = row[v]
-                found += _is_new(code, known)
 
-    # Each move's partners are gone through from the best down, and the best pair is taken next.
-    partners, sums = np.arange(size), np.full(size, np.inf)
-    fresh, last = np.zeros(size, dtype=np.bool_), found + count
-    while found < last:
-        a, highest = -1, -np.inf
-        for b in range(size):
-            if sums[b] > highest:
-                a, highest = b, sums[b]
-        if a < 0:
-            break
-        i = order[a]
-        if fresh[a]:
-            j = order[partners[a]]
-            for v in range(len(here)):
-                rows[found, v] = singles[i, v]
-            rows[found, variables[j]] = singles[j, variables[j]]
-            found += _is_new(steps[i] + steps[j], known)
-        sums[a], fresh[a] = -np.inf, True
-        for b in range(partners[a] + 1, size):
-            j = order[b]
-            if (i + j) % stride != 0 or variables[i] == variables[j]:
-                continue
-            if _fits(changes, i, j, lower, upper):
-                partners[a], sums[a] = b, gains[i] + gains[j]
+@kernel(no_cpython_wrapper=True, _nrt=False)
+def _admits(sums: Floats, changes: Floats, i: int, room: Floats, code: int, known: Levels) -> bool:
+    """Whether move i, after those that gave the `sums`, keeps the bounds and makes a new row."""
+    for c in range(len(sums)):
+        if not room[0, c] <= sums[c] + changes[i, c] <= room[1, c]:
+            return False
+    matches = 0
+    for k in range(len(known)):
+        matches += known[k] == code
+    return matches == 0
+
+
+@kernel(_nrt=False)
+def _shortlist(
+    variables: Levels,
+    levels: Levels,
+    gains: Floats,
+    order: Levels,
+    changes: Floats,
+    room: Floats,
+    factors: Levels,
+    steps: Levels,
+    known: Levels,
+    stride: int,
+    best: Floats,
+    ends: Levels,
+    sums: Floats,
+    rows: Levels,
+) -> int:
+    """Make the moves in copies of the starting row, and return how many `rows` they fill.
+
+    `best` and `ends` hold the leading singles and then the leading pairs, each in falling order.
+    `steps` gets what each move adds to a hash.
+    """
+    size, count = len(order), len(best) // 2
+    found = made = code = np.int64(0)
+    for v in range(len(factors)):
+        code += rows[0, v] * factors[v]
+    for i in range(size):
+        steps[i] = (levels[i] - rows[0, variables[i]]) * factors[variables[i]]
+    for k in range(2 * count):
+        best[k] = -np.inf
+    for a in range(-1, size):  # a single move is the partner of none
+        paired = a >= 0
+        i = order[a] if paired else 0
+        first = count * paired
+        before = changes[i] if paired else sums
+        for b in range(a + 1, size):
+            j, k = order[b], first + count - 1
+            gain = paired * gains[i] + gains[j]
+            if gain <= best[k]:
                 break
-    return rows[:found]
+            if paired and (variables[i] == variables[j] or (i + j) % stride != 0):
+                continue
+            if _admits(before, changes, j, room, code + paired * steps[i] + steps[j], known):
+                while k > first and best[k - 1] < gain:
+                    best[k], ends[0, k], ends[1, k] = best[k - 1], ends[0, k - 1], ends[1, k - 1]
+                    k -= 1
+                best[k], ends[0, k], ends[1, k] = gain, i if paired else j, j
+    for k in range(2 * count):
+        if best[k] > -np.inf:
+            i, j = ends[0, k], ends[1, k]
+            rows[found, variables[i]], rows[found, variables[j]] = levels[i], levels[j]
+            found += 1
+    for a in range(size):
+        i = order[a]
+        if gains[i] <= 0 or made == 2 << JOINT_SIZES:
+            break
+        if rows[-2, variables[i]] == rows[-1, variables[i]]:  # the last row is left as it was
+            made, code = made + 1, code + steps[i]
+            for k in range(found, len(rows) - 1):
+                rows[k, variables[i]] = levels[i]
+            if made > 2 and made & (made - 1) == 0:
+                found += _admits(sums, changes, i, room, code, known)
+            for c in range(len(sums)):
+                sums[c] += changes[i, c]
+    return found

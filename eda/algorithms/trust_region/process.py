@@ -9,7 +9,6 @@ from contextlib import contextmanager
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import ndtr
 
 from eda.algorithms.trust_region import kernels
 from eda.algorithms.trust_region.features import Features
@@ -47,12 +46,12 @@ class Process:
         self.size = len(rows)
         self._positions = np.ascontiguousarray(self._place(rows).T)
         self._rows, self._values = rows, values
-        similarity = self._factorise()
+        self._factorise()
         if values.min() < values.max():
             shrunk = self._shrunk()
             self._warp = min(warps(shrunk), key=lambda warp: self._misfit(warp, shrunk))
             self._solve()
-            self._learn(similarity)
+            self._learn()
             self._factorise()
         self._solve()
 
@@ -95,8 +94,8 @@ class Process:
     def moments(self, here: Levels, rows: Levels, optimism: float = 1.0) -> tuple[Floats, Floats]:
         """Return the posterior means at rows near `here`, and `optimism` times the variances."""
         cross = self._cross(here, rows)
-        white = cross @ self._whitener[: self.size, : self.size].T
-        variances = self.mixture[:-1].sum() - np.einsum("ij,ij->i", white, white)
+        kernels.explained(self._whitener, cross, explained := np.zeros(len(rows) + 3))
+        variances = sum(self._kernel[1][:-1]) - explained[:-3]
         return cross @ self._dual, optimism * self._scale * variances
 
     def targets(self) -> tuple[Floats, Floats]:
@@ -121,18 +120,22 @@ class Process:
 
     def _cross(self, here: Levels, rows: Levels) -> Floats:
         places = self._place(here), self._place(rows)
-        return kernels.cross_covariances(self._positions, *self._kernel, self.size, *places)
+        return kernels.covariances(self._positions, *self._kernel, self.size, *places)
 
-    def _factorise(self) -> Floats:
-        """Compute L⁻¹, where L Lᵀ is the covariance matrix, and return the similarities."""
+    def _among_known(self, mixture: kernels.Mixture) -> Floats:
+        points = self._positions.T.copy()
+        given = self._positions, self._kernel[0], mixture, self.size
+        return kernels.covariances(*given, points[0], points)
+
+    def _factorise(self) -> None:
+        """Compute L⁻¹, where L Lᵀ is the covariance matrix."""
         counts = self.relevance * self._trust[self._place.kinds]
         weights = self._place.centring * counts / counts.sum()
         self._kernel = weights, tuple(self.mixture.tolist())
-        points = self._positions.T.copy()
-        similarity, covariance = kernels.covariances(self._positions, *self._kernel, points, 0)
+        covariance = self._among_known(self._kernel[1])
+        covariance.flat[:: self.size + 1] += self.mixture[-1]
         factor, _ = lapack.dpotrf(covariance.T, overwrite_a=True)
         self._whitener = lapack.dtrtri(factor, overwrite_c=True)[0].T
-        return similarity
 
     def _whiten(self, vector: Floats) -> tuple[Floats, Floats]:
         """Return L⁻¹ and K⁻¹ times a vector."""
@@ -148,9 +151,10 @@ class Process:
             whitener[:size, :size], positions[:, :size] = self._whitener, self._positions
             self._whitener, self._positions = whitener, positions
         self._positions[:, size] = point
-        _, (cross,) = kernels.covariances(self._positions, *self._kernel, point[None], size)
-        white, solved = self._whiten(cross[:-1])
-        deviation = np.sqrt(max(cross[-1] - white @ white, self.mixture[-1]))
+        (cross,) = kernels.covariances(self._positions, *self._kernel, size, point, point[None])
+        white, solved = self._whiten(cross)
+        mixture = self._kernel[1]
+        deviation = max(sum(mixture) - white @ white, mixture[-1]) ** 0.5
         self._whitener[size, :size], self._whitener[size, size] = -solved / deviation, 1 / deviation
         self.size += 1
 
@@ -166,14 +170,17 @@ class Process:
     def _misfit(self, warp: Warp, values: Floats) -> float:
         """Return minus the log likelihood of the values under a warp, up to a constant."""
         warped = warp(values)
-        white = self._whitener @ (warped - warped.mean())
+        white = self._whitener @ (warped - warped.sum() / len(values))
         return len(values) / 2 * np.log(white @ white) - warp.log_slope(values)
 
-    def _learn(self, similarity: Floats) -> None:
+    def _learn(self) -> None:
         """Move each variance by the ratio of the two terms of the likelihood's gradient."""
-        given = self._positions, self._place.centring, self._kernel[1], similarity
-        seen = kernels.traces(*given, np.outer(self._dual, self._dual / self._scale))
-        expected = kernels.traces(*given, lapack.dlauum(self._whitener.T)[0].T)
+        seen, expected = kernels.traces(
+            *(self._positions, self._place.centring, self._kernel[1]),
+            self._among_known(kernels.SIMILARITY),
+            np.outer(self._dual, self._dual / self._scale),
+            lapack.dlauum(self._whitener.T)[0].T,
+        )
         shares, mixture = self._kernel[0] / self._place.centring, self.mixture
         each = shares * seen[1], shares * expected[1]
         self.relevance = _rescaled(self.relevance, *each, 1.0, SETTINGS.relevance_spread)
@@ -186,12 +193,8 @@ class Process:
 
 def log_excess(means: Floats, variances: Floats) -> Floats:
     """Return the logarithm of E max(0, y), for normal y with these means and variances."""
-    deviations = np.sqrt(np.maximum(variances, 1e-14))
-    z = means / deviations
-    log_density = -(z * z + np.log(2 * np.pi)) / 2
-    standard = log_density - np.log(z * z + 3)  # a continued fraction, where the sum below cancels
-    np.log(np.exp(log_density) + z * ndtr(z), out=standard, where=z > -5)
-    return np.log(deviations) + standard
+    kernels.log_excesses(means.ravel(), variances.ravel(), out := np.empty(means.size))
+    return out.reshape(means.shape)
 
 
 def _rescaled(

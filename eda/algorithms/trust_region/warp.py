@@ -47,7 +47,8 @@ def warps(values: Floats) -> list[Warp]:
         end = values.max() if side > 0 else values.min()
         depths = depths[depths > ROUNDING * (abs(end) + depths[3 * len(depths) // 4])]
         if len(depths) > BENDS:
-            widths = np.geomspace(max(depths[len(depths) // 10], 1e-200), depths[-1], BENDS)
+            least = max(depths[len(depths) // 10], 1e-200)
+            widths = least * (depths[-1] / least) ** (np.arange(BENDS) / (BENDS - 1))
             options += [Warp(side, width) for width in widths.tolist()]
     return options
 

@@ -12,7 +12,7 @@ from scipy.stats import norm
 
 import eda
 from eda.algorithms.trust_region.memory import usable
-from eda.algorithms.trust_region.moves import Moves, hashes, shortlist
+from eda.algorithms.trust_region.moves import Moves, hashes, moved, shortlist
 from eda.algorithms.trust_region.process import Process, log_excess
 from eda.algorithms.trust_region.warp import warps
 from eda.problems import SpinGlass
@@ -92,13 +92,13 @@ def test_no_warp_magnifies_rounding_and_one_still_tames_a_huge_penalty():
 def test_the_shortlist_holds_the_best_new_pairs_within_the_bounds(seed):
     rng = np.random.default_rng(seed)
     here, worth, weight = rng.integers(2, size=9), rng.normal(size=9), rng.normal(size=(9, 1))
-    variables, singles = Moves(np.full(9, 2), np.zeros(9, dtype=bool)).some(here, 9, rng)
+    moves = Moves(np.full(9, 2), np.zeros(9, dtype=bool)).some(here, 9, rng)
+    singles = moved(here, *moves)[:-1]
     pairs = [a ^ b ^ here for a, b in combinations(singles, 2)]
     allowed = sorted((row for row in pairs if (row - here) @ weight <= 0.3), key=worth.__matmul__)
-    gains, known = (singles - here) @ worth, hashes(np.array([here, *allowed[-1:]]) - here)
-    bounds = (singles - here) @ weight, np.array([-np.inf]), np.array([0.3])
-    moves = here, variables, singles, gains, np.argsort(-gains)
-    rows = shortlist(*moves, *bounds, hashes(singles - here), known, 4, 1)
+    gains, known = (singles - here) @ worth, hashes(np.array([here, *allowed[-1:]]))
+    bounds = (singles - here) @ weight, np.array([[-np.inf], [0.3]])
+    rows = shortlist(here, *moves, gains, *bounds, known, 4, 1)
     assert ((rows - here) @ weight <= 0.3).all()
     assert np.array_equal(
         rows[(rows != here).sum(axis=1) == 2], np.reshape(allowed[-2:-6:-1], (-1, 9))
