@@ -96,9 +96,16 @@ class Result:
         return self._tried.front()
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the result as strict JSON values; the history keeps only its changes."""
+        """Return the result as strict JSON values; the history keeps only its changes.
+
+        `graph` lists the edges, and `probabilities` has that of each, if the algorithm gives any.
+        """
         changes = [[int(i) + 1, float(self.history[i])] for i in change_points(self.history)]
-        edges = None if self.graph is None else sorted(map(sorted, as_json(list(self.graph.edges))))
+        listed = () if self.graph is None else self.graph.edges(data="probability")
+        edges = sorted(
+            ((sorted(as_json(ends)), p) for *ends, p in listed), key=lambda edge: edge[0]
+        )
+        chances = [_finite(chance) for _, chance in edges]
         terms = self.terms and [[as_json(S), float(c)] for S, c in self.terms.items()]
         effects: Any = None if self.effects is None else list(map(_finite, self.effects))
         if hasattr(self.effects, "index"):
@@ -116,7 +123,8 @@ class Result:
             "seconds": self.seconds,
             "seed": int(self.seed) if isinstance(self.seed, int | np.integer) else None,
             "history": changes,
-            "graph": edges,
+            "graph": None if self.graph is None else [ends for ends, _ in edges],
+            "probabilities": None if self.graph is None or None in chances else chances,
             "terms": terms or None,
             "r2": _finite(self.r2),
             "effects": effects,

@@ -25,7 +25,7 @@ class Program:
 
     The program reads one line from standard input: 0 and 1, or a JSON object of named variables.
     As the last line of its output it prints a number, or named outcomes as a JSON object or as
-    ``yield=81.5 cost=3``, and it exits with status 0. Anything else is a failure.
+    ``cost=3 tag=hi``, and it exits with status 0. Anything else is a failure.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class Program:
             if "=" not in line:
                 return float(line)
             pairs = (pair.split("=") for pair in _BETWEEN_PAIRS.split(re.sub(" *= *", "=", line)))
-            return {name: float(value) for name, value in pairs}
+            return {name: _outcome(value) for name, value in pairs}
         except ValueError:
             raise ValueError(
                 f"the program printed {_last_line(line)!r}, not a number or named outcomes"
@@ -103,6 +103,13 @@ class Program:
             status = f"the program exited with status {process.returncode}"
             raise ChildProcessError(f"{status}: {_last_line(complaints)}".removesuffix(": "))
         return output
+
+
+def _outcome(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def timed_out(seconds: float | None) -> TimeoutError:

@@ -78,10 +78,10 @@ def test_everything_combines_on_workers_and_resumes():
     assert len(pd.read_csv("o/evaluations.csv")) == 24
 
 
-@pytest.mark.parametrize("line", ['{"a": 1, "b": -2.5}', "a=1 b=-2.5", "a = 1, b = -25e-1"])
+@pytest.mark.parametrize("line", ['{"a": "hi", "b": -2.5}', "a=hi b=-2.5", "a = hi, b = -25e-1"])
 def test_a_program_names_its_outcomes(line):
     program = eda.Program([sys.executable, "-S", "-c", f"print('log'); print({line!r})"])
-    assert program([0]) == {"a": 1, "b": -2.5}
+    assert program([0]) == {"a": "hi", "b": -2.5}
 
 
 def test_the_bare_flag_still_minimises_and_all_digits_are_shown(capsys):
