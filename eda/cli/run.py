@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from eda.algorithms.names import ALGORITHMS
 from eda.cli.arguments import PROBLEM_HELP, StatedGoal, add_constraint_flags, add_instance_flags
+from eda.cli.console import announcing
 from eda.cli.goals import add_goal_flags, digits
+from mnlearn.common import activity
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
 from mnlearn.common.figures import figure_files, save_figure
 
@@ -101,6 +103,7 @@ def _add_stopping(parser: argparse.ArgumentParser) -> None:
     add("--stop-on-convergence", action="store_true", default=None, help="allow no restarts")
 
 
+@announcing("eda.run.api", "eda.algorithms.auto")
 def run(arguments: argparse.Namespace) -> int:
     from eda.run.evaluation.objective import EvaluationError
     from mnlearn.common.folder import output_folder
@@ -133,6 +136,7 @@ def _pose(arguments: argparse.Namespace) -> StatedGoal:
         raise ValueError("give exactly one of PROBLEM, --function and --program")
     if arguments.shell and arguments.program is None:
         raise ValueError("--shell goes with --program")
+    activity.doing("Reading the problem")
     return StatedGoal.of(arguments)
 
 
@@ -220,6 +224,7 @@ def _front(result: "Result", posed: StatedGoal) -> list[str]:
 
 
 def _write(result: "Result", text: str, folder: "Folder", formats: tuple[str, ...]) -> None:
+    activity.doing("Writing the tables and plots")
     from matplotlib.figure import Figure
 
     from mnlearn.common.files import write_csv

@@ -1,19 +1,20 @@
 """From the flags of `eda run` to the `n`, `fixed` and `constraints` of `maximize`."""
 
 import argparse
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from eda.campaign.choices import Candidates
 from eda.problems.base import Problem
 from eda.space.file import read_variables
 from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import settings
 from mnlearn.common.imported import Imported
 
-Variables: TypeAlias = int | dict[str, Any] | pd.DataFrame
+if TYPE_CHECKING:
+    import pandas as pd
+
+Variables: TypeAlias = "int | dict[str, Any] | pd.DataFrame"
 
 
 def variables_of(
@@ -25,6 +26,8 @@ def variables_of(
             raise ValueError(f"{flag} takes the place of -n, with --function or --program")
         space = read_variables(arguments.space) if arguments.space else {}
         if arguments.candidates:
+            from eda.campaign.choices import Candidates
+
             return Candidates.read(arguments.candidates, outcomes, space).table
         return space
     if problem:
@@ -68,7 +71,7 @@ def constraints_of(arguments: argparse.Namespace, n: Variables) -> list[Any]:
 
 def _declared(n: Variables) -> int | dict[str, Any]:
     """Return candidates as the choices of each column."""
-    return {name: n[name].unique().tolist() for name in n} if isinstance(n, pd.DataFrame) else n
+    return n if isinstance(n, int | dict) else {name: n[name].unique().tolist() for name in n}
 
 
 def _is_switch(choices: Any) -> bool:

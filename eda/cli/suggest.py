@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eda.cli.arguments import add_constraint_flags
+from eda.cli.console import announcing
 from eda.cli.goals import add_goal_flags, digits, goals_of, in_words, limits_of
+from mnlearn.common import activity
 from mnlearn.common.cli.arguments import count
 
 if TYPE_CHECKING:
@@ -47,17 +49,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="the encoding, such as cp1251")
 
 
+@announcing("eda.campaign.suggestion")
 def run(arguments: argparse.Namespace) -> None:
     from mnlearn.common.checks import whole_number
     from mnlearn.common.folder import output_file
 
     if whole_number("--batch", arguments.batch) > LARGEST_BATCH:
         raise ValueError(f"--batch is at most {LARGEST_BATCH:,}; ask again with these pending")
+    activity.doing("Reading the tables")
     campaign, out = _read(arguments), arguments.out
     given = arguments.table, arguments.space, arguments.candidates, arguments.graph
     inputs = [Path(path).expanduser() for path in given if path]
     copied = out is not None and _may_replace(out, campaign, inputs)
     with nullcontext() if out is None else output_file(out, inputs, copied=copied) as file:
+        activity.doing("Choosing the experiments")
         points = campaign.suggest(
             arguments.batch,
             seed=whole_number("--seed", arguments.seed, least=0),

@@ -5,7 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, TypedDict
@@ -29,13 +29,13 @@ from eda.run.noise import NoiseCheck
 from eda.run.result import Result, State
 from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
+from eda.run.status import Status
 from eda.run.stopping import StoppingRules, Tracker
 from eda.space.coding import BitCoding
 from eda.space.declare import Declared, is_table
 from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.imported import Imported
 from mnlearn.common.journal import open_journal
-from mnlearn.common.parallel import progress
 
 
 class Controls(TypedDict, total=False):
@@ -105,8 +105,25 @@ class Request:
 
 def solve(request: Request) -> Result:
     """Carry out a request."""
+    limits = request.limits()
+    wanted = request.controls.get("progress", True)
+    with Status(limits.budget).shown() if wanted else nullcontext() as status:
+        loop = _search(request, limits, status)
+        result = _result(loop)
+    if loop.tracker.reason == "error" and loop.last_failure:
+        x, failure = loop.last_failure
+        error = EvaluationError(loop.domain.show(x), failure.cause, result)
+        if failure.trace:
+            error.add_note(f"In the process that evaluated it:\n{failure.trace}")
+        raise error from failure.error
+    for doubt in doubts_about(loop):
+        warnings.warn(doubt, stacklevel=3)
+    return result
+
+
+def _search(request: Request, limits: StoppingRules, status: Status | None) -> Loop:
     with ExitStack() as stack:
-        loop = _prepare(request, stack)
+        loop = _prepare(request, limits, status, stack)
         tracker, controls = loop.tracker, request.controls
         x0, y0 = controls.get("x0"), controls.get("y0")
         given, start = given_points(
@@ -125,20 +142,13 @@ def solve(request: Request) -> Result:
             problem.result = _result(loop)  # type: ignore[attr-defined]
             raise
         loop.close_batch()
-    result = _result(loop)
-    if tracker.reason == "error" and loop.last_failure:
-        x, failure = loop.last_failure
-        error = EvaluationError(loop.domain.show(x), failure.cause, result)
-        if failure.trace:
-            error.add_note(f"In the process that evaluated it:\n{failure.trace}")
-        raise error from failure.error
-    for doubt in doubts_about(loop):
-        warnings.warn(doubt, stacklevel=3)
-    return result
+    return loop
 
 
-def _prepare(request: Request, stack: ExitStack) -> Loop:
-    controls, limits, domain = request.controls, request.limits(), request.domain
+def _prepare(
+    request: Request, limits: StoppingRules, status: Status | None, stack: ExitStack
+) -> Loop:
+    controls, domain = request.controls, request.domain
     algorithm, journal = request.algorithm, None
     if request.checkpoint is not None:
         journal = Journal(stack.enter_context(open_journal(request.checkpoint)))
@@ -158,13 +168,10 @@ def _prepare(request: Request, stack: ExitStack) -> Loop:
         tolerant=controls.get("on_error") == "infeasible",
         ahead=journal is None,
     )
-    bar = None
-    if controls.get("progress", True):
-        bar = stack.enter_context(progress(total=limits.budget, label="evaluations"))
     sign = 1.0 if request.goal == "maximize" else -1.0
     if request.goals:
         sign = float(request.goals.signs[0])
-    tracker = Tracker(limits, sign, None if bar is None or bar.disable else bar, domain.show)
+    tracker = Tracker(limits, sign, status, domain.show)
     unsure = noisy is None and optimizer._may_be_noisy and not optimizer.noisy
     check = NoiseCheck() if unsure and not is_table(request.n) else None
     return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"), check)
@@ -228,6 +235,8 @@ def _result(loop: Loop) -> Result:
         message += " The objective proved noisy, so the best value is a mean of repeats."
     if tracker.x is None and loop.last_failure and not loop.trials.readings:
         message += f" No point was feasible; the last failure: {loop.last_failure[1].cause}"
+    if tracker.status:
+        tracker.status.doing("Weighing the effects and interactions")
     try:
         graph, terms, r2 = loop.optimizer.graph, loop.optimizer.terms, loop.optimizer.r2
         effects = loop.optimizer.effects

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from eda.run.result import State
+from eda.run.status import Status
 from eda.types import Points, Values
 from mnlearn.common.checks import real_number, whole_number
 
@@ -59,7 +60,7 @@ class Tracker:
     """
 
     def __init__(
-        self, limits: StoppingRules, sign: float, bar: Any, show: Callable[..., Any]
+        self, limits: StoppingRules, sign: float, status: Status | None, show: Callable[..., Any]
     ) -> None:
         self.limits, self.sign, self._show = limits, sign, show
         self.goal = math.inf if limits.target is None else sign * limits.target
@@ -70,7 +71,7 @@ class Tracker:
         self.reason: str | None = None
         self.started = time.monotonic()
         self._changes = {0: -math.inf}
-        self._bar = bar
+        self.status = status
         self._explanation = ""
 
     def stop(self, reason: str, explanation: str = "") -> None:
@@ -83,8 +84,8 @@ class Tracker:
         self.count += 1
         if score > self.best:
             self.set_best(x, score)
-        if self._bar is not None:
-            self._bar.update()
+        if self.status:
+            self.status.count()
         if self.limits.callback is not None and self.reason in (None, "target"):
             self._call_back(self.limits.callback)
         if self.limits.stall is not None and self.count - self.improved_at >= self.limits.stall:
@@ -108,8 +109,8 @@ class Tracker:
             self.improved_at = self.count
         self.x, self.best = x.copy(), score
         self._changes[max(self.count - 1, 0)] = score
-        if self._bar is not None:
-            self._bar.set_postfix_str(f"best {self.sign * score:.8g}", refresh=False)
+        if self.status:
+            self.status.best(self.sign * score)
         if score >= self.goal and settled:
             self.stop("target")
 
