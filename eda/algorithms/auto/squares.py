@@ -18,7 +18,7 @@ from mnlearn.common.types import Floats, Indices
 
 MOST_CELLS = 1_000_000  # the points that are searched, times the variables
 ROUNDING = 0.005  # of a move's typical effect: what printing or single precision may do to values
-DECILE = 0.126  # the lowest of the sizes of normal errors, in standard deviations
+NORMAL = 0.126, 0.674  # the lowest decile and the median of the sizes of standard normal errors
 
 
 def interactions(space: Space, archive: Archive) -> dict[tuple[int, int], tuple[float, float]]:
@@ -40,7 +40,9 @@ def interactions(space: Space, archive: Archive) -> dict[tuple[int, int], tuple[
     if not (sizes := np.abs(weights)).any():
         return {}
     typical = np.median(np.abs(effects[effects != 0]))
-    error = max(np.quantile(sizes, 0.1) / DECILE, ROUNDING * typical)
+    error, middle = np.quantile(sizes, [0.1, 0.5]) / NORMAL
+    # Squares share their corners, so in a rough f the least of them are often small together.
+    error = max(error, middle) if error > ROUNDING * typical else ROUNDING * typical
     sizes[sizes < 1.5 * _least_step(values)] = 0
     # The chance that error alone makes any square as large. Few squares say little of the error.
     doubts = 2 * len(sizes) * stdtr(1 + len(sizes) / 10, -sizes / error)
