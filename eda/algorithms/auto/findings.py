@@ -16,18 +16,18 @@ import numpy as np
 
 from eda.algorithms.auto.modelling import Modelling
 from eda.algorithms.auto.propagation import Kind, columns, weigh
+from eda.algorithms.auto.pursuit import EXACT, WITNESSES, pursue
 from eda.algorithms.auto.squares import interactions
 from eda.algorithms.auto.surrogate import Scale, Surrogate, unexplained_share
 from eda.algorithms.auto.walsh import Terms, WalshModel, as_terms, stack_terms, trim_terms
 from eda.algorithms.trust_region.memory import usable
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices
 
 SURE = 0.95  # the chance from which a term is shown
 MOST_BITS = 160  # for which all pairs are weighed
 MOST_POINTS = 1000
 MOST_WORK = 2.5e9  # the terms times the square of the points: about two seconds in all
 SUPPORT = 0.1  # the product of a term's chances in the two halves of the points
-EXACT = 1e-9  # an error that counts as none, for values of variance 1
 
 Pair = tuple[int, ...]
 
@@ -105,7 +105,7 @@ def _kinds(surrogate: Surrogate) -> list[Kind]:
 def _weighed(
     modelling: Modelling, kinds: list[Kind], room: int, held_out: list[int], proven: Container[Pair]
 ) -> WalshModel | None:
-    """Return the model of at most `room` points, which are not `held_out`."""
+    """Return the model of at most `room` points. Only an exact one uses those `held_out`."""
     surrogate = modelling.surrogate
     archive, n = surrogate.archive, surrogate.archive.n
     values = archive.lookup(archive.values)
@@ -118,8 +118,18 @@ def _weighed(
     scale = Scale(archive.lookup(points), ranked=False)
     values, terms = scale(archive.lookup(points)), stack_terms([kind.terms for kind in kinds], n)
     lacking = [2] * (n > MOST_BITS) + [3] * (not modelling.quadratic)
+
+    def pursued(likely: Indices) -> WalshModel | None:
+        if lacking or modelling.noisy or len(held_out) < WITNESSES:
+            return None
+        both = points + held_out
+        return pursue(terms, likely, both, scale(archive.lookup(both)), n, len(held_out))
+
+    if exact := pursued(np.arange(0)):
+        return scale.restore(exact)
     chances, weights = weigh(kinds, points, values, n, lacking)
-    if exact := _exact(terms, chances, points, values, n):
+    likely = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances > 0.5)]
+    if exact := _exact(terms, chances, points, values, n) or pursued(likely):
         return scale.restore(exact)
     if lacking and (chances >= SURE).any():  # a stand-in for other terms changes with the data
         halves = slice(len(points) // 2), slice(len(points) // 2, None)

@@ -87,7 +87,8 @@ def test_the_command_takes_an_earlier_result(tmp_path, capsys):
     main(command := [*command, "--stop-on-convergence"])
     (tmp_path / "result.json").write_text(first := capsys.readouterr().out)
     main([*command, "--graph", str(tmp_path / "result.json")])
-    assert json.loads(capsys.readouterr().out)["nfev"] < json.loads(first)["nfev"]
+    assert json.loads(capsys.readouterr().out)["nfev"] < (saved := json.loads(first))["nfev"]
+    assert saved["probabilities"] == [1] * len(saved["graph"]) == [1] * 72
 
 
 @pytest.mark.parametrize(
@@ -98,6 +99,15 @@ def test_the_edges_of_short_runs_are_true(problem, least):
     edges = [edge for graph in graphs for edge in graph.edges(data="probability")]
     assert all(0.95 <= probability <= 1 for *_, probability in edges)
     assert sum(problem.graph.has_edge(a, b) for a, b, _ in edges) >= max(0.9 * len(edges), least)
+
+
+@pytest.mark.parametrize(("n", "least"), [(32, 31), (48, 0)])  # wrong terms fit the second exactly
+def test_an_exact_fit_shows_all_edges_but_only_if_uniform_points_bear_it_out(n, least):
+    rng = np.random.default_rng(1)
+    order, weights = rng.permutation(n), rng.normal(size=n - 1)
+    result = eda.maximize(lambda x: np.diff(x[order]) ** 2 @ weights, n, budget=250, seed=1)
+    assert all(nx.path_graph(order.tolist()).has_edge(*edge) for edge in result.graph.edges)
+    assert len(result.graph.edges) >= least
 
 
 def test_too_few_points_for_the_pairs_do_not_make_a_dense_graph():
