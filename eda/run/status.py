@@ -27,7 +27,7 @@ class Status:
             on_first_compilation(lambda: self.doing("Compiling, for the first run only")),
         ):
             activity.doing("Evaluating")
-            if not self._bar.disable and sys.stderr.isatty():
+            if not self._bar.disable and getattr(sys.stderr, "isatty", bool)():
                 timer.start()
             try:
                 yield self
