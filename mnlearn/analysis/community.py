@@ -19,7 +19,6 @@ from mnlearn.data import DataWarning
 from mnlearn.data.levels import listing
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
-from mnlearn.model.edges import edge_positions
 
 BRIDGE_MEASURES = ("bridge_strength", "bridge_expected_influence")
 
@@ -104,8 +103,9 @@ def node_groups(groups: Any, names: Sequence[Hashable]) -> pd.Series:
 
 def bridges_of(couplings: Floats, members: pd.Series) -> Floats:
     """Return a row for each of `BRIDGE_MEASURES`."""
-    pairs = edge_positions(couplings)
-    return bridge_draws(sparse.csr_array(couplings.flat[pairs][None]), pairs, members)[0]
+    codes = pd.factorize(members)[0]
+    crossing = couplings * ((codes[:, None] != codes) & (codes >= 0))
+    return np.where(codes >= 0, [abs(crossing).sum(axis=1), crossing.sum(axis=1)], np.nan)
 
 
 def bridge_draws(edges: sparse.csr_array, pairs: Indices, members: pd.Series) -> Floats:

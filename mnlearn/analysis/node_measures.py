@@ -54,7 +54,10 @@ def node_index(names: Sequence[Hashable]) -> pd.Index:
 def correlation(truth: Floats, estimate: Floats) -> float:
     """Return Pearson's r over the values that are not NaN, or 0 if either side is constant."""
     a, b = truth[known := ~np.isnan(truth)], estimate[known]
-    return float(np.corrcoef(a, b)[0, 1]) if min(np.ptp(a), np.ptp(b)) > CONSTANT else 0.0
+    if min(np.ptp(a), np.ptp(b)) <= CONSTANT:
+        return 0.0
+    a, b = a - a.mean(), b - b.mean()
+    return max(min(float(a @ b / np.sqrt((a @ a) * (b @ b))), 1.0), -1.0)
 
 
 def node_measures(couplings: Any, data: BinaryData | None, scales: Floats | None = None) -> Floats:

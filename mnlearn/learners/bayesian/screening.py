@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy import linalg
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners.bayesian.prior import Pool, Prior, evidence
@@ -108,10 +108,11 @@ def _information(state: Propagation) -> Singles:
         own = slice(pairs.fields[node, -1] + 1, pairs.starts[node + 1])
         overlap = covariance[pairs.partner[own]]
         ridge = state.site_precision[own] / state.power[node] / weight
-        explained = overlap
+        explained, matrix = overlap, overlap[:, pairs.partner[own]] + np.diag(ridge + 1e-4)
         if len(overlap):
-            factor = np.linalg.cholesky(overlap[:, pairs.partner[own]] + np.diag(ridge + 1e-4))
-            explained = lapack.dtrtri(factor, lower=True)[0].astype(np.float32) @ overlap
+            factor = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False)
+            inverse = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
+            explained = inverse.T.astype(np.float32) @ overlap
         result[node] = weight * (variances - np.einsum("kj,kj->j", explained, explained))
     return result.clip(1e-2, out=result)
 
