@@ -9,9 +9,10 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
 from mnlearn.common import activity
+from mnlearn.common.processes import loading
 
 PATIENCE = 2.5  # seconds of silence, after which the work in hand is named
-REMINDER = 15.0  # seconds between two lines on how far the same work has come
+REMINDER = 10.0  # seconds between two lines on how far the same work has come
 _POLL = 0.1  # seconds
 
 
@@ -40,17 +41,21 @@ class _Console(logging.Handler):
             finally:
                 self.release()
 
-    def _speak(self, record: logging.LogRecord) -> None:
+    def say(self, line: str) -> None:
+        """Print a line, above the progress bar if there is one."""
         from tqdm import tqdm
 
-        tqdm.write(record.getMessage(), sys.stderr)  # above a bar, if there is one
-        self._held, self._spoke_at = None, time.monotonic()
-        self._spoke_of = getattr(record, "work", None)
+        tqdm.write(line, sys.stderr)
+        self._spoke_at = time.monotonic()
+
+    def _speak(self, record: logging.LogRecord) -> None:
+        self._held, self._spoke_of = None, getattr(record, "work", None)
+        self.say(record.getMessage())
 
 
 @contextmanager
-def announcing() -> Iterator[None]:
-    """Load the library, and say on standard error what it does in the block."""
+def announcing(module: str = "mnlearn.study.runs") -> Iterator[None]:
+    """Load a module, and say on standard error what the library does in the block."""
     console, finished = _Console(), threading.Event()
     steps = logging.getLogger("mnlearn.study")
     with ExitStack() as stack:
@@ -63,14 +68,13 @@ def announcing() -> Iterator[None]:
         stack.callback(watcher.join)
         stack.callback(finished.set)
         activity.doing("Loading the libraries")
-        from mnlearn.common.processes import loading
-
         with loading():
-            import_module("mnlearn.study.runs")
+            import_module(module)
+        activity.doing("Reading the inputs")
         from mnlearn.common.jit import on_first_compilation
 
         line = "Compiling the routines that this run is the first to need."
-        with on_first_compilation(lambda: print(line, file=sys.stderr)):
+        with on_first_compilation(lambda: console.say(line)):
             yield
 
 

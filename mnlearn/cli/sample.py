@@ -10,6 +10,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from mnlearn.cli.console import announcing
+from mnlearn.common.activity import doing
 from mnlearn.common.cli.arguments import count
 
 
@@ -23,14 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.common.files import write_csv
-    from mnlearn.study.sample import draw_table, save_drawn_table
-
     wanted = arguments.model, arguments.rows, arguments.sweeps, arguments.seed
-    if arguments.out is not None:
-        print(save_drawn_table(*wanted, arguments.out))
-        return
-    write_csv(draw_table(*wanted), content := io.BytesIO())
+    with announcing("mnlearn.study.sample"):
+        from mnlearn.common.files import write_csv
+        from mnlearn.study.sample import draw_table, save_drawn_table
+
+        doing("Sampling the model")
+        if arguments.out is not None:
+            print(save_drawn_table(*wanted, arguments.out))
+            return
+        write_csv(draw_table(*wanted), content := io.BytesIO())
     content.seek(0)
     try:
         shutil.copyfileobj(io.TextIOWrapper(content, "utf-8"), sys.stdout)

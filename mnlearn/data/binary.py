@@ -70,7 +70,7 @@ class BinaryData:
 
     def codes(self) -> Spins:
         """Return the rows as codes 0, 1, …, with -1 where a value is missing."""
-        return np.where(self.spins == 0, np.int8(-1), (self.spins >> 1) + np.int8(1))
+        return (self.spins >> 1) + 2 * (self.spins & 1) - 1  # several times as fast as `where`
 
     def scores(self) -> Floats:
         """Return the rows with each variable's levels spaced from -1 to 1, and 0 where missing."""

@@ -41,8 +41,9 @@ def selected_at(data: BinaryData) -> int:
 
     The sums then end at a cliff, which no smooth distribution and no part of the network explains.
     """
-    codes, gaps, top = data.codes().clip(0), data.spins == 0, data.sizes - 1
-    sums = codes.sum(axis=1, dtype=np.intp)
+    gaps, top = data.spins == 0, data.sizes - 1
+    codes = data.codes() + gaps.view(np.int8)
+    sums = codes.sum(axis=1, dtype=np.int32).astype(np.intp)
     possible = sums + np.einsum("ri,i->r", gaps, top) if gaps.any() else sums
     cases = data.weights if data.weights_are == "counts" else None
     cases = np.ones(len(sums)) if cases is None else cases

@@ -43,7 +43,6 @@ def run_benchmark(
     lines = []
     with held_folder(options.out, writes, files) as folder, cluster(options.scheduler):
         with collected_notices():
-            doing("Reading the data")
             tables = _read_tables(files, options)
             if tables and truths_by != {}:
                 doing("Fitting the networks that stand as truths")

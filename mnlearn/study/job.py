@@ -49,7 +49,6 @@ class Job:
             flag = "--paired" if pairs_rows else "--adjust-prevalence"
             raise ValueError(f"{flag} is for a comparison of groups: add --by COLUMN")
         learner = options.new_learner()
-        doing("Reading the data")
         datasets = [read_dataset(source, options) for source in sources]
         if kind != "compare":  # which assesses each group
             doing("Checking whether the rows are independent")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mnlearn import analysis
+from mnlearn.common.activity import doing
 from mnlearn.common.parallel import cluster
 from mnlearn.common.wording import counted
 from mnlearn.model import IsingModel
@@ -25,6 +26,7 @@ def run_power(file: File, design: Mapping[str, Any], **keywords: Any) -> str:
         cluster(options.scheduler),
     ):
         work: dict[str, Any] = {"n_jobs": options.n_jobs, "checkpoint": checkpoint}
+        doing("Sampling the model, and fitting a first study")
         result = analysis.power(model, learner, seed=options.seed, **design, **work)
         if folder:
             write(folder.scratch, items_of([result]), options.formats)
