@@ -172,7 +172,7 @@ def strictness(
             (own[first] & np.where(along, other[second], own[second])).any(axis=1)
             for own, other in ((low, high), (high, low))
         ]
-        empty = empty[~np.logical_and(*filled)]
+        empty = empty[~np.all(filled, axis=0)]
     strict, chance, share = np.zeros(len(pairs)), np.exp(-precision[empty] / 16), 0.5
     for _ in range(30 if len(empty) else 0):
         strict[empty] = share / (share + (1 - share) * chance)

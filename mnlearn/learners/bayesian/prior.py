@@ -222,7 +222,7 @@ class Prior:
         _tilt(self._tilt, *pairs, totals, priors, own)
         self.shares, self._scale = own[0], own[1]
         slopes = _update(likelihoods, shares, *pairs, self._required, totals, own[2], priors, after)
-        return priors, after, *slopes
+        return priors, after, slopes[0], slopes[1]
 
 
 @kernel(fastmath=True)
