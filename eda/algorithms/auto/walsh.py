@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.models.archive import to_bits
-from mnlearn.common.jit import kernel
+from eda.models.lean import lean_kernel
 from mnlearn.common.types import Floats
 
 Terms = NDArray[np.int32]
@@ -63,13 +63,13 @@ class WalshDesign:
         padded = np.zeros(len(self._words) * 8 * _BLOCK, dtype=np.float32)
         padded[: self.size] = values / self.size
         tables, result = padded.reshape(-1, 8) @ _SIGNS, np.zeros(len(terms))
-        _gather(self._words, terms, tables.reshape(-1, _BLOCK * 256), result)
+        _multiply(self._words, terms, result, tables.reshape(-1, _BLOCK * 256), np.empty((0, 0)))
         return result
 
     def combine(self, terms: Terms, weights: Floats) -> Floats:
         """Return Φ weights."""
         tables = np.zeros((len(self._words), _BLOCK * 256))
-        _scatter(self._words, terms, weights, tables)
+        _multiply(self._words, terms, weights, np.empty((0, 0), np.float32), tables)
         return (tables.reshape(-1, 256) @ _SIGNS.T).ravel()[: self.size]
 
 
@@ -129,43 +129,37 @@ class WalshModel:
         return graph
 
 
-@kernel(no_cpython_wrapper=True, _nrt=False)
-def _column(words: Words, block: int, terms: Terms, t: int) -> tuple[np.int64, ...]:
-    """Return term t at a block's points: a bit is set where an odd number of its spins is -1."""
-    a = b = c = d = np.int64(0)
-    for position in range(terms.shape[1]):
-        v = np.uint32(terms[t, position])
-        if v == words.shape[1] - 1:  # padding; the exit also keeps slow vector gathers out
-            break
-        a, b = a ^ words[block, v, 0], b ^ words[block, v, 1]
-        c, d = c ^ words[block, v, 2], d ^ words[block, v, 3]
-    return a, b, c, d
+@lean_kernel()
+def _multiply(
+    words: Words, terms: Terms, vector: Floats, sums: NDArray[np.float32], weights: Floats
+) -> None:
+    """Go through the table cells that each term's bytes point to, in one direction or the other.
 
-
-@kernel(_nrt=False)
-def _gather(words: Words, terms: Terms, tables: NDArray[np.float32], result: Floats) -> None:
-    """Add to each term's result the cells of the tables that its bytes point to."""
+    If there are tables of `sums`, add their cells to the term's entry in `vector`. Otherwise add
+    that entry to the cells of `weights`. Two kernels would take twice as long to compile.
+    """
+    reading, padding = len(sums) > 0, words.shape[1] - 1
     for block in range(len(words)):
         for t in range(len(terms)):
-            a, b, c, d = _column(words, block, terms, t)
-            p = q = r = s = np.float32(0)
-            for k in range(8):
-                start, shift = 256 * k, 8 * k
-                p += tables[block, start + (a >> shift & 255)]
-                q += tables[block, start + (b >> shift & 255) + 2048]
-                r += tables[block, start + (c >> shift & 255) + 4096]
-                s += tables[block, start + (d >> shift & 255) + 6144]
-            result[t] += (p + q) + (r + s)
-
-
-@kernel(_nrt=False)
-def _scatter(words: Words, terms: Terms, weights: Floats, tables: Floats) -> None:
-    """Add each term's weight to the cells of the tables that its bytes point to."""
-    for block in range(len(words)):
-        for t in range(len(terms)):
-            weight = weights[t]
-            if weight != 0:
-                column = _column(words, block, terms, t)
-                for w in range(4):
-                    for k in range(8):
-                        tables[block, 2048 * w + 256 * k + (column[w] >> 8 * k & 255)] += weight
+            entry = vector[t]
+            if not reading and entry == 0:
+                continue
+            a = b = c = d = np.int64(0)  # a bit is set where an odd number of the spins is -1
+            for position in range(terms.shape[1]):
+                v = np.uint32(terms[t, position])
+                if v == padding:  # the exit also keeps slow vector gathers out
+                    break
+                a, b = a ^ words[block, v, 0], b ^ words[block, v, 1]
+                c, d = c ^ words[block, v, 2], d ^ words[block, v, 3]
+            low = high = np.float32(0)
+            for w, word in enumerate((a, b, c, d)):
+                part = np.float32(0)
+                for k in range(8):
+                    cell = 2048 * w + 256 * k + (word >> 8 * k & 255)
+                    if reading:
+                        part += sums[block, cell]
+                    else:
+                        weights[block, cell] += entry
+                low, high = (low + part, high) if w < 2 else (low, high + part)
+            if reading:
+                vector[t] = entry + (low + high)

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from eda.algorithms.auto.walsh import Terms, as_terms, stack_terms, trim_terms
-from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices
 
 MOST_TRIPLES = 400_000  # all triples are considered if there are no more than this
@@ -82,9 +81,7 @@ class Candidates:
         cover = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(n + 1, n + 1))
         linked = ((cover + cover.T)[:n, :n] > 0).astype(np.float32)
         tables = (table.minimum(2).astype(np.int8).toarray() for table in (cover, linked @ linked))
-        orders, gaps = np.empty((2, len(self.terms)), dtype=np.intp)
-        _support(self.terms, self._believed, *tables, orders, gaps)
-        gaps = np.minimum(gaps, _MOST_GAPS)
+        orders, gaps = _support(self.terms, self._believed, *tables)
         gaps[self._hinted] = np.where(gaps[self._hinted] > 0, _HINTED, 0)
         gaps[self._expected] = _HINTED + 1 + gaps[self._expected] * (orders[self._expected] > 2)
         return np.minimum(orders, _ORDERS) * 2 * (_HINTED + 1) + gaps
@@ -135,26 +132,21 @@ def _hashes(terms: Terms, n: int) -> NDArray[np.int64]:
     return hashes
 
 
-@kernel(_nrt=False)
 def _support(
-    terms: Terms,
-    believed: NDArray[np.bool_],
-    cover: NDArray[np.int8],
-    common: NDArray[np.int8],
-    orders: Indices,
-    all_gaps: Indices,
-) -> None:
-    """Write each term's order, and its gaps: the pairs in it that no other term covers.
+    terms: Terms, believed: NDArray[np.bool_], cover: NDArray[np.int8], common: NDArray[np.int8]
+) -> tuple[Indices, Indices]:
+    """Return each term's order, and its gaps: the pairs in it that no other term covers.
 
     A lone pair has the fewer gaps the more neighbours its variables have in `common`. Both tables
     count up to 2.
     """
-    for t in range(len(terms)):
-        order = gaps = 0
-        while order < terms.shape[1] and terms[t, order] < len(common):
-            for earlier in range(order):
-                gaps += cover[terms[t, earlier], terms[t, order]] == believed[t]
-            order += 1
-        if order == 2 and gaps:
-            gaps = _MOST_GAPS - common[terms[t, 0], terms[t, 1]]
-        orders[t], all_gaps[t] = order, gaps
+    n, (orders, gaps) = len(common), np.zeros((2, len(terms)), dtype=np.int16)
+    for place, column in enumerate(columns := terms.T.copy()):
+        orders += (present := column < n)
+        rows = slice(present.argmax(), None)  # the terms of low order come first
+        for earlier in columns[:place, rows]:
+            covered = cover.take(earlier * (n + 1) + column[rows])
+            gaps[rows] += present[rows] & (covered == believed[rows])
+    if len(lone := np.flatnonzero((orders == 2) & (gaps > 0))):
+        gaps[lone] = _MOST_GAPS - common[columns[0, lone], columns[1, lone]]
+    return orders.astype(np.intp), np.minimum(gaps, _MOST_GAPS, dtype=np.intp)

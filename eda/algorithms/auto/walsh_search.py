@@ -11,7 +11,7 @@ from scipy import sparse
 
 from eda.algorithms.auto.walsh import Terms, WalshModel
 from eda.models.archive import to_bits, to_points
-from mnlearn.common.jit import kernel
+from eda.models.lean import lean_kernel
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 
 RUNS = 16
@@ -123,7 +123,7 @@ class Landscape:
         return max(hot, 4 * cold), cold
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _anneal(
     spins: Spins,
     gains: Floats,
@@ -160,28 +160,28 @@ def _anneal(
         sweep += 1
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _join(terms: Terms, differs: Mask, changes: Floats, part: Indices, gains: Floats) -> None:
-    """Label each variable by its `part`, and add the terms' changes to that label's `gains`."""
+    """Label each variable by its `part`, and add the terms' changes to that label's `gains`.
+
+    A part is a tree whose root is its lowest variable (union-find).
+    """
     n = len(differs)
     for t in range(len(terms)):
-        root = -1
+        root, gain = np.intp(n), changes[t]
         for place in range(terms.shape[1]):
-            if terms[t, place] < n and differs[terms[t, place]]:
-                other = _root(part, np.intp(terms[t, place]))
-                if root < 0:
-                    root = other
-                    gains[root] += changes[t]
-                elif other != root:
+            other = np.intp(terms[t, place])
+            if other < n and differs[other]:
+                while part[other] != other:
+                    part[other] = part[part[other]]
+                    other = part[other]
+                gain += gains[other]
+                gains[other] = 0
+                if other < root:
+                    root, other = other, root
+                if other < n:
                     part[other] = root
-                    gains[root] += gains[other]
+        if root < n:
+            gains[root] = gain
     for i in range(n):
-        part[i] = _root(part, i)
-
-
-@kernel(no_cpython_wrapper=True, _nrt=False)
-def _root(parent: Indices, i: int) -> int:
-    while parent[i] != i:
-        parent[i] = parent[parent[i]]
-        i = parent[i]
-    return i
+        part[i] = part[part[i]]

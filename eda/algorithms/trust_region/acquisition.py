@@ -8,7 +8,7 @@ import numpy as np
 from eda.algorithms.trust_region import draws
 from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
 from eda.algorithms.trust_region.memory import Memory
-from eda.algorithms.trust_region.moves import Moves, distances, hashes, moved, shortlist
+from eda.algorithms.trust_region.moves import Moves, hashes, moved, shortlist
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
@@ -43,7 +43,7 @@ class SearchBounds:
 
     def __post_init__(self) -> None:
         # A closed region that the centre lies in already keeps it from coming any nearer.
-        apart = distances(self.centres[:1], self.centres[1:])[0]
+        apart = np.add.reduce(self.centres[1:] != self.centres[0], axis=1)
         lower, upper = [[0], np.minimum(apart, self.clearance)], [[self.radius], apart + np.inf]
         others = [bounds for bounds in (self.space.linear, self.learned) if bounds]
         lower += [bounds.lower for bounds in others]
@@ -54,24 +54,21 @@ class SearchBounds:
         """Whether a row lies within the radius."""
         return int(np.count_nonzero(row != self.centres[0])) <= self.radius
 
-    def room(self, rows: Levels, variables: Levels, levels: Levels) -> tuple[Floats, Floats]:
+    def room(self, rows: Levels) -> tuple[Floats, Floats]:
         """Return by how much each move changes the sums, and how far they may fall and rise.
 
-        The `rows` are as `moved` gives them.
+        The `rows` are as `moved` gives them. The distances are left to `shortlist`.
         """
-        here, centres = rows[-1], self.centres.T
-        differs = centres != here[:, None]
-        changes = np.subtract(
-            centres.take(variables, 0) != levels[:, None], differs.take(variables, 0), dtype=float
-        )
-        sums = np.add.reduce(differs)
+        room, start = self._bounds.copy(), len(self.centres)
+        changes = np.zeros((len(rows), room.shape[1]))
         others = [self.space.linear.totals(rows)] if self.space.linear else []
         if self.learned:
             others.append(self.limits.features(rows) @ self.learned.weights)
         if others:
-            changes = np.concatenate([changes, *(part[:-1] - part[-1] for part in others)], axis=1)
-            sums = np.concatenate([sums, *(part[-1] for part in others)])
-        return np.ascontiguousarray(changes), self._bounds - sums
+            sums = np.hstack(others)
+            changes[:, start:] = sums - sums[-1]
+            room[:, start:] -= sums[-1]
+        return changes, room
 
 
 @dataclass
@@ -143,7 +140,14 @@ class Acquisition:
         fence, space, count = self.fence, self.fence.space, SETTINGS.shortlist
         moves = self.moves.some(here, SETTINGS.singles, self.rng)
         means = self.process.means(here, singles := moved(here, *moves))
-        given = here, *moves, means[:-1] - means[-1], *fence.room(singles, *moves), self.known
+        given = (
+            here,
+            *moves,
+            means[:-1] - means[-1],
+            fence.centres,
+            *fence.room(singles),
+            self.known,
+        )
         if not space.predicates:
             rows = shortlist(*given, count, 1)
             return rows[space.feasible(rows)] if space.constrained else rows

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mnlearn.common.jit import kernel
+from eda.models.lean import lean_kernel
 from mnlearn.common.types import Floats
 
 Mixture = tuple[float, ...]  # variances: constant, single bits, pairs, quadruples, rough, noise
 SIMILARITY: Mixture = 0.0, 1.0, 0.0, 0.0, 0.0, 0.0  # under which the covariance is t itself
-_LOG_ROOT_TAU = math.log(math.tau) / 2
+_ROOT_HALF, _LOG_ROOT_TAU = math.sqrt(0.5), math.log(math.tau) / 2
 _FAST = {"reassoc", "contract", "nsz", "nnan"}
 
 
@@ -27,9 +27,9 @@ def covariances(
 
     The nearer the rows are to `here`, the faster.
     """
-    result = np.empty((len(rows) + 1, size))
-    _covariances(positions, weights, mixture, here, rows, result[-1], result)
-    return result[:-1]
+    result = np.empty((len(rows), size))
+    _covariances(positions, weights, mixture, here, rows, np.empty(size), result)
+    return result
 
 
 def traces(
@@ -54,7 +54,7 @@ def traces(
         yield by_share, slopes.sum() - centring * apart
 
 
-@kernel(fastmath=_FAST, no_cpython_wrapper=True, _nrt=False)
+@lean_kernel(fastmath=_FAST, no_cpython_wrapper=True)
 def _gap(a: float, b: float) -> float:
     """Rise smoothly from 0 to 1 as positions move a unit apart: 1 less Wendland's function."""
     rest = 1.0 - abs(a - b)
@@ -62,7 +62,7 @@ def _gap(a: float, b: float) -> float:
     return 1.0 - rest * rest * rest * (4.0 - 3.0 * rest)
 
 
-@kernel(fastmath=_FAST, _nrt=False)
+@lean_kernel(fastmath=_FAST)
 def _covariances(
     positions: Floats,
     weights: Floats,
@@ -98,7 +98,7 @@ def _covariances(
             out[m, i] = smooth + rough * eighth * eighth
 
 
-@kernel(fastmath=_FAST, _nrt=False)
+@lean_kernel(fastmath=_FAST)
 def _sum_gaps(positions: Floats, slopes: Floats, out: Floats) -> None:
     """Write each variable's gaps times the `slopes`, which are a lower triangle row by row."""
     for v in range(len(positions)):
@@ -112,7 +112,7 @@ def _sum_gaps(positions: Floats, slopes: Floats, out: Floats) -> None:
         out[v] = total
 
 
-@kernel(fastmath=_FAST, _nrt=False)
+@lean_kernel(fastmath=_FAST)
 def explained(whitener: Floats, cross: Floats, out: Floats) -> None:
     """Add |L⁻¹ k|² for each row k of `cross`, four at a time. BLAS would multiply the zeros too."""
     last = len(cross) - 1
@@ -132,7 +132,7 @@ def explained(whitener: Floats, cross: Floats, out: Floats) -> None:
             out[a + 3] += s * s
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def log_excesses(means: Floats, variances: Floats, out: Floats) -> None:
     """Write the logarithm of E max(0, y), for normal y with these means and variances."""
     for m in range(len(out)):
@@ -140,6 +140,8 @@ def log_excesses(means: Floats, variances: Floats, out: Floats) -> None:
         z = means[m] / deviation
         log_density = -z * z / 2 - _LOG_ROOT_TAU
         if z > -5:
-            out[m] = math.log(deviation * (math.exp(log_density) + z * math.erfc(-z / 2**0.5) / 2))
+            out[m] = math.log(
+                deviation * (math.exp(log_density) + z * math.erfc(-z * _ROOT_HALF) / 2)
+            )
         else:  # the sum above cancels; this is the start of its continued fraction
             out[m] = log_density + math.log(deviation / (z * z + 3))

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from eda.models.lean import lean_kernel
 from eda.types import Levels
-from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Mask
 
 REAL_SCALES = 6  # of the moves along a real range: a half of it, a quarter, and so on
@@ -53,7 +53,7 @@ class Moves:
 def moved(here: Levels, variables: Levels, levels: Levels) -> Levels:
     """Return the row that each move leads to, and last `here` itself."""
     rows = here[None].repeat(len(variables) + 1, axis=0)
-    rows[np.arange(len(variables)), variables] = levels
+    rows.put(np.arange(0, rows.size - len(here), len(here)) + variables, levels)
     return rows
 
 
@@ -78,6 +78,7 @@ def shortlist(
     variables: Levels,
     levels: Levels,
     gains: Floats,
+    centres: Levels,
     changes: Floats,
     room: Floats,
     known: Levels,
@@ -87,22 +88,22 @@ def shortlist(
     """Return new rows within the bounds, ranked as if the `gains` of single moves added up.
 
     They are `count` single moves, `count` pairs, and the best 4, 8, 16, … moves made together.
-    Each move `changes` some sums, which may fall and rise by the two rows of `room`. One pair in
-    `stride` is tried, and no row has one of the `known` hashes.
+    Each move `changes` some sums, which may fall and rise by the two rows of `room`; a last row of
+    `changes` is 0. The first sums are the distances from the `centres`: their `room` is that at a
+    distance of 0, and their `changes` are still to be written. One pair in `stride` is tried, and
+    no row has one of the `known` hashes.
     """
     rows, order = here[None].repeat(2 * count + JOINT_SIZES + 1, 0), (-gains).argsort(kind="stable")
-    scratch = np.empty(2 * count), np.empty((2, 2 * count), np.int64), np.zeros(room.shape[1])
-    codes = _multipliers(len(here)), np.empty_like(order), known
-    return rows[
-        : _shortlist(variables, levels, gains, order, changes, room, *codes, stride, *scratch, rows)
-    ]
+    moves = variables, levels, gains, order, centres, changes, room
+    scratch = np.empty(2 * count), np.empty((3, max(2 * count, len(order))), np.int64)
+    return rows[: _shortlist(*moves, _multipliers(len(here)), known, stride, *scratch, rows)]
 
 
-@kernel(no_cpython_wrapper=True, _nrt=False)
-def _admits(sums: Floats, changes: Floats, i: int, room: Floats, code: int, known: Levels) -> bool:
-    """Whether move i, after those that gave the `sums`, keeps the bounds and makes a new row."""
-    for c in range(len(sums)):
-        if not room[0, c] <= sums[c] + changes[i, c] <= room[1, c]:
+@lean_kernel(no_cpython_wrapper=True)
+def _admits(changes: Floats, i: int, j: int, room: Floats, code: int, known: Levels) -> bool:
+    """Whether two rows of changes together keep the bounds, and the hash is new."""
+    for c in range(changes.shape[1]):
+        if not room[0, c] <= changes[i, c] + changes[j, c] <= room[1, c]:
             return False
     matches = 0
     for k in range(len(known)):
@@ -110,68 +111,76 @@ def _admits(sums: Floats, changes: Floats, i: int, room: Floats, code: int, know
     return matches == 0
 
 
-@kernel(_nrt=False)
+@lean_kernel()
 def _shortlist(
     variables: Levels,
     levels: Levels,
     gains: Floats,
     order: Levels,
+    centres: Levels,
     changes: Floats,
     room: Floats,
     factors: Levels,
-    steps: Levels,
     known: Levels,
     stride: int,
     best: Floats,
-    ends: Levels,
-    sums: Floats,
+    notes: Levels,
     rows: Levels,
 ) -> int:
     """Make the moves in copies of the starting row, and return how many `rows` they fill.
 
-    `best` and `ends` hold the leading singles and then the leading pairs, each in falling order.
-    `steps` gets what each move adds to a hash.
+    `best` gets the gains of the leading singles and then of the leading pairs, in falling order.
+    `notes` gets their first moves, their second moves, and what any move adds to a hash.
     """
     size, count = len(order), len(best) // 2
     found = made = code = np.int64(0)
     for v in range(len(factors)):
         code += rows[0, v] * factors[v]
+        for c in range(len(centres)):
+            if centres[c, v] != rows[0, v]:
+                room[0, c] -= 1
+                room[1, c] -= 1
     for i in range(size):
-        steps[i] = (levels[i] - rows[0, variables[i]]) * factors[variables[i]]
+        v = variables[i]
+        old, new = rows[0, v], levels[i]
+        notes[2, i] = (new - old) * factors[v]
+        for c in range(len(centres)):
+            changes[i, c] = (centres[c, v] == old) - 1.0 * (centres[c, v] == new)
     for k in range(2 * count):
         best[k] = -np.inf
     for a in range(-1, size):  # a single move is the partner of none
-        paired = a >= 0
-        i = order[a] if paired else 0
-        first = count * paired
-        before = changes[i] if paired else sums
+        i, first, start, own = size, 0, code, 0.0
+        if a >= 0:
+            i = order[a]
+            first, start, own = count, code + notes[2, i], gains[i]
         for b in range(a + 1, size):
             j, k = order[b], first + count - 1
-            gain = paired * gains[i] + gains[j]
-            if gain <= best[k]:
+            if own + gains[j] <= best[k]:
                 break
-            if paired and (variables[i] == variables[j] or (i + j) % stride != 0):
+            if a >= 0 and (variables[i] == variables[j] or (i + j) % stride != 0):
                 continue
-            if _admits(before, changes, j, room, code + paired * steps[i] + steps[j], known):
-                while k > first and best[k - 1] < gain:
-                    best[k], ends[0, k], ends[1, k] = best[k - 1], ends[0, k - 1], ends[1, k - 1]
+            if _admits(changes, i, j, room, start + notes[2, j], known):
+                while k > first and best[k - 1] < own + gains[j]:
+                    best[k] = best[k - 1]
+                    notes[0, k], notes[1, k] = notes[0, k - 1], notes[1, k - 1]
                     k -= 1
-                best[k], ends[0, k], ends[1, k] = gain, i if paired else j, j
+                best[k], notes[0, k], notes[1, k] = own + gains[j], i if a >= 0 else j, j
     for k in range(2 * count):
         if best[k] > -np.inf:
-            i, j = ends[0, k], ends[1, k]
+            i, j = notes[0, k], notes[1, k]
             rows[found, variables[i]], rows[found, variables[j]] = levels[i], levels[j]
             found += 1
     for a in range(size):
         i = order[a]
         if gains[i] <= 0 or made == 2 << JOINT_SIZES:
             break
-        if rows[-2, variables[i]] == rows[-1, variables[i]]:  # the last row is left as it was
-            made, code = made + 1, code + steps[i]
+        v = variables[i]
+        if rows[-2, v] == rows[-1, v]:  # the last row is left as it was
+            made, code = made + 1, code + notes[2, i]
             for k in range(found, len(rows) - 1):
-                rows[k, variables[i]] = levels[i]
+                rows[k, v] = levels[i]
             if made > 2 and made & (made - 1) == 0:
-                found += _admits(sums, changes, i, room, code, known)
-            for c in range(len(sums)):
-                sums[c] += changes[i, c]
+                found += _admits(changes, size, i, room, code, known)
+            for c in range(changes.shape[1]):
+                changes[size, c] += changes[i, c]
     return found

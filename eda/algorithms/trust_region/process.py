@@ -119,8 +119,11 @@ class Process:
         return np.ldexp(self._values, -self._exponent())
 
     def _cross(self, here: Levels, rows: Levels) -> Floats:
-        places = self._place(here), self._place(rows)
-        return kernels.covariances(self._positions, *self._kernel, self.size, *places)
+        weights, mixture = self._kernel
+        place = self._place
+        return kernels.covariances(
+            self._positions, weights, mixture, self.size, place(here), place(rows)
+        )
 
     def _among_known(self, mixture: kernels.Mixture) -> Floats:
         points = self._positions.T.copy()
@@ -193,8 +196,8 @@ class Process:
 
 def log_excess(means: Floats, variances: Floats) -> Floats:
     """Return the logarithm of E max(0, y), for normal y with these means and variances."""
-    kernels.log_excesses(means.ravel(), variances.ravel(), out := np.empty(means.size))
-    return out.reshape(means.shape)
+    kernels.log_excesses(means, variances, out := np.empty(len(means)))
+    return out
 
 
 def _rescaled(

@@ -97,9 +97,10 @@ def test_the_shortlist_holds_the_best_new_pairs_within_the_bounds(seed):
     pairs = [a ^ b ^ here for a, b in combinations(singles, 2)]
     allowed = sorted((row for row in pairs if (row - here) @ weight <= 0.3), key=worth.__matmul__)
     gains, known = (singles - here) @ worth, hashes(np.array([here, *allowed[-1:]]))
-    bounds = (singles - here) @ weight, np.array([[-np.inf], [0.3]])
+    changes = np.c_[np.zeros(10), (moved(here, *moves) - here) @ weight]
+    bounds = here[None], changes, np.array([[0, -np.inf], [3, 0.3]])
     rows = shortlist(here, *moves, gains, *bounds, known, 4, 1)
-    assert ((rows - here) @ weight <= 0.3).all()
+    assert ((rows - here) @ weight <= 0.3).all() and (rows != here).sum(axis=1).max(initial=0) <= 3
     assert np.array_equal(
         rows[(rows != here).sum(axis=1) == 2], np.reshape(allowed[-2:-6:-1], (-1, 9))
     )
