@@ -1,7 +1,7 @@
 """The cost of BayesianIsing and StepwiseIsing: against one matrix product, and as tables grow.
 
 With --large: the time, memory and F1 at 5,000 columns and 20,000 rows, on all cores; add --stepwise
-for that learner. With --bootstrap: 1,000 resamples of 500 × 18, on two cores.
+for that learner.
 """
 
 import resource
@@ -15,7 +15,7 @@ import numpy as np
 from _common import best_time, f1_score, product_time, torus
 from threadpoolctl import threadpool_limits
 
-from mnlearn import BayesianIsing, L1Neighborhood, StepwiseIsing, analysis
+from mnlearn import BayesianIsing, L1Neighborhood, StepwiseIsing
 from mnlearn.benchmark.families import make_model
 
 
@@ -31,6 +31,7 @@ def against_a_product():
     lattice, truth = torus(1024, 10_000)
     for learner, X in [
         (BayesianIsing(), one_factor(100, 20_000)),
+        (BayesianIsing(), one_factor(160, 2000)),
         (BayesianIsing(), lattice),
         (StepwiseIsing(), lattice),
     ]:
@@ -41,12 +42,6 @@ def against_a_product():
             f"F1 {f1_score(learner.adjacency_, truth):.4f}" if X is lattice else "",
             flush=True,
         )
-
-
-def bootstrap():
-    start = time.perf_counter()
-    analysis.bootstrap(one_factor(18, 500), BayesianIsing(), resamples=1000, n_jobs=2)
-    print(f"1,000 bootstraps: {time.perf_counter() - start:.0f} s")
 
 
 def seconds_at(n, m, degree):
@@ -62,7 +57,6 @@ def growth():
         (400, 10_000, 4),
         (1600, 10_000, 4),
         (100, 100_000, 4),
-        (100, 1_000_000, 4),
         (100, 10_000, 8),
         (100, 10_000, 16),
     ]:
@@ -91,8 +85,6 @@ def large(learner):
 if __name__ == "__main__":
     if "--large" in sys.argv:
         large(StepwiseIsing() if "--stepwise" in sys.argv else BayesianIsing(n_jobs=-1))
-    elif "--bootstrap" in sys.argv:
-        bootstrap()
     else:
         with threadpool_limits(1):
             against_a_product()

@@ -195,7 +195,11 @@ def check_same_order(X: Any, given: Any, name: str) -> None:
 
 
 def fit(learner: Any, rows: Rows) -> Any:
-    """Return a fitted copy of `learner`, with `couplings_`, `adjacency_` and `names_` at least."""
+    """Return a fitted copy of `learner`, with `couplings_`, `adjacency_` and `names_` at least.
+
+    A resample does not start from the whole table's fit. That leaves it nearer to the whole, with
+    up to an eighth more edges, and saves few sweeps.
+    """
     learner, (data, covariates) = clone(learner, safe=False), rows
     extra = {} if covariates is None else {"covariates": covariates}
     if isinstance(learner, NetworkLearner) and len(data.spins) > 1:
