@@ -126,7 +126,7 @@ def _shortlist(
     best: Floats,
     notes: Levels,
     rows: Levels,
-) -> int:
+) -> np.int64:
     """Make the moves in copies of the starting row, and return how many `rows` they fill.
 
     `best` gets the gains of the leading singles and then of the leading pairs, in falling order.
