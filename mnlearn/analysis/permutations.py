@@ -181,6 +181,8 @@ def _draw_by_odds(counts: Counts, log_odds: Floats, size: int, rng: np.random.Ge
     # A common factor in the odds changes nothing, but makes that size a likely one.
     shift = optimize.brentq(lambda s: counts @ special.expit(log_odds + s) - size, -reach, reach)
     chances = special.expit(log_odds + shift)
-    while (drawn := rng.binomial(counts, chances)).sum() != size:
-        pass
-    return drawn
+    single, expected = counts.max() == 1, counts * chances  # single cases are drawn far faster
+    while True:
+        drawn = rng.random(len(counts)) < expected if single else rng.binomial(counts, chances)
+        if drawn.sum() == size:
+            return drawn.astype(np.int64)
