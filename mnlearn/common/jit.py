@@ -15,6 +15,9 @@ from mnlearn.common.types import Floats, Singles
 
 _INTERPRETED = 0.15  # seconds in all, a fifth of what it takes to compile
 _SMALL = 15_000  # array elements
+# For a kernel that only others call. Were it not inlined, a fresh compilation and the cache would
+# run different copies of it, whose sums round differently.
+INNER = {"fastmath": True, "forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -85,7 +88,7 @@ def quick_exp(x: float) -> float:
     return series
 
 
-@kernel(fastmath=True, no_cpython_wrapper=True)
+@kernel(**INNER)
 def add_products(Z: Singles, size: int, sums: Floats) -> None:
     """Add the products of the first `size` rows of Z to the lower triangle of `sums`.
 

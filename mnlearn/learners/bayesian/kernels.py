@@ -5,7 +5,7 @@
 ``corners[i]:corners[i + 1]``.
 
 Every newcomer waits for these to compile. They therefore allocate with `np.empty` alone: each other
-numpy function, for each type, is a compilation of its own.
+numpy function, at each type, is a compilation of its own.
 """
 
 import numpy as np
@@ -153,7 +153,7 @@ def solve(
     starts, _, corners = layout
     for node in nodes:
         first, d = starts[node], starts[node + 1] - starts[node]
-        own_step, own_variance = step[first:], variance[first:]
+        own_slope, own_step, own_variance = slope[first:], step[first:], variance[first:]
         # Row by row, the inverse of A's Cholesky factor, from four earlier rows at a time.
         inverse, row = np.empty((d + 3, d)), np.empty(d)
         for a in range(d + 3):
@@ -177,7 +177,8 @@ def solve(
             scale, along = 1 / np.sqrt(max(pivot, ridge[first + a])), 0.0
             for c in range(a + 1):
                 inverse[a, c] = row[c] = row[c] * scale
-                along += row[c] * slope[first + c]
+            for c in range(a + 1):  # beside a store, addresses would decide the sum's order
+                along += row[c] * own_slope[c]
             for c in range(a + 1):
                 own_step[c] += row[c] * along
                 own_variance[c] += row[c] * row[c]

@@ -9,7 +9,7 @@ moments. What they add to one another's covariance is a flat matrix from ``corne
 
 import numpy as np
 
-from mnlearn.common.jit import add_products, kernel, quick_exp
+from mnlearn.common.jit import INNER, add_products, kernel, quick_exp
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.learners.bayesian.kernels import Layout
 
@@ -131,7 +131,7 @@ def _predictors(
     return Z, field
 
 
-@kernel(fastmath=True, no_cpython_wrapper=True)
+@kernel(**INNER)
 def _chances(shape: Floats, z: Floats, field: Singles) -> tuple[Floats, Floats]:
     """Return the levels' probabilities under each field, and E[z]."""
     k, count = len(shape), len(field)
@@ -224,7 +224,7 @@ def _assemble(sums: Floats, rivalry: Floats, shapes: Floats, q: int, matrix: Flo
         matrix[a * size + a] *= 1 + 1e-6  # covers the rounding of single precision
 
 
-@kernel(fastmath=True, no_cpython_wrapper=True)
+@kernel(**INNER)
 def _sum_out(
     offset: int,
     beliefs: Beliefs,

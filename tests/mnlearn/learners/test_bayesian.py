@@ -269,6 +269,15 @@ def test_expectations_of_missing_cells_are_exact_on_a_short_chain():
     np.testing.assert_allclose(gaps.expected[1:, 0], exact, atol=1e-6)
 
 
+def test_a_fit_repeats_to_the_last_bit_wherever_its_arrays_lie():
+    rng, clutter, found = np.random.default_rng(0), [], set()
+    X = rng.normal(size=(300, 1)) + rng.normal(size=(300, 18)) > 0
+    for _ in range(10):
+        clutter = [*clutter, *map(np.empty, rng.integers(1, 400, 30))][::2]
+        found.add(BayesianIsing().fit(X).posterior_mean_.tobytes())
+    assert len(found) == 1
+
+
 def test_the_compiled_solver_agrees_with_numpy():
     rng = np.random.default_rng(0)
     root, ridge, slope = rng.normal(size=(9, 5)), rng.random(9) + 0.1, rng.normal(size=9)
