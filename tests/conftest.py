@@ -36,6 +36,12 @@ def pytest_collection_finish():
     gc.freeze()  # or each full collection walks through all the libraries and tests again
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """Keep what a command prints from depending on the machine's speed."""
+    monkeypatch.setattr("mnlearn.common.cli.waits.PATIENCE", float("inf"))
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of reference data that the project may not ship."""

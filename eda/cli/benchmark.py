@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eda.cli.arguments import PROBLEM_HELP, add_instance_flags
-from eda.cli.console import announcing
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.cli.waits import naming_waits
 from mnlearn.common.figures import figure_files, save_figure
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_workers(parser, "runs")
 
 
-@announcing("eda.experiments.comparison")
+@naming_waits("eda.experiments.comparison")
 def run(arguments: argparse.Namespace) -> None:
     from mnlearn.common.folder import output_folder
 

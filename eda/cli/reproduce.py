@@ -7,8 +7,8 @@ run, and one with more runs adds to it.
 import argparse
 from pathlib import Path
 
-from eda.cli.console import announcing
 from mnlearn.common.cli.arguments import add_format_option, add_workers
+from mnlearn.common.cli.waits import naming_waits
 
 PAPER_RUNS, QUICK_RUNS = 30, 3
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_workers(parser, "runs")
 
 
-@announcing("eda.experiments.paper")
+@naming_waits("eda.experiments.paper")
 def run(arguments: argparse.Namespace) -> None:
     from eda.experiments.paper import SIZES, averages, reproduce
     from eda.experiments.paper_plots import plot_figure

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 from eda.algorithms.names import ALGORITHMS
 from eda.cli.arguments import PROBLEM_HELP, StatedGoal, add_constraint_flags, add_instance_flags
-from eda.cli.console import announcing
 from eda.cli.goals import add_goal_flags, digits
 from mnlearn.common import activity
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.cli.waits import naming_waits
 from mnlearn.common.figures import figure_files, save_figure
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _add_stopping(parser: argparse.ArgumentParser) -> None:
     add("--stop-on-convergence", action="store_true", default=None, help="allow no restarts")
 
 
-@announcing("eda.run.api", "eda.algorithms.auto")
+@naming_waits("eda.run.api", "eda.algorithms.auto")
 def run(arguments: argparse.Namespace) -> int:
     from eda.run.evaluation.objective import EvaluationError
     from mnlearn.common.folder import output_folder

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eda.cli.arguments import add_constraint_flags
-from eda.cli.console import announcing
 from eda.cli.goals import add_goal_flags, digits, goals_of, in_words, limits_of
 from mnlearn.common import activity
 from mnlearn.common.cli.arguments import count
+from mnlearn.common.cli.waits import naming_waits
 
 if TYPE_CHECKING:
     from eda.campaign.suggestion import Campaign
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="the encoding, such as cp1251")
 
 
-@announcing("eda.campaign.suggestion")
+@naming_waits("eda.campaign.suggestion")
 def run(arguments: argparse.Namespace) -> None:
     from mnlearn.common.checks import whole_number
     from mnlearn.common.folder import output_file

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from mnlearn.cli import console, main
 from mnlearn.common import parallel
 from mnlearn.common.activity import doing
+from mnlearn.common.cli import waits
 from tests.mnlearn.cli.test_table_options import MESSY
 
 
@@ -37,7 +38,7 @@ def test_a_wait_is_named_and_counted_where_there_is_no_terminal(monkeypatch):
     monkeypatch.setattr(parallel, "tqdm", lambda *a, **k: tqdm(*a, **k | {"delay": 0}))
     with console.announcing():
         doing("Reading")
-        monkeypatch.setattr(console, "PATIENCE", 0)
+        monkeypatch.setattr(waits, "PATIENCE", 0)
         assert next(said) == "Reading..."
         with parallel.progress(total=7, label="bootstrap"):
             assert next(said).startswith("bootstrap: 0 of 7")
