@@ -53,7 +53,7 @@ class Repeater:
         """Return ``function(item)`` for each item."""
         with open_checkpoint(self.checkpoint, label, inputs) as (done, keep):
             left = [k for k in range(len(items)) if k not in done]
-            doing(f"Running {len(left):,} fits ({label})")
+            doing(f"Going through {len(left):,} resamples ({label})")
             results = run_all(
                 partial(_run, function),
                 [items[k] for k in left],
