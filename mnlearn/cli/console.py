@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mnlearn.common.activity import doing
-from mnlearn.common.cli.waits import naming_waits
-
-_COMPILING = "Compiling the routines that this run is the first to need."
+from mnlearn.common.cli.waits import Console, naming_waits
 
 
 @contextmanager
@@ -19,9 +17,13 @@ def announcing(module: str = "mnlearn.study.runs") -> Iterator[None]:
         doing("Reading the inputs")
         with (
             console.hearing(logging.getLogger("mnlearn.study"), logging.INFO),
-            on_first_compilation(lambda: console.say(_COMPILING)),
+            on_first_compilation(lambda: _mention_compiling(console)),
         ):
             yield
+
+
+def _mention_compiling(console: Console) -> None:
+    console.say("Compiling the routines that this run is the first to need.")
 
 
 def closing_line(out: str | None, written: str = "tables and plots") -> str:

@@ -18,7 +18,8 @@ from mnlearn.common.cli import waits
 from tests.mnlearn.cli.test_table_options import MESSY
 
 
-def test_compiling_is_announced_once(capsys):
+def test_compiling_is_announced_once(capsys, monkeypatch):
+    monkeypatch.undo()  # other tests keep quiet about it
     with console.announcing():
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert capsys.readouterr().err.count("Compiling") == 1
@@ -48,7 +49,7 @@ def test_a_wait_is_named_and_counted_where_there_is_no_terminal(monkeypatch):
     ("command", "work"),
     [
         ("fit clean.csv --refit", "Loading Reading Checking Fitting Fitting Refitting Checking"),
-        ("stability clean.csv --resamples 2 --subsets 0 --jobs 1", "Reading Fitting Running"),
+        ("stability clean.csv --resamples 2 --subsets 0 --jobs 1", "Reading Fitting Going"),
         ("benchmark --methods l1 --n 9 --sizes 50 --seeds 1", "Loading Running"),
     ],
 )
