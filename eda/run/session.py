@@ -16,7 +16,7 @@ from eda.algorithms.base import Optimizer
 from eda.models.goals import Goals
 from eda.problems.base import Problem
 from eda.problems.ioh_checks import check_ioh
-from eda.run.checkpoint.identity import Identity
+from eda.run.checkpoint.identity import Identity, recheck
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import Record
 from eda.run.domain import Domain
@@ -191,7 +191,8 @@ def _earlier_work(
     objects = domain.objects()  # f may call them, so they are part of it
     f = (request.f, objects) if objects else request.f
     identity = Identity(f, controls.get("objective_id"), source)
-    stack.callback(identity.excuse_changes)
+    if identity.fingerprint:
+        stack.callback(identity.fingerprint.excuse_changes)
     noisy = None if loop.check else bool(controls.get("noisy") or loop.optimizer.noisy)
     if journal:
         journal.contents.require_variables(domain.describe())
@@ -199,12 +200,17 @@ def _earlier_work(
         if request.goals:  # the limits may change, as constraints may
             journal.contents.require_outcomes(request.goals)
             header |= request.goals.describe()
-        header |= identity.confirm(journal.contents, domain, loop.workers, noisy)
+        if not (vouched := identity.matches(journal.contents.header)):
+            identity.refuse_changes(journal.contents, resuming=True)
+            recheck(journal.contents, domain, loop.workers, noisy)
+        if not (vouched and identity.fingerprint):  # or else its logs would join the files
+            header |= identity.fields
     if path := controls.get("start"):
         start = start_contents(path, domain, request.goals)
         records = start.in_order()
         if not (identity.matches(start.header) or (journal and journal.holds(records))):
-            identity.check(start, domain, loop.workers, noisy)
+            identity.refuse_changes(start, resuming=False)
+            recheck(start, domain, loop.workers, noisy)
         given = given + records
     if journal is None:
         return given

@@ -1,41 +1,41 @@
 """Digests by which a record tells whether it was made with the code and the values at hand.
 
-A digest covers the user's own code and all that it refers to. Installed libraries and this
-package count by public name alone. The digests of plain values are part of a study's resamples.
+The user's functions count by their text and all that they refer to, and those of libraries and of
+this package by name. Any other object counts by its class and attributes, or if it has none, as it
+pickles. The digests of plain values and containers are part of a study's resamples.
 """
 
-import dis
 import hashlib
 import inspect
 import os
+import re
 import site
 import sys
 import sysconfig
-from argparse import Namespace
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from datetime import date, timedelta
 from enum import Enum
 from functools import cache, cached_property, partial
+from itertools import chain
 from numbers import Number
-from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import joblib
 import numpy as np
 
-from mnlearn.common.function_text import assignments, blocks, compiled_text, source_text
-from mnlearn.common.imported import Imported
+from mnlearn.common.function_text import FunctionText
 
 DIGITS = 16  # 64 bits: ample against accidents
 MAX_DEPTH = 24  # references followed: enough for a chain of calls through wrapped methods
 LARGEST_FILE = 2**26  # bytes that are read; a larger file is known by its size and time
-LONGEST_PATH = 1024  # characters; longer text names no file
-PLAIN = (type(None), Number, np.generic, bytes, range, slice, Enum, date, timedelta)
 RESET = "reset"  # stands for any number, or an emptied log, in a slot that runs change
-OURS = ("mnlearn", "eda")
-GENERATORS = (np.random.Generator, np.random.RandomState)
+# Python's other objects, such as locks, loggers and random generators, hold no settings.
+SETTINGS = "argparse array builtins collections configparser datetime functools operator re types"
+MACHINERY = sys.stdlib_module_names - set(SETTINGS.split())
+STREAMS = Iterator, np.random.Generator, np.random.RandomState
+NOTES = re.compile("__(?!self__)|_abc_|_sklearn_")  # that Python and libraries keep on an object
 
 Describe = Mapping[type, Callable[[Any], Any]]
 Slot = tuple[int, str]  # a variable or attribute: the id of what holds it, and its name
@@ -48,8 +48,8 @@ class Fingerprint:
     """The `digest` of a thing's code and values, and the `files` that it names, with theirs.
 
     `code` digests the user's code alone: by "source" if all of that is at hand, and as this Python
-    compiled it. `modules` has those that it uses. `record` is the file that will hold the digests.
-    For instances of a type in `describe`, what its function returns is digested in their place.
+    compiled it. `names` has the modules and names that it uses. `record` is the file that will hold
+    the digests. An instance of a type in `describe` counts as what its function returns.
     """
 
     def __init__(
@@ -59,14 +59,16 @@ class Fingerprint:
         self._found_as = _found_as.setdefault(self._record, {})
         self._slots: dict[Slot, str] = {}
         self._seen: dict[int, tuple[Any, str]] = {}
+        self._texts: list[FunctionText] = []
         self._depth = 0
         self.files: dict[str, str] = {}
-        self.modules: set[str] = set()
-        self._sources: set[str | None] = set()
-        self._compiled: set[str | None] = set()
+        self.names: set[str] = set()
         self.digest = self._of(thing)
-        texts = {"source": self._sources, str(sys.implementation.cache_tag): self._compiled}
-        self.code = {k: _digest(sorted(map(str, v))) for k, v in texts.items() if None not in v}
+        texts = {
+            "source": {text.source for text in self._texts},
+            str(sys.implementation.cache_tag): {text.compiled for text in self._texts},
+        }
+        self.code = {recipe: _digest(sorted(of)) for recipe, of in texts.items() if all(of)}
 
     def excuse_changes(self) -> None:
         """After a run, let counters, caches and logs that it changed count as they were before."""
@@ -75,129 +77,97 @@ class Fingerprint:
                 self._found_as[slot, now] = self._found_as[slot, RESET] = before
 
     def _of(self, thing: Any) -> str:
-        if isinstance(thing, PLAIN):
+        if isinstance(thing, None | Number | np.generic | bytes | Enum):
             return hex(thing) if type(thing) is int else repr(thing)
         if isinstance(thing, str | os.PathLike):
-            self._note_file(os.fsdecode(thing))
-            return repr(os.fsdecode(thing))
-        if id(thing) not in self._seen:
-            if self._depth == MAX_DEPTH:
-                return ""
+            path = os.fsdecode(thing)
+            if os.path.isfile(path) and os.path.realpath(path) != self._record:
+                with suppress(OSError):  # a program may be run without the right to read it
+                    self.files[path] = self.files.get(path) or self._at(0, path, file_digest(path))
+            return repr(path)
+        if id(thing) not in self._seen and self._depth < MAX_DEPTH:
             self._seen[id(thing)] = thing, ""  # kept alive, so that no other object gets its id
             self._depth += 1
-            with suppress(Exception):  # a proxy may answer any question with an error
+            with suppress(Exception):  # not all can be pickled, and a proxy may answer with errors
                 self._seen[id(thing)] = thing, _digest(self._traits(thing))
             self._depth -= 1
-        return self._seen[id(thing)][1]
+        return self._seen.get(id(thing), (thing, ""))[1]
 
     def _traits(self, thing: Any) -> Iterable[str]:
-        for kind, stand_in in self._describe.items():
-            if isinstance(thing, kind):
-                return [self._of(type(thing)), self._of(stand_in(thing))]
         match thing:
-            case Imported():
-                return [self._of(thing.target)]
-            case partial():
-                return map(self._of, [thing.func, thing.args, thing.keywords])
-            case MethodType():
-                return map(self._of, [thing.__func__, thing.__self__])
-            case staticmethod() | classmethod():
-                return [self._of(thing.__func__)]
-            case property():
-                return [self._of(thing.fget)]
-            case cached_property():
-                return [self._of(thing.func)]
             case FunctionType():
                 return self._function(thing)
-            case type():
-                return self._class(thing)
+            case BuiltinFunctionType():
+                return [thing.__qualname__, self._of(thing.__self__)]
             case ModuleType():
-                self.modules.add(thing.__name__)
+                self.names.add(thing.__name__)
                 return [thing.__name__]
-            case list() | tuple() | deque():
-                return map(self._of, list(thing))
-            case dict():
-                return [self._of(part) for item in list(thing.items()) for part in item]
-            case Set():
-                return sorted(map(self._of, thing))
+            case type() if _is_installed(thing.__module__):
+                return [thing.__module__, thing.__qualname__]
+            case type():
+                return [self._of(thing.__bases__), *self._attributes(thing)]
         return self._instance(thing)
 
+    def _instance(self, thing: Any) -> list[str]:
+        kind = type(thing)
+        package, own = kind.__module__.partition(".")[0], not _is_installed(kind.__module__)
+        if stand_in := next((f for of, f in self._describe.items() if isinstance(thing, of)), None):
+            return [self._of(kind), self._of(stand_in(thing))]
+        if isinstance(thing, list | tuple | deque | dict | MappingProxyType | Set):
+            parts = chain(*thing.items()) if isinstance(thing, Mapping) else list(thing)
+            items = (sorted if isinstance(thing, Set) else list)(map(self._of, parts))
+            return [*items, self._of(kind), *self._attributes(thing)] if own else items
+        if package in MACHINERY or (isinstance(thing, STREAMS) and not own):
+            return [self._of(kind)]
+        if isinstance(thing, np.ndarray) or package == "pandas":
+            return [joblib.hash(thing)]
+        held = self._attributes(thing)
+        return [self._of(kind), *held, "" if held or own else joblib.hash(thing)]
+
     def _function(self, function: FunctionType) -> Iterator[str]:
-        code = function.__code__
+        code, home = function.__code__, str(function.__globals__.get("__name__"))
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # the cell is still empty
                 yield self._slot(cell, name, cell.cell_contents)
-        home = str(function.__globals__.get("__name__"))
-        if _is_installed(home):
-            self.modules.add(home)
-            yield _name(function)
+        # Python writes some methods of dataclasses and named tuples, each version in its own way.
+        written = code.co_qualname.startswith("__create_fn__") or home.startswith("namedtuple_")
+        if written or _is_installed(home):
+            self.names.add(home)
+            yield f"{function.__module__}.{function.__qualname__}"
             return
-        if code.co_qualname.startswith("__create_fn__") or home.startswith("namedtuple_"):
-            return  # Python wrote it, for a dataclass or a named tuple
-        yield from map(self._of, [function.__defaults__, function.__kwdefaults__])
-        steps = [step for block in blocks(code) for step in dis.get_instructions(block)]
-        read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-        self.modules |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
-        source, compiled = source_text(code), compiled_text(code)
-        self._sources |= {source, *assignments(code, read)}
-        self._compiled.add(compiled)
-        yield source or compiled
-        names = {name for block in blocks(code) for name in block.co_names}
+        self._texts.append(text := FunctionText(code))
+        self.names |= text.names
+        yield text.source or text.compiled
+        yield self._of([function.__defaults__, function.__kwdefaults__])
         scopes = [function.__globals__]
         for scope in scopes:  # grows by the user's modules, as in `config.weight`
-            for name in sorted(scope.keys() & (read if scope is scopes[0] else names)):
+            for name in sorted(scope.keys() & (text.globals if scope is scopes[0] else text.names)):
                 yield self._slot(scope, name, value := scope[name])
                 if inspect.ismodule(value) and not _is_installed(value.__name__):
                     scopes += [] if id(vars(value)) in map(id, scopes) else [vars(value)]
 
-    def _class(self, kind: type) -> Iterator[str]:
-        if _is_installed(kind.__module__):
-            yield _name(next(filter(_is_public, kind.__mro__)))
-            return
-        yield from map(self._of, kind.__bases__)
-        for name, value in sorted(vars(kind).items()):
-            # Python and libraries keep notes on a class, some only from its first use on.
-            method = inspect.isfunction(value) and not name.startswith("__annotate")
-            if method or not name.startswith(("__", "_abc_", "_sklearn_")):
-                yield name + self._slot(kind, name, value)
-
-    def _instance(self, thing: Any) -> Iterator[str]:
-        kind = type(thing)
-        package = str(kind.__module__).partition(".")[0]
-        yield self._of(kind)
-        if isinstance(thing, np.ndarray) or package == "pandas" or hasattr(kind, "tocsr"):
-            yield _pickled(thing)
-        elif _is_installed(kind.__module__) and "__wrapped__" in dir(thing):  # cached or compiled
-            yield self._of(thing.__wrapped__)
-        elif isinstance(thing, SimpleNamespace | Namespace) or not (
-            package in sys.stdlib_module_names or isinstance(thing, GENERATORS)
-        ):
-            held = _attributes(thing)
-            yield from (name + self._slot(thing, name, value) for name, value in held.items())
-            if not held and _is_installed(kind.__module__):  # a compiled type
-                yield _pickled(thing)
-        elif inspect.isbuiltin(thing):
-            yield thing.__qualname__ + self._of(thing.__self__)
-        elif isinstance(thing, Collection) or package == "operator":
-            yield _pickled(thing)
-        # What is left, such as a lock, a logger or a random generator, holds no setting.
+    def _attributes(self, thing: Any) -> list[str]:
+        kind, held = type(thing), dict(getattr(thing, "__dict__", {}))
+        for name, _ in inspect.getmembers_static(kind, inspect.ismemberdescriptor):
+            with suppress(AttributeError):  # the slot is empty
+                held[name] = getattr(thing, name)
+        if "__wrapped__" in held and _is_installed(kind.__module__) and kind is not partial:
+            held = {"__wrapped__": held["__wrapped__"]}  # the rest is its cache or compiled form
+        return [
+            name + self._slot(thing, name, value)
+            for name, value in sorted(held.items())
+            if not isinstance(getattr(kind, name, None), cached_property)
+            if not NOTES.match(name) or (callable(value) and not name.startswith("__annotate"))
+        ]
 
     def _slot(self, holder: Any, name: str, value: Any) -> str:
-        slot = id(holder), name
         bare = isinstance(value, Number) or (type(value) in (list, dict, set) and not value)
-        counter = bare and (slot, RESET) in self._found_as
-        return self._as_found(slot, RESET if counter else self._of(value))
+        counter = bare and ((id(holder), name), RESET) in self._found_as
+        return self._at(id(holder), name, RESET if counter else self._of(value))
 
-    def _as_found(self, slot: Slot, digest: str) -> str:
-        self._slots[slot] = self._found_as.get((slot, digest), digest)
-        return self._slots[slot]
-
-    def _note_file(self, path: str) -> None:
-        if len(path) > LONGEST_PATH or path in self.files or not os.path.isfile(path):
-            return
-        if os.path.realpath(path) != self._record:
-            with suppress(OSError):  # a program may be run without the right to read it
-                self.files[path] = self._as_found((0, path), file_digest(path))
+    def _at(self, holder: int, name: str, digest: str) -> str:
+        self._slots[holder, name] = self._found_as.get(((holder, name), digest), digest)
+        return self._slots[holder, name]
 
 
 def digest(thing: Any) -> str:
@@ -218,38 +188,11 @@ def file_digest(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
 
 
-def _pickled(thing: Any) -> str:
-    with suppress(Exception):  # whatever cannot be pickled is known by its type alone
-        return joblib.hash(thing)
-    return ""
-
-
-def _name(thing: type | FunctionType) -> str:
-    ours = thing.__module__.partition(".")[0] in OURS
-    return thing.__qualname__ if ours else f"{thing.__module__}.{thing.__qualname__}"
-
-
-def _is_public(kind: type) -> bool:
-    """Whether a class is a library's, or one that this package exports at or just below its top."""
-    path = kind.__module__.split(".")
-    homes = (sys.modules.get(".".join(path[:depth])) for depth in (1, 2))
-    return path[0] not in OURS or any(kind.__name__ in getattr(h, "__all__", ()) for h in homes)
-
-
-def _attributes(thing: Any) -> dict[str, Any]:
-    """Return what an object holds, without what it computes on first use."""
-    kind, held = type(thing), dict(getattr(thing, "__dict__", {}))
-    for name, _ in inspect.getmembers_static(kind, inspect.ismemberdescriptor):
-        with suppress(AttributeError):  # the slot is empty
-            held[name] = getattr(thing, name)
-    return {k: v for k, v in held.items() if not isinstance(getattr(kind, k, 0), cached_property)}
-
-
 @cache
 def _is_installed(module: str | None) -> bool:
     """Whether a module is a library's, or this package's, and not the user's own."""
     package = str(module).partition(".")[0]
-    if package in OURS or package in sys.builtin_module_names:
+    if package in ("mnlearn", "eda") or package in sys.builtin_module_names:
         return True
     file = getattr(sys.modules.get(str(module)), "__file__", None) or ""
     folders = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()

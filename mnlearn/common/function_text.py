@@ -7,61 +7,73 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
+from typing import TypeGuard
 
 INERT = {"annotation", "returns", "ctx", "kind", "type_comment"}  # fields of the syntax tree
 FILLERS = {"NOP", "EXTENDED_ARG"}  # instructions that come and go with the layout
 
 
-def source_text(code: CodeType) -> str | None:
-    """Return a text that is the same under every Python, or None if the source is lost or stale."""
-    first = code.co_firstlineno
-    spans = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if a and (a, c) != (b, d)]
-    found = None
-    for node in ast.walk(_module(code)):  # the innermost comes last
-        if isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and node.lineno == first:
-            body = node.body
-            start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-            if any(start <= a and b <= end for a, b in spans):
-                found = _text([node.args, ast.Return(body)])
-        elif isinstance(node, ast.FunctionDef):
-            line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-            if (node.name, line) == (code.co_name, first):
-                found = _text([node.args, *node.body])
-    return found
+class FunctionText:
+    """A function's code as text, with the `names` that it uses and the `globals` among them.
+
+    `compiled` holds for one version of Python, and may change where a line is wrapped. `source`
+    does neither, but is empty if the file is lost or has been edited. It includes the statements
+    at the top of the file that assign those globals.
+    """
+
+    def __init__(self, code: CodeType) -> None:
+        steps = [step for block in _blocks(code) for step in dis.get_instructions(block)]
+        self.names = {step.argval for step in steps if step.opcode in dis.hasname}
+        self.globals = {s.argval for s in steps if s.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        self.compiled, self.source = _compiled(code), ""
+        linecache.checkcache(code.co_filename)
+        tree, functions = _parsed("".join(linecache.getlines(code.co_filename)))
+        if (code.co_firstlineno, self.compiled) in functions:
+            constants = [node.value for node in tree.body if self._assigns(node)]
+            for node in ast.walk(tree):  # the innermost comes last
+                if body := _body(node, code):
+                    self.source = _text([body, constants])
+
+    def _assigns(self, node: ast.stmt) -> TypeGuard[ast.Assign | ast.AnnAssign]:
+        return isinstance(node, ast.Assign | ast.AnnAssign) and any(
+            isinstance(name, ast.Name) and type(name.ctx) is ast.Store and name.id in self.globals
+            for name in ast.walk(node)
+        )
 
 
-def assignments(code: CodeType, names: set[str]) -> list[str]:
-    """Return the statements at the top of the code's file that assign one of `names`."""
-    return [
-        _text(node.value)
-        for node in _module(code).body
-        if isinstance(node, ast.Assign | ast.AnnAssign)
-        for stored in [(n for n in ast.walk(node) if isinstance(n, ast.Name))]
-        if any(isinstance(name.ctx, ast.Store) and name.id in names for name in stored)
-    ]
+def _body(node: ast.AST, code: CodeType) -> list[ast.AST]:
+    """Return the parameters and statements of a node, if it defines this code."""
+    if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
+        if [*node.decorator_list, node][0].lineno == code.co_firstlineno:
+            return [node.args, *node.body]
+    elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
+        body, spans = node.body, (((a, c), (b, d)) for a, b, c, d in code.co_positions() if a)
+        start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+        if node.lineno == code.co_firstlineno and any(start <= a < b <= end for a, b in spans):
+            return [node.args, ast.Return(body)]
+    return []
 
 
-def compiled_text(code: CodeType) -> str:
-    """Return a text that needs no source, and holds for one version of Python."""
+def _compiled(code: CodeType) -> str:
     steps = [step for step in dis.get_instructions(code) if step.opname not in FILLERS]
 
     def argument(step: dis.Instruction) -> object:
         if step.opcode in dis.hasjrel:
             return sum(other.offset < step.argval for other in steps)
         if isinstance(step.argval, CodeType):
-            return compiled_text(step.argval)
+            return _compiled(step.argval)
         return sorted(map(repr, step.argval)) if type(step.argval) is frozenset else step.argval
 
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     return repr([parameters, *((step.opname, argument(step)) for step in steps)])
 
 
-def blocks(code: CodeType) -> Iterator[CodeType]:
+def _blocks(code: CodeType) -> Iterator[CodeType]:
     """Yield the code, and all that is nested in it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from blocks(constant)
+            yield from _blocks(constant)
 
 
 def _text(node: object) -> str:
@@ -78,28 +90,15 @@ def _text(node: object) -> str:
     return str(node)
 
 
-def _module(code: CodeType) -> ast.Module:
-    """Return the file or notebook cell that compiles to this code; an empty one if none does."""
-    linecache.checkcache(code.co_filename)
-    tree, compiled = _parsed("".join(linecache.getlines(code.co_filename)))
-    return tree if _essence(code) in compiled else ast.Module([], [])
-
-
-def _essence(code: CodeType) -> tuple[int, str]:
-    return code.co_firstlineno, compiled_text(code)
-
-
 @lru_cache(16)
 def _parsed(source: str) -> tuple[ast.Module, set[tuple[int, str]]]:
+    """Return a file's tree, and the first line and compiled text of each function in it."""
     try:
         with warnings.catch_warnings(action="ignore"):  # the import has given them
             tree = ast.parse(source)
-            units = [compile(tree, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)]
             # A notebook compiles each statement alone, which gives other instructions.
-            for node in tree.body:
-                if not isinstance(node, ast.Import | ast.ImportFrom):
-                    alone = ast.Module([node], [])
-                    units.append(compile(alone, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
+            units = [tree, *(ast.Module([node], []) for node in tree.body)]
+            codes = [compile(unit, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT) for unit in units]
     except (SyntaxError, ValueError):
         return ast.Module([], []), set()
-    return tree, {_essence(block) for unit in units for block in list(blocks(unit))[1:]}
+    return tree, {(f.co_firstlineno, _compiled(f)) for code in codes for f in [*_blocks(code)][1:]}

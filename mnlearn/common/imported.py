@@ -21,7 +21,7 @@ class Imported:
         if source.endswith(".py") and not Path(self._folder, source).is_file():
             raise ValueError(f"cannot load {text}: there is no such file")
         try:
-            self.target = attrgetter(name)(_load(source, self._folder))
+            self.target = self.__wrapped__ = attrgetter(name)(_load(source, self._folder))
         except (Exception, SystemExit) as error:
             raise ValueError(f"cannot load {text}: {type(error).__name__}: {error}") from error
 

@@ -2,12 +2,13 @@
 
 import math
 import os
-import statistics
 import subprocess
 import warnings
 from collections import defaultdict
 from itertools import compress
 from typing import Any
+
+import numpy as np
 
 import mnlearn
 from eda.models.goals import Reading
@@ -29,55 +30,39 @@ NOISY_DRAWS = 10  # at one point, before its recorded value is disbelieved
 
 
 class Identity:
-    """What stands for an objective in a header: `name` if one is given, or else its digests."""
+    """The `fields` that stand for an objective in a header: its digests, or a `name` if given."""
 
     def __init__(self, f: Any, name: str | None, record: str | os.PathLike[str]) -> None:
-        self._fingerprint, self._external = None, False
         self.fields: dict[str, Any] = {"objective": str(name), "code": {}, "files": {}}
-        if not name:
-            self._fingerprint = found = Fingerprint(f, record, {Program: _as_program})
-            self._external = "subprocess" in found.modules
+        as_a_call = {Program: lambda program: [subprocess, program.command]}
+        self.fingerprint = found = None if name else Fingerprint(f, record, as_a_call)
+        if found:
             own = {f"eda-{mnlearn.__version__}": found.digest} if _is_built_in(f) else {}
             digests = PREFIX + found.digest, own | found.code, found.files
             self.fields = dict(zip(self.fields, digests, strict=True))
 
-    def excuse_changes(self) -> None:
-        """Note what the run itself changed in the objective, such as a count of its calls."""
-        if self._fingerprint:
-            self._fingerprint.excuse_changes()
-
-    def confirm(
-        self, contents: Contents, domain: Domain, workers: Workers, noisy: bool | None
-    ) -> dict[str, Any]:
-        """Refuse to resume another objective's checkpoint; return what its header should say."""
-        header = contents.header
-        if not header or self.matches(header):
-            return {} if header and self._fingerprint else self.fields
-        if not header["objective"].startswith(PREFIX) and not self._fingerprint:
-            _refuse(contents, "its objective differs")
-        self.check(contents, domain, workers, noisy)
-        return self.fields
-
-    def check(
-        self, contents: Contents, domain: Domain, workers: Workers, noisy: bool | None
-    ) -> None:
-        """Refuse the values of changed code. Where the digests cannot tell, recheck some."""
-        header = contents.header
-        if header.get("objective") != self.fields["objective"]:
-            ours, theirs = self.fields["code"], header.get("code", {})
-            recipe = next((recipe for recipe in ours if recipe in theirs), None)
-            if recipe and ours[recipe] != theirs[recipe]:
-                part = "instance" if recipe.startswith("eda-") else "code"
-                _refuse(contents, f"the objective's {part} has changed")
-        recheck(contents, domain, workers, noisy)
-
     def matches(self, header: dict[str, Any]) -> bool:
         """Whether a header vouches for this objective, so that no value needs a recheck."""
-        if self._external or header.get("objective") != self.fields["objective"]:
-            return False
+        same = header.get("objective") == self.fields["objective"]
+        if not (same and self.fingerprint):
+            return same
+        names = self.fingerprint.names
+        external = "subprocess" in names or ("os" in names and names & {"system", "popen"})
         # A file that appeared later is one that the objective writes.
-        files = header.get("files", {}) if self._fingerprint else {}
-        return bool(files.items() <= self.fields["files"].items())
+        return not external and header.get("files", {}).items() <= self.fields["files"].items()
+
+    def refuse_changes(self, contents: Contents, *, resuming: bool) -> None:
+        """Refuse the values of changed code, and for a resumption those under another name."""
+        stored, ours = contents.header.get("objective", ""), self.fields["code"]
+        if stored == self.fields["objective"] or not contents.in_order():
+            return
+        if resuming and not (self.fingerprint or stored.startswith(PREFIX)):
+            raise _refusal(contents, "its objective differs")
+        theirs = contents.header.get("code", {})
+        recipe = next((recipe for recipe in ours if recipe in theirs), None)
+        if recipe and ours[recipe] != theirs[recipe]:
+            part = "instance" if recipe.startswith("eda-") else "code"
+            raise _refusal(contents, f"the objective's {part} has changed")
 
 
 def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool | None) -> None:
@@ -85,91 +70,58 @@ def recheck(contents: Contents, domain: Domain, workers: Workers, noisy: bool | 
 
     If `noisy` is None, f is so if the file shows it, or if two new draws differ.
     """
-    own, earlier = list(contents.records.values()), contents.earlier
-    feasible = _by_value(own, domain) or _by_value(earlier, domain)
-    evaluated: dict[str, list[float]] = defaultdict(list)
-    doubts = [
-        _recheck(contents, domain, workers, noisy, feasible, name, evaluated)
-        for name in (workers.goals.names if workers.goals else [None])
-    ]
-    if any(doubts) and feasible:
+    names = workers.goals.names if workers.goals else []
+
+    def numbers(value: float) -> list[float]:
+        return [value.outcomes[n] for n in names] if names and type(value) is Reading else [value]
+
+    records = _ranked([*contents.records.values()], domain) or _ranked(contents.earlier, domain)
+    if not records:
+        return
+    repeats = defaultdict(list)
+    for bits, value in records if noisy is not False else ():
+        repeats[bits].append(numbers(value))
+    variances = [np.var(rows, axis=0, ddof=1) for rows in repeats.values() if len(rows) > 1]
+    noise = np.sqrt(np.mean(variances or [0], axis=0))
+    if (noise > ROUNDING * np.abs(numbers(records[-1][1]))).any():
+        noisy = True
+    for bits, value in dict(records[i] for i in (-1, 0, len(records) // 2)).items():
+        x, recorded, draws = parse_bits(bits), numbers(value), list[list[float]]()
+        where = f"at {point_text(domain.show(x))}, but f now gives"
+        while True:
+            ((_, (outcome,)),) = workers.map(iter([([0], x[None])]))
+            if isinstance(outcome, Failure):
+                raise _refusal(contents, f"it has a value {where} a failure ({outcome.cause})")
+            draws.append(numbers(outcome))
+            spread = np.std(draws, axis=0, ddof=1) if len(draws) == NOISY_DRAWS else 0
+            means, room = np.mean(draws, axis=0), NOISE_WIDTHS * np.maximum(noise, spread)
+            if (agree := np.isclose(means, recorded, ROUNDING, room)).all():
+                break
+            if noisy is None and len(draws) == 2:
+                noisy = not np.allclose(draws[0], draws[1], ROUNDING, 0)
+            if noisy is False or len(draws) == NOISY_DRAWS:
+                name = (names or ["value"])[k := agree.argmin()]
+                raise _refusal(contents, f"it has the {name} {recorded[k]} {where} {means[k]}")
+    if noisy:
         warnings.warn(
             f"the objective may have changed since {contents.path} was written; its values were "
             "kept, as those checked agree within the noise, which would hide a small change",
-            stacklevel=7,
+            stacklevel=6,
         )
 
 
-def _recheck(
-    contents: Contents,
-    domain: Domain,
-    workers: Workers,
-    noisy: bool | None,
-    records: list[Record],
-    name: str | None,
-    evaluated: dict[str, list[float]],
-) -> bool:
-    """Check the value, or the outcome `name`, and say whether it is noisy.
-
-    `evaluated` keeps the new draws by point, for the other outcomes.
-    """
-
-    def number(value: float) -> float:
-        return value.outcomes[name] if name and isinstance(value, Reading) else value
-
-    feasible = [(bits, number(value)) for bits, value in records]
-    noise = 0.0 if noisy is False else _noise(feasible)
-    if noisy is None and feasible and not _agree(top := feasible[-1][1], [top + noise], 0.0):
-        noisy = True
-    for bits, value in dict(feasible[i] for i in (-1, 0, len(feasible) // 2) if feasible).items():
-        draws: list[float] = []
-        x = point_text(domain.show(parse_bits(bits)))
-        claim = f"it has the {name or 'value'} {value} at {x}, but f now gives"
-        while not (draws and _agree(value, draws, noise)):
-            if noisy is None and len(draws) == 2:
-                noisy = not _agree(draws[0], draws[1:], 0.0)
-            if len(draws) >= {True: NOISY_DRAWS, None: 2, False: 1}[noisy]:
-                _refuse(contents, f"{claim} {statistics.fmean(draws)}")
-            if len(draws) == len(evaluated[bits]):
-                ((_, (outcome,)),) = workers.map(iter([([0], parse_bits(bits)[None])]))
-                if isinstance(outcome, Failure):
-                    _refuse(contents, f"{claim} a failure ({outcome.cause})")
-                else:
-                    evaluated[bits].append(outcome)
-            draws.append(number(evaluated[bits][len(draws)]))
-    return bool(noisy)
+def _refusal(contents: Contents, cause: str) -> ValueError:
+    name = contents.header.get("objective")
+    return contents.mismatch(
+        f"{cause} (if its values still hold, pass objective_id={name!r} or --objective-id)"
+    )
 
 
-def _agree(value: float, draws: list[float], noise: float) -> bool:
-    if len(draws) == NOISY_DRAWS:
-        noise = max(noise, statistics.stdev(draws))
-    mean = statistics.fmean(draws)
-    return math.isclose(mean, value, rel_tol=ROUNDING, abs_tol=NOISE_WIDTHS * noise)
-
-
-def _refuse(contents: Contents, cause: str) -> None:
-    """Raise, unless the file holds no value that could be stale."""
-    if contents.in_order():
-        name = contents.header.get("objective")
-        raise contents.mismatch(
-            f"{cause} (if its values still hold, pass objective_id={name!r} or --objective-id)"
-        )
-
-
-def _by_value(records: list[Record], domain: Domain) -> list[Record]:
+def _ranked(records: list[Record], domain: Domain) -> list[Record]:
     """Sort the records that have a value, and whose points the objective may still be given."""
     if domain.space.constrained:
         records = list(compress(records, domain.admits(as_arrays(records, domain.n)[0])))
     return sorted((r for r in records if not math.isnan(r[1])), key=lambda record: record[1])
-
-
-def _noise(records: list[Record]) -> float:
-    """Return the standard deviation among the values of one point, or 0 if none was repeated."""
-    values = defaultdict(list)
-    for bits, value in records:
-        values[bits].append(value)
-    variances = [statistics.variance(draws) for draws in values.values() if len(draws) > 1]
-    return math.sqrt(statistics.fmean(variances or [0]))
 
 
 def _is_built_in(f: Any) -> bool:
@@ -179,8 +131,3 @@ def _is_built_in(f: Any) -> bool:
         return False
     parts = [part for part in vars(f).values() if isinstance(part, Problem)]
     return type(f).__module__.startswith("eda.") and all(map(_is_built_in, parts))
-
-
-def _as_program(program: Program) -> list[Any]:
-    """Know a program by its command, and like a function that starts one."""
-    return [subprocess, program.command]

@@ -4,11 +4,14 @@ import linecache
 import os
 import re
 import runpy
+import subprocess
 import sys
 import warnings
 from dataclasses import dataclass
-from functools import cache, partial
-from types import ModuleType, SimpleNamespace
+from functools import cache, partial, wraps
+from operator import itemgetter
+from pathlib import Path
+from types import MappingProxyType, ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +20,6 @@ import eda
 from eda.cli import main
 from eda.problems import Custom, Problem
 from eda.run.checkpoint.records import FORMAT, record_line
-from mnlearn.common.fingerprint import digest
 from tests.eda.runs import Counted, Mutator, N, essence, weighted
 
 
@@ -75,6 +77,12 @@ HOMES = {
     "namespace": held(lambda w: SimpleNamespace(w=np.float32(w)), lambda space: space.w),
     "class": held(lambda w: type("Settings", (), {"w": w}), lambda kind: kind.w),
     "cached": held(lambda w: cache(lambda: w), lambda get: get()),
+    "proxy": held(lambda w: MappingProxyType({"w": w}), lambda proxy: proxy["w"]),
+    "property": held(lambda w: type("S", (), {"w": property(lambda _: w)})(), lambda s: s.w),
+    "subclass": held(lambda w: type("Row", (tuple,), {"w": w})(), lambda row: row.w),
+    "compiled": held(itemgetter, lambda get: get([0, 1, -1])),
+    "bound": held(lambda w: {0: w}.get, lambda get: get(0)),
+    "wrapped": lambda w: wraps(weighted)(partial(lambda w, x: w * x.sum(), w)),
 }
 
 
@@ -85,7 +93,7 @@ def test_a_changed_number_is_noticed_wherever_it_lives(home, path, monkeypatch):
     with refused():
         run(HOMES[home](-1), path, 20)
     assert path.read_bytes() == content
-    monkeypatch.delattr("eda.run.checkpoint.identity.recheck")
+    monkeypatch.delattr("eda.run.session.recheck")
     assert run(HOMES[home](1), path, 20).nfev == 20
 
 
@@ -207,7 +215,7 @@ loaders = pytest.mark.parametrize("load", [from_a_file, from_a_notebook, from_th
 @loaders
 def test_comments_docstrings_and_layout_are_no_change(load, path, monkeypatch):
     run(load(text := MODEL, path.parent), path)
-    monkeypatch.delattr("eda.run.checkpoint.identity.recheck")
+    monkeypatch.delattr("eda.run.session.recheck")
     wrapped = [("math.prod(x) and x[0] or", "(math.prod(x)\n and x[0])\\\n or")]
     for edit in LAYOUT + wrapped * (load is not from_the_prompt):
         assert run(load(text := text.replace(*edit), path.parent), path).nfev == 10
@@ -251,11 +259,26 @@ def test_a_program_is_rechecked_for_files_that_its_command_does_not_name(path, m
         run(program, path, 2)
 
 
-def test_a_private_class_may_move_and_be_renamed():
-    problem = eda.problems.NKLandscape(N, 2).shuffled()
-    before = digest(problem)
-    problem.__class__ = type("Moved", (type(problem),), {"__module__": "eda.elsewhere"})
-    assert digest(problem) == before != digest(eda.problems.NKLandscape(N, 2).shuffled(1))
+SUNDRY = """
+import collections, ctypes, functools, logging, multiprocessing, operator, random, re, threading
+import numba, numpy as np, pandas as pd, scipy.sparse
+from mnlearn.common.fingerprint import digest
+things = [
+    {"a", "b", "c"}, re.compile("a"), operator.itemgetter(1), collections.namedtuple("P", "a"),
+    functools.partial(max, 1), functools.cache(lambda: 1), numba.njit(lambda: 1), np.sin,
+    pd.DataFrame({"a": ["x"]}), scipy.sparse.eye_array(2), np.random.default_rng().normal,
+    random.random, threading.Lock(), logging.getLogger(), multiprocessing.Value("i"),
+    ctypes.pythonapi, lambda x: x in {"a", "b", "c"},
+]
+digests = [*map(digest, things)]
+"""
+
+
+def test_digests_are_the_same_in_another_process():
+    exec(SUNDRY, here := {})
+    command = [sys.executable, "-c", f"exec({SUNDRY!r}); print(*digests)"]
+    there = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, text=True)
+    assert there.stdout.split() == here["digests"] and len(set(here["digests"])) == 17
 
 
 def test_a_start_from_another_objective_is_refused_before_anything_is_written(tmp_path, capsys):
