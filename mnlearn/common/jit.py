@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 import numba
@@ -36,6 +36,11 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return numba.njit(**settings)(function)
 
     return compile_lazily
+
+
+# For kernels that every first run waits for. One that fills the arrays it is given, with loops but
+# no array expressions, needs neither reference counts nor numba's rewrites, which compile slowly.
+lean_kernel = partial(kernel, _nrt=False, no_rewrites=True)
 
 
 def kernel_if_busy(function: Callable[..., Any]) -> Any:

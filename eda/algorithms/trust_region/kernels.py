@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eda.models.lean import lean_kernel
+from mnlearn.common.jit import lean_kernel
 from mnlearn.common.types import Floats
 
 Mixture = tuple[float, ...]  # variances: constant, single bits, pairs, quadruples, rough, noise

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from eda.models.lean import lean_kernel
 from eda.types import Levels
+from mnlearn.common.jit import lean_kernel
 from mnlearn.common.types import Floats, Mask
 
 REAL_SCALES = 6  # of the moves along a real range: a half of it, a quarter, and so on
