@@ -1,8 +1,7 @@
 """Algorithms × problems × seeds, at given settings or at the least reliable population."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -14,13 +13,13 @@ from eda.experiments.entries import Entrant, entrants_of, instances_of
 from eda.problems.base import Problem
 from eda.run.api import maximize
 from eda.run.evaluation.programs import Program
-from mnlearn.common.benchmark_record import run_trials
+from mnlearn.common.benchmark_record import Cell, Row, run_trials
 from mnlearn.common.checks import seed_list, whole_number
-from mnlearn.common.experiment_cells import Cell
 from mnlearn.common.fingerprint import file_digest
 from mnlearn.common.parallel import progress
+from mnlearn.common.types import File
 
-Row = dict[str, Any]
+Entrants, Groups = dict[str, Entrant], dict[str, list[Problem]]  # by their labels
 
 SMALLEST_POPULATION = 8  # where doubling starts; fewer points cannot support a model
 TOLERANCE = 0.1  # the relative width at which bisection ends
@@ -36,7 +35,7 @@ def benchmark(
     bisect: bool = False,
     max_population: int = 65_536,
     n_jobs: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: File | None = None,
     history: bool = False,
 ) -> pd.DataFrame:
     """Run every algorithm on every problem with every seed, up to the problem's `target`.
@@ -61,21 +60,27 @@ def benchmark(
     evaluations, best, seconds, reason.
     """
     entrants, groups = entrants_of(algorithms), instances_of(problems)
-    stop_on_convergence = True if bisect else stop_on_convergence
-    trials = _Trials(seed_list(seeds), budget, stop_on_convergence, n_jobs, checkpoint)
-    contests = [
-        _Contest(problem, algorithm, groups[problem], entrants[algorithm])
-        for problem, algorithm in product(groups, entrants)
-    ]
-    for contest in contests:
-        contest.check(bisect)
+    limits = {
+        "budget": None if budget is None else whole_number("budget", budget),
+        "stop_on_convergence": True if bisect else stop_on_convergence,
+    }
+    trials = _Trials(seed_list(seeds), limits, n_jobs, checkpoint)
+    contests = list(product(groups.items(), entrants.items()))
+    for (problem, instances), (algorithm, entrant) in contests:  # not hours into the work
+        if bisect and any(instance.target is None for instance in instances):
+            raise ValueError(f"bisection needs the optimum of {problem}, which is not known")
+        for n in {instance.n for instance in instances}:
+            try:
+                (entrant.with_population(SMALLEST_POPULATION) if bisect else entrant).make(n, 0)
+            except (ValueError, TypeError) as error:
+                raise ValueError(f"{algorithm} on {problem}: {error}") from error
     if bisect:
-        searches = progress(contests, label="bisection")
-        rows = [row for contest in searches for row in trials.bisect(contest, max_population)]
+        largest = whole_number("max_population", max_population, SMALLEST_POPULATION)
+        rows = []
+        for group, entrant in progress(contests, label="bisection"):
+            rows += _bisect(partial(trials.run_at, dict([group]), *entrant), largest)
     else:
-        rows = trials.run(
-            [cell for contest in contests for cell in trials.cells(contest)], contests
-        )
+        rows = trials.run(groups, entrants)
     runs = pd.DataFrame(rows).astype({"success": "boolean"})
     histories = runs.pop("history") if "history" in runs else None  # release 0.1.0 recorded none
     return runs.assign(history=histories) if history else runs
@@ -95,108 +100,74 @@ def least_population(
 
 
 @dataclass
-class _Contest:
-    """One algorithm on the instances of one problem."""
-
-    problem: str
-    algorithm: str
-    instances: list[Problem]
-    entrant: Entrant
-
-    def check(self, bisect: bool) -> None:
-        """Raise at once, not hours into the work, if the two do not go together."""
-        entrant = self.entrant.with_population(SMALLEST_POPULATION) if bisect else self.entrant
-        if bisect and any(instance.target is None for instance in self.instances):
-            raise ValueError(f"bisection needs the optimum of {self.problem}, which is not known")
-        for n in {instance.n for instance in self.instances}:
-            try:
-                entrant.make(n, 0)
-            except (ValueError, TypeError) as error:
-                raise ValueError(f"{self.algorithm} on {self.problem}: {error}") from error
-
-
-@dataclass
 class _Trials:
     """How runs are carried out and recorded."""
 
     seeds: list[int]
-    budget: int | None
-    stop_on_convergence: bool | None
+    limits: dict[str, Any]
     n_jobs: int | None
-    checkpoint: str | os.PathLike[str] | None
+    checkpoint: File | None
 
-    def cells(self, contest: _Contest) -> list[Row]:
-        """Describe a contest's runs."""
-        return [
-            {
-                "problem": contest.problem,
-                "algorithm": contest.algorithm,
-                "instance": number,
-                "target": instance.target,
-                "identity": contest.entrant.identity,
-                "seed": seed,
-            }
-            for number, instance in enumerate(contest.instances)
-            for seed in self.seeds
+    def run(self, groups: Groups, entrants: Entrants, part: slice = slice(None)) -> list[Row]:
+        """Return the runs of each entrant on each instance, or a `part` of them."""
+        cells = [
+            {"problem": problem, "algorithm": label, "instance": number, "seed": seed}
+            | {"target": instance.target, "identity": entrant.identity}
+            for problem, (label, entrant) in product(groups, entrants.items())
+            for (number, instance), seed in product(enumerate(groups[problem]), self.seeds)
         ]
-
-    def run(self, cells: list[Row], contests: list[_Contest]) -> list[Row]:
-        budget = None if self.budget is None else whole_number("budget", self.budget)
-        limits = {"budget": budget, "stop_on_convergence": self.stop_on_convergence}
-        by_labels = {(contest.problem, contest.algorithm): contest for contest in contests}
-
-        def parts(cell: Cell) -> tuple[Entrant, Problem]:
-            contest = by_labels[cell["problem"], cell["algorithm"]]
-            return contest.entrant, contest.instances[cell["instance"]]
-
+        parts = partial(_parts, groups, entrants)
         return run_trials(
-            partial(_run_cell, by_labels, limits),
-            cells,
+            partial(_run_cell, parts, self.limits),
+            cells[part],
             parts=parts,
-            by_name=lambda cell: isinstance(parts(cell)[0].algorithm, str),
-            settings=limits,
+            by_name=lambda cell: isinstance(entrants[cell["algorithm"]].algorithm, str),
+            settings=self.limits,
             checkpoint=self.checkpoint,
             n_jobs=self.n_jobs,
             describe={Program: _program_digests},
         )
 
-    def bisect(self, contest: _Contest, largest: int) -> list[Row]:
-        """Return the runs at the least reliable population, or else at the largest."""
-        largest = whole_number("max_population", largest, SMALLEST_POPULATION)
-        failing, reliable = 0, SMALLEST_POPULATION
-        while not _all_succeed(rows := self._at(contest, reliable, finish=reliable == largest)):
-            if reliable == largest:
-                return rows
-            failing, reliable = reliable, min(2 * reliable, largest)
-        while failing and reliable - failing > max(1, TOLERANCE * failing):
-            middle = (failing + reliable) // 2
-            if _all_succeed(attempt := self._at(contest, middle, finish=False)):
-                reliable, rows = middle, attempt
-            else:
-                failing = middle
-        return rows
-
-    def _at(self, contest: _Contest, population: int, finish: bool) -> list[Row]:
+    def run_at(
+        self, group: Groups, label: str, entrant: Entrant, population: int, finish: bool
+    ) -> list[Row]:
         """Run at one population; unless told to `finish`, only until a run fails."""
-        sized = replace(contest, entrant=contest.entrant.with_population(population))
-        cells, workers = self.cells(sized), joblib.effective_n_jobs(self.n_jobs)
+        sized = {label: entrant.with_population(population)}
+        count = len(self.seeds) * sum(map(len, group.values()))
         rows: list[Row] = []
-        while len(rows) < len(cells) and (finish or _all_succeed(rows)):
-            rows += self.run(cells[len(rows) : len(rows) + max(workers, len(rows))], [sized])
-        return [{**row, "population": population} for row in rows]
+        while len(rows) < count and (finish or _all_succeed(rows)):
+            more = max(joblib.effective_n_jobs(self.n_jobs), len(rows))
+            rows += self.run(group, sized, slice(len(rows), len(rows) + more))
+        return [row | {"population": population} for row in rows]
 
 
-def _run_cell(contests: dict[tuple[str, str], _Contest], limits: Row, cell: Row) -> Row:
-    contest = contests[cell["problem"], cell["algorithm"]]
-    problem, target = contest.instances[cell["instance"]], cell["target"]
-    optimizer = contest.entrant.make(problem.n, cell["seed"])
+def _bisect(run_at: Callable[[int, bool], list[Row]], largest: int) -> list[Row]:
+    """Return the runs at the least reliable population, or else at the largest."""
+    failing, reliable = 0, SMALLEST_POPULATION
+    while not _all_succeed(rows := run_at(reliable, reliable == largest)):
+        if reliable == largest:
+            return rows
+        failing, reliable = reliable, min(2 * reliable, largest)
+    while failing and reliable - failing > max(1, TOLERANCE * failing):
+        middle = (failing + reliable) // 2
+        if _all_succeed(attempt := run_at(middle, False)):
+            reliable, rows = middle, attempt
+        else:
+            failing = middle
+    return rows
+
+
+def _parts(groups: Groups, entrants: Entrants, cell: Cell) -> tuple[Entrant, Problem]:
+    return entrants[cell["algorithm"]], groups[cell["problem"]][cell["instance"]]
+
+
+def _run_cell(parts: Callable[[Cell], tuple[Entrant, Problem]], limits: Row, cell: Cell) -> Row:
+    (entrant, problem), target = parts(cell), cell["target"]
+    optimizer = entrant.make(problem.n, cell["seed"])
     result = maximize(problem, problem.n, optimizer, target=target, progress=False, **limits)
     if result.reason == "interrupted":
         raise KeyboardInterrupt  # half a run must not be recorded as a failed one
-    return {
-        "problem": contest.problem,
-        "algorithm": contest.algorithm,
-        "instance": cell["instance"],
+    return {name: cell[name] for name in ("problem", "algorithm", "instance")} | {
         "n": problem.n,
         "seed": cell["seed"],
         "success": None if target is None else result.success,

@@ -11,27 +11,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STEPS = 200  # along a curve: finer than the eye resolves
-_COLUMNS = ["problem", "algorithm", "evaluations", "lower", "median", "upper"]
 _LINES = "-", "--", "-."  # so that curves that coincide show, and 30 differ with ten colours
 _SKIPPED = 0.1  # of the shortest run: the first, random points would squash the rest of the plot
 
 
-def convergence(runs: pd.DataFrame) -> pd.DataFrame:
-    """Return the quartiles over runs of the best value so far. A run that ended keeps its last."""
-    if "history" not in runs:
-        raise ValueError("the runs have no history: call benchmark with history=True")
-    rows = []
-    for problem, table in runs.dropna(subset="history").groupby("problem", sort=False):
-        first, last = max(1, _SKIPPED * table["evaluations"].min()), table["evaluations"].max()
-        steps = np.unique(np.geomspace(first, last, _STEPS).round()).astype(int)
-        for algorithm, histories in table.groupby("algorithm", sort=False)["history"]:
-            values = [_best_after(steps, history) for history in histories]
-            quartiles = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
-            rows += [(problem, algorithm, *row) for row in zip(steps, *quartiles, strict=True)]
-    return pd.DataFrame(rows, columns=_COLUMNS)
-
-
 def _best_after(steps: np.ndarray, history: list[list[float]]) -> np.ndarray:
+    """Return a run's best value so far at each step. One that ended keeps its last."""
     counts, values = np.reshape(history, (-1, 2)).T
     return np.append(np.nan, values)[counts.searchsorted(steps, side="right")]
 
@@ -44,21 +29,25 @@ def plot_convergence(runs: pd.DataFrame, labels: Mapping[str, str] | None = None
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogFormatter
 
-    curves, algorithms = convergence(runs), runs["algorithm"].unique().tolist()
-    problems = curves.groupby("problem", sort=False)
+    if "history" not in runs:
+        raise ValueError("the runs have no history: call benchmark with history=True")
+    algorithms = runs["algorithm"].unique().tolist()
+    problems = runs.dropna(subset="history").groupby("problem", sort=False)
     columns = int(np.clip(len(problems), 1, 3))
     rows = max(1, -(-len(problems) // columns))
     figure = Figure(figsize=(4.2 * columns + 2, 3.2 * rows + 0.3), layout="constrained")
     lines = {}
     for number, (problem, table) in enumerate(problems, 1):
         ax = figure.add_subplot(rows, columns, number, xscale="log", xlabel="evaluations")
-        for algorithm, curve in table.groupby("algorithm", sort=False):
+        first, last = max(1, _SKIPPED * table["evaluations"].min()), table["evaluations"].max()
+        x = np.unique(np.geomspace(first, last, _STEPS).round()).astype(int)
+        for algorithm, histories in table.groupby("algorithm", sort=False)["history"]:
+            values = [_best_after(x, history) for history in histories]
+            lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
             place = algorithms.index(algorithm)
-            x, c = curve["evaluations"], f"C{place % 10}"
-            ax.fill_between(x, "lower", "upper", data=curve, step="post", alpha=0.12, lw=0, color=c)
-            (lines[str(algorithm)],) = ax.step(
-                x, curve["median"], _LINES[place % len(_LINES)], where="post", color=c
-            )
+            colour, dashes = f"C{place % 10}", _LINES[place % len(_LINES)]
+            ax.fill_between(x, lower, upper, step="post", alpha=0.12, lw=0, color=colour)
+            (lines[str(algorithm)],) = ax.step(x, median, dashes, where="post", color=colour)
         ax.set_title(str(problem), fontweight="bold", parse_math=False)
         ax.set_ylabel(fill((labels or {}).get(str(problem), "best value"), 36), parse_math=False)
         ax.xaxis.set_major_formatter("{x:,.0f}")

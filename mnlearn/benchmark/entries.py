@@ -18,14 +18,13 @@ class Usual(tuple[str, ...]):
     """A default list of methods. Ordered columns get only those of them that take such columns."""
 
 
-def suited(learners: Any, what: str, binary: bool) -> list[str]:
+def suited(learners: Mapping[str, Any], what: str, binary: bool, usual: bool) -> list[str]:
     """Return the labels of the learners to fit to `what`; refuse one that was chosen in vain."""
     labels = []
-    for label, entry in labelled(learners, "learner").items():
-        learner = new_learner(entry, 0)
+    for label, learner in learners.items():
         if binary or getattr(learner, "takes_ordered", True) or learner.binarize is not None:
             labels.append(label)
-        elif not isinstance(learners, Usual):
+        elif not usual:
             raise ValueError(
                 f"{label} is for binary data, but {what} has variables of more than two levels; "
                 "leave it out, and use the default, bayes"

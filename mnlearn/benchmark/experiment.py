@@ -1,24 +1,25 @@
 """Learners × families × sampling schemes × sample sizes × seeds."""
 
 import math
-import uuid
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from mnlearn.benchmark.entries import Usual, labelled, new_learner, new_model, suited
+from mnlearn.benchmark.entries import Usual, labelled, new_model
 from mnlearn.benchmark.families import Strength, make_model
+from mnlearn.benchmark.metrics import coupling_error, edge_scores
 from mnlearn.benchmark.schemes import PAPER_TEMPERATURE, Scheme
-from mnlearn.benchmark.trial import run_trial
-from mnlearn.common.benchmark_record import run_trials
+from mnlearn.benchmark.trial import Case, run_fits
 from mnlearn.common.checks import listed, seed_list, whole_numbers
 from mnlearn.common.types import File
-from mnlearn.model.sampling.draw import warn_unmixed
+from mnlearn.model.sampling.draw import MixingWarning, warn_unmixed
 
-KEYS = ("family", "sampling", "rows", "seed", "learner")
+KEYS = ("family", "sampling", "rows", "seed")
 METHODS = Usual(("bayes", "stepwise", "elasso", "l1"))
 
 
@@ -59,53 +60,45 @@ def run(
     checkpoint : a file that records each finished fit. A later call repeats none of them.
     """
     named = partial(make_model, n=n, coupling=coupling, signs=signs, field=field, degree=degree)
-    listing, learners = learners, labelled(learners, "learner")
     families = {
         label: partial(named, family) if isinstance(family, str) else family
         for label, family in labelled(families, "family").items()
     }
-    schemes = list(dict.fromkeys(listed(sampling)))
-    sizes = list(dict.fromkeys(whole_numbers("sizes", sizes, least=2)))
-    seeds = list(dict.fromkeys(seed_list(seeds)))
-    for scheme in schemes or [""]:  # mistakes should show before the long part
-        Scheme.parse(scheme)
     if not 0 < temperature < math.inf:
         raise ValueError(f"temperature must be positive and finite, not {temperature!r}")
-    unfitted = {label: new_learner(each, 0) for label, each in learners.items()}
-    truths: dict[str, list[Any]] = {
-        label: [each, new_model(each, 0), temperature] for label, each in families.items()
-    }
-    fitting = {}
-    for label, (_, model, _) in truths.items():
-        fitting[label] = suited(listing, label, model.is_binary)
-        for scheme in schemes:
-            Scheme.parse(scheme).check(model)
-
-    cells = [
-        dict(zip(KEYS, key, strict=True))
-        for key in product(families, schemes, sizes, seeds, learners)
-        if key[-1] in fitting[key[0]]
-    ]
-    trial = partial(
-        run_trial,
-        learners=learners,
-        families=families,
-        temperature=temperature,
-        experiment=uuid.uuid4().hex,
-    )
-    scores = run_trials(
-        trial,
-        cells,
-        parts=lambda cell: [unfitted[cell["learner"]], truths[cell["family"]]],
-        by_name=lambda cell: isinstance(learners[cell["learner"]], str),
+    truths = {label: (new_model(each, 0), each, temperature) for label, each in families.items()}
+    levels = listed(sampling) or [""], whole_numbers("sizes", sizes, least=2), seed_list(seeds)
+    for scheme, (model, _, _) in product(levels[0], truths.values()):  # before the long part
+        Scheme.parse(scheme).check(model)
+    results = run_fits(
+        partial(_sample, families, temperature),
+        truths,
+        [dict(zip(KEYS, key, strict=True)) for key in dict.fromkeys(product(families, *levels))],
+        learners,
         settings={"experiment": "recovery"},
         checkpoint=checkpoint,
         n_jobs=n_jobs,
     )
-    results = pd.DataFrame(cells, columns=list(KEYS)).join(pd.DataFrame(scores))
     if unmixed := results["family"][~results["mixed"]].unique().tolist():
         warn_unmixed(
             f"chains disagree on samples of {', '.join(unmixed)}, which may not follow their "
             "model; the column `mixed` marks them"
         )
     return results
+
+
+def _sample(
+    families: Mapping[str, Any], heat: float, family: str, sampling: str, rows: int, seed: int
+) -> Case:
+    truth, scheme = new_model(families[family], seed), Scheme.parse(sampling)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        X = scheme.draw(truth, rows, heat, np.random.default_rng([seed, rows]))
+    mixed = not any(issubclass(warning.category, MixingWarning) for warning in caught)
+
+    def judge(fitted: Any, seconds: float) -> dict[str, Any]:
+        # Selected rows do not follow the model, so they tell nothing of the couplings' size.
+        error = coupling_error(fitted, truth) if scheme.kind == "gibbs" else np.nan
+        scores = {"n": truth.n, "population": scheme.population(rows), **edge_scores(fitted, truth)}
+        return scores | {"coupling_error": error, "seconds": seconds, "mixed": mixed}
+
+    return Case(f"{family} with {rows} rows and seed {seed}", X, truth.sizes, None, judge)

@@ -43,20 +43,6 @@ FAMILIES: dict[str, tuple[Callable[[int, int, int], nx.Graph], int]] = {
 SIGNS = ("mixed", "positive")
 
 
-def make_graph(family: str, n: int, degree: int | None = None, seed: int = 0) -> nx.Graph:
-    """Return a graph on the nodes 0 to n − 1. `degree` is a random family's mean degree."""
-    build, default = FAMILIES[choice("family", family, FAMILIES)]
-    degree = default if degree is None or not default else degree
-    try:
-        if n < 2:
-            raise ValueError("it needs at least 2")
-        if default and not 0 < degree < n:
-            raise ValueError(f"its degree, {degree}, must be from 1 to n - 1")
-        return build(n, degree, seed)
-    except (ValueError, nx.NetworkXError) as error:
-        raise ValueError(f"cannot make a {family} graph of {n} nodes: {error}") from None
-
-
 def make_model(
     family: str,
     n: int = 64,
@@ -83,8 +69,16 @@ def make_model(
     """
     choice("signs", signs, SIGNS)
     rng = np.random.default_rng(seed)
-    graph = make_graph(family, n, degree, int(rng.integers(2**32)))
-    ends = np.array(graph.edges, dtype=int).reshape(-1, 2)
+    build, default = FAMILIES[choice("family", family, FAMILIES)]
+    degree = default if degree is None else degree
+    try:
+        if n < 2:
+            raise ValueError("it needs at least 2")
+        if default and not 0 < degree < n:
+            raise ValueError(f"its degree, {degree}, must be from 1 to n - 1")
+        ends = np.array(build(n, degree, int(rng.integers(2**32))).edges, int).reshape(-1, 2)
+    except (ValueError, nx.NetworkXError) as error:
+        raise ValueError(f"cannot make a {family} graph of {n} nodes: {error}") from None
     values = _uniform(coupling, len(ends), rng, "coupling")
     if signs == "mixed":
         values *= rng.choice([-1.0, 1.0], len(ends))

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import optimize, sparse, special
 
-from mnlearn.analysis import prediction
-from mnlearn.analysis.prediction import PRIOR_ROWS
+from mnlearn.analysis.prediction import PRIOR_ROWS, conditionals
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
-from mnlearn.model import IsingModel, conditionals
+from mnlearn.model import IsingModel
+from mnlearn.model.conditionals import blocks, log_chances
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
@@ -58,21 +58,13 @@ def held_out_score(couplings: Floats, train: BinaryData, test: BinaryData) -> fl
 
     All learners get their fields in this one way, so that only their couplings compete.
     """
-    matrix, fields = sparse.csr_array(couplings), np.zeros(train.n)
-    if not train.is_binary:
-        by_level = [given.fields for given in prediction.conditionals(matrix, train)]
-        rows = test.to_frame().to_numpy()
-        return IsingModel(matrix, by_level).pseudo_log_likelihood(rows, test.weights)
-    # Beside a missing cell the odds depend on the other fields too, which a second pass sees.
-    for _ in range(1 if train.spins.all() else 2):
-        logs = (
-            conditionals.log_chances(matrix, fields, b) for b in conditionals.blocks(train.spins)
-        )
-        odds = [high - low for low, high in logs]
-        fields = fields + _intercepts(np.concatenate(odds), train) / 2
-    return IsingModel(matrix, fields).pseudo_log_likelihood(
-        test.to_frame().to_numpy(), test.weights
-    )
+    matrix = sparse.csr_array(couplings)
+    if train.is_binary:
+        fields: Any = _fields(matrix, train)
+    else:
+        fields = [given.fields for given in conditionals(matrix, train)]
+    rows = test.to_frame().to_numpy()
+    return IsingModel(matrix, fields).pseudo_log_likelihood(rows, test.weights)
 
 
 def _best_guess(estimator: object, n: int) -> Floats | None:
@@ -80,14 +72,20 @@ def _best_guess(estimator: object, n: int) -> Floats | None:
     return couplings_of(estimator, n) if mean is None else mean
 
 
-def _intercepts(log_odds: Floats, data: BinaryData) -> Floats:
-    """Return what, added to each column's log odds, makes it expect the ones that it has."""
-    weights = np.ones(len(log_odds)) if data.weights is None else data.weights
-    ones, observed, typical = weights @ (data.spins > 0), data.spins != 0, log_odds.mean(axis=0)
+def _fields(couplings: sparse.csr_array, data: BinaryData) -> Floats:
+    """Return the fields under which each column expects the ones that it has."""
+    weights = np.ones(len(data.spins)) if data.weights is None else data.weights
+    ones, observed, fields = weights @ (data.spins > 0), data.spins != 0, np.zeros(data.n)
 
-    def excess(shift: float, j: int) -> float:
-        expected = weights @ (observed[:, j] * special.expit(log_odds[:, j] + shift))
-        return expected - ones[j] + PRIOR_ROWS * (special.expit(typical[j] + shift) - 0.5)
+    def excess(shift: float, j: int, odds: Floats) -> float:
+        expected = weights @ (observed[:, j] * special.expit(odds + shift))
+        return expected - ones[j] + PRIOR_ROWS * (special.expit(odds.mean() + shift) - 0.5)
 
-    reach = abs(log_odds).max() + np.log(2 * data.size / PRIOR_ROWS + 2)  # brackets every root
-    return np.array([optimize.brentq(excess, -reach, reach, (j,)) for j in range(data.n)])
+    # Beside a missing cell the odds depend on the other fields too, which a second pass sees.
+    for _ in range(1 if observed.all() else 2):
+        logs = (log_chances(couplings, fields, block) for block in blocks(data.spins))
+        log_odds = np.concatenate([high - low for low, high in logs])
+        reach = abs(log_odds).max() + np.log(2 * data.size / PRIOR_ROWS + 2)  # brackets every root
+        for j, odds in enumerate(log_odds.T.copy()):
+            fields[j] += optimize.brentq(excess, -reach, reach, (j, odds)) / 2
+    return fields

@@ -11,13 +11,11 @@ import pandas as pd
 
 from mnlearn.benchmark.entries import Usual, labelled, new_learner, suited
 from mnlearn.benchmark.metrics import held_out_score, predictive_couplings
-from mnlearn.benchmark.trial import fit_and_judge, weight_options
-from mnlearn.common.benchmark_record import run_trials
+from mnlearn.benchmark.trial import Case, run_fits, takes_levels, weighing
 from mnlearn.common.checks import seed_list, share
 from mnlearn.common.types import File
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
-from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.other_estimators import adjacency_of
 from mnlearn.model import IsingModel
 from mnlearn.model.calibration import on_network
@@ -47,34 +45,24 @@ def held_out(
         learners are "bayes" and, for binary tables, "stepwise" and "elasso".
     train_share : the share of the rows that the learners see.
     """
-    tables = _coded(tables)
-    fitting = {label: suited(learners, label, data.is_binary) for label, data in tables.items()}
-    learners = labelled(learners, "learner")
-    train_share = share("train_share", train_share, one=False)
-    unfitted = {label: new_learner(each, 0) for label, each in learners.items()}
-    for data in tables.values():  # mistakes should show before the long part
-        split(data, train_share, 0)
-        for label, learner in unfitted.items():
-            if not data.is_binary and getattr(learner, "binarize", None) is not None:
-                raise ValueError(
-                    f"{label} binarises the table, so it cannot predict its levels; binarise the "
-                    "table itself, with read_table"
-                )
-    cells = [
-        {"table": table, "train_share": train_share, "seed": seed, "learner": learner}
-        for table, seed, learner in product(tables, dict.fromkeys(seed_list(seeds)), learners)
-        if learner in fitting[table]
-    ]
-    scores = run_trials(
-        partial(_trial, tables=tables, learners=learners),
-        cells,
-        parts=lambda cell: [unfitted[cell["learner"]], tables[cell["table"]]],
-        by_name=lambda cell: False,
+    tables, train_share = _coded(tables), share("train_share", train_share, one=False)
+    for data, (label, entry) in product(tables.values(), labelled(learners, "learner").items()):
+        split(data, train_share, 0)  # mistakes should show before the long part
+        if not data.is_binary and getattr(new_learner(entry, 0), "binarize", None) is not None:
+            raise ValueError(
+                f"{label} binarises the table, so it cannot predict its levels; binarise the "
+                "table itself, with read_table"
+            )
+    splits = product(tables, dict.fromkeys(seed_list(seeds)))
+    results = run_fits(
+        partial(_split_case, tables),
+        {label: [data] for label, data in tables.items()},
+        [{"table": table, "train_share": train_share, "seed": seed} for table, seed in splits],
+        learners,
         settings={"experiment": "held-out"},
         checkpoint=checkpoint,
         n_jobs=n_jobs,
     )
-    results = pd.DataFrame(cells).join(pd.DataFrame(scores))
     best = results.groupby(["table", "seed"])["score"].transform("max")
     results.insert(results.columns.get_loc("edges"), "best", results["score"] == best)
     return results
@@ -90,11 +78,11 @@ def fitted_truths(tables: Any, learners: Any = None) -> dict[str, IsingModel]:
     for table, data in _coded(tables).items():
         usual = ("stepwise", "elasso") if data.is_binary else ("bayes",)
         entries = labelled(usual if learners is None else learners, "learner")
-        for label in suited(entries, table, data.is_binary):
-            learner = new_learner(entries[label], 0)
-            coded = isinstance(learner, NetworkLearner) and learner.binarize is None
-            rows = data if coded and not data.is_binary else data.to_frame()
-            learner.fit(rows, **weight_options(learner, data.weights))
+        unfitted = {label: new_learner(entry, 0) for label, entry in entries.items()}
+        for label in suited(unfitted, table, data.is_binary, usual=False):
+            learner = unfitted[label]
+            rows = data if takes_levels(learner, data.sizes) else data.to_frame()
+            learner.fit(rows, **weighing(learner, data.weights))
             if not isinstance(getattr(learner, "model_", None), IsingModel):
                 raise ValueError(
                     f"{label} cannot give a truth: its fit has no IsingModel as model_"
@@ -124,24 +112,17 @@ def split(data: BinaryData, train_share: float, seed: int) -> tuple[BinaryData, 
     return part(drawn), part(copies - drawn)
 
 
-def _trial(
-    cell: Mapping[str, Any], *, tables: Mapping[str, BinaryData], learners: Mapping[str, Any]
-) -> dict[str, Any]:
-    train, test = split(tables[cell["table"]], cell["train_share"], cell["seed"])
+def _split_case(tables: dict[str, BinaryData], table: str, train_share: float, seed: int) -> Case:
+    train, test = split(tables[table], train_share, seed)
+    edgeless = held_out_score(np.zeros((train.n, train.n)), train, test)
 
-    def judge(fitted: Any) -> dict[str, Any]:
+    def judge(fitted: Any, seconds: float) -> dict[str, Any]:
         score = held_out_score(predictive_couplings(fitted, train), train, test)
-        return {
-            "score": score,
-            "gain": score - held_out_score(np.zeros((train.n, train.n)), train, test),
-            "edges": int(adjacency_of(fitted, range(train.n)).sum()) // 2,
-        }
+        edges = int(adjacency_of(fitted, range(train.n)).sum()) // 2
+        return {"score": score, "gain": score - edgeless, "edges": edges, "seconds": seconds}
 
-    learner = new_learner(learners[cell["learner"]], cell["seed"])
-    name = f"{cell['learner']} failed on {cell['table']} with seed {cell['seed']}"
     X = train.to_frame().to_numpy(np.int64 if train.spins.all() else np.float64)
-    scores, warned = fit_and_judge(learner, X, train.weights, judge, name, train.sizes)
-    return {**scores, "warnings": warned}
+    return Case(f"{table} with seed {seed}", X, train.sizes, train.weights, judge)
 
 
 def _coded(tables: Any) -> dict[str, BinaryData]:

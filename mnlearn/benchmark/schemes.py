@@ -1,6 +1,5 @@
 """Where a benchmark's rows come from: the model itself, or selection in a random population."""
 
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +8,11 @@ from mnlearn.common import selection
 from mnlearn.common.types import Counts
 from mnlearn.model import IsingModel, exact
 
-SELECTIONS = ("truncation", "boltzmann", "tournament")
+SELECTIONS: dict[str, Any] = {
+    "truncation": selection.truncation_selection,
+    "boltzmann": selection.boltzmann_selection,
+    "tournament": selection.tournament_selection,
+}
 PAPER_TEMPERATURE = 1 / 0.225
 _BLOCK = 2**20  # cells of a population scored at once
 
@@ -60,10 +63,6 @@ class Scheme(NamedTuple):
             exact.log_weights(model.sparse_couplings, model.fields, 2.0 * block - 1)
             for block in np.array_split(bits, 1 + bits.size // _BLOCK)
         ]
-        rules: dict[str, Any] = {
-            "truncation": selection.truncation_selection,
-            "boltzmann": partial(selection.boltzmann_selection, temperature=temperature),
-            "tournament": selection.tournament_selection,
-        }
-        chosen = rules[self.kind](np.concatenate(fitness), rows, rng)
+        options = {"temperature": temperature} if self.kind == "boltzmann" else {}
+        chosen = SELECTIONS[self.kind](np.concatenate(fitness), rows, rng, **options)
         return bits[rng.permutation(chosen)].astype(np.int64)

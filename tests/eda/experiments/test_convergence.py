@@ -7,7 +7,6 @@ import pytest
 import eda
 from eda.cli import main
 from eda.experiments import benchmark, plot_convergence
-from eda.experiments.convergence import convergence
 from eda.problems import make_problem
 from tests.eda.problems.test_instance_files import DATA
 from tests.eda.problems.test_problems import all_points
@@ -15,20 +14,21 @@ from tests.eda.problems.test_problems import all_points
 
 def test_the_curve_is_the_median_of_the_runs_own_histories():
     problem = make_problem("facility:12")
-    curve = convergence(benchmark(["annealing"], [problem], 3, budget=60, history=True))
+    figure = plot_convergence(benchmark(["annealing"], [problem], 3, budget=60, history=True))
+    (curve,) = figure.axes[0].lines
     histories = [
         eda.maximize(problem, 12, "annealing", budget=60, seed=s).history for s in range(3)
     ]
-    assert curve["evaluations"].tolist() == list(range(6, 61))
-    assert curve["median"].tolist() == pytest.approx(np.median(histories, axis=0)[5:])
+    assert curve.get_xdata().tolist() == list(range(6, 61))
+    assert curve.get_ydata().tolist() == pytest.approx(np.median(histories, axis=0)[5:])
 
 
 def test_a_run_that_ended_keeps_its_value_and_one_without_a_history_is_left_out():
     histories = [[[1, 0.0], [2, 4.0]], [[1, 2.0], [4, 6.0]], None]
     names = {"problem": r"$\bad$", "algorithm": r"_$\worse$"}
     runs = pd.DataFrame({**names, "evaluations": [2, 4, 9], "history": histories})
-    assert convergence(runs)["median"].tolist() == [1, 3, 3, 5]
     (figure := plot_convergence(runs)).draw_without_rendering()
+    assert figure.axes[0].lines[0].get_ydata().tolist() == [1, 3, 3, 5]
     assert [text.get_text() for text in figure.legends[0].get_texts()] == [names["algorithm"]]
     assert not plot_convergence(runs.assign(history=None)).axes
 

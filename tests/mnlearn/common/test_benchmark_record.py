@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mnlearn.common.experiment_cells import Record
+from mnlearn.common.benchmark_record import Record
 from mnlearn.common.journal import open_journal
 
 DATA = Path(__file__).parents[1] / "samples"
@@ -18,7 +18,8 @@ def record(tmp_path):
 
 def run_cells(function, cells, settings, checkpoint):
     with open_journal(checkpoint) as file:
-        return Record(file, settings).complete(function, cells, None)
+        (record := Record(function, None)).resume(file, settings)
+        return record.complete(cells)
 
 
 def squares(record, count=3, power=2):
