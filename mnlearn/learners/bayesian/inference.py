@@ -19,8 +19,8 @@ ALL_PAIRS_UP_TO = 150  # columns; a sweep over all pairs costs their fourth powe
 NEGLIGIBLE = 0.01  # the inclusion under which a pair of a wider table is left out
 _MEAN_PARTNERS = 64  # at most in a wider table, which may always fit as many pairs as that one
 _SWEEPS = 50  # at most
-_SETTLED = 0.02  # standard errors between a pair's posterior mean and those of its ends
-_ROUNDS, _ROUND_SWEEPS = 12, 5  # of screening at most, and the sweeps after each
+_SETTLED = 0.1  # standard errors between a pair's posterior mean and those of its ends
+_ROUNDS, _ROUND_SWEEPS = 12, 3  # of screening at most, and the sweeps after each
 _FEW_FOUND, _FEW_EXPECTED = 0.01, 0.1  # screening ends once a round adds less to the edges
 
 

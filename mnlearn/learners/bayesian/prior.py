@@ -51,6 +51,7 @@ _MIRRORING = (1 - _MIRRORED) * np.eye(COMPONENTS) + _MIRRORED * np.eye(COMPONENT
 _STRENGTH = BINARY.centres / (abs(BINARY.centres) + 0.3)  # what similarity may tilt a prior to
 _TILT_RIDGE = 1.0  # the tilt has a standard normal prior, cut off at 0
 _STEPS = 2  # of learning in each sweep; many would overshoot, as all pairs move at once
+_MOMENTUM = 0.8  # the shares would otherwise creep on for twice as many sweeps as all else needs
 _EMPTY_ODDS = 2.0  # prior log odds on a nearly empty network against the learned prior
 
 
@@ -161,6 +162,7 @@ class Prior:
     def describe(self, similarity: Floats, required: Mask) -> None:
         """Take the fitted pairs' sizes of similarity, and which of them must be edges."""
         self._pooled = self.posterior(*self.pool[:2])
+        self._last: Floats | None = None  # the totals of the last step over these pairs
         self._counts = counts = np.r_[np.ones(len(similarity)), self.pool.counts]
         similarity, self._zeros = (
             np.r_[similarity, self.pool.similarity],
@@ -217,12 +219,23 @@ class Prior:
         """Return each pair's prior, from the shares of all the others, and what `_update` finds."""
         totals = self._imagined + self._counts.dot(shares).dot(_MIRRORING)
         totals[0] += self._zeros
+        push = _push(totals if self._last is None else self._last, totals)
         priors, after = np.empty(shares.shape), np.empty(shares.shape)
         pairs, own = (self._counts, self._likeness), np.empty((4, COMPONENTS))
-        _tilt(self._tilt, *pairs, totals, priors, own)
-        self.shares, self._scale = own[0], own[1]
-        slopes = _update(likelihoods, shares, *pairs, self._required, totals, own[2], priors, after)
+        _tilt(self._tilt, *pairs, totals * push, priors, own)
+        self.shares, self._scale, self._last = own[0], own[1], totals
+        push *= own[2]
+        slopes = _update(likelihoods, shares, *pairs, self._required, totals, push, priors, after)
         return priors, after, slopes[0], slopes[1]
+
+
+def _push(before: Floats, totals: Floats) -> Floats:
+    """Return the factors that carry the `totals` on along their last step, at the same strength.
+
+    The rows pin down the couplings' total strength, which momentum would set swinging.
+    """
+    step, weights = _MOMENTUM * np.log(totals / before), totals * _STRENGTH
+    return np.exp(step - _STRENGTH * (weights.dot(step) / weights.dot(_STRENGTH)))
 
 
 @kernel(fastmath=True)
