@@ -41,6 +41,7 @@ class Archive:
         self.values: dict[int, float] = {}
         self.best = 0
         self.best_value = -np.inf
+        self.revisions = 0  # how often a known point was recorded again
         self._size_at_best = 0
 
     def __len__(self) -> int:
@@ -65,6 +66,7 @@ class Archive:
 
     def record(self, point: int, value: float) -> None:
         """Store a point's value."""
+        self.revisions += point in self.values
         self.values[point] = value
         if value > self.best_value:
             self.best, self.best_value, self._size_at_best = point, value, len(self)

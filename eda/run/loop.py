@@ -103,7 +103,9 @@ class Loop:
     ) -> None:
         if not self.check or self.check.done:
             return
-        rows = np.array(list(map(self.goals.vector, values)) if self.goals else np.c_[scores])
+        rows = np.array(
+            list(map(self.goals.vector, values)) if self.goals else [[s] for s in scores]
+        )
         if self.check.finds_noise(asked, rows):
             self.check = None
             self.optimizer._expect_noise()

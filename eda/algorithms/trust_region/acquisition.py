@@ -43,12 +43,11 @@ class SearchBounds:
 
     def __post_init__(self) -> None:
         # A closed region that the centre lies in already keeps it from coming any nearer.
-        apart = np.add.reduce(self.centres[1:] != self.centres[0], axis=1)
-        lower, upper = [[0], np.minimum(apart, self.clearance)], [[self.radius], apart + np.inf]
-        others = [bounds for bounds in (self.space.linear, self.learned) if bounds]
-        lower += [bounds.lower for bounds in others]
-        upper += [bounds.upper for bounds in others]
-        self._bounds = np.array([np.concatenate(lower), np.concatenate(upper)], dtype=float)
+        apart = [np.count_nonzero(closed != self.centres[0]) for closed in self.centres[1:]]
+        ends = [(0, self.radius), *((min(far, self.clearance), np.inf) for far in apart)]
+        for bounds in filter(None, (self.space.linear, self.learned)):
+            ends += zip(bounds.lower, bounds.upper, strict=True)
+        self._bounds = np.array(ends, dtype=float).T
 
     def encloses(self, row: Levels) -> bool:
         """Whether a row lies within the radius."""
@@ -85,12 +84,13 @@ class Acquisition:
 
     def __post_init__(self) -> None:
         self.known = self.memory.hashes
-        if self.fence.space.needs_process:
+        self._drawn = self.fence.space.needs_process
+        if self._drawn:
             self._reach = self.rng.uniform(*draws.FRONTIER)
 
     def exclude(self, rows: Levels) -> None:
         """Never climb to these rows."""
-        self.known = np.append(self.known, hashes(rows))
+        self.known = np.concatenate([self.known, hashes(rows)])
 
     def suppose(self, rows: Levels) -> None:
         """Count pending rows as known, with the values that the process predicts for them."""
@@ -127,12 +127,12 @@ class Acquisition:
 
     def _candidates(self, here: Levels) -> Levels:
         space = self.fence.space
+        if not self._drawn:
+            return self._shortlist(here)
         if isinstance(space, CandidateSpace):
             rows = draws.listed(space, here, self.rng)
-        elif space.real.any():
-            rows = np.vstack([draws.perturbed(space, here, self.rng), self._shortlist(here)])
         else:
-            return self._shortlist(here)
+            rows = np.vstack([draws.perturbed(space, here, self.rng), self._shortlist(here)])
         rows = rows[~np.isin(hashes(rows), self.known)]
         return rows[draws.clear_of_failures(space, rows, self.memory, self._reach)]
 

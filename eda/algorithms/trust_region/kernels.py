@@ -113,31 +113,34 @@ def _sum_gaps(positions: Floats, slopes: Floats, out: Floats) -> None:
 
 
 @lean_kernel(fastmath=_FAST)
-def explained(whitener: Floats, cross: Floats, out: Floats) -> None:
-    """Add |L⁻¹ k|² for each row k of `cross`, four at a time. BLAS would multiply the zeros too."""
+def variances(whitener: Floats, cross: Floats, prior: float, factor: float, out: Floats) -> None:
+    """Write `factor` (`prior` - |L⁻¹ k|²) for each row k of `cross`.
+
+    Four rows share a pass over L⁻¹. BLAS would multiply its zeros too.
+    """
     last = len(cross) - 1
     for a in range(0, len(cross), 4):
         b = a + (a < last)
         c = b + (b < last)
         d = c + (c < last)
+        pp = qq = rr = ss = 0.0
         for j in range(cross.shape[1]):
             p = q = r = s = 0.0
             for i in range(j + 1):
                 w = whitener[j, i]
                 p, q = p + w * cross[a, i], q + w * cross[b, i]
                 r, s = r + w * cross[c, i], s + w * cross[d, i]
-            out[a] += p * p
-            out[a + 1] += q * q
-            out[a + 2] += r * r
-            out[a + 3] += s * s
+            pp, qq, rr, ss = pp + p * p, qq + q * q, rr + r * r, ss + s * s
+        out[d], out[c] = factor * (prior - ss), factor * (prior - rr)
+        out[b], out[a] = factor * (prior - qq), factor * (prior - pp)
 
 
 @lean_kernel()
-def log_excesses(means: Floats, variances: Floats, out: Floats) -> None:
-    """Write the logarithm of E max(0, y), for normal y with these means and variances."""
+def log_excesses(means: Floats, variances: Floats, level: float, out: Floats) -> None:
+    """Write the logarithm of E max(0, y - level), for normal y with these means and variances."""
     for m in range(len(out)):
         deviation = math.sqrt(variances[m]) if variances[m] > 1e-14 else 1e-7
-        z = means[m] / deviation
+        z = (means[m] - level) / deviation
         log_density = -z * z / 2 - _LOG_ROOT_TAU
         if z > -5:
             out[m] = math.log(

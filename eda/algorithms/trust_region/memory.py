@@ -55,9 +55,7 @@ class Memory:
 
 
 def worth_keeping(values: Floats) -> Mask:
-    """Return which points stay in a memory that may have overflowed: the latest and the best."""
-    if len(values) <= SETTINGS.memory:
-        return np.ones(len(values), dtype=bool)
+    """Return which points stay in a memory that has overflowed: the latest and the best."""
     kept = np.arange(len(values)) >= len(values) - SETTINGS.memory // 2
     kept[np.argsort(-values, kind="stable")[: SETTINGS.memory // 4]] = True
     return kept
@@ -69,7 +67,7 @@ def usable(values: Floats) -> Mask:
     A penalty is a worst value that is far more common than the next one.
     """
     finite = values > -np.inf
-    worst = finite & (values == values.min(where=finite, initial=np.inf))
+    worst = values == values.min(where=finite, initial=np.inf)
     if (ties := np.count_nonzero(worst)) < SETTINGS.penalty_ties:
         return finite
     rest = finite & ~worst

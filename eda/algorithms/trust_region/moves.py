@@ -27,13 +27,15 @@ class Moves:
         ]
         self._variables = np.repeat(np.arange(len(levels)), list(map(len, offsets)))
         self._offsets, self._ranges = np.concatenate(offsets), bool(self._ordered.any())
+        self._flips = bool((levels == 2).all())
 
     def __len__(self) -> int:
         return len(self._offsets)
 
     def some(self, here: Levels, most: int, rng: np.random.Generator) -> tuple[Levels, Levels]:
         """Return up to `most` moves in random order: their variables, and the new levels."""
-        return self._made(here, rng.permutation(len(self))[:most])
+        rng.shuffle(order := np.arange(len(self._offsets)))
+        return self._made(here, order[:most])
 
     def every(self, here: Levels, most: int) -> Iterator[tuple[Levels, Levels]]:
         """Yield all the moves, up to `most` at a time."""
@@ -41,6 +43,8 @@ class Moves:
             yield self._made(here, np.arange(start, min(start + most, len(self))))
 
     def _made(self, here: Levels, chosen: Levels) -> tuple[Levels, Levels]:
+        if self._flips:
+            return chosen, (1 - here)[chosen]
         variables = self._variables[chosen]
         levels = here[variables] + self._offsets[chosen]
         wrapped = levels % self._levels[variables]
@@ -53,7 +57,7 @@ class Moves:
 def moved(here: Levels, variables: Levels, levels: Levels) -> Levels:
     """Return the row that each move leads to, and last `here` itself."""
     rows = here[None].repeat(len(variables) + 1, axis=0)
-    rows.put(np.arange(0, rows.size - len(here), len(here)) + variables, levels)
+    rows[np.arange(len(variables)), variables] = levels
     return rows
 
 

@@ -4,6 +4,7 @@ With K = L Lᵀ, the mean is kᵀ K⁻¹ y and the variance k₀ - |L⁻¹ k|².
 is half of tr(K⁻¹ y yᵀ K⁻¹ ∂K) - tr(K⁻¹ ∂K): what is seen of a component, less what is expected.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ from scipy.linalg import lapack
 from eda.algorithms.trust_region import kernels
 from eda.algorithms.trust_region.features import Features
 from eda.algorithms.trust_region.settings import SETTINGS
-from eda.algorithms.trust_region.warp import Warp, warps
+from eda.algorithms.trust_region.warp import Warp, likeliest_warp
 from eda.space.levels import Space
 from eda.types import Levels
 from mnlearn.common.types import Floats
@@ -47,10 +48,10 @@ class Process:
         self._positions = np.ascontiguousarray(self._place(rows).T)
         self._rows, self._values = rows, values
         self._factorise()
-        if values.min() < values.max():
-            shrunk = self._shrunk()
-            self._warp = min(warps(shrunk), key=lambda warp: self._misfit(warp, shrunk))
-            self._solve()
+        if varied := values.min() < values.max():
+            self._warp = likeliest_warp(self._shrunk(), self._whitener)
+        self._standardise()
+        if varied:
             self._learn()
             self._factorise()
         self._solve()
@@ -61,6 +62,7 @@ class Process:
             self._extend(row)
         self._rows = np.concatenate([self._rows, rows])
         self._values = np.concatenate([self._values, values])
+        self._standardise()
         self._solve()
 
     @contextmanager
@@ -73,30 +75,29 @@ class Process:
     def suppose(self, row: Levels) -> None:
         """Take a pending point to have its predicted value, which leaves no doubt about it."""
         self._extend(row)
-        self._dual = np.append(self._dual, 0.0)
+        self._dual = np.concatenate([self._dual, [0.0]])
 
     def favourite(self) -> Levels:
         """Return the point held whose posterior mean is highest."""
-        return self._rows[self._smoothed.argmax()]
+        return self._rows[(self._targets - self.mixture[-1] * self._dual).argmax()]
 
     def means(self, here: Levels, rows: Levels) -> Floats:
         """Return the posterior means at rows near `here`."""
-        return self._cross(here, rows) @ self._dual
+        return self._cross(here, rows).dot(self._dual)
 
     def log_improvements(self, here: Levels, rows: Levels, level: float, optimism: float) -> Floats:
         """Return the logarithm of the amount by which each row is expected to exceed `level`.
 
         The variances are multiplied by `optimism`.
         """
-        means, variances = self.moments(here, rows, optimism)
-        return log_excess(means - level, variances)
+        return log_excess(*self.moments(here, rows, optimism), level)
 
     def moments(self, here: Levels, rows: Levels, optimism: float = 1.0) -> tuple[Floats, Floats]:
         """Return the posterior means at rows near `here`, and `optimism` times the variances."""
-        cross = self._cross(here, rows)
-        kernels.explained(self._whitener, cross, explained := np.zeros(len(rows) + 3))
-        variances = sum(self._kernel[1][:-1]) - explained[:-3]
-        return cross @ self._dual, optimism * self._scale * variances
+        cross, variances = self._cross(here, rows), np.empty(len(rows))
+        prior = sum(self._kernel[1][:-1])
+        kernels.variances(self._whitener, cross, prior, optimism * self._scale, variances)
+        return cross.dot(self._dual), variances
 
     def targets(self) -> tuple[Floats, Floats]:
         """Return the values held, and the same warped and standardised."""
@@ -112,7 +113,7 @@ class Process:
             return np.ldexp(restored[1:] - restored[0], self._exponent())
 
     def _exponent(self) -> int:
-        return int(np.frexp(np.abs(self._values).max())[1])
+        return math.frexp(self._values.item(np.abs(self._values).argmax()))[1]
 
     def _shrunk(self) -> Floats:
         """Return the values within ±1, where their squares neither overflow nor vanish."""
@@ -157,46 +158,42 @@ class Process:
         (cross,) = kernels.covariances(self._positions, *self._kernel, size, point, point[None])
         white, solved = self._whiten(cross)
         mixture = self._kernel[1]
-        deviation = max(sum(mixture) - white @ white, mixture[-1]) ** 0.5
-        self._whitener[size, :size], self._whitener[size, size] = -solved / deviation, 1 / deviation
+        deviation = max(sum(mixture) - white.dot(white), mixture[-1]) ** 0.5
+        self._whitener[size, :size], self._whitener[size, size] = solved / -deviation, 1 / deviation
         self.size += 1
 
-    def _solve(self) -> None:
+    def _standardise(self) -> None:
         centred = self._warp(self._shrunk())
-        centred -= centred.sum() / self.size
-        targets = centred / (np.sqrt(centred @ centred / self.size) or 1.0)
-        white, self._dual = self._whiten(targets)
-        self._targets = targets
-        self._smoothed = targets - self.mixture[-1] * self._dual
-        self._scale = white @ white / self.size or 1.0
+        centred -= np.add.reduce(centred) / self.size
+        self._targets = centred / (math.sqrt(centred.dot(centred) / self.size) or 1.0)
 
-    def _misfit(self, warp: Warp, values: Floats) -> float:
-        """Return minus the log likelihood of the values under a warp, up to a constant."""
-        warped = warp(values)
-        white = self._whitener @ (warped - warped.sum() / len(values))
-        return len(values) / 2 * np.log(white @ white) - warp.log_slope(values)
+    def _solve(self) -> None:
+        white, self._dual = self._whiten(self._targets)
+        self._scale = float(white.dot(white)) / self.size or 1.0
 
     def _learn(self) -> None:
         """Move each variance by the ratio of the two terms of the likelihood's gradient."""
+        self._solve()
         seen, expected = kernels.traces(
             *(self._positions, self._place.centring, self._kernel[1]),
             self._among_known(kernels.SIMILARITY),
-            np.outer(self._dual, self._dual / self._scale),
+            self._dual[:, None] * (self._dual / self._scale),
             lapack.dlauum(self._whitener.T)[0].T,
         )
         shares, mixture = self._kernel[0] / self._place.centring, self.mixture
         each = shares * seen[1], shares * expected[1]
         self.relevance = _rescaled(self.relevance, *each, 1.0, SETTINGS.relevance_spread)
         prior, spread = np.array(SETTINGS.mixture), SETTINGS.mixture_spread
-        seen_of, expected_of = np.array([np.bincount(self._place.kinds, terms) for terms in each])
-        self._trust = _rescaled(self._trust, seen_of, expected_of, 1.0, spread)
+        if len(self._trust) > 1:
+            seen_of, expected_of = np.array([np.bincount(self._place.kinds, of) for of in each])
+            self._trust = _rescaled(self._trust, seen_of, expected_of, 1.0, spread)
         self.mixture = _rescaled(mixture, mixture * seen[0], mixture * expected[0], prior, spread)
         self.mixture[-1] = max(self.mixture[-1], LEAST_NOISE * self.mixture.sum())
 
 
-def log_excess(means: Floats, variances: Floats) -> Floats:
-    """Return the logarithm of E max(0, y), for normal y with these means and variances."""
-    kernels.log_excesses(means, variances, out := np.empty(len(means)))
+def log_excess(means: Floats, variances: Floats, level: float = 0.0) -> Floats:
+    """Return the logarithm of E max(0, y - level), for normal y with these means and variances."""
+    kernels.log_excesses(means, variances, level, out := np.empty(len(means)))
     return out
 
 
@@ -206,8 +203,8 @@ def _rescaled(
     """Return sizes nearer to where `seen - expected` balances the pull of a log-normal prior."""
     firmness = 2 / spread**2
     pull = np.log(prior / sizes)
-    pull -= pull.mean()
+    pull -= np.add.reduce(pull) / len(pull)
     rise = np.maximum(seen, 0) + firmness * (1 + np.maximum(pull, 0))
     fall = np.maximum(expected, 0) + firmness * (1 + np.maximum(-pull, 0))
     sizes = sizes * rise / fall
-    return sizes / sizes.mean()
+    return sizes / (np.add.reduce(sizes) / len(sizes))

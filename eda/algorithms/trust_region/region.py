@@ -52,14 +52,15 @@ class Region:
         self._closed = self._memory.rows  # the centres of regions that were left
         self._failures = self._until_fit = 0
         self._radius = self._widest = max(round(SETTINGS.widest * size), 2 * SETTINGS.swap)
+        self._bits = int((~space.real[space.owners]).sum() + space.real.sum())  # one for a real
+        self._revisions = archive.revisions  # when `_values` were last read
         self._jumps = 0  # made so far
         self._jump = self._clearance = 0  # of this region, in variables
 
     @property
     def stalled(self) -> bool:
         """Whether the search has long found nothing better."""
-        space = self.space  # a real variable's many bits count as one
-        return self.archive.stalled_for(int((~space.real[space.owners]).sum() + space.real.sum()))
+        return self.archive.stalled_for(self._bits)
 
     def tell(self, points: list[int], values: list[float]) -> None:
         """Note evaluated points. That costs nothing until the next proposal."""
@@ -87,31 +88,31 @@ class Region:
         """Bring the centre and the process up to date with what was told."""
         if not self._new_points:
             return
-        memory, before = self._memory, self._memory.good
-        values = np.array(self._new_values) if self.noisy else self.archive.lookup(self._new_points)
-        kept = worth_keeping(values)
-        points, values = list(compress(self._new_points, kept)), values[kept]
+        memory, before, points = self._memory, self._memory.good, self._new_points
+        values = np.array(self._new_values) if self.noisy else self.archive.lookup(points)
         self._new_points, self._new_values = [], []
-        old = self._values if self.noisy else self.archive.lookup(memory.points)
-        if (old != self._values).any():  # a point was told again, and its mean moved
-            self._until_fit, self._best = 0, -np.inf
-            self._judge(memory.rows[old.argmax()], old.max(), own=False)
-        rows, self._values = memory.extend(points), np.concatenate([old, values])
+        if len(points) > SETTINGS.memory:
+            points, values = list(compress(points, kept := worth_keeping(values))), values[kept]
+        if self._revisions < self.archive.revisions and not self.noisy:
+            self._revise()
+        rows, self._values = memory.extend(points), np.concatenate([self._values, values])
         memory.good = usable(self._values)
         good = memory.good[len(before) :]
-        if (before != memory.good[: len(before)]).any():  # values proved a penalty, or none
+        if np.count_nonzero(
+            before != memory.good[: len(before)]
+        ):  # values proved a penalty, or none
             self._until_fit = 0
             if not memory.good[self._values == self._value].any():
                 self.centre, self._value = None, -np.inf
                 self._best = self._values.max(where=memory.good, initial=-np.inf)
-        for point, row, value in zip(points, rows, np.where(good, values, -np.inf), strict=True):
-            self._judge(row, value, own=point in self._own)
+        for k, point in enumerate(points):
+            self._judge(rows[k], values.item(k) if good[k] else -np.inf, own=point in self._own)
             self._own.discard(point)
         if len(memory) > SETTINGS.memory:
             self._limits.keep(kept := worth_keeping(self._values))
             memory.keep(kept)
             self._values = self._values[kept]
-        self._until_fit -= int(good.sum())
+        self._until_fit -= (added := np.count_nonzero(good))
         if self.centre is None:
             self._until_fit = 0
             return
@@ -119,10 +120,17 @@ class Region:
             held = memory.nearest(self.centre, self._values)
             self._process.fit(memory.rows[held], self._values[held])
             self._until_fit = 1 + self._process.size // SETTINGS.refit
-        elif good.any():
-            self._process.add(rows[good], values[good])
+        elif added:
+            self._process.add(rows.compress(good, axis=0), values[good])
         if self.noisy:
             self.centre = self._process.favourite()
+
+    def _revise(self) -> None:
+        """Follow the points that were told again, if that moved their means."""
+        values, self._revisions = self.archive.lookup(self._memory.points), self.archive.revisions
+        if (values != self._values).any():
+            self._values, self._until_fit, self._best = values, 0, -np.inf
+            self._judge(self._memory.rows[values.argmax()], values.max(), own=False)
 
     def _judge(self, row: Levels, value: float, *, own: bool) -> None:
         """Move the centre to a better point. Another's point must be the best of all for that."""

@@ -26,10 +26,6 @@ class Warp:
             return values
         return -self.side * np.log1p(_depths(values, self.side) / self.width)
 
-    def log_slope(self, values: Floats) -> float:
-        """Return the logarithm of the map's Jacobian."""
-        return -float(np.log(self.width + _depths(values, self.side)).sum()) if self.side else 0.0
-
     def restore(self, warped: Floats, values: Floats) -> Floats:
         """Undo the map that was applied to `values`, for any numbers on its scale."""
         if not self.side:
@@ -38,13 +34,25 @@ class Warp:
         return end - self.side * self.width * np.expm1(-self.side * warped)
 
 
+def likeliest_warp(values: Floats, whitener: Floats) -> Warp:
+    """Return the map under which the values are likeliest, if `whitener` makes them independent."""
+    options = warps(values)
+    sides, widths = np.array([[warp.side, warp.width] for warp in options]).T[:, :, None]
+    depths = np.where(sides > 0, _depths(values, 1), _depths(values, -1))
+    warped, log_slopes = np.log1p(depths / widths), -np.log(widths + depths).sum(axis=1)
+    warped[0], log_slopes[0] = values, 0
+    white = (warped - warped.sum(axis=1, keepdims=True) / len(values)) @ whitener.T
+    return options[(len(values) / 2 * np.log((white * white).sum(axis=1)) - log_slopes).argmin()]
+
+
 def warps(values: Floats) -> list[Warp]:
     """Return the maps worth trying: from a slight bend to one that spares a tenth of the values."""
     options = [Warp()]
-    for side in (1, -1):
-        depths = np.unique(_depths(values, side))
+    ranked = np.sort(values)
+    for side, end in (1, ranked[-1]), (-1, ranked[0]):
+        depths = np.abs(ranked[::-side] - end)
+        depths = depths[np.concatenate([[True], depths[1:] > depths[:-1]])]
         # Values that pile up at a bound differ by rounding, which the likelihood would magnify.
-        end = values.max() if side > 0 else values.min()
         depths = depths[depths > ROUNDING * (abs(end) + depths[3 * len(depths) // 4])]
         if len(depths) > BENDS:
             least = max(depths[len(depths) // 10], 1e-200)
@@ -54,4 +62,4 @@ def warps(values: Floats) -> list[Warp]:
 
 
 def _depths(values: Floats, side: int) -> Floats:
-    return values.max() - values if side > 0 else values - values.min()
+    return values[values.argmax()] - values if side > 0 else values - values[values.argmin()]

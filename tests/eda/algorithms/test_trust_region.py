@@ -14,7 +14,7 @@ import eda
 from eda.algorithms.trust_region.memory import usable
 from eda.algorithms.trust_region.moves import Moves, hashes, moved, shortlist
 from eda.algorithms.trust_region.process import Process, log_excess
-from eda.algorithms.trust_region.warp import warps
+from eda.algorithms.trust_region.warp import likeliest_warp, warps
 from eda.problems import SpinGlass
 from eda.problems.operations import Knapsack, SetCover
 from eda.space.declare import as_space
@@ -79,6 +79,12 @@ def test_each_warp_keeps_the_order_and_can_be_undone():
     for warp in warps(values):
         assert (np.diff(warp(values)) > 0).all()
         assert warp.restore(warp(values), values) == pytest.approx(values)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_likeliest_warp_compresses_the_long_tail(side):
+    values = -side * np.random.default_rng(0).lognormal(size=200)
+    assert likeliest_warp(values / abs(values).max(), np.eye(200)).side == side
 
 
 def test_no_warp_magnifies_rounding_and_one_still_tames_a_huge_penalty():
