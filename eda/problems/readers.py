@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from pathlib import Path
 
 from eda.problems.base import Problem, with_goal
@@ -29,7 +28,7 @@ _SAYS_QUBO = re.compile(
     re.IGNORECASE,
 )
 _NAME_IT = "name the format (format= or --format)"
-_WHICH_QUBO = "mqlib-qubo maximises x'Qx, as MQLib does, and qubo minimises it, as Biq Mac does"
+_WHICH_QUBO = "qubo with its goal (goal= or --goal), or mqlib-qubo to maximise x'Qx"
 
 
 def read_problem(
@@ -47,7 +46,8 @@ def read_problem(
     ----------
     format : "spin", "cnf", "wcnf", "maxcut", "qubo", "qbsolv" or "mqlib-qubo". By default the
         header, the suffix or the layout decides, and the problem's `format` tells the outcome.
-    goal : "maximize" or "minimize" the file's quantity; by default as its format says.
+    goal : "maximize" or "minimize" the file's quantity; by default as its format says. A
+        "qubo" file says so by OR-Library's first line, or by Biq Mac's suffix .sparse.
     instance : which one to read, counted from 1, from a QUBO file that holds several.
     """
     path = Path(path)
@@ -63,8 +63,9 @@ def read_problem(
             raise ValueError(f"{path} cannot be read as an instance: it is {what}") from None
         raise
     if format == "qubo" and not (goal or _is_biq_mac(path) or len(lines[0].fields) == 1):
-        warnings.warn(
-            f"{path} does not state its goal, so it is minimised: {_WHICH_QUBO}", stacklevel=2
+        raise ValueError(
+            f"{path} does not state its goal: give goal= or --goal, maximize (as MQLib does) or "
+            "minimize (as Biq Mac does)"
         )
     if instance is None and len(problems) > 1:
         raise ValueError(

@@ -159,10 +159,11 @@ def test_both_wcnf_forms_cost_the_broken_clauses_and_rank_hard_ones_first(tmp_pa
 
 
 def test_a_qubo_that_does_not_state_its_goal_is_not_guessed_at():
-    with pytest.raises(ValueError, match=r"line 3: .*mqlib-qubo maximises .* qubo minimises"):
+    with pytest.raises(ValueError, match=r"line 3: .*qubo with its goal .* mqlib-qubo to max"):
         read_problem(DATA / "mqlib_qubo.txt")
-    with pytest.warns(UserWarning, match="does not state its goal"):
-        assert read_problem(DATA / "mqlib_qubo.txt", "qubo").goal.sign == -1
+    with pytest.raises(ValueError, match=r"does not state its goal: .*maximize .* or minimize"):
+        read_problem(DATA / "mqlib_qubo.txt", "qubo")
+    assert read_problem(DATA / "mqlib_qubo.txt", "qubo", goal="minimize").goal.sign == -1
 
 
 @pytest.mark.parametrize(
