@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,8 +35,8 @@ class Optimizer(ABC):
     which is what lets a checkpoint be replayed.
 
     A subclass calls ``super().__init__(n, seed=seed)``, implements `_propose` and `_update`, and
-    draws random numbers from `self.rng` alone. It may set `converged`, and override `graph`,
-    `terms`, `r2` and `effects` to show its model. It always deals in `self.n` bits: what it
+    draws random numbers from `self.rng` alone. It may set `converged`, and give `graph`,
+    `terms`, `r2` and `effects` as properties. It always deals in `self.n` bits: what it
     proposes is repaired to fit `space`, and a known design is answered from the table of trials.
 
     Attributes
@@ -53,11 +52,17 @@ class Optimizer(ABC):
     converged : whether the algorithm's own stopping rule is met. Asking again carries on anyway,
         by a restart where need be.
     noisy : whether the algorithm averages repeated evaluations; `best_value` is then a mean.
+    graph : the learned interactions, as a networkx graph over the nodes 0 to n - 1, or None.
+    terms : the fitted model of f, or None: f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1).
+    r2 : how well `terms` predicted points that they were not fitted to, or None.
     """
 
     noisy = False
     budget: int | None = None
     stall: int | None = None
+    graph: Any = None
+    terms: Any = None
+    r2: Any = None
     effects: Any = None
     max_n: int | None = None
     _may_be_noisy = False  # whether a run is to check, and call `_expect_noise` if it finds any
@@ -107,20 +112,13 @@ class Optimizer(ABC):
     def _set_space(self, space: Space) -> None:
         """Search within another space of as many bits, from the next batch on."""
         self.space = self._check_kind(space)
-        trials = self._trials
-        trials.pending.clear()
+        self._trials.pending.clear()
         self._dispatcher.close_batch()
-        trials.set_aside(~space.feasible(space.decode(trials.points())))
-        if self._tally:
-            self._tally = Tally(trials, self._tally.goals)
-        if self._compound:
+        self._trials.set_aside(~space.feasible(space.decode(self._trials.points())))
+        self._tally = self._tally and Tally(self._trials, self._tally.goals)
+        best = self.best_bits
+        if self._compound or not (best is None or space.feasible(space.decode(best[None]))[0]):
             self._track_front()
-        elif (
-            self.best_bits is not None and not space.feasible(space.decode(self.best_bits[None]))[0]
-        ):
-            self.best_bits, self.best_value = None, -np.inf
-            if (use := trials.in_use()).any():
-                Optimizer._track_best(self, trials.points(use), trials.scores()[use])
 
     def _set_goals(self, goals: Goals) -> None:
         """Deal in named outcomes from now on."""
@@ -182,26 +180,9 @@ class Optimizer(ABC):
 
         if self._tally is None:
             raise AttributeError("an optimiser has a front only if it was given goals")
-        places = self._tally.update().front(noisy=self.noisy)
-        bits = to_bits([self._tally.points[place] for place in places], self.n)
+        bits, outcomes = self._tally.update().leaders(noisy=self.noisy)
         table = points_table(bits, self.space if self.space.named else None)
-        outcomes = self._tally.outcomes(places, noisy=self.noisy)
         return with_outcomes(table, outcomes, self._tally.goals.names)
-
-    @property
-    def graph(self) -> nx.Graph | None:
-        """The learned interactions over the nodes 0 to n - 1, or None if there is no model."""
-        return None
-
-    @property
-    def terms(self) -> dict[tuple[int, ...], float] | None:
-        """The fitted model of f, if any: f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1)."""
-        return None
-
-    @property
-    def r2(self) -> float | None:
-        """How well `terms` predicted points that they were not fitted to, if that is known."""
-        return None
 
     def ask(self, count: int | None = None, *, ahead: bool = False) -> Any:
         """Return up to `count` points to evaluate, by default all that the batch has left.
@@ -224,9 +205,7 @@ class Optimizer(ABC):
 
         NaN and -inf mark an infeasible point, and so does a broken constraint, whatever the value.
         With goals, `values` has a dict of outcomes for each point, or is a DataFrame of them.
-
-        Values told for one point are averaged, except by population algorithms on unconstrained
-        bits.
+        Values told for one point are averaged.
         """
         if self._tally is None:
             self._dispatcher.tell(self._bits_of(X), values)
@@ -252,11 +231,10 @@ class Optimizer(ABC):
         self._dispatcher.withdraw(self._bits_of(X))
 
     def _track_front(self) -> None:
-        assert self._tally
-        self.best_bits, self.best_value = None, -np.inf
-        for place in self._tally.update().front(noisy=self.noisy)[:1]:
-            self.best_bits = to_bits([self._tally.points[place]], self.n)[0].astype(np.int64)
-            self.best_value = float(self._tally.estimates(noisy=self.noisy)[place, 0])
+        """Find the best point anew: the first of the front, or that of the greatest mean."""
+        tally = self._tally if self._compound else None
+        point, self.best_value = tally.best(noisy=self.noisy) if tally else self._trials.best()
+        self.best_bits = None if point is None else to_bits([point], self.n)[0].astype(np.int64)
 
     def _track_best(self, X: Bits, values: Values) -> None:
         top = values.argmax()

@@ -52,7 +52,6 @@ class Dispatcher:
         self._batch = Batch(self._nothing, self._nothing)
         self._distinct = False  # whether points must be new, which free bits can usually spare
         self._lingering = False  # whether lessons wait, so that `converged` can be seen first
-        self._revised = False  # whether the open batch has changed a known point's mean
         self._reminders = 0
 
     # Asking.
@@ -236,18 +235,32 @@ class Dispatcher:
         self._reminders = 0
         if optimizer._compound:
             optimizer._track_front()
-        elif trials.revised and not optimizer.noisy:
-            self._revised = True
-            point, optimizer.best_value = trials.best()
-            optimizer.best_bits = to_bits([point], trials.n)[0].astype(np.int64)
         elif len(candidates := points[allowed]):
-            optimizer._track_best(candidates, scores[allowed])
+            self._follow_best(candidates, scores[allowed], doubt=not entered)
         if whole:
             for point in batch.keys if trials.pending else ():
                 trials.pending.pop(point, None)
             self._learn(batch.proposed, scores, [])
         else:
             self._match(points, scores)
+
+    def _follow_best(self, points: Bits, scores: Values, *, doubt: bool) -> None:
+        """Keep the best point that of the greatest mean.
+
+        No mean exceeds the greatest score. So a table needs no index until that score's own point
+        has a second one, which is looked for if in `doubt`.
+        """
+        optimizer, trials, before = self._optimizer, self._trials, self._optimizer.best_bits
+        if trials.revised and not optimizer.noisy:
+            scores = np.array([trials.mean(point) for point in to_points(points)])
+            if (scores[(points == before).all(axis=1)] < optimizer.best_value).any():
+                return optimizer._track_front()
+        optimizer._track_best(points, scores)
+        if doubt and trials.known is None and (best := optimizer.best_bits) is not None:
+            bits, first = best.astype(np.int8), len(trials) - len(points) if best is before else 0
+            told = bits.tobytes() in points.tobytes()
+            if told and not optimizer.noisy and trials.disputes(bits, optimizer.best_value, first):
+                optimizer._track_front()
 
     def withdraw(self, points: NDArray[np.integer]) -> None:
         """Stop waiting for points that were handed out, but will never be evaluated."""
@@ -288,9 +301,9 @@ class Dispatcher:
     def _learn(self, X: Bits, scores: Values, order: list[int]) -> None:
         self._batch = Batch(self._nothing, self._nothing)
         self._trials.release(order)
-        if self._revised:
-            self._revised = False
-            self._trials.index().rerank()
+        known = self._trials.known
+        if known and known[known.best] < known.best_value and not self._optimizer.noisy:
+            known.rerank()
         if len(X):
             self._optimizer._update(X, scores)
 

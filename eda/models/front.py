@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from eda.models.archive import to_points
+from eda.models.archive import to_bits, to_points
 from eda.models.goals import Goals, Outcomes
 from eda.models.trials import Trials
+from eda.types import Bits
 from mnlearn.common.types import Floats, Indices, Mask
 
 DOUBT = 2.0  # standard errors by which a noisy mean is taken to be too good, as in the race
@@ -112,6 +113,18 @@ class Tally:
                 doubts[places] /= np.sqrt(1 - 1 / self.draws[places, None])
             places = places[unbeaten((self.means - doubts)[places, :count])]
         return places[unbeaten(estimates[places, :count])]
+
+    def best(self, *, noisy: bool) -> tuple[int | None, float]:
+        """Return the first point of the present front and its first goal, or None and -inf."""
+        for place in self.update().front(noisy=noisy):
+            return self.points[place], float(self.estimates(noisy=noisy)[place, 0])
+        return None, -math.inf
+
+    def leaders(self, *, noisy: bool) -> tuple[Bits, list[Outcomes]]:
+        """Return the points of the front, and their outcomes."""
+        places = self.front(noisy=noisy)
+        bits = to_bits([self.points[place] for place in places], self.trials.n)
+        return bits, self.outcomes(places, noisy=noisy)
 
     def misses(self, vectors: Floats) -> Floats:
         """Return how far each vector is from the limits, in units of the outcomes' ranges."""

@@ -4,6 +4,7 @@ import math
 from array import array
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,6 +108,13 @@ class Trials:
         """Return which rows are not set aside."""
         return np.array(self._in_use, dtype=bool)
 
+    def disputes(self, point: Bits, score: float, first: int) -> bool:
+        """Whether a row from `first` on gives a point another score. This needs no index."""
+        self._pack()
+        key = np.packbits(point).tobytes()
+        rows = np.frombuffer(self._packed, dtype=f"S{len(key)}")[first:] == np.array(key)
+        return bool((np.frombuffer(self._scores)[first:][rows] != score).any())
+
     def set_aside(self, rows: Mask) -> None:
         """Take rows out of use. The next `index` is a new one."""
         self._in_use = bytearray((self.in_use() & ~rows).tobytes())
@@ -144,10 +152,10 @@ class Trials:
         """Return the mean of all a point's scores."""
         return mean_score(self.draws(point) + self.arrived.get(point, []))
 
-    def best(self) -> tuple[int, float]:
-        """Return the point whose mean is greatest, and that mean."""
+    def best(self) -> tuple[int | None, float]:
+        """Return the point whose mean is greatest and that mean, or None and -inf."""
         means = self.index().values | {point: self.mean(point) for point in self.arrived}
-        return (point := max(means, key=means.__getitem__)), means[point]
+        return max(means.items(), key=itemgetter(1), default=(None, -math.inf))
 
     def release(self, first: Iterable[int] = ()) -> None:
         """Enter the scores that have arrived in `known`, beginning with those of `first`."""

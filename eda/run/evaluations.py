@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eda.models.archive import to_bits
 from eda.models.front import Tally
-from eda.models.goals import Goals, Outcomes
+from eda.models.goals import Goals
 from eda.models.trials import Origin, Trials
 from eda.space.coding import BitCoding
 from eda.space.variables import as_json
-from eda.types import Bits, Values
+from eda.types import Values
 from mnlearn.common.types import Floats, Indices
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ class Evaluations:
         """Return the best trade-offs of all that the run knew, given points included."""
         from eda.space.tables import points_table, with_outcomes
 
-        bits, outcomes = self._front()
+        bits, outcomes = self._tally.leaders(noisy=self.noisy)
         table = points_table(bits, self.coding, as_text)
         return with_outcomes(table, outcomes, self._tally.goals.names)
 
@@ -73,7 +72,7 @@ class Evaluations:
         """Return the goals, the limits and the front as JSON values, if there are goals."""
         if self.goals is None:
             return {}
-        bits, outcomes = self._front()
+        bits, outcomes = self._tally.leaders(noisy=self.noisy)
         points = self.coding.points(bits) if self.coding else bits
         front = [{"x": x, "outcomes": y} for x, y in zip(points, outcomes, strict=True)]
         return self.goals.describe() | {"front": as_json(front)}
@@ -87,11 +86,6 @@ class Evaluations:
     def _tally(self) -> Tally:
         assert self.goals
         return Tally(self.trials, self.goals).update(self.span.stop)
-
-    def _front(self) -> tuple[Bits, list[Outcomes]]:
-        tally, places = self._tally, self._tally.front(noisy=self.noisy)
-        bits = to_bits([tally.points[place] for place in places], self.trials.n)
-        return bits, tally.outcomes(places, noisy=self.noisy)
 
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table. Bits go out as bytes, since formatting each would take minutes."""

@@ -20,7 +20,7 @@ from mnlearn.common.journal import JournalFile
 
 
 class Journal:
-    """An open checkpoint. `contents` is what it held when it was opened."""
+    """An open checkpoint. `contents` is what it held when it was opened, until that is replayed."""
 
     def __init__(self, file: JournalFile) -> None:
         self._file, self.contents = file, Contents(file.path)
@@ -45,6 +45,8 @@ class Journal:
     def recall(self, points: Points) -> dict[int, Outcome] | None:
         """Open a batch and return its recorded values by row; None if other points are recorded."""
         values: dict[int, Outcome] = {}
+        if not self.replaying:
+            self.contents.records.clear()  # the table of trials has them now
         for row in range(min(len(points), self._end - self._next)):
             if record := self.contents.records.get(self._next + row):
                 bits, values[row] = record

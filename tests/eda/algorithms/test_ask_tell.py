@@ -207,7 +207,7 @@ def test_a_noisy_optimiser_gives_as_many_as_are_asked_for():
     assert optimizer.nfev == 60
 
 
-@pytest.mark.parametrize("name", ["auto", "trust-region", "gomea", "annealing"])
+@pytest.mark.parametrize("name", ["auto", "trust-region", "gomea", "annealing", "umda", "deum-l1"])
 @pytest.mark.parametrize("asking", [False, True])
 def test_values_told_for_one_point_are_averaged(name, asking):
     optimizer, (a, b) = eda.make_optimizer(name, N, seed=0), np.eye(N, dtype=int)[:2]
@@ -218,6 +218,21 @@ def test_values_told_for_one_point_are_averaged(name, asking):
     assert (optimizer.best_x.tolist(), optimizer.best_value) == (b.tolist(), 6)
     optimizer.tell([a, b], [11, 7])
     assert (optimizer.best_x.tolist(), optimizer.best_value) == (a.tolist(), 7)
+
+
+@pytest.mark.parametrize("name", ["umda", "gomea"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_point_has_the_greatest_mean_after_every_tell(name, seed):
+    rng, draws = np.random.default_rng(seed), {}
+    optimizer, pool = eda.make_optimizer(name, N, seed=0), np.tri(N, k=-1, dtype=int)
+    for _ in range(20):
+        rows = rng.integers(N, size=rng.integers(1, 4))
+        optimizer.tell(pool[rows], values := rng.normal(size=len(rows)))
+        for row, value in zip(rows, values, strict=True):
+            draws.setdefault(row, []).append(value)
+        top = max(draws, key=lambda row: np.mean(draws[row]))
+        assert optimizer.best_x.tolist() == pool[top].tolist()
+        assert optimizer.best_value == pytest.approx(np.mean(draws[top]))
 
 
 def test_the_search_leaves_a_point_whose_mean_has_fallen():
