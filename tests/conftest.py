@@ -65,7 +65,8 @@ def undrawn(monkeypatch):
     save = Figure.savefig
 
     def blank_file(figure, target, **options):
-        save(Figure((1, 1)) if isinstance(target, Path) else figure, target, **options)
+        blank = isinstance(target, Path) and target.name != "network.svg"  # the report reads that
+        save(Figure((1, 1)) if blank else figure, target, **options)
 
     monkeypatch.setattr(Figure, "savefig", blank_file)
 

@@ -1,7 +1,6 @@
 """Figures as files: SVG and PDF with real text, and PNG at the resolution that journals ask for."""
 
 import io
-import re
 import zlib
 from collections.abc import Iterable
 from functools import cache
@@ -24,7 +23,7 @@ _SETTINGS: Any = {
 }
 _COMMON = frozenset(map(chr, [*range(32, 127), *range(160, 256)])) | set("\n\u2007–—‘’“”…−≤≥α")
 _OPTIONS: dict[str, Any] = {
-    "png": {"pil_kwargs": {"compress_level": 3}},  # a quarter faster than 6, and hardly larger
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},  # for flat colours: fast, and as small
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
 }
@@ -48,25 +47,17 @@ def figure_files(stems: Iterable[str], formats: Iterable[str] = FORMATS) -> list
 
 
 def save_for_page(figure: "Figure", stem: Path, formats: Iterable[str]) -> str:
-    """Do as `save_figure`, and return the figure's <svg> element without drawing it twice."""
-    name, prefix = f"{stem.name}.svg", f"{stem.name}-"
-    if name in save_figure(figure, stem, formats):
-        return _element(stem.with_name(name).read_text("utf-8"), prefix)
-    return svg_text(figure, prefix)
+    """Do as `save_figure`, and return `svg_text` without drawing that twice."""
+    if (name := f"{stem.name}.svg") in save_figure(figure, stem, formats):
+        return stem.with_name(name).read_text("utf-8")
+    return svg_text(figure)
 
 
-def svg_text(figure: "Figure", prefix: str = "") -> str:
-    """Return an <svg> element for a page. `prefix` keeps its ids apart from other figures'."""
+def svg_text(figure: "Figure") -> str:
+    """Return the text of the figure's SVG file."""
     _use_small_fonts(figure)
     _save(figure, text := io.BytesIO(), "svg")
-    return _element(text.getvalue().decode(), prefix)
-
-
-def _element(svg: str, prefix: str) -> str:
-    svg = re.sub(r"<(metadata|style)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    svg = svg.replace("<svg", '<svg stroke-linejoin="round"', 1)  # what that style gave all of it
-    references = r'( id="|href="#|url\(#)'
-    return re.sub(r"<[^>]*>", lambda tag: re.sub(references, rf"\g<1>{prefix}", tag[0]), svg)
+    return text.getvalue().decode()
 
 
 def _save(figure: "Figure", target: Path | io.BytesIO, kind: str) -> None:

@@ -20,7 +20,7 @@ from mnlearn.report.findings import TO_BINARY, Analyses, Fit, joined, versions
 from mnlearn.report.labels import printable, text_width
 from mnlearn.report.methods import Methods
 from mnlearn.report.summaries import detectable
-from mnlearn.report.svg import network_svg
+from mnlearn.report.svg import element, network_element
 
 _MOST_AXIS_NAMES = 130
 _EDGE_COLUMNS = (  # the limits stand beside the coupling, since they are not those of its multiples
@@ -38,7 +38,7 @@ def save_report(
     study: Analyses | None = None,
     methods: Methods | None = None,
 ) -> None:
-    """Write the report of a fit, or of a study. `figures` holds <svg> elements by their stems."""
+    """Write the report of a fit, or of a study. `figures` holds SVG files' texts by stem."""
     environment = Environment(
         loader=PackageLoader("mnlearn.report", "templates"),
         autoescape=True,
@@ -63,7 +63,10 @@ def save_report(
         study=study,
         methods=methods,
         drawing=drawing,
-        figures={"network": network_svg(drawing), **figures},
+        figures={
+            stem: network_element(svg, drawing) if stem == "network" else element(svg, f"{stem}-")
+            for stem, svg in figures.items()
+        },
         edges=tables.shown("edge_table", edges, places),
         sliders=_sliders(
             edges.assign(coupling=edges[fit.drawn]).head(MOST_EDGES), places, drawing.quantity

@@ -1,22 +1,26 @@
-"""The picture of a network as part of a page, with handles for its script and style sheet."""
+"""SVG files as parts of a page, and the network with handles for its script and style sheet."""
 
 import re
 from xml.etree import ElementTree
 
-from mnlearn.common.figures import svg_text
 from mnlearn.report.drawing import Drawing
-from mnlearn.report.network import network_figure
 
 
-def network_svg(drawing: Drawing) -> str:
-    """Return an <svg> element.
+def element(svg: str, prefix: str = "") -> str:
+    """Return a file's <svg> element. `prefix` keeps its ids apart from other figures'."""
+    svg = re.sub(r"<(metadata|style)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    svg = svg.replace("<svg", '<svg stroke-linejoin="round"', 1)  # what that style gave all of it
+    references = r'( id="|href="#|url\(#)'
+    return re.sub(r"<[^>]*>", lambda tag: re.sub(references, rf"\g<1>{prefix}", tag[0]), svg)
+
+
+def network_element(svg: str, drawing: Drawing) -> str:
+    """Return the <svg> element of the file of a drawing.
 
     An edge is a group "edge-I-J" of class "edge", with `data-ends` and `data-coupling`. A node is a
     group "node-K" of class "node", with `data-node`; its outline has the class "disc".
     """
-    root = ElementTree.fromstring(
-        re.sub(r' xmlns="[^"]*"', "", svg_text(network_figure(drawing)), count=1)
-    )
+    root = ElementTree.fromstring(re.sub(r' xmlns="[^"]*"', "", element(svg), count=1))
     root.attrib |= {
         "xmlns": "http://www.w3.org/2000/svg",
         "role": "group",

@@ -88,14 +88,18 @@ def items_of(results: Iterable[Analysis | None], **network: Any) -> Iterator[Ite
             yield from plot_analysis(result, **network).items()
 
 
-def write(folder: Path, items: Iterable[Item], formats: Sequence[str]) -> None:
-    """Write each table as CSV, and each figure in each format."""
+def write(
+    folder: Path, items: Iterable[Item], formats: Sequence[str], save: Any = save_figure
+) -> dict[str, Any]:
+    """Write each table as CSV and `save` each figure; return what that gave, by stem."""
     doing(_WRITING)
+    saved = {}
     for stem, item in items:
         if isinstance(item, Figure):
-            save_figure(item, folder / stem, formats)
+            saved[stem] = save(item, folder / stem, formats)
         else:
             write_csv(item, folder / f"{stem}.csv")
+    return saved
 
 
 def write_report(
@@ -113,7 +117,8 @@ def write_report(
 
     with collected_notices() as of_figures:
         drawing = plan(fit.network, rings=fit.rings, **network)
-        items = [*_tables_of(fit), ("model_check", plot_model_check(fit.check))]
+        items: list[Item] = [("network", network_figure(drawing))]
+        items += [("model_check", plot_model_check(fit.check)), *_tables_of(fit)]
         if _rewrites_positions(job, folder.path):
             items.append(("positions", drawing.positions.rename_axis("name").reset_index()))
         if study:
@@ -121,11 +126,7 @@ def write_report(
                 network = network | {"positions": drawing.positions[["x", "y"]]}
             results = study.bootstrap, study.case_dropping, study.communities, study.comparison
             items += [*_weights(fit), *items_of(results, **network)]
-        inline = {
-            k: save_for_page(v, scratch / k, formats) for k, v in items if isinstance(v, Figure)
-        }
-        tables = [(stem, item) for stem, item in items if not isinstance(item, Figure)]
-        write(scratch, [*tables, ("network", network_figure(drawing))], formats)
+        inline = write(scratch, items, formats, save_for_page)
 
     apart = study.comparison_notices if study else ()
     notices = [notice for notice in dict.fromkeys([*notices, *of_figures]) if notice not in apart]

@@ -100,3 +100,13 @@ def test_related_columns_keep_their_edges_where_screening_begins(monkeypatch):
     screened = BayesianIsing().fit(table).inclusion_
     for level in (0.5, 0.9):
         assert (screened > level).sum() == pytest.approx((whole > level).sum(), rel=0.15)
+
+
+@pytest.mark.parametrize("width", [20, 100])
+def test_a_fit_of_one_long_scale_ends_near_where_many_more_sweeps_would(monkeypatch, width):
+    rng = np.random.default_rng(0)
+    X = 0.85 * rng.normal(size=(500, 1)) + rng.normal(size=(500, width)) > 0
+    usual = BayesianIsing().fit(X).inclusion_
+    monkeypatch.setattr(inference, "_SETTLED", 0.01)
+    patient = BayesianIsing().fit(X).inclusion_
+    assert patient.max() > 0.7 and abs(usual - patient).max() < 0.12

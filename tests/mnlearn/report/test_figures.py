@@ -26,7 +26,7 @@ from mnlearn.report.drawing import plan
 from mnlearn.report.labels import wrap
 from mnlearn.report.network import network_figure, side_by_side
 from mnlearn.report.routing import curves, route
-from mnlearn.report.svg import network_svg
+from mnlearn.report.svg import network_element
 from mnlearn.study.node_files import network_options
 from mnlearn.study.options import Options
 
@@ -201,6 +201,10 @@ def test_colours_stay_apart_for_colour_blind_readers(vision):
 def test_the_first_four_groups_differ_in_grey_print():
     greys = np.array([to_rgb(colour) for colour in palette.FILLS[:4]]) @ [0.299, 0.587, 0.114]
     assert pdist(greys[:, None]).min() > 0.1
+
+
+def network_svg(drawing):
+    return network_element(figures.svg_text(network_figure(drawing)), drawing)
 
 
 def test_forty_groups_all_look_different():
