@@ -45,9 +45,10 @@ class Batch:
 
     def is_exactly(self, X: NDArray[np.generic]) -> bool:
         """Whether `X` is the whole batch in order, with nothing told before."""
-        return (
+        if self.scores or self.extras:
+            return False
+        return X is self.points or (
             X.shape == self.points.shape
-            and not (self.scores or self.extras)
             and X.dtype.kind == "i"
             and X.tobytes() == self.points.astype(X.dtype, copy=False).tobytes()
         )
@@ -55,8 +56,8 @@ class Batch:
     def take(self, count: int | None) -> Bits:
         """Hand out the next points, or if all are out, those that await a score."""
         if not (self.cursor or self.scores):
-            self.cursor = min(count or self.waiting, self.waiting)
-            return self.points[:count]
+            self.cursor = count if count and count < self.waiting else self.waiting
+            return self.points if self.cursor == self.waiting else self.points[:count]
         slots = self._open(self.cursor, count) or self._open(0, count)
         self.cursor = max(self.cursor, slots[-1] + 1)
         return self.points[slots]

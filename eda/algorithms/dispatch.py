@@ -222,12 +222,13 @@ class Dispatcher:
         whole = batch.is_exactly(given)
         points = batch.points if whole else as_bits(given, trials.n)
         _check_scores(scores, len(points))
-        allowed: slice | NDArray[np.bool_] = slice(None)
+        feasible = points, scores
         if optimizer.space.constrained and not whole:
             levels = optimizer.space.decode(points)
             allowed = optimizer.space.feasible(levels)
             scores[~allowed] = -np.inf
             optimizer.space.offer(levels[allowed])
+            feasible = points[allowed], scores[allowed]
             readings = [r if ok else np.nan for r, ok in zip(readings, allowed, strict=False)]
         if not entered:
             trials.add(points, scores.tolist(), Origin.GIVEN, values=readings)
@@ -235,8 +236,8 @@ class Dispatcher:
         self._reminders = 0
         if optimizer._compound:
             optimizer._track_front()
-        elif len(candidates := points[allowed]):
-            self._follow_best(candidates, scores[allowed], doubt=not entered)
+        elif len(feasible[0]):
+            self._follow_best(*feasible, not entered)
         if whole:
             for point in batch.keys if trials.pending else ():
                 trials.pending.pop(point, None)
@@ -244,7 +245,7 @@ class Dispatcher:
         else:
             self._match(points, scores)
 
-    def _follow_best(self, points: Bits, scores: Values, *, doubt: bool) -> None:
+    def _follow_best(self, points: Bits, scores: Values, doubt: bool) -> None:
         """Keep the best point that of the greatest mean.
 
         No mean exceeds the greatest score. So a table needs no index until that score's own point
@@ -302,7 +303,7 @@ class Dispatcher:
         self._batch = Batch(self._nothing, self._nothing)
         self._trials.release(order)
         known = self._trials.known
-        if known and known[known.best] < known.best_value and not self._optimizer.noisy:
+        if known is not None and known.revisions and not self._optimizer.noisy:
             known.rerank()
         if len(X):
             self._optimizer._update(X, scores)

@@ -17,6 +17,8 @@ _MARGIN_PER_BIT = 100  # evaluations, so that an early best point does not end t
 def to_points(X: NDArray[np.integer] | Mask) -> list[int]:
     """Return the rows of a 0/1 matrix as integers."""
     packed = np.packbits(X, axis=1, bitorder="little")
+    if len(packed) == 1:
+        return [int.from_bytes(packed.tobytes(), "little")]
     data, size = packed.tobytes(), packed.shape[1]
     return [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
 
@@ -24,8 +26,9 @@ def to_points(X: NDArray[np.integer] | Mask) -> list[int]:
 def to_bits(points: Sequence[int], n: int) -> NDArray[np.int8]:
     """Return integers as the rows of a 0/1 matrix with `n` columns."""
     size = (n + 7) // 8
-    packed = np.frombuffer(b"".join([p.to_bytes(size, "little") for p in points]), np.uint8)
-    return np.unpackbits(packed.reshape(-1, size), axis=1, count=n, bitorder="little").view(np.int8)
+    data = b"".join([point.to_bytes(size, "little") for point in points])
+    packed = np.ndarray((len(points), size), np.uint8, data)
+    return np.unpackbits(packed, axis=1, count=n, bitorder="little").view(np.int8)
 
 
 def random_points(count: int, n: int, rng: np.random.Generator, density: float = 0.5) -> list[int]:
@@ -74,8 +77,9 @@ class Archive:
             self.rerank()
 
     def rerank(self) -> None:
-        """Find the best point anew, since its value may have fallen."""
-        self.best, self.best_value = max(self.values.items(), key=lambda item: item[1])
+        """Find the best point anew, if its value has fallen."""
+        if self[self.best] < self.best_value:
+            self.best, self.best_value = max(self.values.items(), key=lambda item: item[1])
 
     def lookup(self, points: Iterable[int]) -> Floats:
         """Return the points' values."""

@@ -73,13 +73,13 @@ class Trials:
         values: Sequence[float] = (),
     ) -> None:
         """Append rows of 0/1; by default all in use. The readings among their `values` are kept."""
-        for row, value in enumerate(values, len(self._scores)):
+        for row, value in enumerate(values, len(self._scores)) if values else ():
             if isinstance(value, Reading):
                 self.readings[row] = value
         bits = points.astype(np.int8, copy=False)
         self._loose += bits.tobytes()
         self._scores.fromlist(scores)
-        self._origins += bytes((origin,)) * len(scores)
+        self._origins += origin.to_bytes() * len(scores)
         self._in_use += b"\1" * len(scores) if use is None else use.tobytes()
         if len(self._loose) > LOOSE_BYTES:
             self._pack()

@@ -84,9 +84,9 @@ class Loop:
 
     def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
-        if most and self.check and self.check.waits(most) and not optimizer.converged:
+        if self.check and most and self.check.waits(most) and not optimizer.converged:
             most -= 1
-        elif (repeat := self._repeat()) is not None:
+        elif self.check and (repeat := self._repeat()) is not None:
             if most == 1:
                 optimizer._dispatcher.close_batch()
             return repeat
@@ -225,11 +225,13 @@ class Loop:
         batch, self._batch = self._batch, None
         if batch is None:
             return
-        done = len(batch.scores)
         if not batch.outcomes:
-            self.trials.add(batch.points[:done], batch.scores, Origin.EVALUATED, None, batch.values)
-            self._tell(batch.asked[:done], batch.scores, batch.values)
-            self._notice_noise(batch.asked[:done], batch.scores, batch.values)
+            points, asked = batch.points, batch.asked
+            if (done := len(batch.scores)) < len(points):
+                points, asked = points[:done], asked[:done]
+            self.trials.add(points, batch.scores, Origin.EVALUATED, None, batch.values)
+            self._tell(asked, batch.scores, batch.values)
+            self._notice_noise(asked, batch.scores, batch.values)
         else:
             rows, scores, values, use = self._with_late(batch)
             self.trials.add(batch.points[rows], scores.tolist(), Origin.EVALUATED, use, values)
