@@ -39,8 +39,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """Keep what a command prints from depending on the machine's speed, or on earlier tests."""
-    monkeypatch.setattr("mnlearn.cli.console._mention_compiling", lambda console: None)
-    monkeypatch.setattr("mnlearn.common.cli.waits.PATIENCE", float("inf"))
+    monkeypatch.setattr("mnlearn.common.cli.waits.PATIENCE", 1e6)
 
 
 @pytest.fixture(scope="session")

@@ -17,19 +17,16 @@ from mnlearn.common.cli.waits import naming_waits
 from mnlearn.common.figures import figure_files, save_figure
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from eda.problems.base import Problem
 
-SHOWN: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "problem": ("problem", str),
-    "algorithm": ("algorithm", str),
-    "population": ("population", "{:,}".format),
-    "runs": ("runs", str),
-    "success_rate": ("success", "{:.0%}".format),
-    "median_evaluations": ("evaluations", "{:,.0f}".format),
-    "median_best": ("best", "{:.8g}".format),
-    "median_seconds": ("seconds", "{:.2f}".format),
+PASSED_ON = ("seeds", "budget", "stop_on_convergence", "bisect", "max_population")
+SHOWN: dict[str, Callable[[Any], str]] = {
+    **dict.fromkeys(["problem", "algorithm"], str),
+    **dict.fromkeys(["population", "runs"], "{:,}".format),
+    "success_rate": "{:.0%}".format,
+    "median_evaluations": "{:,.0f}".format,
+    "median_best": "{:.8g}".format,
+    "median_seconds": "{:.2f}".format,
 }
 
 
@@ -57,24 +54,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @naming_waits("eda.experiments.comparison")
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.common.folder import output_folder
-
-    out, figures = arguments.out, figure_files(("benchmark", "convergence"), arguments.formats)
-    writes, inputs = ["runs.csv", "summary.csv", *figures], filter(None, [arguments.optima])
-    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
-        _compare(arguments, folder.scratch if folder else None)
-
-
-def _compare(arguments: argparse.Namespace, folder: Path | None) -> None:
-    from eda.experiments.comparison import benchmark
-    from eda.experiments.convergence import plot_convergence
+    from eda import experiments
     from eda.experiments.entries import instances_of
-    from eda.experiments.summary import plot_runs, summarize
-    from eda.problems.names import make_problem
+    from eda.problems import make_problem
     from mnlearn.common.files import write_csv
+    from mnlearn.common.folder import output_folder
     from mnlearn.common.parallel import cluster
 
-    algorithms = {}
+    out, formats, algorithms = arguments.out, arguments.formats, {}
     for text in arguments.algorithms:
         name, _, options = text.partition(":")
         algorithms[text] = name, settings(options.split(",") if options else ())
@@ -82,30 +69,31 @@ def _compare(arguments: argparse.Namespace, folder: Path | None) -> None:
     problems = instances_of(arguments.problems, make)
     if arguments.optima is not None:
         _assign_optima([p for group in problems.values() for p in group], arguments.optima)
-    with cluster(arguments.scheduler):
-        runs = benchmark(
-            algorithms,
-            problems,
-            arguments.seeds,
-            budget=arguments.budget,
-            stop_on_convergence=arguments.stop_on_convergence,
-            bisect=arguments.bisect,
-            max_population=arguments.max_population,
-            n_jobs=arguments.jobs,
-            checkpoint=arguments.out and arguments.out / "checkpoint.jsonl",
-            history=True,
-        )
-    summary = summarize(runs)
-    print(_table(summary))
-    print("Medians; those of the evaluations leave failed runs out.")
-    for label, group in problems.items():
-        print(f"{label}: {_in_words(group, _goal)}")
-    if folder is not None:
-        write_csv(runs.drop(columns="history"), folder / "runs.csv")
-        write_csv(summary, folder / "summary.csv")
-        save_figure(plot_runs(runs), folder / "benchmark", arguments.formats)
-        values = {label: _in_words(group, _best) for label, group in problems.items()}
-        save_figure(plot_convergence(runs, values), folder / "convergence", arguments.formats)
+    writes = ["runs.csv", "summary.csv", *figure_files(("benchmark", "convergence"), formats)]
+    inputs = filter(None, [arguments.optima])
+    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
+        with cluster(arguments.scheduler):
+            runs = experiments.benchmark(
+                algorithms,
+                problems,
+                **{name: getattr(arguments, name) for name in PASSED_ON},
+                n_jobs=arguments.jobs,
+                checkpoint=out and out / "checkpoint.jsonl",
+                history=True,
+            )
+        shown = (summary := experiments.summarize(runs)).filter(SHOWN)
+        titles = [name.removeprefix("median_").removesuffix("_rate") for name in shown]
+        print(shown.to_string(index=False, header=titles, formatters=SHOWN, na_rep="-"))
+        print("Medians; those of the evaluations leave failed runs out.")
+        for label, group in problems.items():
+            print(f"{label}: {_in_words(group, _goal)}")
+        if folder:
+            write_csv(runs.drop(columns="history"), folder.scratch / "runs.csv")
+            write_csv(summary, folder.scratch / "summary.csv")
+            save_figure(experiments.plot_runs(runs), folder.scratch / "benchmark", formats)
+            values = {label: _in_words(group, _best) for label, group in problems.items()}
+            curves = experiments.plot_convergence(runs, values)
+            save_figure(curves, folder.scratch / "convergence", formats)
 
 
 def _in_words(instances: list["Problem"], describe: Callable[["Problem"], str]) -> str:
@@ -137,11 +125,3 @@ def _assign_optima(problems: list["Problem"], path: str) -> None:
     for problem in problems:
         if problem.name in optima:
             problem.optimum = optima[problem.name]
-
-
-def _table(summary: "pd.DataFrame") -> str:
-    shown = {column: style for column, style in SHOWN.items() if column in summary}
-    titles, formats = zip(*shown.values(), strict=True)
-    return summary[list(shown)].to_string(
-        index=False, header=list(titles), formatters=list(formats), na_rep="-"
-    )

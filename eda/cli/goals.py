@@ -1,45 +1,22 @@
-"""The flags that name goals and limits among an experiment's outcomes."""
+"""From flags to goals and limits, and back to words."""
 
 import argparse
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 
-Bounds = tuple[float | None, float | None]
+from eda.models.goals import Goals
 
+MOST_SHOWN = 10  # rows of the front
 _LIMIT = re.compile(r"\s*(.*\S)\s*([<>])=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
 
-def add_goal_flags(add: Callable[..., object], *, bare: bool = False) -> None:
-    """Add --maximize, --minimize and --limit. If `bare`, --minimize needs no name."""
-    more = "repeat these for several goals"
-    add("--maximize", action="append", metavar="OUTCOME", help=f"an outcome to raise; {more}")
-    add(
-        "--minimize",
-        action="append",
-        nargs="?" if bare else None,
-        metavar="OUTCOME",
-        help="an outcome to lower" + "; without a name, the objective's one value" * bare,
-    )
-    add(
-        "--limit",
-        action="append",
-        metavar="'OUTCOME<=X'",
-        help="a limit on an outcome, with <= or >=, in quotes; may be repeated",
-    )
-
-
-def goals_of(arguments: argparse.Namespace) -> dict[str, str]:
-    """Return "max" or "min" for each outcome that is named as a goal."""
+def goals_of(arguments: argparse.Namespace) -> Goals | None:
+    """Return the outcomes that are named as goals, with the limits; None if none is named."""
     raised, lowered = arguments.maximize or [], [*filter(None, arguments.minimize or ())]
     for name in set(raised).intersection(lowered):
         raise ValueError(f"{name!r} is given to both --maximize and --minimize")
-    return dict.fromkeys(raised, "max") | dict.fromkeys(lowered, "min")
-
-
-def limits_of(arguments: argparse.Namespace) -> dict[str, Bounds]:
-    """Return the least and the greatest value allowed for each outcome that has a limit."""
-    limits: dict[str, Bounds] = {}
+    limits: dict[str, tuple[float, float]] = {}
     for text in arguments.limit or ():
         if not (parts := _LIMIT.fullmatch(text)):
             raise ValueError(
@@ -47,24 +24,32 @@ def limits_of(arguments: argparse.Namespace) -> dict[str, Bounds]:
                 "the quotes keep the shell from reading < and >"
             )
         name, bound = parts[1], float(parts[3])
-        low, high = limits.get(name, (None, None))
-        if parts[2] == ">":
-            low = bound if low is None else max(low, bound)
-        else:
-            high = bound if high is None else min(high, bound)
-        if (-math.inf if low is None else low) > (math.inf if high is None else high):
+        low, high = limits.get(name, (-math.inf, math.inf))
+        low, high = (max(low, bound), high) if parts[2] == ">" else (low, min(high, bound))
+        if low > high:
             raise ValueError(f"{name!r} cannot be at least {low:g} and at most {high:g}")
         limits[name] = low, high
-    return limits
+    goals = dict.fromkeys(raised, "max") | dict.fromkeys(lowered, "min")
+    return Goals(goals, limits) if goals else None
 
 
-def in_words(goals: dict[str, str], limits: dict[str, Bounds]) -> str:
+def in_words(goals: Goals) -> str:
     """Say what is sought."""
-    words = [f"{goal}imise {name}" for name, goal in goals.items()]
-    for name, bounds in limits.items():
+    words = [f"{goal}imise {name}" for name, goal in goals.goals.items()]
+    for name, bounds in goals.limits.items():
         signs = zip((">=", "<="), bounds, strict=True)
         words += [f"{name} {sign} {digits(bound)}" for sign, bound in signs if bound is not None]
     return ", ".join(words)
+
+
+def front_lines(label: str, rows: list[tuple[Mapping[str, float], str]]) -> list[str]:
+    """Return a summary's lines for the first few outcomes, each with the text that follows it."""
+    lines = [
+        ", ".join(f"{name} {digits(value)}" for name, value in outcomes.items()) + text
+        for outcomes, text in rows[:MOST_SHOWN]
+    ]
+    lines += [f"and {len(rows) - MOST_SHOWN:,} more"] * (len(rows) > MOST_SHOWN)
+    return [f"{label:14}{line}" for line in lines]
 
 
 def digits(number: float) -> str:

@@ -1,26 +1,20 @@
 """From the flags of `eda run` to the `n`, `fixed` and `constraints` of `maximize`."""
 
 import argparse
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from eda.problems.base import Problem
+from eda.space.declare import Declared
 from eda.space.file import read_variables
 from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import settings
 from mnlearn.common.imported import Imported
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-Variables: TypeAlias = "int | dict[str, Any] | pd.DataFrame"
-
-
-def variables_of(
-    arguments: argparse.Namespace, problem: Problem | None, outcomes: list[str]
-) -> Variables:
-    """Return the number of bits, the named variables, or the candidates less their `outcomes`."""
+def variables_of(arguments: argparse.Namespace, problem: Problem | None, names: list[str]) -> Any:
+    """Return the number of bits, the named variables, or the candidates less these outcomes."""
     if flag := "--candidates" if arguments.candidates else arguments.space and "--space":
         if problem or arguments.bits is not None:
             raise ValueError(f"{flag} takes the place of -n, with --function or --program")
@@ -28,7 +22,7 @@ def variables_of(
         if arguments.candidates:
             from eda.campaign.choices import Candidates
 
-            return Candidates.read(arguments.candidates, outcomes, space).table
+            return Candidates.read(arguments.candidates, names, space).table
         return space
     if problem:
         return arguments.bits or problem.n
@@ -37,7 +31,7 @@ def variables_of(
     return whole_number("n", arguments.bits)
 
 
-def fixed_of(arguments: argparse.Namespace, n: Variables) -> dict[Any, Any]:
+def fixed_of(arguments: argparse.Namespace, n: Declared) -> dict[Any, Any]:
     """Return the bits or the variables to hold."""
     fixed, n = settings(arguments.fix or ()), _declared(n)
     if isinstance(n, dict):
@@ -48,7 +42,7 @@ def fixed_of(arguments: argparse.Namespace, n: Variables) -> dict[Any, Any]:
     return {int(position): bit for position, bit in fixed.items()}
 
 
-def constraints_of(arguments: argparse.Namespace, n: Variables) -> list[Any]:
+def constraints_of(arguments: argparse.Namespace, n: Declared) -> list[Any]:
     """Return the limits on the number of ones, and the constraints that are named."""
     rules = [Imported(source).target for source in arguments.constraint or ()]
     least, most = arguments.min_ones, arguments.max_ones
@@ -69,7 +63,7 @@ def constraints_of(arguments: argparse.Namespace, n: Variables) -> list[Any]:
     return [LinearConstraint(counted, least, most), *rules]
 
 
-def _declared(n: Variables) -> int | dict[str, Any]:
+def _declared(n: Declared) -> Any:
     """Return candidates as the choices of each column."""
     return n if isinstance(n, int | dict) else {name: n[name].unique().tolist() for name in n}
 

@@ -10,16 +10,15 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eda.cli.arguments import add_constraint_flags
-from eda.cli.goals import add_goal_flags, digits, goals_of, in_words, limits_of
-from mnlearn.common import activity
+from eda.cli.arguments import add_goal_flags, add_space_flags
+from mnlearn.common.activity import doing
+from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import count
 from mnlearn.common.cli.waits import naming_waits
 
 if TYPE_CHECKING:
     from eda.campaign.suggestion import Campaign
 
-MOST_SHOWN = 10  # rows of the front
 LARGEST_BATCH = 1536  # the wells of the largest usual plate
 
 
@@ -37,11 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--noisy", action="store_true", help="results vary, so good experiments may be repeated")
     add_goal_flags(parser.add_argument_group("goals").add_argument)
-    add = parser.add_argument_group("space").add_argument
-    add("--space", metavar="FILE", help='the variables, as JSON: {"metal": ["tin", "lead"]}')
-    add("--candidates", type=Path, metavar="FILE", help="a table of all that may be tried")
-    add_constraint_flags(add)
-    add("--graph", metavar="FILE", help="likely interactions: edges.csv, model.json, result.json")
+    add_space_flags(parser.add_argument_group("space").add_argument)
     add = parser.add_argument_group("reading TABLE, where the file leaves doubt").add_argument
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--sep", metavar="CHARACTER", help="the separator, or 'tab'")
@@ -51,18 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @naming_waits("eda.campaign.suggestion")
 def run(arguments: argparse.Namespace) -> None:
-    from mnlearn.common.checks import whole_number
     from mnlearn.common.folder import output_file
 
     if whole_number("--batch", arguments.batch) > LARGEST_BATCH:
         raise ValueError(f"--batch is at most {LARGEST_BATCH:,}; ask again with these pending")
-    activity.doing("Reading the tables")
     campaign, out = _read(arguments), arguments.out
     given = arguments.table, arguments.space, arguments.candidates, arguments.graph
     inputs = [Path(path).expanduser() for path in given if path]
     copied = out is not None and _may_replace(out, campaign, inputs)
     with nullcontext() if out is None else output_file(out, inputs, copied=copied) as file:
-        activity.doing("Choosing the experiments")
+        doing("Choosing the experiments")
         points = campaign.suggest(
             arguments.batch,
             seed=whole_number("--seed", arguments.seed, least=0),
@@ -84,28 +77,25 @@ def _read(arguments: argparse.Namespace) -> "Campaign":
     from eda.campaign.choices import Candidates
     from eda.campaign.sheet import Sheet
     from eda.campaign.suggestion import Campaign
+    from eda.cli.goals import goals_of
     from eda.cli.space import constraints_of
-    from eda.models.goals import Goals
     from eda.space.file import read_variables
     from mnlearn.data.tables.options import TableOptions
 
-    goals, limits = goals_of(arguments), limits_of(arguments)
-    if not goals:
+    if not (goals := goals_of(arguments)):
         raise ValueError("name the column to improve, with --maximize or --minimize")
     if arguments.space is None and arguments.candidates is None:
         raise ValueError("say what may be tried, with --space or --candidates")
     if not arguments.table.expanduser().exists():
         raise ValueError(f"there is no file {arguments.table}; to begin, create an empty one")
-    space, outcomes, listed = {}, [*goals, *limits], None
-    if arguments.space is not None:
-        space = read_variables(arguments.space)
-    if arguments.candidates is not None:
-        listed = Candidates.read(arguments.candidates, outcomes, space, arguments.decimal)
+    space = read_variables(arguments.space) if arguments.space else {}
+    path = arguments.candidates
+    listed = path and Candidates.read(path, goals.names, space, arguments.decimal)
     options = TableOptions(sep=arguments.sep, encoding=arguments.encoding, sheet=arguments.sheet)
-    wanted = [*(listed.table if listed else space), *outcomes]
+    wanted = [*(listed.table if listed else space), *goals.names]
     sheet = Sheet.read(arguments.table, wanted, options, arguments.decimal)
     constraints = constraints_of(arguments, listed.described if listed else space)
-    return Campaign(sheet, space, listed, Goals(goals, limits), constraints)
+    return Campaign(sheet, space, listed, goals, constraints)
 
 
 def _may_replace(out: Path, campaign: "Campaign", inputs: list[Path]) -> bool:
@@ -125,6 +115,7 @@ def _may_replace(out: Path, campaign: "Campaign", inputs: list[Path]) -> bool:
 
 
 def _summary(campaign: "Campaign") -> list[str]:
+    from eda.cli.goals import front_lines, in_words
     from eda.run.evaluation.objective import point_text
     from mnlearn.data.levels import listing
 
@@ -135,16 +126,12 @@ def _summary(campaign: "Campaign") -> list[str]:
     lines = [f"note          {notice}" for notice in sheet.notices]
     if campaign.candidates:
         lines.append(f"variables     {listing(campaign.candidates.variables, 12, quote=False)}")
-    lines += [f"goal          {in_words(goals.goals, goals.limits)}", f"done          {done}"]
+    lines += [f"goal          {in_words(goals)}", f"done          {done}"]
     if waiting := sorted(line for e in campaign.pending for line in e.lines):
         lines.append(f"pending       {len(campaign.pending):,}, on {sheet.places(waiting)}")
     label = "best" if len(goals.goals) == 1 else "front"
-    for experiment, means in front[: 1 if label == "best" else MOST_SHOWN]:
-        values = ", ".join(f"{name} {digits(value)}" for name, value in means.items())
-        point = point_text(experiment.point)
-        lines.append(f"{label:14}{values} on {sheet.places(experiment.lines)}: {point}")
-    if label == "front" and front[MOST_SHOWN:]:
-        lines.append(f"{label:14}and {len(front) - MOST_SHOWN:,} more")
+    rows = [(means, f" on {sheet.places(e.lines)}: {point_text(e.point)}") for e, means in front]
+    lines += front_lines(label, rows[:1] if label == "best" else rows)
     if campaign.done and not front:
         cause = "meets the limits" if goals.limits else "has a result"
         lines.append(f"{label:14}none: no experiment so far {cause}")

@@ -22,10 +22,7 @@ class Status:
     def shown(self) -> Iterator["Status"]:
         """Show it for the length of the block."""
         timer = threading.Timer(PATIENCE, self._reveal)
-        with (
-            self._bar,
-            on_first_compilation(lambda: self.doing("Compiling, for the first run only")),
-        ):
+        with self._bar, on_first_compilation(lambda: self.doing(activity.COMPILING)):
             activity.doing("Evaluating")
             if not self._bar.disable and getattr(sys.stderr, "isatty", bool)():
                 timer.start()

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing
 from mnlearn.cli.keywords import keywords
 from mnlearn.common.cli.arguments import add_format_option, add_workers, count, settings
+from mnlearn.common.cli.waits import naming_waits
+from mnlearn.common.imported import Imported
 from mnlearn.learners.names import LEARNERS, make_learner
 
 # Flags that `benchmark.run` takes under the same name, and that --paper decides by itself.
@@ -77,40 +78,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_table_options(parser)
 
 
+@naming_waits("mnlearn.study.benchmarks")
 def run(arguments: argparse.Namespace) -> None:
-    with announcing():
-        from mnlearn.study.benchmarks import run_benchmark
-
-        given = keywords(arguments, "methods", "families", "tables", "seeds", *DESIGN, jobs=None)
-        if arguments.truths_by is not None:
-            given["truths_by"] = {text: _learner(text) for text in arguments.truths_by}
-        print(run_benchmark(_design(arguments), arguments.tables or (), **given))
-
-
-def _design(arguments: argparse.Namespace) -> dict[str, Any]:
-    from mnlearn.benchmark.experiment import METHODS
+    from mnlearn.study.benchmarks import run_benchmark
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     if "tables" not in given and given.keys() & {"truths_by", "train_share"}:
         raise ValueError("--truths-by and --train-share need --tables")
-    design = {name: given[name] for name in ("seeds", *DESIGN) if name in given}
     if arguments.paper:
         if clash := [name for name in ("methods", "families", "tables", *DESIGN) if name in given]:
             raise ValueError(f"--paper has the paper's own settings; leave out --{clash[0]}")
         if arguments.out is None:
             raise ValueError("--paper needs --out DIR for its figures")
-    elif "methods" in given:
-        design["learners"] = {text: _learner(text) for text in arguments.methods}
-    else:
-        design["learners"] = METHODS
-    if "families" in given:
-        design["families"] = {text: _family(text) for text in arguments.families}
-    return design
+    plain = "seeds", "train_share", *DESIGN
+    design = {name: given[name] for name in plain if name in given}
+    for flag, make in ("methods", _learner), ("families", _family), ("truths_by", _learner):
+        if flag in given:
+            design[flag.replace("methods", "learners")] = {text: make(text) for text in given[flag]}
+    others = keywords(arguments, "methods", "families", "truths_by", *plain, jobs=None)
+    print(run_benchmark(design, **others))
 
 
 def _learner(text: str) -> Any:
-    from mnlearn.common.imported import Imported
-
     name, _, rest = text.partition(":")
     if name in LEARNERS or not rest or "=" in rest:
         return make_learner(name, **settings(rest.split(",") if rest else ()))
@@ -119,7 +108,6 @@ def _learner(text: str) -> Any:
 
 def _family(text: str) -> Any:
     from mnlearn.benchmark.families import FAMILIES
-    from mnlearn.common.imported import Imported
     from mnlearn.model import IsingModel
 
     if text not in FAMILIES and (text.endswith(".json") or Path(text).is_file()):

@@ -8,8 +8,9 @@ after a kill.
 import argparse
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing, closing_line
 from mnlearn.cli.keywords import keywords
+from mnlearn.common.cli.commands import closing_line
+from mnlearn.common.cli.waits import naming_waits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_figure_options(parser)
 
 
+@naming_waits("mnlearn.study.runs")
 def run(arguments: argparse.Namespace) -> None:
-    with announcing():
-        from mnlearn.study.runs import run_compare
+    from mnlearn.study.runs import run_compare
 
-        print(run_compare([arguments.file, *arguments.others], **keywords(arguments)))
+    print(run_compare([arguments.file, *arguments.others], **keywords(arguments)))
     print(closing_line(arguments.out))

@@ -7,8 +7,9 @@ pairs.csv, model.json, pictures of the network and of the model check, and repor
 import argparse
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing, closing_line
 from mnlearn.cli.keywords import keywords
+from mnlearn.common.cli.commands import closing_line
+from mnlearn.common.cli.waits import naming_waits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_fit_options(parser, "threads or nodewise fits (bayes, l1, elasso, rise)")
 
 
+@naming_waits("mnlearn.study.runs")
 def run(arguments: argparse.Namespace) -> None:
+    from mnlearn.study.runs import run_fit
+
     if arguments.export and arguments.out is None:
         raise ValueError("--export needs a folder: add --out DIR")
-    with announcing():
-        from mnlearn.study.runs import run_fit
-
-        print(run_fit(arguments.file, **keywords(arguments, jobs=None)))
+    print(run_fit(arguments.file, **keywords(arguments, jobs=None)))
     print(closing_line(arguments.out, "the edges, the model, pictures and report.html"))

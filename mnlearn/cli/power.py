@@ -7,9 +7,10 @@ power.csv, power_studies.csv and a plot; the same command then resumes after a k
 import argparse
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing, closing_line
 from mnlearn.cli.keywords import keywords
 from mnlearn.common.cli.arguments import add_format_option, count, settings
+from mnlearn.common.cli.commands import closing_line
+from mnlearn.common.cli.waits import naming_waits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +56,10 @@ def sizes(text: str) -> list[int]:
     return [count(part) for part in text.split(",")]
 
 
+@naming_waits("mnlearn.study.power")
 def run(arguments: argparse.Namespace) -> None:
+    from mnlearn.study.power import run_power
+
     goals = [goal for text in arguments.goal or () for goal in text.split(",")]
     design = {
         "sizes": arguments.sizes and [size for part in arguments.sizes for size in part],
@@ -64,8 +68,5 @@ def run(arguments: argparse.Namespace) -> None:
         "repeats": arguments.repeats,
         "design_effect": arguments.design_effect,
     }
-    with announcing():
-        from mnlearn.study.power import run_power
-
-        print(run_power(arguments.model, design, **keywords(arguments, "model", *design)))
+    print(run_power(arguments.model, design, **keywords(arguments, "model", *design)))
     print(closing_line(arguments.out))

@@ -6,13 +6,12 @@ Example: mnlearn sample out/model.json --rows 1000 --seed 0 --out rows.csv
 import argparse
 import io
 import os
-import shutil
 import sys
 from pathlib import Path
 
-from mnlearn.cli.console import announcing
-from mnlearn.common.activity import doing
 from mnlearn.common.cli.arguments import count
+from mnlearn.common.cli.waits import naming_waits
+from mnlearn.common.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,20 +23,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="a CSV file (default: standard output)")
 
 
+@naming_waits("mnlearn.study.sample")
 def run(arguments: argparse.Namespace) -> None:
-    wanted = arguments.model, arguments.rows, arguments.sweeps, arguments.seed
-    with announcing("mnlearn.study.sample"):
-        from mnlearn.common.files import write_csv
-        from mnlearn.study.sample import draw_table, save_drawn_table
+    from mnlearn.common.files import write_csv
+    from mnlearn.common.folder import output_file
+    from mnlearn.study.sample import draw_table
 
-        doing("Sampling the model")
-        if arguments.out is not None:
-            print(save_drawn_table(*wanted, arguments.out))
-            return
-        write_csv(draw_table(*wanted), content := io.BytesIO())
-    content.seek(0)
+    wanted, out = (arguments.model, arguments.rows, arguments.sweeps, arguments.seed), arguments.out
+    if out is not None:
+        with output_file(out, [arguments.model]) as scratch:
+            write_csv(rows := draw_table(*wanted), scratch)
+        print(f"Wrote {counted(len(rows), 'row')} of {counted(rows.shape[1], 'variable')} to {out}")
+        return
+    write_csv(draw_table(*wanted), content := io.BytesIO())
     try:
-        shutil.copyfileobj(io.TextIOWrapper(content, "utf-8"), sys.stdout)
-        sys.stdout.flush()
+        print(content.getvalue().decode().replace(os.linesep, "\n"), end="", flush=True)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,9 +7,10 @@ communities, the bridges and the case dropping; the same command then resumes af
 import argparse
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing, closing_line
 from mnlearn.cli.keywords import keywords
 from mnlearn.common.cli.arguments import add_format_option
+from mnlearn.common.cli.commands import closing_line
+from mnlearn.common.cli.waits import naming_waits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_table_options(parser)
 
 
+@naming_waits("mnlearn.study.runs")
 def run(arguments: argparse.Namespace) -> None:
-    with announcing():
-        from mnlearn.study.runs import run_stability
+    from mnlearn.study.runs import run_stability
 
-        print(run_stability(arguments.file, **keywords(arguments)))
+    print(run_stability(arguments.file, **keywords(arguments)))
     print(closing_line(arguments.out))

@@ -8,8 +8,9 @@ import argparse
 from typing import Any
 
 from mnlearn.cli import options
-from mnlearn.cli.console import announcing, closing_line
 from mnlearn.cli.keywords import keywords
+from mnlearn.common.cli.commands import closing_line
+from mnlearn.common.cli.waits import naming_waits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_fit_options(parser, "resamples (default: -1)")
 
 
+@naming_waits("mnlearn.study.runs")
 def run(arguments: argparse.Namespace) -> None:
-    with announcing():
-        from mnlearn.study.runs import run_study
+    from mnlearn.study.runs import run_study
 
-        print(run_study(arguments.file, **keywords(arguments)))
+    print(run_study(arguments.file, **keywords(arguments)))
     print(closing_line(arguments.out, "report.html, methods.md, and the tables and figures"))

@@ -2,7 +2,9 @@
 
 import logging
 
-logger = logging.getLogger("mnlearn.activity")
+COMPILING = "Compiling, for the first run only"
+
+logger = logging.getLogger("mnlearn.activity")  # steps at INFO, and `doing` at DEBUG
 
 
 def doing(text: str, so_far: str = "") -> None:

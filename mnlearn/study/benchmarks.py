@@ -1,6 +1,6 @@
 """A benchmark from its files to its folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from mnlearn import benchmark
 from mnlearn.benchmark import paper as papers
+from mnlearn.benchmark.experiment import METHODS
 from mnlearn.common.activity import doing
+from mnlearn.common.figures import figure_files
 from mnlearn.common.parallel import cluster
 from mnlearn.common.wording import counted
 from mnlearn.study.datasets import read_dataset
@@ -19,41 +21,33 @@ from mnlearn.study.output import held_folder, write
 
 
 def run_benchmark(
-    design: Mapping[str, Any],
-    files: Sequence[File] = (),
-    *,
-    paper: bool = False,
-    truths_by: Mapping[str, Any] | None = None,
-    train_share: float | None = None,
-    **keywords: Any,
+    design: dict[str, Any], tables: Sequence[File] | None, paper: bool, **keywords: Any
 ) -> str:
     """Run `benchmark.run` or the paper's design, and score held-out rows; return a summary.
 
-    `design` holds the arguments of `benchmark.run`. The networks that `truths_by` fit to the tables
-    in `files` join its families. With `out`, the records of the fits stay there, to resume from.
+    `design` holds the arguments of `benchmark.run` and `held_out`, and as "truths_by" the learners
+    whose fits to the `tables` join the families. With `out`, the records stay there to resume from.
     """
-    options = Options.of(keywords)
-    design = {**design, "n_jobs": options.n_jobs}
+    options, files = Options.of(keywords), tables or ()
+    design = ({} if paper else {"learners": METHODS}) | design | {"n_jobs": options.n_jobs}
+    scoring = {k: design[k] for k in design.keys() & {"learners", "seeds", "n_jobs", "train_share"}}
+    truths_by, _ = design.pop("truths_by", None), design.pop("train_share", None)
     recovers = not files or "families" in design or truths_by != {}
     figures = ["figure1", "figure2"] if paper else ["benchmark"]
     stems = ["held_out", "held_out_summary"] * bool(files) + ["results", "summary"] * recovers
-    writes = [f"{stem}.csv" for stem in stems]
-    writes += [f"{stem}.{kind}" for stem in figures * recovers for kind in options.formats]
+    writes = [f"{stem}.csv" for stem in stems] + figure_files(figures * recovers, options.formats)
     found: dict[str, pd.DataFrame | Figure] = {}
     lines = []
     with held_folder(options.out, writes, files) as folder, cluster(options.scheduler):
         with collected_notices():
-            tables = _read_tables(files, options)
-            if tables and truths_by != {}:
+            data = _read_tables(files, options)
+            if data and truths_by != {}:
                 doing("Fitting the networks that stand as truths")
-                given = {} if truths_by is None else {"learners": truths_by}
-                truths = benchmark.fitted_truths(tables, **given)
+                truths = benchmark.fitted_truths(data, truths_by)
                 design["families"] = design.get("families", {}) | truths
-        if tables:
-            chosen = {k: design[k] for k in design.keys() & {"learners", "seeds", "n_jobs"}}
-            chosen |= {} if train_share is None else {"train_share": train_share}
+        if data:
             record = folder.path / "held_out.jsonl" if folder else None
-            results = benchmark.held_out(tables, **chosen, checkpoint=record)
+            results = benchmark.held_out(data, **scoring, checkpoint=record)
             found |= {"held_out": results, "held_out_summary": benchmark.summarize(results)}
             lines += ["Pseudo-log-likelihood of held-out rows, in nats a row; higher is better."]
             lines += [_table(found["held_out_summary"]), _footnote(results, "held_out.csv"), ""]

@@ -1,15 +1,13 @@
 """The steps of a long run, logged with the time that the rest should take."""
 
-import logging
 import time
 
 import joblib
 
 from mnlearn.analysis import resampling
+from mnlearn.common.activity import logger
 from mnlearn.common.wording import counted
 from mnlearn.learners.base import NetworkLearner
-
-logger = logging.getLogger("mnlearn.study")
 
 _WORTH_A_FORECAST = 20  # seconds: below this, starting the workers outweighs the fits
 

@@ -33,11 +33,14 @@ def run_commands(
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     arguments = parser.parse_args(argv)
     with warnings.catch_warnings(), _sigterm_as_ctrl_c() as terminated:
-        warnings.showwarning = lambda message, *_, **__: print(
-            f"warning: {message}", file=sys.stderr
-        )
+        warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
         code = _run(program, arguments)
     return 128 + signal.SIGTERM if terminated.is_set() else code
+
+
+def closing_line(out: str | None, written: str = "tables and plots") -> str:
+    """Say where the results are, or how to get them."""
+    return f"Add --out DIR for {written}." if out is None else f"Wrote {written} to {out}"
 
 
 def _run(program: str, arguments: argparse.Namespace) -> int:
@@ -68,11 +71,8 @@ def _sigterm_as_ctrl_c() -> Iterator[threading.Event]:
             on_ctrl_c(signal.SIGINT, None)  # a run notes it, in case its objective swallows it
         raise KeyboardInterrupt
 
-    ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-    )
-    if ours:
+    in_main = threading.current_thread() is threading.main_thread()
+    if ours := in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
         signal.signal(signal.SIGTERM, handle)
     try:
         yield terminated

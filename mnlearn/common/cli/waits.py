@@ -6,77 +6,58 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 
-from mnlearn.common import activity
+from mnlearn.common.activity import COMPILING, doing, logger
 from mnlearn.common.processes import loading
 
 PATIENCE = 2.5  # seconds of silence, after which the work in hand is named
 REMINDER = 10.0  # seconds between two lines on how far the same work has come
-_POLL = 0.1  # seconds
+GRACE = 0.1  # seconds, within which work may end unnamed
 
 
-class Console(logging.Handler):
+class _Console(logging.Handler):
     """Prints steps at once, and an `activity` only once the user has waited for it."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._held: logging.LogRecord | None = None
         self._spoke_at, self._spoke_of = time.monotonic(), None
+        self.pending = threading.Timer(0, print)  # the last activity's line; at first, none
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._held = record
+        self.pending.cancel()
         if record.levelno > logging.DEBUG:
-            self._speak(record)
-
-    def watch(self, finished: threading.Event) -> None:
-        """Break each silence, until `finished`."""
-        while not finished.wait(_POLL):
-            self.acquire()
-            try:
-                if record := self._held:
-                    known = getattr(record, "work", None) == self._spoke_of
-                    if time.monotonic() - self._spoke_at > (REMINDER if known else PATIENCE):
-                        self._speak(record)
-            finally:
-                self.release()
-
-    def say(self, line: str) -> None:
-        """Print a line, above the progress bar if there is one."""
-        from tqdm import tqdm
-
-        tqdm.write(line, sys.stderr)
-        self._spoke_at = time.monotonic()
+            return self._speak(record)
+        patience = REMINDER if vars(record)["work"] == self._spoke_of else PATIENCE
+        wait = max(self._spoke_at + patience - time.monotonic(), GRACE)
+        self.pending = threading.Timer(wait, self._speak, [record])
+        self.pending.start()
 
     def _speak(self, record: logging.LogRecord) -> None:
-        self._held, self._spoke_of = None, getattr(record, "work", None)
-        self.say(record.getMessage())
+        from tqdm import tqdm
 
-    @contextmanager
-    def hearing(self, logger: logging.Logger, level: int) -> Iterator[None]:
-        """Take a logger's records for the length of the block."""
-        before = logger.level
-        logger.setLevel(level)
-        logger.addHandler(self)
-        try:
-            yield
-        finally:
-            logger.removeHandler(self)
-            logger.setLevel(before)
+        self._spoke_at, self._spoke_of = time.monotonic(), getattr(record, "work", None)
+        tqdm.write(record.getMessage(), sys.stderr)  # above the progress bar, if there is one
 
 
 @contextmanager
-def naming_waits(*modules: str) -> Iterator[Console]:
+def naming_waits(*modules: str) -> Iterator[None]:
     """Load the modules, and name on standard error any work that keeps the user waiting."""
-    console, finished = Console(), threading.Event()
-    with console.hearing(activity.logger, logging.DEBUG):
-        (watcher := threading.Thread(target=console.watch, args=[finished], daemon=True)).start()
-        try:
-            activity.doing("Loading the libraries")
-            with loading():
-                for module in modules:
-                    import_module(module)
-            yield console
-        finally:
-            finished.set()
-            watcher.join()
+    console, level = _Console(), logger.level
+    logger.addHandler(console)
+    logger.setLevel(logging.DEBUG)
+    try:
+        doing("Loading the libraries")
+        with loading():
+            from mnlearn.common.jit import on_first_compilation
+
+            for module in modules:
+                import_module(module)
+        doing("Reading the inputs")
+        with on_first_compilation(partial(doing, COMPILING)):
+            yield
+    finally:
+        logger.setLevel(level)
+        logger.removeHandler(console)
+        console.pending.cancel()

@@ -11,22 +11,15 @@ import numba
 import pytest
 from tqdm import tqdm
 
-from mnlearn.cli import console, main
+from mnlearn.cli import main
 from mnlearn.common import parallel
 from mnlearn.common.activity import doing
 from mnlearn.common.cli import waits
 from tests.mnlearn.cli.test_table_options import MESSY
 
 
-def test_compiling_is_announced_once(capsys, monkeypatch):
-    monkeypatch.undo()  # other tests keep quiet about it
-    with console.announcing():
-        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
-    assert capsys.readouterr().err.count("Compiling") == 1
-
-
 def test_quick_work_goes_unmentioned(capsys):
-    with console.announcing():
+    with waits.naming_waits():
         doing("Reading")
     assert capsys.readouterr().err == ""
 
@@ -37,10 +30,12 @@ def test_a_wait_is_named_and_counted_where_there_is_no_terminal(monkeypatch):
     said = filter(str.strip, iter(partial(written.get, timeout=60), None))
     monkeypatch.setattr(sys, "stderr", pipe)
     monkeypatch.setattr(parallel, "tqdm", lambda *a, **k: tqdm(*a, **k | {"delay": 0}))
-    with console.announcing():
-        doing("Reading")
+    with waits.naming_waits():
         monkeypatch.setattr(waits, "PATIENCE", 0)
+        doing("Reading")
         assert next(said) == "Reading..."
+        assert numba.njit(lambda: 1)() == 1
+        assert next(said).startswith("Compiling")
         with parallel.progress(total=7, label="bootstrap"):
             assert next(said).startswith("bootstrap: 0 of 7")
 

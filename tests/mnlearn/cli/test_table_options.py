@@ -148,8 +148,7 @@ def test_the_input_is_never_overwritten(run, tmp_path):
 )
 def test_bad_input_gets_one_plain_message(run, monkeypatch, command, message):
     monkeypatch.chdir(MESSY)
-    lines = run(*command.split(), code=2).splitlines()
-    (error,) = (line for line in lines if not line.startswith("Compiling"))
+    (error,) = run(*command.split(), code=2).splitlines()
     assert error.startswith("mnlearn: error: ")
     assert message in error
 

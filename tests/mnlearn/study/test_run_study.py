@@ -112,7 +112,7 @@ def test_a_long_step_says_how_long_all_that_is_left_should_take(monkeypatch, cap
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0.0, 0.6]).__next__))
     run = progress.Progress({"first": 1000, "second": 200, "last": 0}, resumed=False)
     run.time_a_fit(ChowLiu(), Rows(encode(CLEAN)), n_jobs=2)
-    with caplog.at_level(logging.INFO, "mnlearn.study"):
+    with caplog.at_level(logging.INFO, "mnlearn.activity"):
         for step in ("first", "second", "last"):
             run.begin(step)
     assert caplog.messages == [
