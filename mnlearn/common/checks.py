@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import math
 from collections.abc import Callable, Collection, Iterable
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -27,6 +27,13 @@ def seed_list(seeds: Any) -> list[int]:
     """Return the seeds, given as such or by their number."""
     given = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds))
     return whole_numbers("seeds", given, least=0)
+
+
+def job_count(n_jobs: Any) -> int | None:
+    """Return joblib's number of workers."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a positive integer, or -1 for all cores, not {n_jobs!r}")
+    return n_jobs
 
 
 def real_number(name: str, value: Any, *, positive: bool = False) -> float:

@@ -17,12 +17,12 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing, suppress
 from contextvars import ContextVar
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import joblib
 from joblib.parallel import get_active_backend
 
+from mnlearn.common.checks import job_count
 from mnlearn.common.processes import POLL_SECONDS, exit_with, loading
 
 Function = Callable[[Any], Any]
@@ -43,12 +43,11 @@ def open_pool(function: Function, n_jobs: int | None, name: str, ahead: bool) ->
     A worker starts a call only after its last result was taken. With `ahead`, one extra call is
     queued while calls are short, so that no process idles.
     """
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a positive integer, or -1 for all cores, not {n_jobs!r}")
-    if n_jobs != 1 or on_cluster.get():
+    if job_count(n_jobs) != 1 or on_cluster.get():
         backend, default = get_active_backend()
-        n_jobs, dask = n_jobs or default or backend.default_n_jobs, hasattr(backend, "client")
+        dask = hasattr(backend, "client")
         # A cluster may still be growing, so a number that the user gave is taken as it is.
+        n_jobs = n_jobs or default or (-1 if dask else 1)
         capacity = n_jobs if dask and n_jobs > 0 else backend.effective_n_jobs(n_jobs)
         try:
             if dask or capacity > 1:

@@ -10,13 +10,6 @@ _STRIP = 256  # rows, of which the first cache holds a line each
 _SUMMED = 4096  # rows in one single-precision sum, which bounds its rounding error
 
 
-def read_only(array: np.ndarray) -> np.ndarray:
-    """Return a read-only view, so that a kernel compiles once for shared and private data alike."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 def transpose(spins: Spins) -> Spins:
     """Return the transpose as a new array, by strips that stay in the cache."""
     columns = np.empty(spins.shape[::-1], np.int8)

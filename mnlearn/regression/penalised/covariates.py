@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mnlearn.common.types import Indices, Spins
-from mnlearn.regression.columns import read_only
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, SCALE
 
@@ -20,7 +19,6 @@ from mnlearn.regression.pseudolikelihood.kernels import FIELD_SCALE, SCALE
 _MEANS = np.rint(SCALE * np.tanh(np.r_[0:256, -256:0] / FIELD_SCALE)).astype(np.int8)
 
 OBSERVED = -128  # in `Predictors.fields`, where no field takes that value
-Frozen = tuple[Spins, int, Spins, Spins, Spins]  # `Predictors`, as the kernels take it
 
 
 class Predictors(NamedTuple):
@@ -62,9 +60,3 @@ class Predictors(NamedTuple):
         """Return some of the rows."""
         fields = self.fields if self.complete else self.fields.take(rows, axis=1)
         return self._replace(shared=self.shared.take(rows, axis=1), fields=fields)
-
-    def frozen(self) -> Frozen:
-        """Return a plain tuple of read-only views."""
-        shared, steps, *rest = self
-        fields, pulls, means = map(read_only, rest)
-        return read_only(shared), steps, fields, pulls, means

@@ -13,8 +13,8 @@ import numpy as np
 
 from mnlearn.common.jit import kernel
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
-from mnlearn.regression.columns import correlate, read_only
-from mnlearn.regression.penalised.covariates import OBSERVED, Frozen
+from mnlearn.regression.columns import correlate
+from mnlearn.regression.penalised.covariates import OBSERVED, Predictors
 from mnlearn.regression.penalised.newton import fit_working_sets
 from mnlearn.regression.penalised.problem import Fits, Nodewise
 
@@ -46,27 +46,24 @@ def solve_within(
     glmnet: tuple[Indices, Floats] = _NOT_GLMNET,
 ) -> Singles:
     """Solve `rows` on their `working` covariates, and return their residuals."""
-    columns, gaps = read_only(problem.columns), read_only(problem.gaps)
-    weights, means = read_only(problem.weights), read_only(problem.means)
-    data = (columns, problem.covariates.frozen(), weights, means, gaps, problem.exponential)
+    data = (problem.columns, problem.covariates, problem.weights, problem.means, problem.gaps)
     state = (fits.nodes, fits.factor, fits.coef, fits.alpha, fits.loss, fits.converged)
-    residuals = np.empty((len(rows), len(weights)), np.float32)
-    fit_working_sets(data, state, rows, working, residuals, glmnet)
+    residuals = np.empty((len(rows), len(problem.weights)), np.float32)
+    fit_working_sets(data, problem.exponential, state, rows, working, residuals, glmnet)
     return residuals
 
 
 def update_gradients(problem: Nodewise, fits: Fits, rows: Indices, residuals: Singles) -> None:
     """Multiply the residuals of `rows` with every covariate that they may use."""
-    covariates = problem.covariates.frozen()
-    shared = covariates[0]
+    covariates = problem.covariates
     if len(rows) <= 3:  # too few to pay for expanding the data
         total = np.zeros((len(rows), problem.n))
-        correlate(shared, residuals, fits.factor[rows], total)
+        correlate(covariates.shared, residuals, fits.factor[rows], total)
     else:
-        total = _multiply(shared, residuals).T
-    if not problem.covariates.complete:
-        _remove_pulls(read_only(problem.columns), covariates, fits.nodes[rows], residuals, total)
-    fits.gradient[rows] = total / problem.covariates.steps
+        total = _multiply(covariates.shared, residuals).T
+    if not covariates.complete:
+        _remove_pulls(problem.columns, covariates, fits.nodes[rows], residuals, total)
+    fits.gradient[rows] = total / covariates.steps
 
 
 def _multiply(columns: Spins, residuals: Singles) -> Floats:
@@ -82,7 +79,7 @@ def _multiply(columns: Spins, residuals: Singles) -> Floats:
 
 @kernel()
 def _remove_pulls(
-    columns: Spins, covariates: Frozen, nodes: Indices, residuals: Singles, total: Floats
+    columns: Spins, covariates: Predictors, nodes: Indices, residuals: Singles, total: Floats
 ) -> None:
     """Correct the products with the few covariates whose missing cells a response pulls on."""
     shared, _, fields, pulls, means = covariates

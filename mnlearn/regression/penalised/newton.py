@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mnlearn.common.jit import kernel, quick_exp
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.regression.columns import ANY_ORDER
-from mnlearn.regression.penalised.covariates import OBSERVED, Frozen
+from mnlearn.regression.penalised.covariates import OBSERVED, Predictors
 
 # Distinct rows: covariates (k, p) led by a constant, the unit that they are in, response, weight.
 Patterns = tuple[Spins, float, Floats, Floats]
@@ -27,12 +27,13 @@ ARMIJO = 1e-4  # the customary share of the predicted decrease that a step must 
 LONGEST_MOVE = 8.0  # of a weight in one step; where the loss is flat, Newton's would be vast
 TILE = 2**18  # multiplications in one piece of the Hessian: too few for BLAS to start threads
 
-inner = partial(kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # quicker to compile
+inner = partial(kernel, no_cpython_wrapper=True)  # quicker to compile
 
 
 @kernel()
 def fit_working_sets(
-    data: tuple[Spins, Frozen, Floats, Floats, Mask, bool],
+    data: tuple[Spins, Predictors, Floats, Floats, Mask],
+    exponential: bool,
     fits: tuple[Indices, Floats, Floats, Floats, Floats, Mask],
     rows: Indices,
     working: Mask,
@@ -44,7 +45,7 @@ def fit_working_sets(
     `residuals` receives, for each, the mean loss's derivative by every row's linear predictor.
     Unless empty, `glmnet` asks for that method, with each fit's order of entry and tolerance.
     """
-    columns, covariates, weights, means, gaps, exponential = data
+    columns, covariates, weights, means, gaps = data
     nodes, factor, coef, alpha, loss, converged = fits
     (ranks, tolerances), members = glmnet, np.empty(len(columns), np.intp)
     for place, b in enumerate(rows):
@@ -57,7 +58,7 @@ def fit_working_sets(
             j = members[a]
             w[a], centres[a] = coef[b, j], means[j]
             penalty[a] = np.inf if factor[b, j] == np.inf else alpha[b] * factor[b, j]
-        values, steps = _gather(columns, covariates, members[:k]), covariates[1]
+        values, steps = _gather(columns, covariates, members[:k]), covariates.steps
         group, first = _group_rows(values, steps, gaps, members[:k])
         patterns, size = _patterns(values, steps, weights, group, first)
         slope = np.empty(len(first))
@@ -74,7 +75,7 @@ def fit_working_sets(
 
 
 @inner()
-def _gather(columns: Spins, covariates: Frozen, members: Indices) -> Spins:
+def _gather(columns: Spins, covariates: Predictors, members: Indices) -> Spins:
     """Return the response, which is the first of `members`, and the others as its covariates."""
     shared, _, fields, pulls, means = covariates
     values, response = np.empty((len(members), columns.shape[1]), np.int8), columns[members[0]]
@@ -302,8 +303,10 @@ def _minimise_quadratic(hessian: Floats, gradient: Floats, penalty: Floats, w: F
                 slope[a] += change * row[a]
         if leaving < count:
             x[active[leaving]] = sign[active[leaving]] = 0.0
-            _remove(cholesky, active[:count], leaving)
             count -= 1
+            for i in range(leaving, count):  # the factor's earlier rows still hold
+                active[i] = active[i + 1]
+                _append(cholesky, hessian, active[: i + 1])
             continue
         worst, entering = 0.0, -1
         for a in range(k):  # of columns that tie, as copies do, the first enters
@@ -327,22 +330,6 @@ def _append(cholesky: Floats, hessian: Floats, active: Indices) -> None:
         for j in range(i):
             total -= cholesky[i, j] * row[j]
         row[i] = total / cholesky[i, i] if i < last else np.sqrt(max(total, 1e-13 * hessian[0, 0]))
-
-
-@inner()
-def _remove(cholesky: Floats, active: Indices, place: int) -> None:
-    """Delete one of `active`, and restore the factor's triangle by Givens rotations."""
-    count = len(active) - 1
-    for i in range(place, count):
-        active[i] = active[i + 1]
-        for j in range(i + 2):
-            cholesky[i, j] = cholesky[i + 1, j]
-    for j in range(place, count):
-        norm = np.sqrt(cholesky[j, j] * cholesky[j, j] + cholesky[j, j + 1] * cholesky[j, j + 1])
-        cos, sin = cholesky[j, j] / norm, cholesky[j, j + 1] / norm
-        for i in range(j, count):
-            left, right = cholesky[i, j], cholesky[i, j + 1]
-            cholesky[i, j], cholesky[i, j + 1] = cos * left + sin * right, cos * right - sin * left
 
 
 @inner(fastmath=ANY_ORDER)

@@ -3,12 +3,12 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import parallel_config
 
-from mnlearn.common.parallel import progress
+from mnlearn.common.checks import job_count
+from mnlearn.common.parallel import progress, run_all
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.regression.penalised.native import solve_native
 from mnlearn.regression.penalised.problem import Fits, Nodewise, Solver
@@ -21,7 +21,7 @@ SOLVERS: dict[str, Solver] = {
     "cvxpy": partial(solve_each, interior_point),
 }
 _BLOCK_NODES, _BLOCK_CELLS = 256, 2**25  # at most; the residuals of a block then take 128 MB
-_UNSHARED_CELLS = 2**17  # less work than this does not repay joblib's set-up
+_UNSHARED_CELLS = 2**17  # less work than this does not repay the workers' set-up
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,17 @@ def regress_together(
     n_jobs: int | None = None,
     redo: Redo = None,
 ) -> Regressions:
-    """Regress each node on the others, in blocks that joblib spreads."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-    results, nodes = _resume(problem, redo)
-    native = solve is solve_native
+    """Regress each node on the others, in blocks that the workers share."""
+    n_jobs, (results, nodes) = job_count(n_jobs), _resume(problem, redo)
+    native, regress = solve is solve_native, partial(_regress, problem, tuning, solve)
     blocks = np.array_split(nodes, _block_count(problem, len(nodes)) if native else len(nodes))
     if len(blocks) == 1:
-        results.record(_regress(problem, nodes, tuning, solve))
+        results.record(regress(nodes))
         return results
-    parallel = Parallel(n_jobs, prefer="threads" if native else None, return_as="generator")
-    finished = parallel(delayed(_regress)(problem, block, tuning, solve) for block in blocks)
-    for fits in progress(finished, total=len(blocks), label="regressions"):
-        results.record(fits)
+    with parallel_config(prefer="threads" if native else None):
+        finished = run_all(regress, blocks, n_jobs, lambda block: f"the regression of {block[0]}")
+        for _, fits in progress(finished, total=len(blocks), label="regressions"):
+            results.record(fits)
     return results
 
 
@@ -88,7 +86,7 @@ def _resume(problem: Nodewise, redo: Redo) -> tuple[Regressions, Indices]:
     return Regressions(np.zeros((n, n)), np.zeros(n), np.zeros(n), np.ones(n, bool)), np.arange(n)
 
 
-def _regress(problem: Nodewise, nodes: Indices, tuning: Tuning, solve: Solver) -> Fits:
+def _regress(problem: Nodewise, tuning: Tuning, solve: Solver, nodes: Indices) -> Fits:
     return tuning(problem, Fits.start(problem, nodes), solve)
 
 

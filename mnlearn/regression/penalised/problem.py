@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins, Words
-from mnlearn.regression.columns import column_sums, common_ones, read_only
+from mnlearn.regression.columns import column_sums, common_ones
 from mnlearn.regression.penalised.covariates import OBSERVED, Predictors
 from mnlearn.regression.pseudolikelihood.design import Design
 
@@ -106,7 +106,7 @@ class Nodewise:
         """Return the covariances of `nodes` with all columns, ignoring weights and gaps."""
         rows = max(64 * self.bits.shape[1], 1)
         shares = np.bitwise_count(self.bits).sum(axis=1, dtype=np.float32) / rows
-        return 4 * (common_ones(read_only(self.bits), nodes) / rows - shares[nodes, None] * shares)
+        return 4 * (common_ones(self.bits, nodes) / rows - shares[nodes, None] * shares)
 
     def loss(self, margins: Floats) -> Floats:
         """Return φ."""
@@ -121,22 +121,6 @@ class Nodewise:
         pull = pulls[node, variables, None].astype(np.int16) * self.columns[node, rows]
         expected = (fields[cells] != OBSERVED) & (pulls[node, variables, None] != 0)
         return np.where(expected, means[fields[cells] - pull], shared[cells]) / steps
-
-    def predictors(self, nodes: Indices, coef: Floats, rows: Indices) -> Floats:
-        """Return b + w·x in some rows, for fits that hold b in their node's own place."""
-        own, slopes = (np.arange(len(nodes)), nodes), coef.copy()
-        slopes[own] = 0.0
-        if not self.covariates.complete:
-            supports = zip(nodes, slopes, map(np.flatnonzero, slopes), strict=True)
-            sums = np.array([w[used] @ self.values(i, used, rows) for i, w, used in supports])
-        else:  # all nodes see the same values
-            used = np.flatnonzero(slopes.any(axis=0))
-            sums = slopes[:, used] @ self.values(nodes[0], used, rows)
-        return sums + coef[own][:, None]
-
-    def __sizeof__(self) -> int:
-        """Tell Dask that this is large, so that it goes to each worker once, not with each task."""
-        return self.columns.nbytes + self.weights.nbytes + 2 * self.allowed.nbytes
 
 
 @dataclass(frozen=True)

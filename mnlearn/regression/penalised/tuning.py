@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
+from mnlearn.regression.columns import column_sums
 from mnlearn.regression.penalised.glmnet import GlmnetPath
 from mnlearn.regression.penalised.native import ROUNDING, solve_native, solve_within
-from mnlearn.regression.penalised.problem import Fits, Nodewise, Solver, row_chunks
+from mnlearn.regression.penalised.problem import Fits, Nodewise, Solver
 
 Tuning = Callable[[Nodewise, Fits, Solver], Fits]
 
@@ -97,6 +98,8 @@ def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floa
     rows = _start_path(problem, fits)
     training = (replace(problem, weights=np.maximum(problem.weights - held, 0)) for held in folds)
     paths = [_Path(part, deepcopy(fits), solve) for part in training]
+    tests = [replace(problem, weights=held) for held in folds]
+    sizes = np.array([column_sums(problem.columns, held)[1][fits.nodes] for held in folds])
     losses = np.full((CV_STEPS, len(fits.nodes)), np.inf)
     errors = np.zeros(losses.shape)
     for step in range(CV_STEPS):
@@ -104,8 +107,8 @@ def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floa
             break
         for path in paths:
             path.advance(rows, ratio if step else np.ones_like(ratio))
-        scores = [_total_loss(problem, p.fits, rows, h) for p, h in zip(paths, folds, strict=True)]
-        losses[step, rows], errors[step, rows] = _mean_and_error(*np.swapaxes(scores, 0, 1))
+        means = [_mean_loss(test, path.fits, rows) for test, path in zip(tests, paths, strict=True)]
+        losses[step, rows], errors[step, rows] = _mean_and_error(np.array(means), sizes[:, rows])
         stalled = step - losses[:, rows].argmin(axis=0) >= CV_PATIENCE
         level = losses[step - 1, rows] - losses[step, rows] < errors[step, rows] / 10
         rows = rows[~(stalled | (level & (paths[0].support()[rows].sum(axis=1) > CV_DENSE)))]
@@ -119,7 +122,8 @@ def cross_validated(problem: Nodewise, fits: Fits, solve: Solver, *, folds: Floa
 def draw_folds(weights: Floats, generator: np.random.Generator) -> Floats:
     """Deal rows to the folds at random; a row of weight 3 is dealt as three rows would be."""
     whole = np.floor(weights)
-    folds = generator.multinomial(whole.astype(np.int64), [1 / CV_FOLDS] * CV_FOLDS).T.astype(float)
+    dealt = generator.multinomial(whole.astype(np.int64), [1 / CV_FOLDS] * CV_FOLDS)
+    folds = dealt.T.astype(float, order="C")
     last = generator.integers(CV_FOLDS, size=len(weights))
     folds[last, np.arange(len(weights))] += weights - whole
     return folds
@@ -165,18 +169,14 @@ def _step_ratio(sizes: Floats, covariates: int, steps: int) -> Floats:
     return np.where(sizes < covariates, 1e-2, 1e-4) ** (1 / (steps - 1))
 
 
-def _total_loss(problem: Nodewise, fits: Fits, rows: Indices, weights: Floats) -> Floats:
-    """Return the summed loss of some fits under other row weights, and their total weight."""
-    totals = np.zeros((2, len(rows)))
-    for chunk in row_chunks(weights):
-        y = problem.columns[np.ix_(fits.nodes[rows], chunk)]
-        margins = y * problem.predictors(fits.nodes[rows], fits.coef[rows], chunk)
-        totals += np.array([problem.loss(margins) * abs(y), abs(y)]) @ weights[chunk]
-    return totals
+def _mean_loss(problem: Nodewise, fits: Fits, rows: Indices) -> Floats:
+    """Return the loss of some fits on another problem's rows: a solve that may change nothing."""
+    held = replace(deepcopy(fits), factor=np.full(fits.coef.shape, np.inf))
+    solve_within(problem, held, rows, fits.coef != 0)
+    return held.loss[rows]
 
 
-def _mean_and_error(totals: Floats, sizes: Floats) -> tuple[Floats, Floats]:
-    """Return the mean held-out loss and its standard error, from each fold's sum and size."""
-    mean = totals.sum(axis=0) / sizes.sum(axis=0)
-    spread = ((totals - mean * sizes) ** 2 / np.maximum(sizes, 1e-300)).sum(axis=0)
-    return mean, np.sqrt(spread / sizes.sum(axis=0) / (len(sizes) - 1))
+def _mean_and_error(means: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Return the mean held-out loss and its standard error, from each fold's mean and size."""
+    mean = np.average(means, 0, sizes)
+    return mean, np.sqrt(np.average((means - mean) ** 2, 0, sizes) / (len(sizes) - 1))
