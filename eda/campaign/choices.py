@@ -39,7 +39,7 @@ def value_of(cell: str, declared: Any, notation: Notation) -> Any:
 
 
 @dataclass
-class Candidates:
+class CandidateFile:
     """The rows of a file. `variables` are the columns that do more than name them."""
 
     path: Path
@@ -53,7 +53,7 @@ class Candidates:
         outcomes: Collection[str],
         space: Mapping[str, Any] | None = None,
         decimal: str | None = None,
-    ) -> "Candidates":
+    ) -> "CandidateFile":
         """Read the columns of `space`, or else all that are filled and are not `outcomes`."""
         sheet = Sheet.read(path, list(space or ()), decimal=decimal)
         if not sheet.rows:

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eda.algorithms.auto.controller import Auto
-from eda.campaign.batch import Batch
-from eda.campaign.choices import Candidates
+from eda.campaign.choices import CandidateFile
 from eda.campaign.experiments import Experiment, read_experiments
 from eda.campaign.sheet import Sheet
 from eda.models.front import unbeaten
@@ -36,7 +35,7 @@ class Campaign:
         self,
         sheet: Sheet,
         variables: Mapping[str, Any],
-        candidates: Candidates | None,
+        candidates: CandidateFile | None,
         goals: Goals,
         constraints: Any = None,
     ) -> None:
@@ -127,14 +126,17 @@ class Campaign:
                 return near
         return point
 
-    def batch(self, points: list[Design]) -> Batch:
-        """Return points as rows for the table, with empty cells for the outcomes."""
+    def batch(self, points: list[Design]) -> list[list[Any]]:
+        """Return a header and the points in the table's columns, with the outcomes empty."""
         names = list(self._variables)
         if listed := self.candidates:
             rows = listed.rows_by(listed.variables)
             points = [rows[tuple(point[name] for name in listed.variables)] for point in points]
             names = [name for name in listed.table if name in self.sheet or not self.sheet.names]
-        return Batch(self.sheet, points, names + self.goals.names)
+        header = self.sheet.names or names + self.goals.names
+        at = {self.sheet.column(k) if self.sheet.names else header.index(k): k for k in names}
+        places = range(len(header))
+        return [header, *([point[at[j]] if j in at else "" for j in places] for point in points)]
 
     def front(self) -> list[tuple[Experiment, dict[str, float]]]:
         """Return the experiments within the limits that no other beats, by the first goal."""

@@ -3,7 +3,7 @@
 import argparse
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from eda.models.goals import Goals
 
@@ -42,7 +42,7 @@ def in_words(goals: Goals) -> str:
     return ", ".join(words)
 
 
-def front_lines(label: str, rows: list[tuple[Mapping[str, float], str]]) -> list[str]:
+def front_lines(label: str, rows: Sequence[tuple[Mapping[str, float], str]]) -> list[str]:
     """Return a summary's lines for the first few outcomes, each with the text that follows it."""
     lines = [
         ", ".join(f"{name} {digits(value)}" for name, value in outcomes.items()) + text

@@ -7,8 +7,10 @@ run, and one with more runs adds to it.
 import argparse
 from pathlib import Path
 
+from mnlearn.common.checks import whole_number
 from mnlearn.common.cli.arguments import add_format_option, add_workers
 from mnlearn.common.cli.waits import naming_waits
+from mnlearn.common.figures import figure_files, save_figure
 
 PAPER_RUNS, QUICK_RUNS = 30, 3
 
@@ -26,10 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @naming_waits("eda.experiments.paper")
 def run(arguments: argparse.Namespace) -> None:
-    from eda.experiments.paper import SIZES, averages, reproduce
-    from eda.experiments.paper_plots import plot_figure
-    from mnlearn.common.checks import whole_number
-    from mnlearn.common.figures import figure_files, save_figure
+    from eda.experiments.paper import SIZES, averages, plot_figure, reproduce
     from mnlearn.common.files import write_csv
     from mnlearn.common.folder import output_folder
     from mnlearn.common.parallel import cluster
@@ -39,8 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     writes = figure_files([f"figure{figure}" for figure in figures], arguments.formats)
     with output_folder(arguments.out, ["runs.csv", "summary.csv", *writes]) as folder:
         with cluster(arguments.scheduler):
-            record = folder.path / "checkpoint.jsonl"
-            runs = reproduce(figures, count, n_jobs=arguments.jobs, checkpoint=record)
+            runs = reproduce(figures, count, arguments.jobs, folder.path / "checkpoint.jsonl")
         table = averages(runs)
         formats = {"evaluations": "{:,.0f}".format, "seconds": "{:.2f}".format}
         print(table.to_string(index=False, formatters=formats).replace("ℓ", "l"))  # any terminal

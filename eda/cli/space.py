@@ -20,9 +20,9 @@ def variables_of(arguments: argparse.Namespace, problem: Problem | None, names: 
             raise ValueError(f"{flag} takes the place of -n, with --function or --program")
         space = read_variables(arguments.space) if arguments.space else {}
         if arguments.candidates:
-            from eda.campaign.choices import Candidates
+            from eda.campaign.choices import CandidateFile
 
-            return Candidates.read(arguments.candidates, names, space).table
+            return CandidateFile.read(arguments.candidates, names, space).table
         return space
     if problem:
         return arguments.bits or problem.n

@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @naming_waits("eda.campaign.suggestion")
 def run(arguments: argparse.Namespace) -> None:
+    from eda.campaign.batch import batch_text, write_batch
     from mnlearn.common.folder import output_file
 
     if whole_number("--batch", arguments.batch) > LARGEST_BATCH:
@@ -64,9 +65,9 @@ def run(arguments: argparse.Namespace) -> None:
             graph=arguments.graph,
         )
         if file is None:
-            sys.stdout.write(campaign.batch(points).text())
+            sys.stdout.write(batch_text(campaign.sheet, campaign.batch(points)))
         else:
-            campaign.batch(points).write(file)
+            write_batch(campaign.sheet, campaign.batch(points), file)
     batch = f"{len(points):,}" + (f" in {out}" if out else "")
     if len(points) < arguments.batch:
         batch += "; the space is exhausted: every other point is done or pending"
@@ -74,7 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> "Campaign":
-    from eda.campaign.choices import Candidates
+    from eda.campaign.choices import CandidateFile
     from eda.campaign.sheet import Sheet
     from eda.campaign.suggestion import Campaign
     from eda.cli.goals import goals_of
@@ -90,7 +91,7 @@ def _read(arguments: argparse.Namespace) -> "Campaign":
         raise ValueError(f"there is no file {arguments.table}; to begin, create an empty one")
     space = read_variables(arguments.space) if arguments.space else {}
     path = arguments.candidates
-    listed = path and Candidates.read(path, goals.names, space, arguments.decimal)
+    listed = path and CandidateFile.read(path, goals.names, space, arguments.decimal)
     options = TableOptions(sep=arguments.sep, encoding=arguments.encoding, sheet=arguments.sheet)
     wanted = [*(listed.table if listed else space), *goals.names]
     sheet = Sheet.read(arguments.table, wanted, options, arguments.decimal)

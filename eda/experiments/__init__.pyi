@@ -1,5 +1,5 @@
 from .comparison import benchmark as benchmark
 from .comparison import least_population as least_population
-from .convergence import plot_convergence as plot_convergence
-from .summary import plot_runs as plot_runs
-from .summary import summarize as summarize
+from .comparison import summarize as summarize
+from .plots import plot_convergence as plot_convergence
+from .plots import plot_runs as plot_runs

@@ -19,7 +19,8 @@ from mnlearn.common.fingerprint import file_digest
 from mnlearn.common.parallel import progress
 from mnlearn.common.types import File
 
-Entrants, Groups = dict[str, Entrant], dict[str, list[Problem]]  # by their labels
+Entrants = dict[str, Entrant]  # by label
+Groups = dict[str, list[Problem]]  # the instances of each problem
 
 SMALLEST_POPULATION = 8  # where doubling starts; fewer points cannot support a model
 TOLERANCE = 0.1  # the relative width at which bisection ends
@@ -97,6 +98,30 @@ def least_population(
     """
     runs = benchmark([algorithm], {"problem": problem}, seeds, bisect=True, **settings)
     return int(runs["population"].iloc[0]) if runs["success"].all() else None
+
+
+def summarize(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each problem and algorithm of the table that `benchmark` gave.
+
+    The columns are runs, success_rate, median_evaluations and mean_evaluations (of the runs that
+    did not fail), expected_evaluations (of all runs, per success), median_best and
+    median_seconds; and population, after a bisection.
+    """
+    success = runs["success"].astype("Float64").astype(float)
+    table = runs.assign(success=success, solved=runs["evaluations"].where(success != 0))
+    groups = table.groupby(["problem", "algorithm"], sort=False)
+    summary = groups.agg(
+        **({"population": ("population", "first")} if "population" in runs else {}),
+        runs=("seed", "size"),
+        success_rate=("success", "mean"),
+        median_evaluations=("solved", "median"),
+        mean_evaluations=("solved", "mean"),
+        expected_evaluations=("evaluations", "mean"),
+        median_best=("best", "median"),
+        median_seconds=("seconds", "median"),
+    )
+    summary["expected_evaluations"] /= summary["success_rate"]
+    return summary.reset_index()
 
 
 @dataclass

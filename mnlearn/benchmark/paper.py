@@ -2,10 +2,11 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from mnlearn.benchmark.experiment import run
 from mnlearn.benchmark.families import make_model
@@ -14,10 +15,6 @@ from mnlearn.benchmark.summary import BANDS, SCORES, draw_curve
 from mnlearn.common.types import File
 from mnlearn.learners.cross_entropy import CrossEntropy
 from mnlearn.learners.jemp import JEMP
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 N, DEGREE, REPETITIONS = 64, 4, 30
 ROWS_PER_BETA = 10 * DEGREE * math.log(N)
@@ -57,7 +54,7 @@ def run_paper(
     return results.assign(beta=results["rows"].map(SIZES))
 
 
-def figure_1(results: pd.DataFrame) -> "Figure":
+def figure_1(results: pd.DataFrame) -> Figure:
     """Draw the F1 of ℓ1 regression under each kind of sample, against β and the population."""
     figure, (by_beta, by_population) = _panels(2, "Figure 1: ℓ1 regression, by kind of sample")
     fits = results[results["learner"] == "l1"]
@@ -77,7 +74,7 @@ def figure_1(results: pd.DataFrame) -> "Figure":
     return figure
 
 
-def figure_2(results: pd.DataFrame) -> "Figure":
+def figure_2(results: pd.DataFrame) -> Figure:
     """Draw each learner's F1, precision and recall on the best tenth of a random population."""
     figure, axes = _panels(3, "Figure 2: learners, on the best 10% of a random population")
     fits = results[results["sampling"] == COMPARED_ON]
@@ -93,16 +90,14 @@ def figure_2(results: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _panels(count: int, title: str) -> tuple["Figure", list["Axes"]]:
-    from matplotlib.figure import Figure
-
+def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(11.5, 4.2), layout="constrained")
     figure.suptitle(title)
     figure.supxlabel(BANDS, size=9)
     return figure, list(figure.subplots(1, count, subplot_kw={"ylim": (-0.02, 1.02)}))
 
 
-def _mark_beta(ax: "Axes") -> None:
+def _mark_beta(ax: Axes) -> None:
     ax.set(xlabel="β", xlim=(0, max(SIZES.values())), xticks=range(0, max(SIZES.values()) + 1, 4))
     scale = (partial(np.multiply, ROWS_PER_BETA), partial(np.multiply, 1 / ROWS_PER_BETA))
     ax.secondary_xaxis("top", scale).set_xlabel("rows, m = 10βd ln n")

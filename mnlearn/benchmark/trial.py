@@ -94,7 +94,7 @@ def weighing(learner: Any, weights: Floats | None) -> dict[str, Any]:
 
 def takes_levels(learner: Any, sizes: Indices) -> bool:
     """Whether the learner is to be told the variables' levels: a sample need not show them all."""
-    return (sizes > 2).any() and isinstance(learner, NetworkLearner) and learner.binarize is None
+    return max(sizes) > 2 and isinstance(learner, NetworkLearner) and learner.binarize is None
 
 
 def _for(learner: Any, X: NDArray[Any], sizes: Indices) -> NDArray[Any] | BinaryData:

@@ -25,7 +25,8 @@ from mnlearn.common.parallel import progress, run_all
 from mnlearn.common.types import File
 from mnlearn.common.wording import counted
 
-Cell = Row = dict[str, Any]  # of JSON values; numpy's scalars and arrays pass
+Cell = dict[str, Any]  # of JSON values; numpy's scalars and arrays pass
+Row = dict[str, Any]  # a cell's result, of the same
 
 FORMAT = Format("mnlearn-cells", 2, "a record of benchmark results")
 INCIDENTAL = ("seconds", "warnings")  # may differ between runs that did the same

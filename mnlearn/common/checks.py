@@ -33,7 +33,7 @@ def job_count(n_jobs: Any) -> int | None:
     """Return joblib's number of workers."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a positive integer, or -1 for all cores, not {n_jobs!r}")
-    return n_jobs
+    return None if n_jobs is None else int(n_jobs)
 
 
 def real_number(name: str, value: Any, *, positive: bool = False) -> float:

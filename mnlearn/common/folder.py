@@ -30,12 +30,10 @@ _UNKNOWN = "unknown"  # the digest of a file from before there were ledgers
 class Folder:
     """An output folder in use. Files written to `scratch` move into `path` when all went well."""
 
-    def __init__(self, path: Path, scratch: Path, adopt: bool) -> None:
+    def __init__(self, path: Path, scratch: Path) -> None:
         self.path, self.scratch = path, scratch
         self._retired: set[str] = set()
         self._digests = _read_ledger(path)
-        self._adopted = _files_without_ledger(path) if adopt and not self._digests else []
-        self._digests |= {name: {_UNKNOWN} for name in self._adopted}
 
     @property
     def own(self) -> set[str]:
@@ -47,15 +45,13 @@ class Folder:
         self._retired.update(names)
 
     def _is_own(self, name: str) -> bool:
-        return self._unchanged(name) or self._unrecorded(name)
+        unrecorded = self._digests.get(name) == {_UNKNOWN} and (self.path / name).is_file()
+        return unrecorded or self._unchanged(name)
 
     def _unchanged(self, name: str) -> bool:
         file = self.path / name
         is_plain = file.is_file() and not file.is_symlink()
         return is_plain and name in self._digests and _digest(file) in self._digests[name]
-
-    def _unrecorded(self, name: str) -> bool:
-        return self._digests.get(name) == {_UNKNOWN} and (self.path / name).is_file()
 
     def _refuse_clashes(self, writes: list[str], inputs: Iterable[File]) -> None:
         def wanted(name: str) -> bool:
@@ -82,7 +78,7 @@ class Folder:
         there = [name for name in new if os.path.lexists(self.path / name)]
         foreign = [name for name in there if not self._unchanged(name)]
         aside = foreign + sorted(filter(self._is_own, self._retired.difference(new)))
-        entries = dict.fromkeys(self._adopted, _UNKNOWN) | new
+        entries = {name: _UNKNOWN for name, of in self._digests.items() if of == {_UNKNOWN}} | new
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:  # first, in case of a kill
             ledger.write("\n" + json.dumps({"version": 1, "files": entries}))
 
@@ -135,11 +131,10 @@ def output_folder(
     None of the files `inputs` is ever replaced, and a failure leaves no new, empty folder behind.
     """
     path = Path(target)
-    with _held(path, path, ".mnlearn.lock") as scratch:
-        folder = Folder(path, scratch, adopt=True)
+    with _held(path, path, ".mnlearn.lock") as folder:
+        folder._digests = folder._digests or {name: {_UNKNOWN} for name in _without_ledger(path)}
         folder._refuse_clashes(list(writes), inputs)
         yield folder
-        folder._publish()
 
 
 @contextmanager
@@ -152,17 +147,15 @@ def output_file(
     """
     if (path := Path(target)).exists() and not path.is_file():
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
-    with _held(path.parent, path, f".{path.name}.lock") as scratch:
-        folder = Folder(path.parent, scratch, adopt=False)
+    with _held(path.parent, path, f".{path.name}.lock") as folder:
         if copied:
             folder._digests.setdefault(path.name, set()).add(_digest(path))
         folder._refuse_clashes([glob.escape(path.name)], inputs)
-        yield scratch / path.name
-        folder._publish()
+        yield folder.scratch / path.name
 
 
 @contextmanager
-def _held(folder: Path, what: Path, lock: str) -> Iterator[Path]:
+def _held(folder: Path, what: Path, lock: str) -> Iterator[Folder]:
     """Make and lock `folder`. The scratch folder lies elsewhere, so that a kill leaves no trace."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"cannot write to {folder}: it is a file, not a folder")
@@ -173,7 +166,8 @@ def _held(folder: Path, what: Path, lock: str) -> Iterator[Path]:
         with exclusive(folder / lock, busy), tempfile.TemporaryDirectory(prefix="mnlearn-") as work:
             if not os.access(folder, os.W_OK):  # better to fail before the work than after
                 raise PermissionError(f"cannot write to {folder}: permission denied")
-            yield Path(work)
+            yield (held := Folder(folder, Path(work)))
+            held._publish()
     except BaseException:
         with suppress(OSError):
             for path in new:
@@ -192,7 +186,7 @@ def _read_ledger(folder: Path) -> dict[str, set[str]]:
     return digests
 
 
-def _files_without_ledger(folder: Path) -> list[str]:
+def _without_ledger(folder: Path) -> list[str]:
     """Return the files of a folder that a release before 0.3.0 wrote to, and none of any other."""
     mark = rb'"format": ?"(mnlearn|eda)|^file,couplings,network,command'
     for name in ("mnlearn_files.csv", "model.json", "result.json", "checkpoint.jsonl"):

@@ -1,6 +1,5 @@
 """All that can be asked of a study, with the defaults, and the checks that need no table."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -12,13 +11,13 @@ from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.resampling import prepare_learner
 from mnlearn.common.checks import choice, known_keywords, whole_number
 from mnlearn.common.figures import FORMATS
+from mnlearn.common.types import File
 from mnlearn.data.tables.options import TableOptions, as_list
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import Edges
 from mnlearn.learners.evidence import ROWS
 from mnlearn.learners.names import DEFAULT, LEARNERS, make_learner
 
-File = str | os.PathLike[str]
 ROLES = ("weights", "by", "paired", "cluster", "covariates")  # of columns that are no variables
 _COUNTS = {"resamples": 1, "subsets": 0, "permutations": 1, "group_resamples": 0, "seed": 0}
 

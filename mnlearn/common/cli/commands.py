@@ -7,8 +7,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 
 
@@ -32,10 +31,14 @@ def run_commands(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     arguments = parser.parse_args(argv)
-    with warnings.catch_warnings(), _sigterm_as_ctrl_c() as terminated:
-        warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
+    in_main = threading.current_thread() is threading.main_thread()
+    if ours := in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _terminate)
+    try:
         code = _run(program, arguments)
-    return 128 + signal.SIGTERM if terminated.is_set() else code
+    finally:
+        terminated = ours and signal.signal(signal.SIGTERM, signal.SIG_DFL) is signal.SIG_DFL
+    return 128 + signal.SIGTERM if terminated else code
 
 
 def closing_line(out: str | None, written: str = "tables and plots") -> str:
@@ -45,7 +48,9 @@ def closing_line(out: str | None, written: str = "tables and plots") -> str:
 
 def _run(program: str, arguments: argparse.Namespace) -> int:
     try:
-        code = arguments.run(arguments) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
+            code = arguments.run(arguments) or 0
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -59,26 +64,12 @@ def _run(program: str, arguments: argparse.Namespace) -> int:
         return 130
 
 
-@contextmanager
-def _sigterm_as_ctrl_c() -> Iterator[threading.Event]:
+def _terminate(*_: object) -> None:
     """Let a first SIGTERM, as from a batch system, end the command in good order."""
-    terminated = threading.Event()
-
-    def handle(*_: object) -> None:
-        terminated.set()
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if callable(on_ctrl_c := signal.getsignal(signal.SIGINT)):
-            on_ctrl_c(signal.SIGINT, None)  # a run notes it, in case its objective swallows it
-        raise KeyboardInterrupt
-
-    in_main = threading.current_thread() is threading.main_thread()
-    if ours := in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, handle)
-    try:
-        yield terminated
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # which also tells that it came
+    if callable(on_ctrl_c := signal.getsignal(signal.SIGINT)):
+        on_ctrl_c(signal.SIGINT, None)  # a run notes it, in case its objective swallows it
+    raise KeyboardInterrupt
 
 
 def _describe(error: Exception) -> str:

@@ -37,7 +37,7 @@ class Test(NamedTuple):
 
 def select_edges(data: BinaryData, allowed: Mask, required: Mask) -> Mask:
     """Find the clear edges under a broad prior, then all under the prior that those suggest."""
-    search = Search(Design(data), allowed, required)
+    search = EdgeSearch(Design(data), allowed, required)
     search.settle(final=False)
     for _ in range(0 if search.design.complete else IMPUTATIONS - 1):
         search.impute()
@@ -46,7 +46,7 @@ def select_edges(data: BinaryData, allowed: Mask, required: Mask) -> Mask:
     return search.adjacency
 
 
-class Search:
+class EdgeSearch:
     """A graph, and the moves that change it."""
 
     def __init__(self, design: Design, allowed: Mask, required: Mask) -> None:
