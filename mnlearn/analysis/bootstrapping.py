@@ -86,9 +86,8 @@ def bootstrap(
     )
     lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level, draws.stretch)
     columns = {"statistic": list(own.index), "estimate": own.array, "lower": lower, "upper": upper}
-    return Bootstrap(
-        draws.edge_intervals(), draws.node_intervals(MEASURES), pd.DataFrame(columns), draws
-    )
+    table = draws.edge_intervals(fitted.pairs_ if isinstance(fitted, BayesianIsing) else None)
+    return Bootstrap(table, draws.node_intervals(MEASURES), pd.DataFrame(columns), draws)
 
 
 def _bootstrap_once(

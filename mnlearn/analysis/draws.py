@@ -13,7 +13,7 @@ from mnlearn.analysis.checkpoint import Arrays
 from mnlearn.analysis.community import BRIDGE_MEASURES, bridge_draws
 from mnlearn.analysis.intervals import sparse_interval
 from mnlearn.analysis.modularity import partition
-from mnlearn.analysis.node_measures import MEASURES
+from mnlearn.analysis.node_measures import MEASURES, node_index
 from mnlearn.common.types import Floats, Indices, Singles
 from mnlearn.model.edges import edge_positions, pair_table
 
@@ -91,8 +91,12 @@ class Draws:
         )
         return estimate[0], draws
 
-    def edge_intervals(self) -> pd.DataFrame:
-        """Summarise each pair, making only a few of them dense at a time."""
+    def edge_intervals(self, posterior: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Summarise each pair, making only a few of them dense at a time.
+
+        Where the rows are worth few, the resamples drop the same true edges as the estimate. So the
+        limits of a dropped pair also span those in the fit's `posterior`, its `pairs_`.
+        """
         mean, lower, upper = np.zeros((3, len(self.pairs)))
         columns, width = self.edges.tocsc(), max(1, _BLOCK // self.edges.shape[0])
         for start in range(0, len(self.pairs), width):
@@ -100,6 +104,13 @@ class Draws:
             mean[block] = values.mean(axis=0, dtype=float)
             limits = sparse_interval(self.couplings[block], values, self.level, self.stretch)
             lower[block], upper[block] = limits
+        if posterior is not None:
+            place = node_index(self.names).get_indexer
+            first, second = place(posterior["source"]), place(posterior["target"])
+            listed = posterior[["lower", "upper"]].set_axis(first * len(self.names) + second)
+            own = listed.reindex(self.pairs).to_numpy().T * self.units
+            own[:, self.couplings != 0] = np.nan
+            lower, upper = np.fmin(lower, own[0]), np.fmax(upper, own[1])
         columns = {"coupling": self.couplings, "mean": mean, "lower": lower, "upper": upper}
         table = pair_table(self.pairs, self.names).assign(
             **{name: values / self.units for name, values in columns.items()},

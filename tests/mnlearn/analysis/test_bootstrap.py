@@ -74,6 +74,18 @@ def test_a_pair_that_is_too_weak_to_keep_gets_an_interval_on_both_sides_of_zero(
     assert len(dropped) and (dropped["lower"] < -0.05).all() and (dropped["upper"] > 0.05).all()
 
 
+def test_true_edges_that_few_rows_hide_are_still_covered():
+    couplings = 0.3 * (np.eye(6, k=1) + np.eye(6, k=-1))
+    names, hits = [3, "b", ("c", 1), 0, 1.5, "f"], []
+    for seed in range(10):
+        table = pd.DataFrame(np.asarray(IsingModel(couplings).sample(25, seed=seed)), None, names)
+        edges = analysis.bootstrap(table, resamples=19).edges.query("coupling == 0")
+        ends = ([names.index(name) for name in edges[end]] for end in ("source", "target"))
+        truth = couplings[tuple(ends)]
+        hits += [*((edges.lower <= truth) & (truth <= edges.upper))[truth != 0]]
+    assert len(hits) > 15 and np.mean(hits) > 0.9
+
+
 def test_the_difference_test_is_the_percentile_interval_of_the_differences(result):
     tests, edges = result.differences(), result.draws()
     assert len(tests) == 3 and tests["significant"].all() and (tests["difference"] > 0).all()
