@@ -51,7 +51,7 @@ def _conditions(texts: list[str]) -> dict[str, list[str]]:
         column, equals, values = text.partition("=")
         if not (column and equals):
             raise ValueError(f"--where takes COLUMN=VALUE or COLUMN=VALUE,VALUE, not {text!r}")
-        where.setdefault(column.strip(), []).extend(dict.fromkeys([values, *values.split(",")]))
+        where.setdefault(column.strip(), []).append(values)
     return where
 
 

@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.data.binary import BinaryData, Levels
-from mnlearn.data.variables import Kind, Variable, variable_at
-
-_FEW_ROWS = 20  # so few rows may hold only the two lowest levels; more have been binarised
+from mnlearn.data.thresholds import MANY
+from mnlearn.data.variables import Variable, variable_at
 
 
 class Coding(dict[Hashable, Levels]):
@@ -41,7 +40,7 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
         levels = tuple(coding.get(name, (0, 1)))
         if (codes := _codes(cells, len(levels))) is None:
             continue
-        found[name] = Variable(name, Kind.ORDERED if levels[2:] else Kind.BINARY, levels, codes)
+        found[name] = Variable(name, levels, codes)
         if name not in position:
             continue
         whole = variable_at(data, position[name])
@@ -56,8 +55,8 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
     ordered = {name for name, variable in found.items() if len(variable.levels) > 2}
     bits = {name for name in ordered - same if found[name].codes.max() < 2}
     aligned = len(X) == len(index) or any(found[name].codes.max() > 1 for name in same)
-    if aligned or (bits == ordered and len(X) > _FEW_ROWS):
-        found |= {name: Variable(name, Kind.BINARY, (0, 1), found[name].codes) for name in bits}
+    if aligned or (bits == ordered and len(X) > MANY):
+        found |= {name: Variable(name, (0, 1), found[name].codes) for name in bits}
     return {name: replace(each, levels=_marked(each.levels)) for name, each in found.items()}
 
 

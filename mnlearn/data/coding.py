@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,8 @@ from scipy import sparse
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import Coding, typed_in
-from mnlearn.data.kinds import label_kind
+from mnlearn.data.kinds import cells_of
+from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.recoding import by_levels
 from mnlearn.data.sum_scores import sum_scores
@@ -61,8 +62,8 @@ def encode(
         data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
     if weights is None:
         return data
-    if isinstance(sample_weight, pd.Series):
-        typed_frame(sample_weight.to_frame("sample_weight"))
+    if not isinstance(X, BinaryData) and not np.ma.isMaskedArray(sample_weight):
+        typed_frame(pd.DataFrame({"sample_weight": weights}), "weights")
     data = replace(data, weights=weights)
     return data if weights.all() else data.take(np.flatnonzero(weights))
 
@@ -78,22 +79,22 @@ def coded_frame(
     return frame
 
 
-def typed_frame(frame: pd.DataFrame) -> pd.DataFrame:
+def typed_frame(frame: pd.DataFrame, role: Literal["aside", "weights"] = "aside") -> pd.DataFrame:
     """Return columns that go with a table, such as covariates, with NaN for "don't know".
 
     Numbers that may be missing-value codes are refused.
     """
     typist = Typist([])
-    variables = [typist.aside(column) for column in columns_of(frame, list(frame))]
+    columns = [typist.aside(column, role) for column in columns_of(frame, list(frame))]
     if doubts := typist.strays.doubts():
-        remedy = "Put NaN in place of a code, or if they are real values pass a plain array"
+        remedy = "Leave out a code; if they are real values, pass them as np.ma.array(values)"
         raise ValueError(described(doubts, remedy))
     _finish(typist)
     typed = {}
-    for variable, (name, cells) in zip(variables, frame.items(), strict=True):
-        gaps = variable.codes < 0
+    for column, (name, cells) in zip(columns, frame.items(), strict=True):
+        gaps = np.array([key is None for key in column.keys])[column.codes]
         stays = isinstance(cells.dtype, pd.CategoricalDtype) or (gaps == cells.isna()).all()
-        typed[name] = cells.mask(gaps).array if stays else variable.cells()
+        typed[name] = cells.mask(gaps).array if stays else cells_of(column)
     return pd.DataFrame(typed, frame.index)
 
 
@@ -178,7 +179,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 def _check_weights(sample_weight: Any, rows: int) -> Floats:
     try:
-        weights = np.asarray(sample_weight, dtype=np.float64).copy()
+        weights = np.ma.array(sample_weight, dtype=np.float64, copy=True).filled(np.nan)
     except (TypeError, ValueError):
         raise ValueError("sample_weight must hold numbers") from None
     if weights.ndim == 0:
@@ -231,7 +232,7 @@ def _refuse_totals(frame: pd.DataFrame, columns: list[Column]) -> None:
         )
 
 
-def _finish(typist: Typist, weights: Floats | None = None) -> list[Variable]:
+def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Variable]:
     try:
         variables = typist.finish(weights=weights)
     except ValueError as error:
@@ -262,17 +263,15 @@ def _by_own_values(
     low = None if framed and "coding" in X.attrs else _fill_plain(table, spins)
     if low is not None and not (framed and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
-    typist, fresh = Typist([]), set()
-    columns = list(columns_of(X if framed else table, names))
+    typist, columns = Typist([]), list(columns_of(X if framed else table, names))
     if framed:
         _refuse_totals(X, columns)
+    fresh = {column.name for column in columns if not column.typed}
     for column in columns:
-        if not column.typed:
-            fresh.add(column.name)
-            if kind := label_kind(column, column.name, first=False, measured=True):
-                raise ValueError(f"column {column.name!r} holds {kind}s, and is no variable{_DROP}")
+        if not column.typed and (kind := label_kind(column, column.name)):
+            raise ValueError(f"column {column.name!r} holds {kind}s, and is no variable{_DROP}")
         typist.add(typist.answered(column))
-    found = {variable.name: variable for variable in _finish(typist, weights)}
+    found = _finish(typist, weights)
     variables = [found[name] for name in names]
     if fresh and (scores := [name for name in sum_scores(variables) if name in fresh]):
         raise ValueError(

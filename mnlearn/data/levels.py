@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import Levels
-from mnlearn.data.variables import Variable
+from mnlearn.data.variables import Variable, spins_of
 from mnlearn.data.wordings import (
     ERROR_CELL,
     MISSING,
@@ -25,6 +25,7 @@ from mnlearn.data.wordings import (
     OPPOSITES,
     Key,
     is_low,
+    is_no_answer,
     lower_of,
     scale_order,
     starts_at_none,
@@ -61,6 +62,11 @@ def _key_of_text(value: str) -> Key | None:
     return None if text in MISSING or ERROR_CELL.fullmatch(text) else text
 
 
+def plain(number: float) -> float:
+    """Return a whole number as an int."""
+    return int(number) if number.is_integer() else number
+
+
 def unquoted(name: str) -> str:
     """Write a name's accents in one way, less the quote that keeps it from being a formula."""
     return re.sub(r"^'(?= ?[=+@-])", "", unicodedata.normalize("NFC", name))
@@ -83,7 +89,7 @@ def listing(items: Iterable[object], most: int = 6, quote: bool = True) -> str:
     return ", ".join(shown[:most]) + rest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """A column of any type, stored as its different values and each row's index into them.
 
@@ -169,15 +175,16 @@ class Column:
         return np.array(numbers)[self.codes]
 
     def spelling(self, keys: Collection[Key]) -> object:
-        """Return how the fullest of `keys` is mostly written; None if none of them occurs."""
-        found = [i for i, key in enumerate(self.keys) if key in keys and self.frequencies[i]]
+        """Return how the fullest of `keys` is mostly written; None if it has none of them."""
+        found = [
+            (len(str(k)), self.frequencies[i], -i) for i, k in enumerate(self.keys) if k in keys
+        ]
         if not found:
             return None
-        best = max(found, key=lambda i: (len(str(self.keys[i])), self.frequencies[i]))
-        value, key = self.values[best], self.keys[best]
+        value, key = self.values[-max(found)[2]], self.keys[-max(found)[2]]
         if isinstance(key, float) and not isinstance(value, bool):
-            return int(key) if key.is_integer() else key
-        return value.strip() if isinstance(value, str) else value
+            return plain(key)
+        return value if isinstance(value, bool | bytes) else str(value).strip()
 
     @property
     def empty(self) -> int:
@@ -213,10 +220,13 @@ class Column:
         assert key is not None
         return f"{self.place(row)} holds {_SHORT.repr(self.spelling({key}))}"
 
+    def coded(self, positions: Mapping[Any, Any]) -> Spins:
+        """Return each row's position by its key, and -1 where it has none."""
+        return np.array([positions.get(key, -1) for key in self.keys], np.int8)[self.codes]
+
     def spins(self, high: Collection[Key]) -> Spins:
         """Return +1 for the keys in `high`, -1 for the others and 0 where the value is missing."""
-        signs = [0 if key is None else 1 if key in high else -1 for key in self.keys]
-        return np.array(signs, dtype=np.int8)[self.codes]
+        return spins_of(self.coded({key: key in high for key in self.counts}))
 
 
 def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | None]:
@@ -246,16 +256,34 @@ def is_binary(column: Column) -> bool:
     return len(keys) <= 2 or opposites_of(keys) is not None
 
 
-def choose_levels(columns: Sequence[Column]) -> list[Levels]:
-    """Decide which value of each binary column is low and which high.
+def levels_of(column: Column) -> Levels | None:
+    """Return a column's values from low to high; None if more than two are in no known order.
 
-    Yes beats no. Otherwise an ordered column keeps its order, a label beats its denial, a larger
-    number a smaller one, and a label the one before it in the alphabet.
+    Yes beats no. Otherwise a declared order holds, with its unused levels, or else what the values
+    mean. Of two labels that do not tell, the later in the alphabet is the higher.
+    """
+    keys = list(column.counts)
+    if column.ordered:
+        listed = (key for key in dict.fromkeys(column.keys) if key is not None)
+        declared = [key for key in listed if key in column.counts or not is_no_answer(key)]
+        keys = keys if is_binary(column) and len(declared) != 2 else declared
+    if pair := opposites_of(keys):
+        return column.spelling(pair[0]), column.spelling(pair[1])
+    if len(keys) == 1:
+        return (column.spelling(keys), None) if is_low(keys[0]) else (None, column.spelling(keys))
+    order = keys if column.ordered else _by_meaning(keys)
+    order = order or (sorted(keys, key=_rank) if len(keys) == 2 else None)
+    return None if order is None else tuple(column.spelling({key}) for key in order)
+
+
+def choose_levels(columns: Sequence[Column]) -> list[Levels]:
+    """Return the levels of binary columns.
+
     A constant column follows the table's commonest coding that has its value, so that a column
     of ones is low among columns of 1 and 2.
     """
-    own = [_own_levels(column) for column in columns]
-    complete = Counter(pair for pair in own if pair[0] is not None and pair[1] is not None)
+    own = [levels_of(column) or () for column in columns]
+    complete = Counter(pair for pair in own if None not in pair)
     side = {key_of(value): pair for pair, _ in complete.most_common()[::-1] for value in pair}
     return [
         side.get(next(iter(column.counts)), pair) if len(column.counts) == 1 else pair
@@ -263,9 +291,18 @@ def choose_levels(columns: Sequence[Column]) -> list[Levels]:
     ]
 
 
+def positions(column: Column, levels: Levels) -> dict[Key, int] | None:
+    """Return the code of each of the column's keys under `levels`; None if it has other values."""
+    if len(levels) == 2:
+        high = high_keys(column, levels)
+        return None if high is None else {key: int(key in high) for key in column.counts}
+    known = {key: code for code, key in enumerate(map(key_of, levels)) if key is not None}
+    return known if column.counts.keys() <= known.keys() else None
+
+
 def is_arbitrary(a: Key, b: Key) -> bool:
     """Tell whether nothing in two values says which of them is the higher."""
-    return not opposites_of([a, b]) and lower_of(a, b) is None and not scale_order([a, b])
+    return not opposites_of([a, b]) and not _by_meaning([a, b])
 
 
 def high_keys(column: Column, levels: Levels) -> set[Key] | None:
@@ -314,22 +351,10 @@ def _high_by_rule(keys: set[Key], levels: Levels) -> set[Key] | None:
     return keys & high if keys <= low | high else None
 
 
-def _own_levels(column: Column) -> Levels:
-    keys = list(column.counts)
-    categories = [v for v, key in zip(column.values, column.keys, strict=True) if key is not None]
-    if column.ordered and len(keys) < 2 and len(categories) == 2:
-        return _own_levels(replace(column, values=categories, codes=np.arange(2)))
-    if pair := opposites_of(keys):
-        return column.spelling(pair[0]), column.spelling(pair[1])
-    if len(keys) == 1:
-        only = column.spelling(keys)
-        return (only, None) if is_low(keys[0]) else (None, only)
-    if not column.ordered:
-        low = lower_of(*keys)
-        if low is None and (scale := scale_order(keys)):
-            low = scale[0]
-        keys.sort(key=lambda key: (key != low, _rank(key)))
-    return column.spelling({keys[0]}), column.spelling({keys[1]})
+def _by_meaning(keys: list[Key]) -> list[Key] | None:
+    if len(keys) == 2 and (low := lower_of(*keys)) is not None:
+        return sorted(keys, key=lambda key: key != low)
+    return scale_order(keys) if str in map(type, keys) else sorted(keys)
 
 
 def _rank(key: Key) -> tuple[int, Key]:

@@ -3,6 +3,7 @@
 MAX_VARIABLES = 10_000
 MAX_CELLS = 1_000_000_000
 MAX_DIFFERENT_VALUES = 10_000_000  # in a text file, summed over its columns
+MAX_HELD_VALUES = 200_000  # different ones: the columns that fit tell the totals for the rest
 MAX_LINE = 50_000_000  # characters
 MAX_EMPTY_SHEET = 10_000_000  # cells that a sheet may span while less than 1 % of them are filled
 

@@ -6,19 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnlearn.common.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import is_marked_as_coded
-from mnlearn.data.kinds import graded, is_numeric
-from mnlearn.data.levels import Column, high_keys, is_rule, key_of, listing
+from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
+from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
 from mnlearn.data.strays import Strays
-from mnlearn.data.typist import without_no_answers
+from mnlearn.data.thresholds import MANY
+from mnlearn.data.typist import no_answers
 from mnlearn.data.typos import described
-from mnlearn.data.variables import Kind, Variable, coded_data, cut, spins_of, variable_at
+from mnlearn.data.variables import Variable, coded_data, cut, spins_of, variable_at
 from mnlearn.data.wordings import Key, scale_order
-
-_MANY = 20  # so many measurements do not all look like codes by chance
-_REACH = 2  # steps beyond its end, at which a new value may still be a point of a scale
 
 
 def by_levels(
@@ -35,7 +33,7 @@ def by_levels(
         elif j in plain:
             codes = plain[j]
         else:
-            column = _values(column.typed) if column.typed else raw[j]
+            column = column_of(column.typed) if column.typed else raw[j]
             codes = _place(column, own, j in continuous, ordered)
             if j in continuous or is_rule(own):
                 strays.look(_beside(column, own if j in continuous else ()))
@@ -59,7 +57,7 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
     weights = np.concatenate(
         [np.ones(len(part.spins)) if part.weights is None else part.weights for part in parts]
     )
-    columns = ([_values(variable_at(part, j)) for part in parts] for j in differing)
+    columns = ([column_of(variable_at(part, j)) for part in parts] for j in differing)
     joint = coded_data([_joined(each, weights) for each in columns])
     kept = set(parts[0].continuous) - set(differing)
     continuous = tuple(sorted(kept | {differing[k] for k in joint.continuous}))
@@ -85,11 +83,7 @@ def _joined(columns: list[Column], weights: Floats) -> Variable:
         return graded(whole, weights)
     for order in (max(orders, key=len), scale_order(keys) or []):
         if all(own == [key for key in order if key in own] for own in orders):
-            position = {key: k for k, key in enumerate(order)}
-            spelled = dict(zip(whole.keys[::-1], values[::-1], strict=True))
-            placed = np.array([-1 if k is None else position[k] for k in whole.keys], np.int8)
-            levels = tuple(spelled[key] for key in order)
-            return Variable(whole.name, Kind.ORDERED, levels, placed[codes])
+            return variable_of(whole, tuple(whole.spelling({key}) for key in order))
     one, other = orders[0], next(order for order in orders if order != orders[0])
     raise ValueError(
         f"column {whole.name!r} holds {listing(one, 13)} in one group, but {listing(other, 13)} "
@@ -97,24 +91,11 @@ def _joined(columns: list[Column], weights: Floats) -> Variable:
     )
 
 
-def _values(variable: Variable) -> Column:
-    """Return a typed column as it was before, with its values from low to high."""
-    name, levels = variable.name, variable.levels
-    if variable.kind is not Kind.CONTINUOUS:
-        return Column(name, [*levels, None], variable.codes % (len(levels) + 1), known=levels)
-    if variable.measured is None:
-        raise ValueError(
-            f"column {name!r} was cut into levels at other values, and its measurements are no "
-            "longer known; pass the rows as they stand in the file"
-        )
-    values, which = np.unique(variable.measured, return_inverse=True)
-    return Column(name, values.tolist(), which)
-
-
 def _answered(column: Column, levels: Levels) -> Column:
     """Return a column of new rows with its gaps and ticks read as in the earlier ones."""
     known = [key_of(part) for level in levels for part in str(level).split(" or ")]
-    column = without_no_answers(replace(column, known=levels), known, alone=False)[0]
+    column = replace(column, known=levels)
+    column = column.without(no_answers(column, known, alone=False)[0])
     ticks = levels[0] == 0 and isinstance(levels[1], str) and len(levels) == 2
     return column.filled(0) if ticks and 0 not in column.counts else column
 
@@ -127,14 +108,14 @@ def _stands_for(own: Levels, levels: Levels) -> bool:
 
 def _plain_rows(
     columns: Mapping[int, Column], levels: Sequence[Levels], continuous: Collection[int]
-) -> dict[int, Indices]:
+) -> dict[int, Spins]:
     """Return the codes of the columns that hold codes or spins.
 
     Rows that may hold the levels' values as well are read as the fitted rows were.
     """
     signs = all(len(levels[j]) == 2 and c.counts.keys() <= {-1, 1} for j, c in columns.items())
     codes = {
-        j: _coded(column, {key: max(int(key), 0) for key in column.counts})
+        j: column.coded({key: max(int(key), 0) for key in column.counts})
         for j, column in columns.items()
         if signs or column.counts.keys() <= set(range(len(levels[j])))
     }
@@ -155,33 +136,26 @@ def _plain_rows(
     return codes if on_codes else {}
 
 
-def _if_values(column: Column, levels: Levels, continuous: bool) -> Indices | None:
+def _if_values(column: Column, levels: Levels, continuous: bool) -> Spins | None:
     """Return the codes of small whole numbers as values of `levels`, if they can be such."""
     if not continuous:
-        return _exactly(column, levels)
+        return None if (found := positions(column, levels)) is None else column.coded(found)
     bounds = np.array(levels, dtype=float)
     small = (bounds % 1 == 0).all() and np.median(bounds) < len(bounds)
-    few = column.counts.total() < _MANY and bounds[0] < len(bounds)
-    return cut(column.numbers(), levels) if small or few or not column.counts else None
+    few = column.counts.total() < MANY and bounds[0] < len(bounds)
+    return (
+        cut(column.numbers(), levels).astype(np.int8) if small or few or not column.counts else None
+    )
 
 
-def _exactly(column: Column, levels: Levels) -> Indices | None:
-    if len(levels) == 2:
-        high = high_keys(column, levels)
-        position = {} if high is None else {key: int(key in high) for key in column.counts}
-    else:
-        position = {key: k for k, key in enumerate(map(key_of, levels)) if key is not None}
-    return _coded(column, position) if column.counts.keys() <= position.keys() else None
-
-
-def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Indices:
+def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Spins:
     """Return the codes of values. One that earlier rows lacked may go to the level `near` it."""
     if continuous:
         if odd := [key for key in column.counts if isinstance(key, str) or abs(key) == np.inf]:
             raise ValueError(f"column {column.name!r} needs numbers, but {column.first(odd)}")
-        return cut(column.numbers(), levels)
-    if (codes := _exactly(column, levels)) is not None:
-        return codes
+        return cut(column.numbers(), levels).astype(np.int8)
+    if (exact := positions(column, levels)) is not None:
+        return column.coded(exact)
     known = {key: code for code, key in enumerate(map(key_of, levels)) if key is not None}
     found = {key: known.get(key, _nearest(key, known) if near else None) for key in column.counts}
     if unseen := [key for key, code in found.items() if code is None]:
@@ -189,26 +163,20 @@ def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Indi
         raise ValueError(
             f"column {column.name!r} was coded as {coding}, but {column.first(unseen)}"
         )
-    return _coded(column, found)
+    return column.coded(found)
 
 
 def _nearest(key: Key, known: Mapping[Key, int]) -> int | None:
-    """Return the code of the level next to a point of the scale that earlier rows lacked."""
+    """Return the code next to a point of the scale that earlier rows lacked, two steps at most."""
     numbers = [own for own in known if isinstance(own, float)]
     if isinstance(key, float) and numbers and len(numbers) == len(known):
         closest = min(numbers, key=lambda own: abs(own - key))
         step = np.median(np.abs(np.diff(numbers))) if numbers[1:] else 1
         inside = min(numbers) < key < max(numbers)
-        return known[closest] if inside or abs(key - closest) <= _REACH * step else None
+        return known[closest] if inside or abs(key - closest) <= 2 * step else None
     if not known or not (scale := scale_order([*known, key])):
         return None
     return known[scale[scale.index(key) - 1 if scale[0] != key else 1]]
-
-
-def _coded(column: Column, codes: Mapping[Key, int | None]) -> Indices:
-    return np.array([-1 if key is None else codes.get(key, -1) for key in column.keys])[
-        column.codes
-    ]
 
 
 def _beside(column: Column, levels: Levels) -> Column:

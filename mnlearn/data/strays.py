@@ -1,66 +1,42 @@
-"""Numbers that stand apart from their column, and so may be codes for no answer, or typos.
+"""Numbers at an end of their column that stand apart, and so may be codes for no answer, or typos.
 
-The last few numbers of a column are doubted if a real tail would hardly have given them. The
-surprise, in nats, is the sum of three parts:
-
-- the hole: the cells that the column, or the columns on its scale, should have had in between;
-- the distance, under an exponential tail whose scale is estimated from the last few cells;
-- the aim: that so many cells, so far out, hit one number, and that it is a code.
+A real tail thins out before it ends, and does not pile up again. So strays are measured by the
+hole before them: the unused steps, times the cells on either side. The columns of one rating
+scale are judged together. Weaker cases need a hole several times as large: a number that is no
+usual code, a code that other ratings hold as a level, and one that recurs among counts.
 """
 
 import math
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import chain, islice, pairwise, repeat
-from statistics import median
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
-from scipy.special import pdtr
+import numpy as np
 
-from mnlearn.data.kinds import MOST_POINTS, check_thousands
+from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
-from mnlearn.data.typos import Doubt, is_rare
-from mnlearn.data.wordings import Key, code_of, scale_order
+from mnlearn.data.thresholds import FEW, is_rare
+from mnlearn.data.typos import Doubt
+from mnlearn.data.wordings import MOST_POINTS, Key, code_of, scale_order
 
-_DOUBTED = 11.5  # nats: once in 100,000
-_BORROWED = 9  # at most, from other columns, which may be on another scale after all
-_TELLING = 4.5  # for a code such as -1 or 999, which is seldom anything else
-# A tail is judged by so many cells. The fewer they are, the more distance it forgives.
-_FOR_CODE, _FOR_TYPO, _FOR_COUNT = 10, 3, 1
 _STEEP = 4  # no real column has so many times the cells of one number at the next
-_CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
-_MOST_CODES = 5  # at one end of a column, as 95 to 99 are
+_HOLE = 16  # the smallest that is doubted
 _RATING = 10  # no rating scale goes beyond this
+_CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
+_SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 
-
-class _Scale(NamedTuple):
-    """A column's numbers, less its codes. Only a rating has its `cells` for each of them."""
-
-    bottom: float
-    top: float
-    cells: Mapping[float, int]
-    counts: bool  # whether they are whole, and thin out from 0
-
-    @classmethod
-    def of(cls, line: Sequence[float], cells: Mapping[float, int]) -> "_Scale":
-        bottom, top, whole = min(line), max(line), all(map(float.is_integer, line))
-        rating = {key: cells[key] for key in line} if whole and max(top, -bottom) <= _RATING else {}
-        thin = whole and bottom == 0 and top > 1 and is_rare(cells[top] - 1, sum(cells.values()))
-        return cls(bottom, top, rating, thin)
+Cells = Counter[float]  # how many cells hold each number
 
 
 class _End(NamedTuple):
-    """The numbers at one end of a column, from the inside out, and what it says of them."""
+    """The last `numbers` of a column, from the inside out, and the `hole` that it leaves."""
 
-    numbers: Sequence[float]
+    numbers: list[float]
+    cells: int
     coded: bool
-    rest: _Scale
-    cells: int  # of the commonest number
     hole: float
-    distances: Mapping[int, float]  # by the number of cells that judge the tail
-    aim: float  # for each cell
 
 
 class Strays:
@@ -68,139 +44,154 @@ class Strays:
 
     def __init__(self, valid: Collection[Key | None] = ()) -> None:
         self._valid = valid
-        self._ends: list[tuple[_End, Doubt, bool]] = []
         self._certain: list[Doubt] = []
-        self._scales: list[_Scale] = []
-        self._clean: list[_Scale] = []  # the ratings that have nothing like a code
+        self._ends: list[tuple[_End, Doubt, Cells | None, str]] = []
+        self._ratings: dict[tuple[float, float], Cells] = defaultdict(Counter)  # by their ends
+        self._tops = Cells()  # the greatest numbers of the variables that may be counts
+        self._variables = self._counts = self._counted_cells = self._bipolar = 0
 
-    def look(self, column: Column, variable: bool = True) -> None:
-        """Take note of a column that is not yet typed. Only a `variable` has siblings."""
+    def look(
+        self, column: Column, role: Literal["variable", "aside", "weights"] = "variable"
+    ) -> None:
+        """Take note of a column that is not yet typed. Only variables tell of each other."""
         held = {} if column.typed else column.counts
         numbers = ((code_of(key), key) for key in held if key not in self._valid)
         keys = {n: key for n, key in numbers if n is not None and math.isfinite(n)}
-        cells, line = {number: held[key] for number, key in keys.items()}, sorted(keys)
-        if len(line) > 2:
+        top = max(keys, default=0)
+        if role == "weights" and not (top > _RATING and _is_code(top)):
+            return  # weights such as 1 and 9 are usual
+        cells = Cells({number: held[keys[number]] for number in sorted(keys)})
+        if len(cells) > 2:
             check_thousands(column)
-        worded = line and str in map(type, held.keys() - keys.values() - set(self._valid))
-        among_words = worded and all(map(_is_code, line)) and not scale_order(held)
-        if certain := line if among_words else _piles(line, cells):
+        worded = cells and str in map(type, held.keys() - keys.values() - set(self._valid))
+        among_words = worded and all(map(_is_code, cells)) and not scale_order(held)
+        if certain := list(cells) if among_words else _piles(cells):
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
-        ends = [end for run in (line, line[::-1]) for end in _ends(run, cells, variable)]
+        ends = [*_ends(cells, 1), *_ends(cells, -1)]
+        codes = [n for end in ends if end.coded and end.hole >= _HOLE for n in end.numbers]
+        usual = _without(cells, codes)
+        rating = usual if role == "variable" and _is_rating(usual) else None
+        role = "aside" if role == "weights" and not _are_whole(cells) else role
         for end in ends:
-            self._ends.append((end, Doubt.of(column, [keys[n] for n in end.numbers]), variable))
-        codes = {number for end in ends if end.coded for number in end.numbers}
-        if variable and (usual := [number for number in line if number not in codes]):
-            self._scales.append(scale := _Scale.of(usual, cells))
-            self._clean += [scale] * bool(scale.cells and not codes)
+            self._ends.append((end, Doubt.of(column, [keys[n] for n in end.numbers]), rating, role))
+        if role == "variable" and usual:
+            self._note(cells, usual)
+
+    def _note(self, cells: Cells, usual: Cells) -> None:
+        bottom, top, lowest = min(usual), max(usual), min(cells)
+        self._variables += 1
+        self._bipolar += lowest in _SIGNED and top <= -2 * lowest and (lowest < -1 or bottom < 0)
+        if _is_rating(usual):
+            self._ratings[bottom, top].update(usual)
+        if (top > _RATING or (bottom == 0 and top > 1)) and bottom >= 0 and _are_whole(usual):
+            self._counts += 1
+            self._counted_cells += usual.total()
+            self._tops.update({number: usual[number] for number in list(usual)[-2:]})
 
     def doubts(self) -> list[Doubt]:
         """Return the doubted numbers of the columns so far."""
-        counted = sum(scale.counts for scale in self._scales) > max(1, len(self._scales) / 3)
-        spans = {(s.bottom, max(s.top, -s.bottom)) for s in self._scales if s.cells}
-        far = Counter[float]()
-        for end, _, _ in self._ends:
-            far[end.numbers[0]] += end.cells * (end.rest.top * 2 <= end.numbers[0] > _RATING)
-        by_chance = sum(bool(cells) for number, cells in far.items() if not _is_code(number))
-        wall = cache(self._wall)
         found: dict[tuple[object, bool], Doubt] = {}
-        for end, doubt, variable in self._ends:
-            hole, first, (bottom, top, rating, _) = end.hole, end.numbers[0], end.rest
-            distance = end.distances[_FOR_CODE if end.coded else _FOR_TYPO]
-            if variable and (counted or bottom == top) and first > 0:
-                distance = end.distances[_FOR_COUNT]
-            shared = any(a <= min(bottom, first) and max(top, first) <= b for a, b in spans)
-            graded = len(rating) + len(end.numbers) > 3 or first == bottom - 1  # and not binary
-            if variable and shared and rating and graded:
-                if not end.coded or first < 0:
-                    continue  # a level of its siblings
-                distance = 0
-            elif variable and rating and first < 0:
-                alike = sum(s.bottom <= bottom and top <= s.top for s in self._clean)
-                hole = max(hole, _BORROWED * (alike > 1 and not end.numbers[1:]))
-            elif variable and rating:
-                tops = range(int(top), min(math.ceil(first) - 1, _RATING + 1))
-                walls = (wall(bottom if len(rating) > 2 else 1, each) for each in tops)
-                hole = max(hole, min(max(walls, default=0), _BORROWED))
-            hits = max(end.cells, far[first] - by_chance) - (not end.coded)
-            telling = end.coded and not 0 < first < 100
-            if hole + distance + hits * end.aim + _TELLING * telling > _DOUBTED:
-                found.setdefault((doubt.name, first < 0), doubt)
+        for end, doubt, rating, role in self._ends:
+            if self._hole(end, rating, role) >= _HOLE:
+                found.setdefault((doubt.name, end.numbers[0] < 0), doubt)
         return [*found.values(), *self._certain]
 
-    def _wall(self, bottom: float, top: int) -> float:
-        """Return the surprise that so few ratings and counts from `bottom` go beyond `top`."""
-        alike = [s for s in self._scales if (s.cells or s.counts) and s.bottom <= bottom]
-        within = [scale.cells for scale in alike if scale.top <= top]
-        outer, inner = (sum(cells.get(key, 0) for cells in within) for key in (top, top - 1))
-        return -math.log(pdtr(len(alike) - len(within), _hole(outer, inner, math.inf)) or 1e-300)
+    def _hole(self, end: _End, rating: Cells | None, role: str) -> float:
+        """Return the size of an end's hole in the light of the other columns."""
+        first, weak = end.numbers[0], end.hole / _STEEP
+        if role == "weights" or (role == "variable" and first > 0 and self._are_counts(first)):
+            return weak * (end.cells > 1 or (end.coded and first > 99))
+        if role != "variable":
+            return end.hole if end.coded else weak * (end.cells > FEW)
+        if first in _SIGNED and self._bipolar > 1:
+            return 0
+        rest, scale = _without(rating or Cells(), end.numbers), Cells()
+        for (bottom, top), cells in self._ratings.items():
+            scale.update(cells if rest and bottom <= min(rest) and max(rest) <= top else ())
+        others = scale - (rating or Cells())
+        shared = _hole(others + rest, end.numbers, end.cells) if others else end.hole
+        if not shared:  # a level of the others, which may be on another scale after all
+            return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
+        return max(end.hole, shared) / (1 if end.coded else _STEEP)
+
+    def _are_counts(self, stray: float) -> bool:
+        """Tell counts from a scale, which many cells reach the top of, by all other numbers."""
+        top = max(self._tops.keys() - {stray}, default=0)
+        thin = self._tops[top] <= np.clip(self._counted_cells // 50, 1, 6)
+        return 2 * self._counts > self._variables and (top > _RATING or (thin and top > 2))
 
 
-def _ends(run: list[float], cells: Mapping[float, int], variable: bool) -> Iterator[_End]:
-    """Yield the last numbers of `run` that may be strays, the most first.
+def _ends(cells: Cells, sign: int) -> Iterator[_End]:
+    """Yield the ends on one side that may be strays, the longest first.
 
-    Beside a rating any number may be one, and otherwise only a code.
+    They are runs of codes or, beside a rating, any one number that is rare or far out.
     """
-    total = sum(cells.values())
-    for size in range(min(_MOST_CODES, len(run) - 1), 0, -1):
-        rest, end = run[:-size], run[-size:]
-        last, first = rest[-1], end[0]
-        signed = first < 0 <= last
-        coded = all(map(_is_code, end)) and (signed or not -7 < first < 0)
-        mirrored = end[-1] == -run[0] and (abs(end[-1]) < 9 or len(run) == 2)  # as in -2, 0, 2
-        minus = run == [1, 0, -1] and size == 1 and cells[-1] < total / 5  # beside 0 and 1
-        if 0 <= first < last or (mirrored and not minus) or not (coded or abs(last) <= _RATING):
-            continue
-        scale, held = _Scale.of(rest, cells), sum(cells[number] for number in end)
-        steps = [abs(a - b) for a, b in pairwise(rest[-_FOR_CODE:])] or [1]
-        gap, step = abs(first - last), median(steps)
-        inward = chain.from_iterable(repeat(abs(last - n), cells[n]) for n in reversed(rest))
-        tail = list(islice(inward, _FOR_CODE + 1))
-        excess = {m: _excess(tail[: m + 1], step) for m in (_FOR_CODE, _FOR_TYPO, _FOR_COUNT)}
-        spread, hole = excess[_FOR_CODE] / len(tail), 0.0
-        if apart := gap > max(1.5 * step, spread):
-            hole = _hole(cells[last], cells[rest[-2]], gap / step - 1) if rest[1:] else 0
-        if coded and signed and (minus or scale.top >= -2 * end[-1]):  # no scale is so lopsided
-            below = [cells.get(number, 0) for number in range(int(min(last, 1)), -_RATING - 1, -1)]
-            hole = max(hole, *((a - _STEEP * b) / 2 for a, b in pairwise(below)), minus * _DOUBTED)
-        elif coded:  # but a column may lie about a code, and may be coded as 0/7
-            if not apart or (held > total / 2 and _RATING < last > first / 2):
-                continue
-            if not rest[1:] and abs(first) < 9:
-                continue
-        else:  # people round their counts: 5, 10, 20, 30
-            rounded = scale.bottom == 0 and first % 5 == 0 and first <= 2 * last
-            piled = max(steps) == 1 and abs(first) > max(_RATING, 3 * abs(last))
-            remote = variable if is_rare(held, total) else piled
-            if rounded or not (apart and remote and step == 1 and len(scale.cells) > 1):
-                continue
-        beyond = max(gap - step, 0)
-        distances = {m: len(tail[:m]) * math.log1p(beyond / each) for m, each in excess.items()}
-        aim = math.log(max(gap, spread, 1) / min(1, max(min(steps), 0.1)))
-        most = max(cells[number] for number in end if abs(number - first) < _MOST_CODES)
-        hole += apart * math.lgamma(most + 1) / 2  # a tail that has ended does not pile up again
-        yield _End(end, coded, scale, most, hole, distances, aim)
+    run, total = list(cells)[::-sign], cells.total()
+    if len(run) < 2 or sign * run[0] <= 0:
+        return
+    minus = run == [-1, 0, 1] and _STEEP * cells[-1] < total - cells[-1]
+    if run[0] == -run[-1] and abs(run[0]) < 9 and not minus:  # as in -2, 0, 2
+        return
+    codes = list(takewhile(lambda number: sign * number > 0 and _is_code(number), run[:-1]))
+    for size in range(len(codes) or 1, 0, -1):
+        end, last, rest = run[:size][::-1], run[size], _without(cells, run[:size])
+        first, held = end[0], [cells[number] for number in end]
+        coded = bool(codes)
+        if not codes:
+            span = abs(run[-1] - last)
+            far = abs(first) > max(_RATING, 3 * abs(last)) and span < len(rest)
+            rare = is_rare(held[0], total) and span < 2 * len(rest) - 1
+            possible = len(rest) > 1 and _is_rating(rest) and (far or rare)
+            coded = far and run[-1] != 0  # and so no count
+        elif first in _SIGNED:
+            possible, coded = last >= 0 and run[-1] >= -2 * run[0] * (size > 1), end == [-1]
+        else:  # a column may be coded as 0/7, and may lie about a code
+            centred = 2 * sum(held) > total and last > max(_RATING, first / 2)
+            possible = not centred and not (len(rest) == 1 and 0 < first < 9)
+        if possible:
+            hits = sum(held) if sign < 0 else max(held) if codes or first > _RATING else 1
+            if (hole := _hole(rest, end, hits)) or (first < 0 and _is_rating(rest)):
+                yield _End(end, hits, coded, hole)
 
 
-def _piles(line: list[float], cells: Mapping[float, int]) -> list[float]:
+def _hole(rest: Cells, end: list[float], cells: int) -> float:
+    """Return the unused steps between `rest` and `end`, times the cells on either side."""
+    first = end[0]
+    tail = sorted(rest, reverse=first > 0)[:FEW]
+    steps = np.abs(np.diff(tail)) if tail[1:] else np.ones(1)
+    step = steps.min() if _is_rating(rest) else max(steps.mean(), np.ptp([*rest]) / _HOLE / 2)
+    unused = (first - tail[0]) * math.copysign(1, first) / step - 1
+    if first < 0 <= tail[0]:  # a change of sign is a hole, unless the cells thin out across it
+        if first not in _SIGNED or (end == [-1] and tail[0] > 0):
+            return math.inf
+        lopsided = end == [-1] and max(rest) > 2  # and so should thin out beyond it
+        return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, cells * lopsided)
+    return rest[tail[0]] * unused * cells if unused >= 1 else 0
+
+
+def _piles(cells: Cells) -> list[float]:
     """Return the codes inside a run of measurements that tower over all their neighbours."""
+    line, reach = list(cells) if len(cells) > MOST_POINTS else [], FEW // 2
     return [
         number
-        for k, number in enumerate(line if len(line) > MOST_POINTS else ())
+        for k, number in enumerate(line)
         if cells[number] > 2 * _STEEP and abs(number) > _RATING and _is_code(number)
-        if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
+        for near in [sorted(cells[n] for n in line[max(k - reach, 0) : k + reach + 1])]
+        if cells[number] > _STEEP * near[-2]
     ]
+
+
+def _without(cells: Cells, numbers: Collection[float]) -> Cells:
+    return Cells({n: count for n, count in cells.items() if n not in numbers}) if numbers else cells
 
 
 def _is_code(number: float) -> bool:
     return bool(_CODE.fullmatch(f"{number:.10g}"))
 
 
-def _excess(depths: Sequence[float], step: float) -> float:
-    """Sum how far the last cells lie beyond the innermost, each at least by half a step."""
-    return sum(depths[-1] - depth + step / 2 for depth in depths)
+def _are_whole(cells: Cells) -> bool:
+    return all(map(float.is_integer, cells))
 
 
-def _hole(outer: float, inner: float, steps: float) -> float:
-    """Return the surprise at no cell for so many `steps`, after these cells at the last two."""
-    ratio = min(outer / (outer + inner + 1), 0.5)
-    return outer * math.log1p(ratio * (1 - ratio**steps) / (1 - ratio))
+def _is_rating(cells: Cells) -> bool:
+    return all(abs(number) <= _RATING for number in cells) and _are_whole(cells)

@@ -1,32 +1,36 @@
-"""The rows and the column that are the sums of others, whatever they are called.
+"""The rows and the column that sum up others, whatever they are called.
 
-A case may equal a sum by chance, so a row that does is a total only with a second sign: its label
-is unlike the others, it towers over them, or such rows cut the table into blocks. A row of
-zeros is one if it looks like the others that were found, or stands where the next is due.
+A case may equal a sum by chance, so a row that does is a total only with a second sign: such rows
+cut the table into blocks, it towers over the others, or its label is unlike theirs. With that
+label, or as the last row, it may be a mean or a median too. A row is also a total if it looks like
+those that were found, and has an unlike label or only zeros.
 """
 
 import math
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain, product
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
+from mnlearn.data.limits import MAX_HELD_VALUES
+from mnlearn.data.thresholds import FEW, RARE, SAMPLE
 from mnlearn.data.wordings import SUMMARY, is_low, shape_of
 
-_HELD = 200_000  # different values: the columns that fit in this many decide for the rest
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
-_LONG_BLOCK = 10  # rows with something in them, whose sum no case equals by chance
-_JUDGED, _ROUNDED = 30, 0.051  # so many columns tell a row of means, given to one decimal
+_ROUNDED = 0.051  # a mean may be given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
+Summed = dict[Column, Floats]  # what each of a column's values adds to a sum
+Marks = NDArray[
+    np.uint64
+]  # for each row a random combination of its numbers, which adds as they do
 
 
 def without_totals(
@@ -39,104 +43,49 @@ def without_totals(
     rest, held, size = iter(columns), {}, 0
     for j, column in rest:
         held[j] = column
-        if (size := size + len(column.values)) > _HELD and j not in apart:
+        if (size := size + len(column.values)) > MAX_HELD_VALUES and j not in apart:
             break
-    own = [column for j, column in held.items() if j not in apart]
-    others = None
+    own, others = [column for j, column in held.items() if j not in apart], None
     if len(rows := total_rows(own)):
         places = listing(map(own[0].place, rows.tolist()), quote=False)
         notices.append(f"skipped {places}: a total of other rows is no case")
         others = np.delete(np.arange(len(own[0].codes)), rows)
         held = {j: column.take(others) for j, column in held.items()}
+        rest = ((j, column.take(others)) for j, column in rest)
     total = _total_column({j: column for j, column in held.items() if j not in apart})
-    if total is not None and total not in named and size <= _HELD:
+    if total is not None and total not in named and size <= MAX_HELD_VALUES:
         name = held.pop(total).name
         notices.append(f"left out column {name!r}, a total: it is the sum of the other columns")
-    remaining = chain(
-        ((j, held.pop(j)) for j in list(held)),
-        ((j, column if others is None else column.take(others)) for j, column in rest),
-    )
-    return remaining, others
+    return chain(((j, held.pop(j)) for j in list(held)), rest), others
 
 
 def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
-    amounts = [(c, found) for c in columns if (found := _amounts(c)) is not None]
-    counted = any(c.counts.keys() - {0, 1} and len(c.counts) > 2 for c, _ in amounts)
-    if size < _FEWEST_ROWS or not counted or any(column.typed for column in columns):
+    if size < _FEWEST_ROWS or any(column.typed for column in columns):
         return np.empty(0, np.intp)
-    patterns, worded = _labels(columns, {id(c) for c, _ in amounts})
-    odd = np.bincount(patterns)[patterns] < size / 2
-    odd &= odd.sum() <= size / 2
+    summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
+    if all(len(column.counts) <= 2 for column in summed):
+        return np.empty(0, np.intp)
+    shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
+    total = _summaries(summed, shapes, odd)
     # A total may leave out a column such as age or year, or give its mean.
-    choices = {
-        tuple(k for k, (c, found) in enumerate(amounts) if test(c, found)): None
-        for test in (
-            lambda c, found: True,
-            lambda c, found: c.counts.total() == size,
-            lambda c, found: any(0 <= key <= 1 for key in c.counts if isinstance(key, float)),
-            lambda c, found: 0 in c.counts and (found % 1 == 0).all(),
-        )
-    }
-    total = np.zeros(size, dtype=bool)
-    for choice in (choice for choice in choices if len(choice) > 1):
-        summed = [(amounts[k][1], amounts[k][0].codes) for k in choice]
-        if (total := _sums(summed, odd)).any():
-            zeros = ~np.logical_or.reduce([(found != 0)[codes] for found, codes in summed])
-            total |= zeros & (_in_step(total, zeros) | _look_alike(total, _traits(columns)))
+    full = tuple(c for c in summed if c.counts.total() == size)
+    shares = tuple(c for c in summed if any(0 <= k <= 1 for k in c.counts if isinstance(k, float)))
+    counts = tuple(c for c in summed if 0 in c.counts and not (summed[c] % 1).any())
+    for chosen in dict.fromkeys(c for c in (tuple(summed), full, shares, counts) if len(c) > 1):
+        part = {column: summed[column] for column in chosen}
+        if (sums := _sums(part, marks := _marks(part))).any():
+            total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns, sums)))
             break
-    total |= _summaries([c for c, _ in amounts], odd, np.isin(patterns, patterns[total]))
-    return np.flatnonzero(total | worded | (odd & _look_alike(total, [patterns])))
-
-
-def _summaries(columns: Sequence[Column], odd: Mask, alike: Mask) -> Mask:
-    """Mark the rows with an odd label that average the block above, the block below, or all.
-
-    Those labelled `alike` with a total may also sum it, however little it holds.
-    """
-    found = np.zeros(len(odd), dtype=bool)
-    if odd.any():
-        cells = pd.DataFrame(np.column_stack([c.numbers() for c in columns[:_JUDGED]]))
-        own, cases = cells[odd].to_numpy(), cells.mask(pd.Series(odd), axis=0)
-        blocks = np.cumsum(np.r_[0, odd[:-1] > odd[1:]]), np.cumsum(odd), 0 * odd
-        for block, how in product(blocks, ("mean", "sum")):
-            near = abs(own - cases.groupby(block).transform(how)[odd].to_numpy()) < _ROUNDED
-            telling = alike[odd] if how == "sum" else (near & (own % 1 > 0)).sum(axis=1) > 2
-            found[odd] |= telling & (near | np.isnan(own)).all(axis=1)
-    return found
-
-
-def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
-    """Mark the rows that have a trait which is mostly found in totals."""
-    shares = (np.bincount(each, total)[each] / np.bincount(each)[each] for each in traits)
-    return reduce(np.logical_or, (share > 0.5 for share in shares))
-
-
-def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
-    """Number the rows by each column's first word, and by its last. A gap is a word too."""
-    for column, end in product(columns, (0, -1)):
-        words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
-        yield np.unique(words, return_inverse=True)[1][column.codes]
-
-
-def _in_step(total: Mask, zeros: Mask) -> Mask:
-    """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
-    rows = np.flatnonzero(total[1:-1]) + 1  # the ends may hold a grand total
-    step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
-    due = np.zeros(len(total), dtype=bool)
-    if step > 2 and 2 * len(rows) * step > len(total):
-        for row in range(rows[0] % step, len(total), step):
-            due[row] = zeros[max(row - step + 1, 0) : row + 1].all() or zeros[row:][:step].all()
-    return due
+    return np.flatnonzero(total | worded | (odd & _look_alike(total, [shapes])))
 
 
 def _amounts(column: Column) -> Floats | None:
     """Return what each of a column's values adds to a sum; None if it is not one to be summed."""
     numbers = [key for key in column.counts if isinstance(key, float)]
     words = [key for key in column.counts if isinstance(key, str)]
-    steps = np.diff(numbers)
-    serial = len(numbers) > max(4, len(column.codes) / 2) and np.mean(steps == 1) > 0.7
+    serial = len(numbers) > max(4, len(column.codes) / 2) and np.mean(np.diff(numbers) == 1) > 0.7
     if not numbers or serial or len(words) > 2 or not np.isfinite(numbers).all():
         return None
     ticks = sum(column.counts[key] for key in words) > column.counts.total() / 2  # are counted
@@ -144,57 +93,86 @@ def _amounts(column: Column) -> Floats | None:
     return np.array([key if isinstance(key, float) else key in ones for key in column.keys], float)
 
 
-def _labels(columns: Sequence[Column], summed: Collection[int]) -> tuple[Indices, Mask]:
-    """Number the shapes of the rows' labels, digits aside, and mark those that say "total"."""
-    size = len(columns[0].codes)
-    patterns, worded = np.zeros(size, np.intp), np.zeros(size, dtype=bool)
-    for column in [c for c in columns if id(c) not in summed and len(c.counts) > size / 2][:1]:
-        texts = [str(key) for key in column.keys]
-        patterns = np.unique([*map(shape_of, texts)], return_inverse=True)[1][column.codes]
-        usual = np.bincount(patterns).max() > size / 2  # beside s1, s2, ..., so does "North total"
-        says = SUMMARY.search if usual else SUMMARY.fullmatch
-        worded = np.array([bool(says(text)) for text in texts])[column.codes]
-        worded &= worded.sum() <= size / 2
-    return patterns, worded
+def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
+    """Number the shapes of the rows' labels; mark the unlike ones, and those that say "total"."""
+    column = next((column for column in columns if len(column.counts) > size / 2), None)
+    if column is None:
+        return np.zeros(size, np.intp), np.zeros(size, bool), np.zeros(size, bool)
+    texts = [str(key) for key in column.keys]
+    shapes = np.unique([*map(shape_of, texts)], return_inverse=True)[1][column.codes]
+    usual = np.bincount(shapes)[shapes] >= size / 2  # beside s1, s2, ..., "North total" says so too
+    says = SUMMARY.search if usual.any() else SUMMARY.fullmatch
+    worded = np.array([bool(says(text)) for text in texts])[column.codes]
+    odd = ~usual if usual.any() else np.array([key is None for key in column.keys])[column.codes]
+    return shapes, odd, worded & (worded.sum() <= size / 2)
 
 
-def _sums(summed: list[tuple[Floats, NDArray[np.integer]]], odd: Mask) -> Mask:
+def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
+    """Mark the `odd` rows, and the last, that sum up the block above, the block below, or all.
+
+    Each cell must be a sum, mean or median. Cases must seldom have such cells: the chance is
+    taken over all rows whose labels have one shape, and must be far smaller without such a label.
+    """
+    size, columns = len(odd), list(summed)[:SAMPLE]
+    cases = np.flatnonzero(~odd[:-1] if not odd.any() else ~odd)
+    gaps = {c: np.where([key is None for key in c.keys], np.nan, summed[c]) for c in columns}
+
+    @cache
+    def statistics(column: Column, start: int, stop: int) -> Floats:
+        cells = gaps[column][column.codes[cases[start:stop]]]
+        cells = cells[~np.isnan(cells)]
+        return np.array([cells.sum(), cells.mean(), np.median(cells)] if len(cells) else [0.0])
+
+    def sums_up(row: int, start: int, stop: int) -> bool:
+        own = ((c, gaps[c][c.codes[row]]) for c in columns)
+        return not any((abs(statistics(c, start, stop) - v) >= _ROUNDED).all() for c, v in own)
+
+    found, surprise = np.zeros(size, bool), np.zeros(size)
+    rows = np.flatnonzero(odd)[:SAMPLE] if odd.any() else np.array([size - 1])
+    cuts = np.unique([0, *np.searchsorted(cases, rows), len(cases)]).tolist()
+    for row in rows.tolist():
+        k = cuts.index(np.searchsorted(cases, row))
+        blocks = [cuts[max(k - 1, 0) : k + 1], cuts[k : k + 2], [0, len(cases)]]
+        if any(len(block) == 2 and sums_up(row, *block) for block in blocks):
+            alike = (
+                c.frequencies @ ~(abs(gaps[c] - gaps[c][c.codes[row]]) >= _ROUNDED) for c in columns
+            )
+            found[row], surprise[row] = True, sum(math.log(size / count) for count in alike)
+    needed = math.log(RARE) * (-2 if odd.any() else -4)
+    most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
+    return found & (most & (np.bincount(shapes, surprise) > needed))[shapes]
+
+
+def _marks(summed: Summed) -> Marks:
+    factors = np.random.default_rng(0).integers(1, 2**63, len(summed), np.uint64) | np.uint64(1)
+    units = ((amounts * 1e6).round().clip(-1e18, 1e18) for amounts in summed.values())
+    parts = zip(summed, units, factors, strict=True)
+    return reduce(np.add, ((u.astype(np.int64).view(np.uint64) * f)[c.codes] for c, u, f in parts))
+
+
+def _sums(summed: Summed, marks: Marks) -> Mask:
     """Find the totals level by level: once the subtotals are gone, their totals sum plain rows."""
-    # A row is known by a random combination of its numbers, which adds up as they do.
-    factors = np.random.default_rng(0).integers(1, 2**63, len(summed), dtype=np.uint64)
-    marks = np.zeros(len(odd), np.uint64)
-    for (amounts, codes), factor in zip(summed, factors | np.uint64(1), strict=True):
-        marks += (
-            (amounts * 1e6).round().clip(-1e18, 1e18).astype(np.int64).view(np.uint64) * factor
-        )[codes]
-    total = np.zeros(len(odd), dtype=bool)
+    total = np.zeros(len(marks), dtype=bool)
     while len(left := np.flatnonzero(~total)) >= _FEWEST_ROWS:
-        found = _blocks(marks, left) or _blocks(marks, left[::-1])
-        for rows in (left, left[::-1]):
-            found = found or _lone(marks, rows, odd, summed, bool(total.any()))
-        if not found:
+        ways, least = (left, left[::-1]), _FEWEST_ROWS - 1 if total.any() else FEW
+        found = [rows[_blocks(marks[rows])] for rows in ways]
+        found += [rows[_towers(marks[rows], rows, summed, least)] for rows in ways]
+        if not any(map(len, found)):
             break
-        total[found] = True
+        total[next(filter(len, found))] = True
     return total
 
 
-def _starts(marks: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-    """Return the sum above each row, and what it must be where a block starts that the row sums."""
-    above = np.cumsum(marks) - marks
-    return above, above - marks
-
-
-def _blocks(marks: NDArray[np.uint64], rows: Indices) -> list[int]:
+def _blocks(marks: Marks) -> Indices:
     """Return the fewest rows that each sum all since the last, if they so cover half the table."""
-    above, wanted = _starts(marks[rows])
-    filled = np.r_[0, np.cumsum(marks[rows] != 0)]
-    ends = defaultdict(list)
-    for row in np.flatnonzero(np.isin(wanted, above) & (marks[rows] != 0)).tolist():
-        ends[int(wanted[row])].append(row)
+    above, filled = np.cumsum(marks) - marks, np.r_[0, np.cumsum(marks != 0)]
+    ends = defaultdict(list)  # by the sum above the start of their block
+    for row in np.flatnonzero(np.isin(above - marks, above) & (marks != 0)).tolist():
+        ends[(int(above[row]) - int(marks[row])) % 2**64].append(row)
     before, queue = dict[int, int](), deque([0, 1])  # a grand total may come first
     while queue:
         start = queue.popleft()
-        for row in ends.pop(int(above[start]), ()) if start < len(rows) else ():
+        for row in ends.pop(int(above[start]), ()) if start < len(marks) else ():
             if row > start and row + 1 not in before:
                 before[row + 1] = start
                 queue.append(row + 1)
@@ -204,39 +182,37 @@ def _blocks(marks: NDArray[np.uint64], rows: Indices) -> list[int]:
         sizes.append(filled[start - 1] - filled[before[start]])
         start = before[start]
     added = sum(size > 1 for size in sizes)  # the others may be mere copies
-    covers = found and found[0] >= len(rows) / 2 and sum(sizes) >= _LONG_BLOCK
-    return rows[found].tolist() if covers and added >= max(2, len(found) / 2) else []
+    covers = found and found[0] >= len(marks) / 2 and sum(sizes) >= FEW
+    return np.array(found if covers and added >= max(2, len(found) / 2) else [], np.intp)
 
 
-def _lone(
-    marks: NDArray[np.uint64],
-    rows: Indices,
-    odd: Mask,
-    summed: list[tuple[Floats, NDArray[np.integer]]],
-    nested: bool,
-) -> list[int]:
-    """Return the rows that sum those above them or all others, and have an odd label or tower."""
-    own = marks[rows]
-    above, wanted = _starts(own)
-    whole = (own + own == own.sum()) & (own != 0)
-    sums = (np.isin(wanted, above) & (own != 0)) | whole
+def _towers(marks: Marks, rows: Indices, summed: Summed, least: int) -> Indices:
+    """Return the rows that top two columns, and sum all others or at `least` so many above them."""
+    above, filled = np.cumsum(marks) - marks, np.r_[0, np.cumsum(marks != 0)]
+    whole = (marks + marks == marks.sum()) & (filled[-1] >= _FEWEST_ROWS)
+    sums = (np.isin(above - marks, above) | whole) & (marks != 0)
     if not sums.any() or sums.all():
-        return []
-    towers: Counter[int] = Counter()
-    for amounts, codes in summed:
-        sizes = abs(amounts)[codes[rows]]
-        towers.update(np.flatnonzero(sizes > max(1, sizes[~sums].max())).tolist())
-    filled = np.r_[0, np.cumsum(own != 0)]
-    after_odd = set(above[np.r_[True, odd[rows][:-1]]].tolist())
-    found = []
-    for row in np.flatnonzero(sums & odd[rows]).tolist() + [r for r, n in towers.items() if n > 1]:
-        start = int((above == wanted[row]).argmax())
-        count = filled[-1] - 1 if whole[row] else filled[row] - filled[start]
-        labelled = odd[rows[row]] and (whole[row] or int(wanted[row]) in after_odd)
-        least = _FEWEST_ROWS - 1 if whole[row] or nested else _LONG_BLOCK
-        if (labelled and count > 1) or (towers[row] > 1 and count >= least):
-            found.append(int(rows[row]))
-    return found
+        return np.empty(0, np.intp)
+    sizes = (abs(amounts)[column.codes[rows]] for column, amounts in summed.items())
+    high = np.flatnonzero(sum(each > max(1, each[~sums].max()) for each in sizes) > 1)
+    starts = [(above == start).argmax() for start in (above - marks)[high]]
+    return high[whole[high] | (filled[high] - filled[starts] >= least)]
+
+
+def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
+    """Mark the rows that have a trait which is mostly found in totals."""
+    shares = (np.bincount(each, total)[each] / np.bincount(each)[each] for each in traits)
+    return reduce(np.logical_or, (share > 0.5 for share in shares))
+
+
+def _traits(columns: Sequence[Column], total: Mask) -> Iterator[Indices]:
+    """Number the rows by each column's first and last word, and by their place in equal blocks."""
+    for column, end in product(columns, (0, -1)):
+        words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
+        yield np.unique(words, return_inverse=True)[1][column.codes]
+    rows = np.flatnonzero(total[1:-1])  # the ends may hold a grand total
+    if len(rows) > 2 and (step := np.gcd.reduce(np.diff(rows))) > 2:
+        yield np.arange(len(total)) % step
 
 
 def _total_column(columns: dict[int, Column]) -> int | None:

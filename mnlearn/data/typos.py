@@ -3,17 +3,16 @@
 import heapq
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
-from mnlearn.data.kinds import MOST_POINTS
-from mnlearn.data.levels import Column, listing, opposites_of
-from mnlearn.data.wordings import OPPOSITES, Key, is_graded, scale_order, worded_order
+from mnlearn.data.kinds import has_order, is_numeric
+from mnlearn.data.levels import Column, is_binary, listing, opposites_of
+from mnlearn.data.thresholds import SAMPLE, is_rare
+from mnlearn.data.wordings import MOST_POINTS, OPPOSITES, Key, is_graded, scale_order, worded_order
 
-_RARE = 0.05  # of a column's cells; one cell is always rare
 _MOST_TYPOS = 3  # different ones in a column
-_NAMED = 200  # columns in one message
 
 
 class Doubt(NamedTuple):
@@ -41,29 +40,62 @@ def described(doubts: Sequence[Doubt], remedy: str = "") -> str:
     """Name the values and all their columns, and then the `remedy`, or else the two options."""
     values = list(dict.fromkeys(value for doubt in doubts for value in doubt.values))
     words = shlex.quote(",".join(map(str, values)))
-    names = listing(dict.fromkeys(doubt.name for doubt in doubts), _NAMED)
+    names = listing(dict.fromkeys(doubt.name for doubt in doubts), SAMPLE)
     remedy = remedy or f"If so, use --missing={words}; if not, --valid={words}, or correct a typo"
     return f"{doubts[0].clause}. {listing(values)} may mark a missing value in {names}. {remedy}"
 
 
-def is_rare(cells: int, total: int) -> bool:
-    """Tell whether so few of a column's cells may be slips."""
-    return cells <= max(1, _RARE * total)
+def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[Doubt]:
+    """Return the odd values that take the place of one of a binary table's usual two."""
+    pairs, found = list(filter(is_binary, columns)), []
+    codings = Counter(frozenset(column.counts) for column in pairs if len(column.counts) == 2)
+    for usual, users in codings.most_common(1) if 3 * len(pairs) >= len(columns) else ():
+        for column in pairs:
+            odd = column.counts.keys() - usual - set(valid)
+            if len(odd) == 1 and 0 < codings[frozenset(column.counts)] < users:
+                (key,) = odd
+                coded = key < 0 or key in (7, 8) if isinstance(key, float) else not is_graded(key)
+                if coded and opposites_of(usual) and not opposites_of(column.counts):
+                    found.append(Doubt.of(column, odd))
+    return found
 
 
-def odd_values(column: Column, binary_table: bool) -> set[Key]:
+def faults(
+    columns: Sequence[Column], sizes: list[int], doubts: list[Doubt], valid: Collection[Key | None]
+) -> list[str]:
+    """Word the earlier `doubts`, and all that keeps columns of many values from being variables.
+
+    `sizes` are the numbers of levels of the table's other columns.
+    """
+    doubted = {doubt.name for doubt in doubts}
+    columns, binary = [column for column in columns if column.name not in doubted], sizes.count(2)
+    slips = len(sizes) == binary and len(columns) <= max(binary, 1) and all(map(_third, columns))
+    misspelt, unordered = [], []
+    for column in (column for column in columns if not column.ordered):
+        odd = _third(column) if slips else _odd_values(column)
+        if is_numeric(column):
+            doubts = doubts + [Doubt.of(column, sorted(o)) for o in [odd - set(valid)] if o]
+        elif odd:
+            misspelt.append((column, odd))
+        elif not has_order(column):
+            unordered.append(column)
+    found = [_misspelt(misspelt)] if misspelt else []
+    found += [_unordered(unordered, binary)] if unordered else []
+    return found + ([described(doubts)] if doubts else [])
+
+
+def _odd_values(column: Column) -> set[Key]:
     """Return the values of another sort than the rest of a column that has more than two.
 
-    They are a third value in a `binary_table`, a fraction among the points of a scale (such as a
-    mean put in a gap), a word among numbers, or a rare label that spoils a worded scale.
+    They are a fraction among the points of a scale (such as a mean put in a gap), a word among
+    numbers, or a rare label that spoils a worded scale.
     """
     counts = column.counts
     words = {key for key in counts if isinstance(key, str) or abs(key) == float("inf")}
-    if binary_table:
-        return beyond_two(column)
     if not words:
-        odd = {key for key in sorted(counts)[1:-1] if not float(key).is_integer()}
-        return odd if len(counts) <= MOST_POINTS and _are_rare(column, odd) else set()
+        odd = {key for key in counts if float(key) % 1}
+        between = all(float(key) // 1 in counts and float(key) // 1 + 1 in counts for key in odd)
+        return odd if len(counts) <= MOST_POINTS and between and _are_rare(column, odd) else set()
     if len(counts) <= MOST_LEVELS and scale_order(counts):
         return set()
     if 2 * len(words) < len(counts) or str not in map(type, words):
@@ -72,10 +104,10 @@ def odd_values(column: Column, binary_table: bool) -> set[Key]:
     for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):
         if _are_rare(column, rarest[:size]) and worded_order(rarest[size:]):
             return set(rarest[:size])
-    return beyond_two(column)
+    return _third(column)
 
 
-def beyond_two(column: Column) -> set[Key]:
+def _third(column: Column) -> set[Key]:
     """Return the few rare values without which the column would be binary."""
     counts = column.counts
     candidates = [low | high for low, high in OPPOSITES]
@@ -85,21 +117,12 @@ def beyond_two(column: Column) -> set[Key]:
     return odd if usual and len(odd) < _MOST_TYPOS and _are_rare(column, odd) else set()
 
 
-def stand_ins(pairs: Sequence[Column], valid: Collection[Key | None]) -> Iterator[Doubt]:
-    """Yield odd values that take the place of one of the table's usual two."""
-    codings = Counter(frozenset(column.counts) for column in pairs if len(column.counts) == 2)
-    for usual, users in codings.most_common(1):
-        for column in pairs:
-            odd = column.counts.keys() - usual - set(valid)
-            if len(odd) == 1 and 0 < codings[frozenset(column.counts)] < users:
-                (key,) = odd
-                coded = key < 0 or key in (7, 8) if isinstance(key, float) else not is_graded(key)
-                if coded and opposites_of(usual) and not opposites_of(column.counts):
-                    yield Doubt.of(column, odd)
+def _are_rare(column: Column, keys: Collection[Key]) -> bool:
+    cells = sum(column.counts[key] for key in keys)
+    return len(keys) <= _MOST_TYPOS and is_rare(cells, column.counts.total())
 
 
-def misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
-    """Word the refusal of columns whose odd values can be no levels as they stand."""
+def _misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
     column, odd = found[0]
     doubt = Doubt.of(column, sorted(odd, key=str))
     words = shlex.quote(",".join(map(str, doubt.values)))
@@ -108,26 +131,19 @@ def misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
         advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
     elif all(isinstance(key, str) for key in column.counts):
         advice += f"; if it is a level, list all from low to high: {_order_flag(column)}"
-    return f"{doubt.clause}. {advice}" + _likewise([f"{c.name!r} ({c.first(k)})" for c, k in found])
+    return f"{doubt.clause}. {advice}" + _likewise(f"{c.name!r} ({c.first(k)})" for c, k in found)
 
 
-def unordered(columns: Sequence[Column], binary: int) -> str:
-    """Word the refusal of columns of text in no known order, beside so many `binary` ones."""
+def _unordered(columns: Sequence[Column], binary: int) -> str:
     column, name = columns[0], shlex.quote(str(columns[0].name))
     values = listing((column.spelling({key}) for key in list(column.counts)[:8]), 8)
+    others = "; --most-levels 2 keeps only the binary columns" * (binary > 1 and len(columns) > 1)
     return (
         f"column {column.name!r} has {len(column.counts):,} values in no known order "
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
         f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}, or use "
-        f"--drop {name}{_likewise([repr(each.name) for each in columns])}"
-        + "; --most-levels 2 keeps only the binary columns"
-        * (binary > 1 and len(columns) > 1)
+        f"--drop {name}{_likewise(repr(each.name) for each in columns)}{others}"
     )
-
-
-def _are_rare(column: Column, keys: Collection[Key]) -> bool:
-    cells = sum(column.counts[key] for key in keys)
-    return len(keys) <= _MOST_TYPOS and is_rare(cells, column.counts.total())
 
 
 def _order_flag(column: Column) -> str:
@@ -136,5 +152,6 @@ def _order_flag(column: Column) -> str:
     return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
 
 
-def _likewise(names: list[str]) -> str:
-    return f". Likewise {listing(names[1:], _NAMED, quote=False)}" if names[1:] else ""
+def _likewise(names: Iterable[str]) -> str:
+    _, *others = names
+    return f". Likewise {listing(others, SAMPLE, quote=False)}" if others else ""

@@ -101,7 +101,7 @@ _SIDE = (
     "(somewhat|fairly|rather|tend to|partly) {0}|{0} somewhat",
     "(slightly|mildly|a little) {0}|{0} (a little|slightly)",
 )
-_MOST_STEPS = 11
+MOST_POINTS = 13  # of an ordered scale; a column with more numbers is cut into as many levels
 _MIDDLE = "neither.*|neutral.*|undecided|(about )?the same|no change|unchanged"
 # Besides these, any word and its denial are poles: comfortable and uncomfortable.
 _POLES = [
@@ -235,7 +235,7 @@ def starts_at_none(others: Collection[Key]) -> bool:
 
 def worded_order(keys: Collection[Key]) -> list[Key] | None:
     """Put labels in order by what they say; None if they are of no known scale."""
-    if len(keys) > _MOST_STEPS:
+    if len(keys) > MOST_POINTS:
         return None
     texts = [_bare(_text(key)).replace("_", " ").rstrip(".") for key in keys]
     words = {word for text in texts for word in re.findall(r"\w+", text)}

@@ -45,8 +45,6 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
     if given is None:
         return Covariates(np.empty((0, m)), [], np.empty(0))
     frame = beside(given, "covariates", X, sample_weight, data)
-    if not isinstance(X, BinaryData) and isinstance(given, pd.DataFrame | pd.Series | dict):
-        frame = typed_frame(frame)  # those of coded rows were typed with them
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
     coded: dict[Hashable, Terms] = {}
@@ -118,7 +116,9 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
             f"{name} has the table's row labels in another order; pass "
             f"{name}.loc[table.index] to match by label, or an array to match by position"
         )
-    return frame[kept]
+    # Those of coded rows were typed with them, and a masked array tells its own gaps.
+    raw = name == "covariates" and not isinstance(X, BinaryData) and not np.ma.isMaskedArray(given)
+    return typed_frame(frame[kept]) if raw else frame[kept]
 
 
 def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:

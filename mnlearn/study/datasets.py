@@ -57,11 +57,18 @@ def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
-def read_dataset(source: Any, options: Options) -> Dataset:
-    """Read a file or a table in memory as the options say, and warn of its notices."""
+def read_dataset(
+    source: Any, options: Options, kept: dict[Any, list[Any]] | None = None
+) -> Dataset:
+    """Read a file or a table in memory as the options say, and warn of its notices.
+
+    The values that `where` found in each column are added to `kept`.
+    """
     title = str(source) if is_path(source) else "the table"
     table, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
-    data, aside, notices, _ = load_table(table, replace(options.reading, aside=roles))
+    data, aside, notices, _, found = load_table(table, replace(options.reading, aside=roles))
+    if kept is not None:
+        kept |= {name: [*dict.fromkeys(kept.get(name, []) + found[name])] for name in found}
     for notice in notices:
         _warn(notice)
     if data.n < 2 or len(data.spins) < 2:

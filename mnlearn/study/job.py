@@ -29,7 +29,7 @@ class Job:
     """What a run of one `kind` ("fit", "stability", "compare" or "study") works on.
 
     `learner` is unfitted, `network` holds the arguments of `plot_network`, and `inputs` the files
-    that were read. `command` repeats the run.
+    that were read. `command` repeats the run. `kept` has the values that `where` found.
     """
 
     kind: str
@@ -39,6 +39,7 @@ class Job:
     network: dict[str, Any]
     inputs: list[Path]
     command: str
+    kept: dict[Any, list[Any]]
 
     @classmethod
     def of(cls, kind: str, sources: Sequence[Any], keywords: Mapping[str, Any]) -> "Job":
@@ -49,7 +50,8 @@ class Job:
             flag = "--paired" if pairs_rows else "--adjust-prevalence"
             raise ValueError(f"{flag} is for a comparison of groups: add --by COLUMN")
         learner = options.new_learner()
-        datasets = [read_dataset(source, options) for source in sources]
+        kept: dict[Any, list[Any]] = {}
+        datasets = [read_dataset(source, options, kept) for source in sources]
         if kind != "compare":  # which assesses each group
             doing("Checking whether the rows are independent")
             datasets = [dataset.assessed(learner) for dataset in datasets]
@@ -57,7 +59,7 @@ class Job:
         files = [*filter(is_path, sources), *node_files(options)]
         inputs = [Path(file).expanduser().resolve() for file in files]
         command = printable(options.command or _call(kind, sources, keywords))
-        return cls(kind, options, datasets, learner, network, inputs, command)
+        return cls(kind, options, datasets, learner, network, inputs, command, kept)
 
     @property
     def method(self) -> str:
@@ -75,17 +77,17 @@ class Job:
         columns = {role: ", ".join(map(str, aside.get(role, ()))) for role in ROLES}
         edges = {"require": self.learner.required, "forbid": self.learner.forbidden}
         masks = {name: np.triu(edge_mask(given, data.names, name)) for name, given in edges.items()}
-        weights, where = options.weights, reading.where or {}
+        weights = options.weights
         return {
             **columns,
             **{
                 k: [(data.names[i], data.names[j]) for i, j in np.argwhere(masks[k])] for k in masks
             },
             **{k: as_list(getattr(reading, k)) for k in ("columns", "drop", "missing", "valid")},
-            "where": [f"{name} = {_alternatives(values)}" for name, values in where.items()],
+            "where": [f"{name} = {' or '.join(map(str, v))}" for name, v in self.kept.items()],
             "most_levels": reading.most_levels,
             "weights": "given weights" if np.ndim(weights) else weights,
-            "binarize": _thresholds(reading.binarize),
+            "binarize": [_phrase(column, rule) for column, rule in reading.rules.items()],
             "blank": reading.blank,
             "groups": options.groups is not None,
             "groups_file": Path(options.groups).name if is_path(options.groups) else None,
@@ -100,27 +102,14 @@ class Job:
         }
 
 
-def _alternatives(values: Any) -> str:
-    """Name the values that `where` keeps. The command gives "a,b" both whole and in parts."""
-    texts = [str(value) for value in as_list(values)]
-    return " or ".join(t for t in texts if "," not in t or not set(t.split(",")) <= set(texts))
-
-
-def _thresholds(binarize: Any) -> list[str]:
-    """Return a phrase for each rule by which columns were made binary."""
-    phrases = []
-    for column, rule in (binarize if isinstance(binarize, Mapping) else {None: binarize}).items():
-        if isinstance(rule, Real):
-            how = f"1 above {float(rule):g}"
-        elif rule is None:
-            continue
-        elif as_list(rule) == ["median"]:
-            how = "split at the median"
-        else:
-            labels = dict.fromkeys(",".join(map(str, as_list(rule))).split(","))
-            how = f"1 for {', '.join(labels)}"
-        phrases.append(how if column is None else f"{column}: {how}")
-    return phrases
+def _phrase(column: object, rule: Any) -> str:
+    """Word a rule by which a column, or every column, was made binary."""
+    if isinstance(rule, Real):
+        how = f"1 above {float(rule):g}"
+    else:
+        labels = dict.fromkeys(",".join(map(str, rule)).split(","))
+        how = "split at the median" if rule == ["median"] else f"1 for {', '.join(labels)}"
+    return how if column is None else f"{column}: {how}"
 
 
 def _call(kind: str, sources: Sequence[Any], keywords: Mapping[str, Any]) -> str:

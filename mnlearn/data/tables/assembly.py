@@ -12,24 +12,21 @@ import pandas as pd
 
 from mnlearn.common.types import Floats
 from mnlearn.common.wording import counted
-from mnlearn.data import limits
+from mnlearn.data import kinds, labels, limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
-from mnlearn.data.kinds import has_order, is_id_name, is_numeric, label_kind, variable_of
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import sum_scores
-from mnlearn.data.tables import exports, long, splitting
+from mnlearn.data.tables import exports, long
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
+from mnlearn.data.thresholds import MOST, SAMPLE
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
-from mnlearn.data.variables import Kind, Variable, coded_data
+from mnlearn.data.variables import Variable, coded_data
 
-_NAMING = ("cluster", "paired")  # the roles of identifiers
 _LABELS, _TOO_MANY = " as row labels: column", ", with more than {} values:"
-_FEW_PEOPLE = 30
-_REPEATING = 0.9  # an identifier repeats if it has no more different values than this, for each row
 
 
 class Table(NamedTuple):
@@ -43,17 +40,15 @@ class Table(NamedTuple):
     aside: dict[str, pd.DataFrame]
     notices: list[str]
     persons: pd.Index | None  # of a long table
+    kept: dict[Hashable, list[object]]  # the values that `where` found in each of its columns
 
 
 def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table:
     """Load the columns that the options ask for, and type them."""
     names = source.names
-    roles = {
-        flag: find_columns(item, names, f"for --{flag}") for flag, item in options.aside.items()
-    }
+    roles = {flag: find_columns(v, names, f"for --{flag}") for flag, v in options.aside.items()}
     apart = sorted(set().union(*roles.values()))
-    sorter = _Sorter(source, options, notices)
-    chosen = _choose(source, options, apart)
+    sorter, chosen = _Sorter(source, options, notices), _choose(source, options, apart)
     check_unique([names[j] for j in chosen if j not in sorter.bookkeeping])
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
@@ -68,25 +63,25 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     for j, column in columns:
         sorter.add(j, column, weights)
     variables = sorter.finish(weights)
-    kept = [variables.pop(names[j]) for j in chosen if names[j] in variables]
-    data = encode(coded_data(kept), weights)
+    data = encode(
+        coded_data([variables.pop(names[j]) for j in chosen if names[j] in variables]), weights
+    )
     if empty := int((~data.spins.any(axis=1)).sum()):
         notices.append(f"every variable is blank or missing in {counted(empty, 'row')}")
 
     index = source.index if source.index is None or remaining is None else source.index[remaining]
-    identifiers = labels = sorter.identifiers()
+    people = [c for c in sorter.identifiers if labels.is_id_name(c.name) or roles.get("by")]
+    aside["labels"] = people
     if isinstance(index, pd.MultiIndex):
-        identifiers = [Column.of(index.names[0], index.get_level_values(0), str), *identifiers]
-    repeating = [c for c in identifiers if len(c.counts) <= _REPEATING * c.counts.total()]
-    aside["identifier"] = [variable_of(c, Kind.IDENTIFIER) for c in repeating[:1]]
-    aside["labels"] = [variable_of(c, Kind.IDENTIFIER) for c in labels]
+        people = [Column.of(index.names[0], index.get_level_values(0), str), *people]
+    aside["identifier"] = [c for c in people if len(c.counts) <= MOST * c.counts.total()][:1]
     rows: Any = slice(None) if weights is None else weights > 0
     frames = {
-        flag: pd.DataFrame({variable.name: variable.cells()[rows] for variable in found})
+        flag: pd.DataFrame({column.name: kinds.cells_of(column)[rows] for column in found})
         for flag, found in aside.items()
         if found
     }
-    return Table(data, frames, notices, index)
+    return Table(data, frames, notices, index, source.kept)
 
 
 class _Sorter:
@@ -94,22 +89,22 @@ class _Sorter:
 
     def __init__(self, source: Source, options: TableOptions, notices: list[str]) -> None:
         self._source, self._options, self._notices = source, options, notices
-        names, orders = source.names, (options.order or {}).items()
-        self.rules, self._threshold = splitting.binarize_rules(options.binarize, names)
+        names, rules, orders = source.names, options.rules, options.order or {}
+        self._threshold = rules.get(None)
+        self.rules = {j: rules[k] for k in rules for j in find_columns(k, names, "to binarise")}
         self._orders = {
-            j: as_list(v) for k, v in orders for j in find_columns(k, names, "to order")
+            j: as_list(orders[k]) for k in orders for j in find_columns(k, names, "to order")
         }
         self._filters = find_columns(list(options.where or ()), names, None)
         picks = [p for item in map(str, as_list(options.columns)) for p in (item, *item.split(","))]
         self._named = set(find_columns([p for p in picks if "*" not in p], names, None))
         self.bookkeeping = exports.bookkeeping(names) - {*self.rules, *self._orders, *self._named}
         # A value that a rule lists is an answer, whatever it looks like.
-        lists = [options.valid, *self._orders.values()]
-        lists += [rule for rule in self.rules.values() if not isinstance(rule, Real)]
-        valid = {key_of(value) for each in lists for value in as_list(each)}
+        lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
+        valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
         self._typist = Typist(notices, options.gaps, valid, options.blank)
+        self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
-        self._labels: list[Column] = []
         self._leading: Column | None = None  # numbers that may be identifiers or measurements
         self._seen: list[Column] = []  # of a table that may be long
 
@@ -117,13 +112,11 @@ class _Sorter:
         """Return the weights of the rows: 0 where one is marked as missing."""
         if not columns:
             return None
-        column, *others = columns
-        if others:
+        if columns[1:]:
             raise ValueError(f"--weights takes one column, not {listing(c.name for c in columns)}")
-        column = self._typist.set_aside(column)
-        splitting.require_numbers(column, "to give weights")
-        numbers = [np.nan if key is None else key for key in column.filled(np.inf).keys]
-        weights: Floats = np.array(numbers, dtype=float)[column.codes]
+        column = self._typist.aside(columns[0], "weights")
+        kinds.require_numbers(column, "to give weights")
+        weights = column.filled(np.inf).numbers()
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
             raise ValueError(
@@ -134,16 +127,14 @@ class _Sorter:
             self._notices.append(f"left out {counted(lacking, 'row')} whose weight is missing")
         return np.nan_to_num(weights)
 
-    def aside(self, j: int, raw: Column, flag: str) -> Variable:
-        """Type the column at position `j`, which a flag takes out of the network."""
-        if j in self.rules:
-            return splitting.split(self._typist.set_aside(raw), self.rules[j])
-        return self._typist.aside(raw, Kind.IDENTIFIER if flag in _NAMING else None)
+    def aside(self, j: int, raw: Column, flag: str) -> Column:
+        """Read the column at position `j`, which a flag takes out of the network."""
+        column = self._typist.aside(raw, None if flag in ("cluster", "paired") else "aside")
+        return kinds.column_of(kinds.split(column, self.rules[j])) if j in self.rules else column
 
     def add(self, j: int, raw: Column, weights: Floats | None) -> None:
         """Take the column at position `j` of the source."""
-        headers, typist, threshold = self._source.headers, self._typist, self._threshold
-        most = self._options.most_levels or np.inf
+        headers, typist, blank = self._source.headers, self._typist, self._options.blank
         edge = any(headers) or j == len(headers) - 1
         if headers[j] == "" and edge and all(value == "" for value in raw.values):
             return  # a margin, or the trace of a separator at the end of each line
@@ -151,17 +142,24 @@ class _Sorter:
             return
         if j not in self._filters and j not in self.rules:
             exports.check_status(raw, j in self.bookkeeping)
-        if j in self.rules:
-            self._add_split(typist.answered(raw), self.rules[j], weights)
-        elif j in self._orders:
-            typist.add_ordered(raw, self._orders[j])
-        elif not raw.typed and (reason := self._reason_to_leave(j, raw)):
+        asked = j in self.rules or j in self._orders
+        if not (asked or raw.typed) and (reason := self._reason_to_leave(j, raw)):
             self._left_out[reason].append(j + 1 if headers[j] == "" else raw.name)
-        elif len((column := typist.answered(raw)).counts) > most and not is_binary(column):
+            return
+        order = self._orders.get(j)
+        column = typist.answered(raw if order is None else replace(raw, known=tuple(order)))
+        full = column if blank is None else column.filled(blank)
+        most = self._options.most_levels or np.inf
+        if j in self.rules:
+            typist.add(full, kinds.split(full, self.rules[j], weights))
+        elif order is not None:
+            column = full if key_of(blank) in map(key_of, order) else column
+            typist.add(column, kinds.in_order(column, order))
+        elif len(column.counts) > most and not is_binary(column):
             self._left_out[_TOO_MANY].append(column.name)
             typist.strays.look(column)
-        elif threshold is not None and splitting.is_measurement(self._filled(column), threshold):
-            self._add_split(column, threshold, weights)
+        elif self._threshold is not None and _is_measurement(full, self._threshold):
+            typist.add(full, kinds.split(full, self._threshold, weights))
         else:
             typist.add(column)
 
@@ -172,67 +170,59 @@ class _Sorter:
             return ", as the survey tool's own unless --columns names them:"
         if len(headers) <= long.WIDEST and not options.reshaped:
             self._seen.append(raw)
-        measured = self._threshold is not None and not (headers[j] == "" and any(headers))
-        kind = label_kind(raw, headers[j], j == 0, measured)
-        guessed = kind is Kind.IDENTIFIER and is_numeric(raw) and not is_id_name(raw.name)
+        # Less will do for the first column, unless the table is full of measurements.
+        first = j == 0 and (self._threshold is None or (headers[j] == "" and any(headers)))
+        kind = labels.label_kind(raw, headers[j], j == 0)
+        leading = kind is None and first and labels.are_distinct(raw)
         if j in self._source.row_labels and options.columns is None:
-            kind, guessed = kind or Kind.IDENTIFIER, False
-        if kind is None or (j in self._named and (guessed or kind is Kind.REMARK)):
+            kind, leading = kind or "identifier", False
+        kind = "identifier" if leading else kind
+        guessed = kind == "identifier" and kinds.is_numeric(raw) and not labels.is_id_name(raw.name)
+        if kind is None or (j in self._named and (guessed or kind == "remark")):
             return None
         if options.most_levels is None:
             if advice := split_advice(raw):
                 raise ValueError(advice)
-            if guessed and headers[j] != "" and _may_be_measured(raw):
+            if leading and headers[j] != "" and not labels.are_codes(raw):
                 self._leading = raw
-        self._labels += [raw] * (kind is Kind.IDENTIFIER)
-        return " as free text, unless --columns names it:" if kind is Kind.REMARK else _LABELS
-
-    def identifiers(self) -> list[Column]:
-        """Return the columns that were left out and may name persons."""
-        return [c for c in self._labels if is_id_name(c.name) or self._options.aside.get("by")]
+        self.identifiers += [raw] * (kind == "identifier")
+        return " as free text, unless --columns names it:" if kind == "remark" else _LABELS
 
     def finish(self, weights: Floats | None) -> dict[Hashable, Variable]:
         """Tell of what was left out, and return the variables by name."""
         typist, left_out = self._typist, self._left_out
-        if self._leading is not None and typist.excess:
+        if self._leading is not None and not all(map(is_binary, typist.columns)):
             typist.add(typist.answered(self._leading))
             left_out[_LABELS].remove(self._leading.name)
-            self._labels = [c for c in self._labels if c is not self._leading]
+            self.identifiers.remove(self._leading)
         self._check_shape()
         self._tell_unsplit()
         if not (variables := typist.finish(left_out[_TOO_MANY], weights)):
             raise ValueError("no variable is left")
         named = {self._source.names[j] for j in self._named}
-        scores = [name for name in sum_scores(variables) if name not in named]
+        scores = [name for name in sum_scores([*variables.values()]) if name not in named]
         left_out[", as sums or means of other columns, unless --columns names them:"] = scores
         for reason, names in left_out.items():
             why = reason.format(self._options.most_levels)
-            self._notices += [f"left out{why} {listing(names, 200)}"] * bool(names)
-        return {variable.name: variable for variable in variables if variable.name not in scores}
+            self._notices += [f"left out{why} {listing(names, SAMPLE)}"] * bool(names)
+        return {name: variable for name, variable in variables.items() if name not in scores}
 
     def _check_shape(self) -> None:
         """Name the option for a table that looks long, or whose cells list options."""
-        typist = self._typist
-        faulty = [column for column in typist.excess if not has_order(column)]
+        columns = self._typist.columns
+        faulty = [c for c in columns if not is_binary(c) and not kinds.has_order(c)]
         if shape := next(filter(None, map(split_advice, faulty)), None):
-            others = f". In no known order: {listing((c.name for c in faulty), 200)}"
+            others = f". In no known order: {listing((c.name for c in faulty), SAMPLE)}"
             raise ValueError(shape + others * (len(faulty) > 1))
-        words = any(isinstance(key, str) for column in typist.pairs for key in column.counts)
-        suspect = self._seen and (typist.excess or words or self._left_out[_LABELS])
+        bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
+        suspect = self._seen and (not bits or self._left_out[_LABELS])
         unasked = faulty or self._options.columns is None
         if suspect and unasked and (advice := long.long_advice(self._seen)):
             raise ValueError(advice + "; if not, pick the variables with --columns" * (not faulty))
 
-    def _filled(self, column: Column) -> Column:
-        return column if self._options.blank is None else column.filled(self._options.blank)
-
-    def _add_split(self, column: Column, rule: Any, weights: Floats | None) -> None:
-        column = self._filled(column)
-        self._typist.add_split(column, splitting.split(column, rule, weights))
-
     def _tell_unsplit(self) -> None:
         """Name the two-valued columns that the table's threshold would have made constant."""
-        numeric = [c for c in self._typist.pairs if len(c.counts) == 2 and is_numeric(c)]
+        numeric = [c for c in self._typist.columns if len(c.counts) == 2 and kinds.is_numeric(c)]
         names = [c.name for c in numeric if not opposites_of(c.counts)]
         if names and isinstance(self._threshold, Real):
             rule = shlex.quote(f"{names[0]}={self._threshold:g}")
@@ -242,13 +232,16 @@ class _Sorter:
             )
 
 
-def _may_be_measured(column: Column) -> bool:
-    """Tell whether numbers that nearly all differ are no series, nor codes of one width."""
-    if label_kind(column, column.name, first=False, measured=True):
+def _is_measurement(column: Column, threshold: Any) -> bool:
+    """Tell whether the whole table's threshold applies: not to text, nor to a binary column."""
+    keys = set(column.counts)
+    if keys <= {0.0, 1.0} or keys == {-1.0, 1.0} or all(isinstance(key, str) for key in keys):
         return False
-    widths, rows = {len(f"{key:.0f}") for key in column.counts}, column.counts.total()
-    by_chance = rows < _FEW_PEOPLE and max(widths) < 4  # as ages or heights
-    return len(widths) > 1 or len(column.counts) < rows or by_chance
+    if len(keys) > 2 or not isinstance(threshold, Real):
+        return len(keys) > 2
+    numbers = sorted(key for key in keys if isinstance(key, float))
+    between = len(numbers) == 2 and numbers[0] <= float(threshold) < numbers[1]  # so no change
+    return (between or len(keys) == 1) and column.labelled() is column
 
 
 def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int]:

@@ -15,6 +15,7 @@ class Source:
 
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
+    Loading tells in `kept` which values `where` found.
     """
 
     headers: Sequence[Hashable]
@@ -22,6 +23,7 @@ class Source:
     row_labels: Collection[int] = ()
     index: pd.Index | None = None
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
+    kept: dict[Hashable, list[object]] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[Hashable]:

@@ -8,10 +8,9 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.wordings import SUMMARY, is_no_answer, scale_order, shape_of
 
-_HEAD = 200  # rows from which the usual values of each column are learned
-_JUDGED = 300  # columns that vote on whether a row is data
 _BINARY_SHARE = 0.8  # a column is taken as binary if two values fill this much, typos aside
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 
@@ -31,7 +30,7 @@ class FirstRows:
         for row in rows:
             (self.rows if any(row[1]) else self.blanks).append(row)
             count += any(row[1]) and row[0] > past_line
-            if count == _HEAD:
+            if count == SAMPLE:
                 break
         if not self.rows:
             raise ValueError("the file holds no data")
@@ -39,7 +38,7 @@ class FirstRows:
         self.sample = [cells for _, cells in self.rows if len(cells) == self.width]
         self._counts = [
             Counter(key for cell in column if (key := self.key(cell)) is not None)
-            for column in islice(zip(*self.sample, strict=True), _JUDGED)
+            for column in islice(zip(*self.sample, strict=True), SAMPLE)
         ]
         self.used = [j for j, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
 
@@ -114,19 +113,17 @@ def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     if numeric and isinstance(key, str):
         return False
     counts = numbers if numeric else counts
-    usual = dict(counts.most_common(2))
-    if not usual:
+    if not (usual := dict(counts.most_common(2))):
         return None
-    if key in usual or counts[key] > 1 or opposites_of([*usual, key]):
+    binary = sum(usual.values()) >= _BINARY_SHARE * counts.total()
+    if key in usual or counts[key] > 1 or opposites_of([*usual, key]) or (numeric and not binary):
         return True
-    if sum(usual.values()) < _BINARY_SHARE * counts.total():
-        if numeric:
-            return True
-        steps = [label for label, count in counts.items() if count > 1]
-        graded = len(steps) > 2 and scale_order(steps)  # a question is no step of a worded scale
-        return scale_order([*steps, key]) is not None if graded else None
-    if isinstance(key, str) and len(counts) > 1 and scale_order([*counts, key]):
+    if numeric:
+        return len(usual) == 1 and key in (-1, 0, 1, 2)
+    steps = [label for label, count in counts.items() if count > 1 or label in usual]
+    if isinstance(key, str) and len(steps) > 1 and scale_order([*steps, key]):
         return True
-    if len(usual) == 1 and numeric:
-        return key in (-1.0, 0.0, 1.0, 2.0)
-    return False if len(usual) == 2 or opposites_of(usual) else None
+    closed = (
+        (len(usual) == 2 or opposites_of(usual)) if binary else steps[2:] and scale_order(steps)
+    )
+    return False if closed else None

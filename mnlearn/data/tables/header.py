@@ -19,9 +19,6 @@ def find_header(
     start = _first_data_row(head)
     full = [k for k in range(start) if len(filled(head.rows[k][1])) > len(head.used) / 2]
     candidates = [k for k in full if any(key_of(cell) is not None for cell in head.rows[k][1])]
-    if len(candidates) > 1:  # below other names, a line such as 0, 1, 2 may be data
-        candidates = [k for k in candidates if not _is_numbers(head, head.rows[k][1])] or candidates
-        candidates = [k for k in candidates if not _is_numbers_below_names(head, k)]
     # The cells of these shapes vary too much to tell a header by, but the user has named it.
     named = set(",".join(map(str, as_list(options.long or options.split))).casefold().split(","))
     naming = (
@@ -31,10 +28,14 @@ def find_header(
         candidates, start = [k], max(start, k + 1)
 
     def header_score(k: int) -> tuple[object, ...]:
+        """Prefer many different names, then a line that touches the data, then words."""
         line, cells = head.rows[k]
-        different = len(set(filled(_uncommented(cells, head.width))))
+        names = _uncommented(cells, head.width)
+        different = len(set(filled(names[len(names) >= head.width :])))  # a label needs none
+        words = any(isinstance(key_of(cell), str) for cell in names[1:])
         joined = not any(line < blank < head.rows[start - 1][0] for blank, _ in head.blanks)
-        return different <= head.width, different, joined, not cells[0].startswith("#"), -k
+        fits = len(set(filled(names))) <= head.width
+        return fits, min(different, head.width - 1), joined, words, not cells[0].startswith("#"), -k
 
     best = max(candidates, key=header_score, default=None)
     rows = [] if best is None else [best]
@@ -94,21 +95,6 @@ def _first_data_row(head: FirstRows) -> int:
         if like >= max(1, unlike + words) and len(cells) > head.width / 2 and not _counts_up(cells):
             return position
     return next(k for k, row in enumerate(head.rows) if len(row[1]) == head.width) + 1
-
-
-def _is_numbers(head: FirstRows, cells: list[str]) -> bool:
-    return _counts_up(cells) and not head.votes(cells)[1]
-
-
-def _is_numbers_below_names(head: FirstRows, k: int) -> bool:
-    """Tell whether row k has only numbers, as totals do, under a word for every column."""
-    if k == 0 or len(above := head.rows[k - 1][1]) != head.width or not _names_all(head, above):
-        return False
-    upper, lower = (
-        [isinstance(key_of(cell), float) for cell in filled(cells[1:])]
-        for cells in (above, head.rows[k][1])
-    )
-    return len(lower) > 1 and all(lower) and not any(upper)
 
 
 def _may_be_data(head: FirstRows, k: int, names: list[str]) -> bool:

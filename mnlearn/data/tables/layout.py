@@ -11,8 +11,8 @@ from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled, usual_width
 from mnlearn.data.tables.header import find_header, name_columns
 from mnlearn.data.tables.options import TableOptions
-
-_FOOT = 10  # rows at the end that may be notes or totals
+from mnlearn.data.thresholds import FEW
+from mnlearn.data.wordings import is_graded
 
 
 class Layout:
@@ -54,7 +54,7 @@ class Layout:
                 skipped.append(row)
                 continue
             held.append(row)
-            if len(held) > _FOOT:
+            if len(held) > FEW:  # the last may be notes
                 yield self._fitted(held.popleft())
         notes = self._take_notes(held, blanks, bare)
         yield from map(self._fitted, held)
@@ -123,6 +123,10 @@ def transposed(rows: Iterable[Row], unit: str, notices: list[str]) -> Iterator[R
         while len(table) > 1 and _is_title(table[end][1], width):
             line, cells = table.pop(end)
             notices.append(f"skipped {unit} {line} outside the data: {_preview(cells)}")
+    if sum(not cells[0].strip() for _, cells in table[1:]) < len(table) / 2:  # variables have names
+        for line, cells in [row for row in table[1:] if _are_units(row[1])]:
+            table.remove((line, cells))
+            notices.append(f"skipped {unit} {line}, which is no variable: {_preview(cells)}")
     for line, cells in table:
         if len(cells) != width:
             raise ValueError(f"{unit} {line} has {len(cells)} fields, but the table has {width}")
@@ -134,6 +138,13 @@ def _is_title(cells: list[str], width: int) -> bool:
     key = key_of(texts[-1]) if texts else None
     wordy = isinstance(key, str) and len(key) > 1 and not opposites_of([key])
     return wordy and (len(cells) < width or len(texts) < min(3, width / 2))
+
+
+def _are_units(cells: list[str]) -> bool:
+    """Tell a line that has no name, or is called "unit", and holds neither numbers nor answers."""
+    keys = (key for key in map(key_of, cells) if key is not None)
+    unnamed = cells[0].strip().casefold() in ("", "unit", "units")
+    return unnamed and not any(isinstance(key, float) or is_graded(key) for key in keys)
 
 
 def _preview(cells: list[str]) -> str:

@@ -1,14 +1,12 @@
-"""Lists of what is present: baskets, one a line, and cells with several ticked options."""
+"""Cells that list several ticked options."""
 
 import re
 import shlex
 import unicodedata
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,13 +16,9 @@ from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
 from mnlearn.data.tables.base import Source
-from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions, find_columns
+from mnlearn.data.thresholds import MOST, SAMPLE, is_most
 
-_MOSTLY = 0.9  # of the lines or cells, for a sign of a shape to count
-_RECURRING = 0.7  # of the parts of a column's different cells: options recur, free text does not
-_FEW = 10  # so few baskets may each start with an item of their own by chance
-_JUDGED = 2000  # lines, or a column's different cells, from which its lists are judged
 _MARK = re.compile("[;|,\n]")
 _OUTSIDE_BRACKETS = r"(?![^()]*\))"
 
@@ -48,99 +42,6 @@ def indicator(
     codes = np.zeros(rows, dtype=np.uint8)
     codes[ones] = 1
     return Column(name, [0, 1], codes, place, ordered=True)
-
-
-def from_baskets(
-    rows: Iterable[Row], unit: str, options: TableOptions, notices: list[str]
-) -> Source:
-    """Return a table with a row for each line, and a column for each item that any line lists."""
-    numbers: dict[str, int] = {}
-    names: list[str] = []
-
-    @cache
-    def number(cell: str) -> int:
-        text = tidy_name(cell)
-        if key_of(text) is None or key_of(text) in options.gaps:
-            return -1
-        if folded(text) not in numbers:
-            numbers[folded(text)] = len(names)
-            names.append(text)
-        return numbers[folded(text)]
-
-    lines, sizes, listed, blank = array("I"), array("I"), array("i"), 0
-    for line, cells in _below_header(rows, unit, options, notices):
-        empty = not any(map(str.strip, cells))
-        blank += empty
-        if not empty or options.blank is not None:
-            lines.append(line)
-            sizes.append(len(cells) or 1)
-            listed.extend(map(number, cells or [""]))
-        if len(names) > limits.MAX_DIFFERENT_VALUES or len(listed) > limits.MAX_CELLS:
-            raise ValueError("the baskets list more items than the limits allow; use a sample")
-    if not names:
-        raise ValueError("the file holds no data")
-    if blank and options.blank is None:
-        notices.append(f"skipped {counted(blank, 'blank ' + unit)}; --blank 0 keeps empty baskets")
-
-    item = np.array(listed)
-    basket = np.repeat(np.arange(len(lines), dtype=np.int32), sizes)
-    counts = np.bincount(item + 1)[1:]
-    first, wanted = item[np.cumsum(sizes) - sizes], np.ones(len(names), dtype=bool)
-    if len(lines) > _FEW and (first >= 0).all() and (counts[first] == 1).all():
-        wanted[first] = False
-        notices.append(f"left out as row labels: the first field, such as {names[first[-1]]!r}")
-    kept = np.flatnonzero(wanted)
-    basket, starts = basket[np.argsort(item)], np.cumsum(np.bincount(item + 1))
-
-    def load(chosen: list[int]) -> Iterator[Column]:
-        limits.check_cells(len(lines) * len(chosen))
-        for k in kept[chosen]:
-            ones = basket[starts[k] : starts[k + 1]]
-            yield indicator(names[k], ones, len(lines), lambda row: f"{unit} {lines[row]}")
-
-    return Source([names[k] for k in kept], load)
-
-
-def _below_header(
-    rows: Iterable[Row], unit: str, options: TableOptions, notices: list[str]
-) -> Iterator[Row]:
-    """Pass over the opening lines that share no item with the next ones, if they are set off."""
-    last = max(options.header_lines, default=0)
-    rest = (row for row in rows if row[0] > last)
-    head = list(islice(rest, _JUDGED))
-    counts = Counter(cell for _, cells in head for cell in cells)
-    odd = list(takewhile(lambda row: all(counts[c] == 1 for c in row[1] if c), head[:_FEW]))
-    marked = [n for n, cells in odd if not any(cells) or cells[0].startswith(("#", "sep="))]
-    filled = [n for n, cells in odd if any(cells)]
-    if options.header == "auto" and filled and len(odd) < _FEW < len(head):
-        if last := max(marked, default=0):
-            notices.append(f"skipped {counted(last, unit)} above the baskets")
-        if filled[-1] > last:
-            notices.append(
-                f"the items of {unit} {filled[-1]} are not in the baskets below it; "
-                f"if it is a header, use --header {filled[-1]}"
-            )
-    return chain((row for row in head if row[0] > last), rest)
-
-
-def look_like_baskets(rows: Sequence[Row]) -> bool:
-    """Tell whether the lines are lists of varying length, of different items in no fixed place."""
-    lines = [cells for _, cells in rows if any(cells)]
-    # Where the items hold spaces, these may have been taken for the separator.
-    by_comma = [" ".join(cells).split(",") for cells in lines]
-    return _are_lists(lines) or (len(set(map(len, lines))) > 1 and _are_lists(by_comma))
-
-
-def _are_lists(lines: list[list[str]]) -> bool:
-    lines = [[cell.strip() for cell in cells] for cells in lines]
-    filled = [[cell for cell in cells if cell] for cells in lines]
-    lists = sum(
-        cells[: len(items)] == items and len(set(items)) == len(items)
-        for cells, items in zip(lines, filled, strict=True)
-    )
-    places = Counter(item for _, item in {pair for items in filled for pair in enumerate(items)})
-    moving = sum(count > 1 for count in places.values())
-    return moving > 2 and lists >= _MOSTLY * len(lines) and _lengths_vary(filled)
 
 
 def with_split(source: Source, options: TableOptions, notices: list[str]) -> Source:
@@ -182,16 +83,19 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
 
 def split_advice(column: Column) -> str | None:
     """Say how to read the column, if its cells look like lists of ticked options."""
-    texts = [value for value in column.values[:_JUDGED] if isinstance(value, str) and value.strip()]
+    texts = [value for value in column.values[:SAMPLE] if isinstance(value, str) and value.strip()]
     lists = _words(texts, 2) or _parts(texts)
     longest = max(lists, key=len, default=[])
     decimals = all(isinstance(key, float) for key in column.counts)
     parts = Counter(chain.from_iterable(lists))
     recurring = sum(count for count in parts.values() if count > 1)
-    if decimals or len(longest) < 2 or not _lengths_vary(lists):
-        return None
-    if recurring < _RECURRING * parts.total():
-        return None
+    if (
+        decimals
+        or len(longest) < 2
+        or not lengths_vary(lists)
+        or not is_most(recurring, parts.total())
+    ):
+        return None  # options recur, and free text does not
     name = shlex.quote(str(column.name))
     return (
         f"the cells of column {column.name!r} list several options, such as {listing(longest, 4)}. "
@@ -199,8 +103,9 @@ def split_advice(column: Column) -> str | None:
     )
 
 
-def _lengths_vary(lists: Sequence[Sequence[str]]) -> bool:
-    return max(Counter(map(len, lists)).values()) <= _MOSTLY * len(lists)
+def lengths_vary(lists: Sequence[Sequence[str]]) -> bool:
+    """Tell lists from cells that have a fixed number of parts, as names and dates do."""
+    return max(Counter(map(len, lists)).values()) <= MOST * len(lists)
 
 
 def _ticks(

@@ -4,7 +4,8 @@ import re
 import shlex
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,15 @@ import pandas as pd
 from mnlearn.common.types import Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
-from mnlearn.data.kinds import is_id_name
+from mnlearn.data.labels import is_id_name
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import folded, indicator, text_of
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
+from mnlearn.data.thresholds import FEW, is_most
 from mnlearn.data.wordings import is_graded
 
 WIDEST = 12  # columns: a wider table is not examined for being long
-_UNIQUE_PAIRS = 0.9  # of the lines of a long table; the rest are repeats
 _LINES_EACH = 1.25  # at least, on average, for a column to name persons and not lines
 
 
@@ -93,29 +94,27 @@ def widened(source: Source, options: TableOptions, notices: list[str]) -> Source
             else:
                 yield spread(values, items[k], kept[starts[k] : starts[k + 1]])
 
-    return Source([*items, *(names[j] for j in carried)], load, index=index)
+    return Source([*items, *(names[j] for j in carried)], load, index=index, kept=source.kept)
 
 
 def long_advice(columns: Sequence[Column]) -> str | None:
-    """Say how to read these columns, if they look like a long table."""
+    """Say how to read these columns if two, a person and an item, together tell the lines apart."""
     rows = len(columns[0].codes)
     repeating = [c for c in columns if 2 <= len(c.values) <= rows / _LINES_EACH]
     # Items are likelier to be words than numbers, and fewer than the persons.
     repeating.sort(key=lambda c: (is_id_name(c.name), _is_numeric(c), len(c.values)))
-    for item, person in permutations(repeating, 2):
-        if is_binary(person) or (is_binary(item) and (_is_numeric(item) or len(columns) > 3)):
+    persons = [column for column in repeating if not is_binary(column)]
+    for item, person in product(filter(partial(_may_be_items, len(columns)), repeating), persons):
+        possible = len(item.values) * len(person.values)
+        if item is person or not (len(columns) == 2 or is_most(possible, rows)):
             continue
-        too_few = len(item.values) * len(person.values) < _UNIQUE_PAIRS * rows
-        if (too_few and len(columns) > 2) or (
-            not _is_numeric(item) and all(map(is_graded, item.counts))
-        ):
-            continue
-        unique = _pairs(person, item) / rows
-        if opposites_of(item.counts) or (unique < _UNIQUE_PAIRS and len(columns) > 2):
+        pairs = _pairs(person, item)
+        if len(columns) > 2 and not is_most(pairs, rows):
             continue
         rest = [c for c in columns if c is not person and c is not item]
         varying = [c for c in rest if _pairs(person, c) > max(len(person.values), len(c.values))]
-        if len(varying) <= 2 and (not _is_numeric(item) or (unique == 1 and _names(person))):
+        worded = not _is_numeric(item) and not is_binary(item)  # and so no variable anyway
+        if len(varying) <= 2 and (worded or (pairs == rows and _names(person))):
             value = sorted(varying, key=lambda c: len(c.values))[:1] or rest[: len(rest) == 1]
             names = shlex.quote(",".join(str(c.name) for c in (person, item, *value)))
             return (
@@ -125,9 +124,17 @@ def long_advice(columns: Sequence[Column]) -> str | None:
     return None
 
 
+def _may_be_items(width: int, column: Column) -> bool:
+    """Tell whether a column's values may name questions, and are no answers."""
+    if _is_numeric(column):
+        return not is_binary(column)
+    answers = opposites_of(column.counts) or all(map(is_graded, column.counts))
+    return not answers and (width <= 3 or not is_binary(column))
+
+
 def _names(column: Column) -> bool:
     """Tell whether the column's values are likelier to be persons than measurements."""
-    regular = len(set(column.counts.values())) == 1 and len(column.codes) > WIDEST
+    regular = len(set(column.counts.values())) == 1 and len(column.codes) > FEW
     return regular or is_id_name(column.name) or not _is_numeric(column)
 
 
@@ -156,28 +163,25 @@ def _roles(long: Any, names: Sequence[Hashable]) -> tuple[list[int], int, list[i
 
 def _persons(columns: list[Column]) -> tuple[Indices, pd.Index]:
     """Number the persons in the natural order of their names, whatever the order of the lines."""
-    ranks, labels = [], []
+    parts = []
     for column in columns:
         texts = [text_of(value) for value in column.values]
-        unnamed = np.array([not text for text in texts])[column.codes]
-        if column is columns[0] and unnamed.any():
+        if column is columns[0] and (unnamed := (np.array(texts) == "")[column.codes]).any():
             where = column.place(int(unnamed.argmax()))
             raise ValueError(f"{where} has no {column.name!r}; in a long table each line needs one")
         spellings = dict(zip(texts, column.values, strict=True))
-        rank = {text: k for k, text in enumerate(sorted(spellings, key=_natural))}
-        ranks.append(np.array([rank[text] for text in texts])[column.codes])
-        labels.append(
-            [text if isinstance(spellings[text], str) else spellings[text] for text in rank]
+        order = sorted(spellings, key=_natural)
+        names = [text if isinstance(spellings[text], str) else spellings[text] for text in order]
+        parts.append(
+            (pd.Index(order).get_indexer(texts)[column.codes], pd.Index(names, name=column.name))
         )
-    person = (
-        pd.DataFrame(dict(enumerate(ranks))).groupby(list(range(len(ranks)))).ngroup().to_numpy()
+    shape = [len(names) for _, names in parts]
+    cells, person = np.unique(
+        np.ravel_multi_index([r for r, _ in parts], shape), return_inverse=True
     )
-    first = np.unique(person, return_index=True)[1]
-    parts = [
-        pd.Index(label, name=column.name)[rank[first]]
-        for column, label, rank in zip(columns, labels, ranks, strict=True)
-    ]
-    return person, parts[0] if len(parts) == 1 else pd.MultiIndex.from_arrays(parts)
+    ranks = np.unravel_index(cells, shape)
+    levels = [names[rank] for (_, names), rank in zip(parts, ranks, strict=True)]
+    return person, levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
 
 
 def _natural(text: str) -> tuple[str, str]:

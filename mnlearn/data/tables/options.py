@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 from mnlearn.common.checks import whole_number
@@ -63,6 +64,15 @@ class TableOptions:
     def reshaped(self) -> bool:
         """Whether the variables are other than the file's columns."""
         return self.baskets or self.long is not None or self.split is not None
+
+    @cached_property
+    def rules(self) -> dict[Hashable, Any]:
+        """The rules of `binarize` by pattern, each a number or a list; None is for the rest."""
+        given = self.binarize
+        if not isinstance(given, Mapping | Real | None) and as_list(given) != ["median"]:
+            raise ValueError(f"binarize must be a number, 'median' or a dict, not {given!r}")
+        rules = (given if isinstance(given, Mapping) else {None: given}).items()
+        return {k: v if isinstance(v, Real) else as_list(v) for k, v in rules if v is not None}
 
     @cached_property
     def gaps(self) -> set[Key | None]:

@@ -24,16 +24,17 @@ from mnlearn.data import limits
 from mnlearn.data.coding import as_table, columns_of
 from mnlearn.data.levels import Column
 from mnlearn.data.tables.base import Source
+from mnlearn.data.tables.baskets import from_baskets, look_like_baskets
 from mnlearn.data.tables.delimited import Row, text_format, text_rows
 from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.layout import Layout, transposed
-from mnlearn.data.tables.lists import from_baskets, look_like_baskets, text_of
+from mnlearn.data.tables.lists import text_of
 from mnlearn.data.tables.options import TableOptions, as_list
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
+from mnlearn.data.thresholds import SAMPLE
 
 _CHUNK = 1 << 22  # cells of text that are coded at once
-_HEAD = 200  # lines that are examined for being baskets, if they are no table
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ\0": lzma}
 _WORKBOOK = b"PK\x03\x04|\xd0\xcf\x11\xe0"
 _LABELLED = {rb"\$FL[23]@": "SPSS", rb"<stata_dta>|[h-s][\x01\x02]\x01": "Stata"}
@@ -87,15 +88,15 @@ def _from_stream(stream: IO[bytes], options: TableOptions, notices: list[str]) -
     if options.baskets:
         yield from_baskets(rows, unit, options, notices)
         return
-    head = list(islice(rows, _HEAD))
+    head = list(islice(rows, SAMPLE))
     try:
         yield _from_rows(chain(head, rows), unit, options, notices)
-    except ValueError:
-        if options.reshaped or options.binarize not in (None, {}) or not look_like_baskets(head):
+    except ValueError as error:
+        if options.reshaped or options.rules or not look_like_baskets(head):
             raise
         raise ValueError(
-            f"the {unit}s differ in length, and look like baskets that each list their items; "
-            "if so, read them with --baskets"
+            f"the {unit}s look like baskets that each list their items; if so, read them with "
+            f"--baskets. As a table, they are refused: {error}"
         ) from None
 
 

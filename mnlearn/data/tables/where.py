@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Mask
-from mnlearn.data.levels import Column, listing, opposites_of
+from mnlearn.data.levels import Column, Key, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import as_list, find_columns
 
@@ -23,7 +23,7 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
     def load(chosen: list[int]) -> Iterator[Column]:
         rest = iter(source.load(tested + [j for j in chosen if j not in tested]))
         held = {j: replace(next(rest), name=names[j]) for j in tested}
-        kept = np.logical_and.reduce([_holds(held[j], values) for j, values in tests])
+        kept = np.logical_and.reduce([_holds(held[j], v, source.kept) for j, v in tests])
         if not len(rows := np.flatnonzero(kept)):
             raise ValueError("no row meets every condition of --where")
         notices.append(f"--where kept {len(rows):,} of {len(kept):,} rows")
@@ -34,16 +34,27 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
     return replace(source, load=load)
 
 
-def _holds(column: Column, values: Any) -> Mask:
-    """Mark the rows with one of the values, as a code, a label or a synonym; None is a gap."""
-    values = as_list(values) or [None]
-    wanted = column.named(values)
-    for side in opposites_of({*column.counts, *(k for k in wanted if k is not None)}) or ():
-        wanted |= side if side & wanted else set()
-    found: Mask = np.array([key in wanted for key in column.keys])[column.codes]
-    if not found.any():
+def _holds(column: Column, values: Any, kept: dict[Hashable, list[object]]) -> Mask:
+    """Mark the rows with one of the values, as a code, a label or a synonym; None is a gap.
+
+    Text with commas lists several, unless the column holds it whole. Those found go to `kept`.
+    """
+    found, given = dict[object, set[Key | None]](), as_list(values) or [None]
+    for value in given:
+        several = isinstance(value, str) and not _keys(column, value)
+        found |= {part: _keys(column, part) for part in (value.split(",") if several else [value])}
+    if not (wanted := set().union(*found.values())):
         held = (column.labels.get(key, column.spelling({key})) for key in [*column.counts][:7])
         raise ValueError(
-            f"column {column.name!r} never holds {listing(values)}, but {listing(held)}"
+            f"column {column.name!r} never holds {listing(given)}, but {listing(held)}"
         )
-    return found
+    kept[column.name] = [value for value, keys in found.items() if keys]
+    return np.array([key in wanted for key in column.keys])[column.codes]
+
+
+def _keys(column: Column, value: object) -> set[Key | None]:
+    """Return the column's keys that mean a value."""
+    wanted = column.named([value])
+    for side in opposites_of({*column.counts, *(k for k in wanted if k is not None)}) or ():
+        wanted |= side if side & wanted else set()
+    return wanted & {key for key, n in zip(column.keys, column.frequencies, strict=True) if n}

@@ -13,8 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mnlearn import read_table
-from mnlearn.data.kinds import variable_of
-from mnlearn.data.tables.labelled import labelled_source
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
 from mnlearn.study.node_files import _read, network_options
@@ -48,11 +46,9 @@ def test_labelled_codes_declare_their_order(tmp_path):
     pyreadstat.write_sav(
         frame, tmp_path / "t.sav", variable_value_labels=labels, missing_ranges={"pain": [9]}
     )
-    with open(tmp_path / "t.sav", "rb") as stream:
-        pain, age = labelled_source(stream, "SPSS", None, []).load([0, 1])
-    assert variable_of(pain).levels == ("none", "mild", "bad")
-    assert variable_of(pain).codes.tolist() == [2, 0, -1, 1]
-    assert variable_of(age).levels == (20, 30, 40, 99)
+    table = read_table(tmp_path / "t.sav")
+    assert table.attrs["coding"] == {"pain": ("none", "mild", "bad"), "age": (20, 30, 40, 99)}
+    assert table["pain"].fillna(-1).tolist() == [2, 0, -1, 1]
 
 
 @pytest.mark.parametrize("file", ["strict.xlsx", "emptyfill.xlsx", "family34.xlsx"])

@@ -86,6 +86,8 @@ def test_counted_rows_are_cut_as_repeated_ones():
         ["Definitely not", "Probably not", "Might or might not", "Probably yes", "Definitely yes"],
         ["Less than $900", "$900 - $1,999", "$2,000 - $9,999", "$10,000 or more"],
         ["Under 18", "18-24", "25-64", "over 64"],
+        ["0 - None", "1 - Mild", "2 - Moderate", "3 - Severe"],
+        ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree"],
         ["1 = zebra", "2 = ant", "10 = bee"],
         [
             "Strongly disagree (1)",

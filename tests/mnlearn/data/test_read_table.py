@@ -224,8 +224,9 @@ def test_blanks_in_a_presence_table_are_absences_only_when_the_user_says_so():
         CLEAN.T.to_csv(header=False),
         "A title\n" + CLEAN.T.add_prefix("site").to_csv(index_label="species"),
         saved(CLEAN.T.add_prefix("site").reset_index().to_parquet),
+        CLEAN.T.add_prefix("site").to_csv().replace("\n", "\n" + ",kg" * 400 + "\n", 1),
     ],
-    ids=["numbered", "bare", "titled", "parquet"],
+    ids=["numbered", "bare", "titled", "parquet", "units"],
 )
 def test_variables_may_be_in_the_rows(content):
     assert_clean(read(content, transpose=True))

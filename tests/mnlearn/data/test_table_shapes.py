@@ -160,7 +160,10 @@ def test_baskets_may_have_labels_a_header_and_other_containers():
         .add_prefix("item")
         .rename(index="order {}".format)
     )
-    assert "--header 1" in said(read(frame.to_csv(index_label="id"), baskets=True))
+    noted = "Sales\n" + frame.to_csv(index_label="id") + "Source: the till\n"
+    assert_same(table := read(noted, baskets=True), SOME)
+    assert "'Sales', 'id', 'item0'" in said(table)
+    assert len(read(noted, baskets=True, header=None)) == len(SOME) + 3
     for content in (frame.to_csv(), saved(frame.to_excel)):
         assert_same(read(content, baskets=True, header=1), SOME)
     assert_same(read_table(baskets, baskets=True), SOME)

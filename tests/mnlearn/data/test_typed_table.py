@@ -13,8 +13,6 @@ from mnlearn.analysis.resampling import Rows
 from mnlearn.cli import main
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
-from mnlearn.data.kinds import variable_of
-from mnlearn.data.levels import Column
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
 from tests.mnlearn.tables import CHAIN, FAULTS, assert_same, read, said
@@ -195,8 +193,13 @@ def test_an_age_of_999_is_refused_and_then_leaves_one_edge(capsys):
     assert main([*command, "--missing", "999"]) == 0
     assert "1 edge," in capsys.readouterr().out
     raw = pd.read_csv(FAULTS / "age999.csv")
-    with pytest.raises(ValueError, match="999 may mark"):
-        mnlearn.BayesianIsing().fit(raw.drop(columns="age"), covariates=raw[["age"]])
+    items, age = raw.drop(columns="age"), raw["age"].to_numpy()
+    for given in ({"covariates": raw[["age"]]}, {"covariates": age}, {"sample_weight": age}):
+        with pytest.raises(ValueError, match="999 may mark"):
+            mnlearn.BayesianIsing().fit(items, **given)
+    assert encode(items, np.ma.array(age)).size == age.sum()
+    fit = mnlearn.BayesianIsing().fit(items, covariates=np.ma.masked_equal(age, 999))
+    assert fit.graph_.number_of_edges() == 1
 
 
 @pytest.mark.parametrize(
@@ -249,6 +252,13 @@ def test_the_means_of_blocks_are_no_cases(order):
     blocks = [LIKERT[k : k + 40].rename(index="s{}".format) for k in range(0, 200, 40)]
     rows = [part for b in blocks for part in (b, b.mean().round(2).to_frame("Ø").T)[::order]]
     assert_same(read(pd.concat(rows).to_csv()), LIKERT - 1)
+
+
+@pytest.mark.parametrize("label", ["", "Mediaan", None])
+def test_a_row_of_medians_is_no_case(label):
+    rows = counts(0, columns=8, mean=9).rename(index="s{}".format)
+    text = pd.concat([rows, rows.median().to_frame(label).T]).to_csv(index=label is not None)
+    assert_same(read(text, binarize=5), rows > 5)
 
 
 def test_counts_that_leave_out_their_zeros_are_refused_but_skipped_ratings_are_not():
@@ -417,31 +427,11 @@ def test_where_keeps_rows_and_its_column_is_no_variable(capsys):
     assert_same(both, CHAIN[(CHAIN["sleep"] == 1) & (CHAIN.index % 3 != 1)].drop(columns="sleep"))
 
 
-@pytest.mark.parametrize(
-    ("kind", "levels"),
-    [
-        ("binary", ["no", "yes"]),
-        ("ordered", [1, 2, 10]),
-        ("continuous", list(range(14))),
-        ("ordered", ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree"]),
-        ("ordered", ["Never", "Rarely", "Sometimes", "Often", "Always"]),
-        ("ordered", ["0 - None", "1 - Mild", "2 - Moderate", "3 - Severe"]),
-        ("ordered", ["1 = zebra", "2 = ant", "10 = bee"]),
-        ("label", ["cat", "dog", "fox"]),
-    ],
-)
-def test_each_kind_has_its_levels_in_order(kind, levels):
-    cells = pd.Series([None, *levels[1:], levels[0]], dtype=object)
-    variable = variable_of(Column.of("a", cells, str))
-    assert variable.kind == kind
-    assert (sorted if kind == "label" else list)(variable.levels) == levels
-    assert [variable.levels[code] for code in variable.codes[1:]] == cells[1:].tolist()
-    assert variable.codes[0] == -1
-
-
-def test_a_declared_order_is_kept():
-    cells = pd.Series(pd.Categorical(list("abca"), list("cab"), ordered=True))
-    assert variable_of(Column.of("a", cells, str)).levels == ("c", "a", "b")
+def test_where_splits_at_commas_only_what_the_column_does_not_hold():
+    frame = CHAIN.assign(town=np.resize(["Paris", "Texas", "Paris,Texas", "Rome"], 400))
+    for given, found in [("Paris,Texas", ["Paris,Texas"]), ("Rome,Oslo,Texas", ["Rome", "Texas"])]:
+        table = load_table(frame, TableOptions(where={"town": given}))
+        assert (table.kept, len(table.data.spins)) == ({"town": found}, 100 * len(found))
 
 
 def test_an_identifier_that_repeats_travels_with_the_rows():

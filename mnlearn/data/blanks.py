@@ -1,0 +1,64 @@
+"""What an empty cell means: a missing value, or a box that was not ticked."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from mnlearn.data.kinds import is_numeric
+from mnlearn.data.levels import Column, key_of, listing
+from mnlearn.data.thresholds import MOST, is_most
+from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
+
+
+def is_marked(column: Column) -> bool:
+    """Tell whether the column holds one mark, which is no denial, and empty cells."""
+    return len(column.counts) == 1 and not is_low(*column.counts) and column.empty > 0
+
+
+def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list[Column]:
+    """Give empty cells the user's value, but beside ticks not in columns such as F/M."""
+    ticked, key = any(map(is_marked, columns)), key_of(blank)
+    own = [c for c in columns if key is not None and c.empty and len(c.counts) > 1]
+    kept = dict.fromkeys(c.name for c in own if ticked and key not in c.counts)
+    changed = [c.name for c in own if c.name not in kept]
+    for names, how in ((changed, f"were read as {blank!r} also"), (kept, "stay missing")):
+        notice = f"empty cells {how} in columns that have several values of their own: "
+        notices += [notice + listing(names)] * bool(names)
+    return [c if key is None or c.name in kept else c.filled(blank) for c in columns]
+
+
+def ticks(columns: Sequence[Column], usual: float | None) -> list[Column]:
+    """Return those of the `columns` with one answer whose empty cells are too many for gaps.
+
+    `usual` is the greatest share of empty cells in the table's other columns, if it has any.
+    """
+    limit = 0 if usual is None else usual + 1 - MOST
+    return [c for c in columns if c.empty > limit * len(c.codes) or c.counts.keys() <= TICKS]
+
+
+def may_be_an_answer(key: Key) -> bool:
+    """Tell a mark such as 1 or yes, beside which an empty cell may as well be a gap."""
+    return isinstance(key, float) or (is_yes_or_no(key) and key != "checked")
+
+
+def unwritten_zeros(columns: Sequence[Column]) -> str | None:
+    """Word the refusal of gappy columns that may leave out their zeros: counts, or mixed ticks."""
+    gappy = [c for c in columns if c.counts and not is_most(c.counts.total(), len(c.codes))]
+    if marked := [c for c in gappy if len(c.counts) > 1 and c.counts.keys() <= TICKS and c.empty]:
+        marks = ",".join(str(marked[0].spelling({key})) for key in marked[0].counts)
+        return (
+            f"{listing(c.name for c in marked)} hold several marks and empty cells. If all marks "
+            f"are ticks, use --blank 0 --binarize {shlex.quote(f'{marked[0].name}={marks}')}; if "
+            "an empty cell is missing, --blank NA"
+        )
+    counted = list(filter(is_numeric, gappy))
+    tops = Counter(max(c.counts) for c in counted)  # which the items of a scale share
+    if len(tops) < 3 or 2 * max(tops.values()) > len(counted):
+        return None
+    cells = sum((c.counts for c in counted), Counter[Key]())
+    if min(cells) != 1 or cells[1] < max(cells.values()) or any(float(key) % 1 for key in cells):
+        return None
+    return (
+        f"{listing(c.name for c in counted)} hold counts and gaps, but never 0. If a gap means "
+        "none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
+    )

@@ -1,0 +1,127 @@
+"""Baskets: each line lists the items that are present."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from mnlearn.common.types import Indices, Mask
+from mnlearn.common.wording import counted
+from mnlearn.data import limits
+from mnlearn.data.levels import Column, key_of, listing, tidy_name
+from mnlearn.data.tables.base import Source
+from mnlearn.data.tables.delimited import Row
+from mnlearn.data.tables.lists import folded, indicator, lengths_vary
+from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.thresholds import FEW, RARE, is_most
+
+
+def from_baskets(
+    rows: Iterable[Row], unit: str, options: TableOptions, notices: list[str]
+) -> Source:
+    """Return a table with a row for each line, and a column for each item that any line lists."""
+    names, lines, basket, item = _listed(rows, options)
+    kept = np.ones(len(lines), bool)
+    if options.header is not None and len(lines) > FEW:
+        kept = ~_are_notes(basket, item, len(lines))
+        if notes := [names[k] for k in item[~kept[basket]]]:
+            notices.append(
+                f"skipped as a header or note, since no basket has them: {listing(notes)}; to keep "
+                "them, use --header none"
+            )
+    empty = kept & (lines < 0)
+    if options.blank is None and (blank := int(empty.sum())):
+        notices.append(f"skipped {counted(blank, 'blank ' + unit)}; --blank 0 keeps empty baskets")
+        kept &= ~empty
+    lines, item, basket = (
+        abs(lines[kept]),
+        item[kept[basket]],
+        (kept.cumsum() - 1)[basket[kept[basket]]],
+    )
+    counts = np.bincount(item, minlength=len(names))
+    starts, first = np.r_[0, counts.cumsum()], item[np.diff(basket, prepend=-1) > 0]
+    if len(first) > FEW and (counts[first] == 1).all():
+        counts[first] = 0
+        notices.append(f"left out as row labels: the first field, such as {names[first[-1]]!r}")
+    wanted, basket = np.flatnonzero(counts), basket[np.argsort(item)]
+
+    def load(chosen: list[int]) -> Iterator[Column]:
+        limits.check_cells(len(lines) * len(chosen))
+        for k in wanted[chosen]:
+            ones = basket[starts[k] : starts[k + 1]]
+            yield indicator(names[k], ones, len(lines), lambda row: f"{unit} {lines[row]}")
+
+    return Source([names[k] for k in wanted], load)
+
+
+def _listed(
+    rows: Iterable[Row], options: TableOptions
+) -> tuple[list[str], Indices, Indices, Indices]:
+    """Return the items, the line numbers (negative if blank), and each entry's basket and item."""
+    numbers: dict[str, tuple[int, str]] = {}
+
+    @cache
+    def number(cell: str) -> int:
+        text = tidy_name(cell)
+        if key_of(text) is None or key_of(text) in options.gaps:
+            return -1
+        return numbers.setdefault(folded(text), (len(numbers), text))[0]
+
+    lines, sizes, listed = array("i"), array("I"), array("i")
+    header, above = list[list[str]](), max(options.header_lines, default=0)
+    for line, cells in rows:
+        if line in options.header_lines:
+            header.append(cells)
+        if line > above and cells not in header:
+            lines.append(line if any(map(str.strip, cells)) else -line)
+            sizes.append(len(cells))
+            listed.extend(map(number, cells))
+        if len(numbers) > limits.MAX_DIFFERENT_VALUES or len(listed) > limits.MAX_CELLS:
+            raise ValueError("the baskets list more items than the limits allow; use a sample")
+    if not numbers:
+        raise ValueError("the file holds no data")
+    item, basket = np.array(listed), np.repeat(np.arange(len(lines)), sizes)
+    return (
+        [text for _, text in numbers.values()],
+        np.array(lines),
+        basket[item >= 0],
+        item[item >= 0],
+    )
+
+
+def _are_notes(basket: Indices, item: Indices, size: int) -> Mask:
+    """Mark the lines at either end that share no item with any other, as baskets seldom fail to.
+
+    Lines of one item are judged apart, since a label alone may stand for an empty basket.
+    """
+    sizes = np.bincount(basket, minlength=size)
+    shares = np.bincount(basket, np.bincount(item)[item] > 1, size) > 0
+    inside = np.logical_or.accumulate(shares) & np.logical_or.accumulate(shares[::-1])[::-1]
+    notes = np.zeros(size, bool)
+    for kind in (sizes == 1, sizes > 1):
+        if (kind & inside & ~shares).sum() < RARE * inside.sum():
+            notes |= kind & ~inside
+    above = notes & (np.arange(size) < shares.argmax())
+    return notes | ((sizes == 0) & (np.roll(above, 1) | np.roll(notes & ~above, -1)))  # and spacers
+
+
+def look_like_baskets(rows: Sequence[Row]) -> bool:
+    """Tell whether the lines are lists of varying length, of different items in no fixed place."""
+    lines = [cells for _, cells in rows if any(cells)]
+    # Where the items hold spaces, these may have been taken for the separator.
+    by_comma = [" ".join(cells).split(",") for cells in lines]
+    return _are_lists(lines) or (len(set(map(len, lines))) > 1 and _are_lists(by_comma))
+
+
+def _are_lists(lines: list[list[str]]) -> bool:
+    lines = [[cell.strip() for cell in cells] for cells in lines]
+    filled = [[cell for cell in cells if cell] for cells in lines]
+    lists = sum(
+        cells[: len(items)] == items and len(set(items)) == len(items)
+        for cells, items in zip(lines, filled, strict=True)
+    )
+    places = Counter(item for _, item in {pair for items in filled for pair in enumerate(items)})
+    moving = sum(count > 1 for count in places.values())
+    return moving > 2 and is_most(lists, len(lines)) and lengths_vary(filled)

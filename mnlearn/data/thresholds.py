@@ -1,0 +1,17 @@
+"""The measures of "few", "rare" and "most" that all the reader's guesses share."""
+
+FEW = 10  # so few rows or values show nothing: they may all differ, or agree, by chance
+MANY = 30  # so many rows are not all alike by chance
+RARE = 0.05  # of a column's cells: so few may be slips
+MOST = 0.9  # of the rows or cells: a sign that so many show holds for all
+SAMPLE = 200  # rows, columns or different values, which are judged for the rest
+
+
+def is_rare(part: float, whole: float) -> bool:
+    """Tell whether so few cells may be slips. One always may."""
+    return part <= max(1, RARE * whole)
+
+
+def is_most(part: float, whole: float) -> bool:
+    """Tell whether `part` is all of `whole`, but for exceptions."""
+    return part >= MOST * whole
