@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -73,11 +72,6 @@ class CandidateFile:
             variables = names
         return cls(path, table.drop_duplicates(ignore_index=True), variables)
 
-    @cached_property
-    def described(self) -> pd.DataFrame:
-        """The table of the variables alone."""
-        return self.table[self.variables]
-
     def keys_in(self, sheet: Sheet) -> list[str]:
         """Return the columns by which a table of experiments says which candidate it means."""
         keys = [name for name in self.variables if name in sheet or not sheet.names]
@@ -87,17 +81,9 @@ class CandidateFile:
                 sheet.column(next(name for name in self.variables if name not in sheet))
         return keys
 
-    def choices(self, name: str) -> list[Any]:
-        """Return the different values of a column."""
-        return self.table[name].drop_duplicates().tolist()
-
     def rows_by(self, keys: list[str]) -> dict[tuple[Any, ...], Design]:
-        """Return each whole row under its values of `keys`."""
-        return {tuple(row[key] for key in keys): row for row in self._records}
-
-    @cached_property
-    def _records(self) -> list[Design]:
-        return self.table.to_dict("records")[::-1]  # so that the first of equal rows stands
+        """Return each whole row under its values of `keys`. Of equal ones, the first stands."""
+        return {tuple(row[k] for k in keys): row for row in self.table.to_dict("records")[::-1]}
 
 
 def _values(sheet: Sheet, name: str, declared: Any) -> list[Any]:

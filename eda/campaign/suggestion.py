@@ -43,17 +43,17 @@ class Campaign:
         searched: Any = variables
         if candidates:
             keys = candidates.keys_in(sheet)
-            variables = {key: variables.get(key) or candidates.choices(key) for key in keys}
-            self._rows = candidates.rows_by(keys)
+            variables = {k: variables.get(k) or candidates.table[k].unique().tolist() for k in keys}
+            self._listed = candidates.rows_by(candidates.variables)
+            self._rows = self._listed if keys == candidates.variables else candidates.rows_by(keys)
         for name in set(goals.names).intersection(variables):
             raise ValueError(f"{name!r} is a variable, so it cannot be a goal or have a limit")
         self._variables = variables
         self.experiments = read_experiments(sheet, variables, goals.names, self._point)
         points, self._unlisted = [e.point for e in self.experiments], []
         if candidates:  # an experiment outside the list teaches too, but is never suggested
-            listed = candidates.rows_by(candidates.variables)
-            self._unlisted = [point for point in points if tuple(point.values()) not in listed]
-            searched = candidates.described
+            self._unlisted = [x for x in points if tuple(x.values()) not in self._listed]
+            searched = candidates.table[candidates.variables]
             if self._unlisted:
                 searched = pd.concat([searched, pd.DataFrame(self._unlisted)])
         self.space = as_space(searched, constraints)
@@ -130,8 +130,7 @@ class Campaign:
         """Return a header and the points in the table's columns, with the outcomes empty."""
         names = list(self._variables)
         if listed := self.candidates:
-            rows = listed.rows_by(listed.variables)
-            points = [rows[tuple(point[name] for name in listed.variables)] for point in points]
+            points = [self._listed[tuple(x[name] for name in listed.variables)] for x in points]
             names = [name for name in listed.table if name in self.sheet or not self.sheet.names]
         header = self.sheet.names or names + self.goals.names
         at = {self.sheet.column(k) if self.sheet.names else header.index(k): k for k in names}

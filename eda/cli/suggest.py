@@ -95,7 +95,7 @@ def _read(arguments: argparse.Namespace) -> "Campaign":
     options = TableOptions(sep=arguments.sep, encoding=arguments.encoding, sheet=arguments.sheet)
     wanted = [*(listed.table if listed else space), *goals.names]
     sheet = Sheet.read(arguments.table, wanted, options, arguments.decimal)
-    constraints = constraints_of(arguments, listed.described if listed else space)
+    constraints = constraints_of(arguments, listed.table[listed.variables] if listed else space)
     return Campaign(sheet, space, listed, goals, constraints)
 
 

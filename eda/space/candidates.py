@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eda.space.levels import Space
-from eda.space.real import is_number
 from eda.space.variables import Variables, as_json, plain
 from eda.types import Levels
+from mnlearn.common.checks import is_number
 from mnlearn.common.types import Indices, Mask
 
 if TYPE_CHECKING:

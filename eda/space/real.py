@@ -1,7 +1,6 @@
 """Real variables, and the levels in which they are searched and stored."""
 
 import math
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from eda.types import Levels
+from mnlearn.common.checks import is_number
 from mnlearn.common.types import Floats
 
 CELLS = 2**44  # of a range, which tell 13 digits apart
@@ -94,8 +94,3 @@ class Cells(Sequence[float]):
 
     def _scaled(self, value: float) -> float:
         return math.log(value) if self.real.log else float(value)
-
-
-def is_number(value: Any) -> bool:
-    """Whether a value is a quantity, which True and False are not."""
-    return isinstance(value, (float, int, numbers.Real)) and not isinstance(value, bool)

@@ -11,8 +11,9 @@ import networkx as nx
 import numpy as np
 
 from eda.space.fixed import Terms
-from eda.space.real import Cells, Real, is_number
+from eda.space.real import Cells, Real
 from eda.types import Levels, Values
+from mnlearn.common.checks import is_number
 
 Design = dict[str, Any]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Return `value` as an int; whole floats such as 1e5 pass."""
-    if not (_is_number(value) and math.isfinite(value) and value == int(value) >= least):
+    if not (is_number(value) and math.isfinite(value) and value == int(value) >= least):
         kind = "a positive integer" if least == 1 else f"a whole number of at least {least}"
         raise ValueError(f"{name} must be {kind}, not {value!r}")
     return int(value)
@@ -38,7 +38,7 @@ def job_count(n_jobs: Any) -> int | None:
 
 def real_number(name: str, value: Any, *, positive: bool = False) -> float:
     """Return `value` as a float that is not NaN."""
-    if not _is_number(value) or math.isnan(value) or (positive and value <= 0):
+    if not is_number(value) or math.isnan(value) or (positive and value <= 0):
         raise ValueError(f"{name} must be a {'positive ' * positive}number, not {value!r}")
     return float(value)
 
@@ -62,7 +62,7 @@ def choice(name: str, value: Any, words: Collection[str]) -> str:
 
 def non_negative(name: str, value: Any, words: Collection[str] = ()) -> Any:
     """Return a finite number from 0 up, or one of the `words` that may stand for one."""
-    if value in words if isinstance(value, str) else _is_number(value) and 0 <= value < math.inf:
+    if value in words if isinstance(value, str) else is_number(value) and 0 <= value < math.inf:
         return value
     kinds = " or ".join(["a finite number that is not negative", *map(repr, words)])
     raise ValueError(f"{name} must be {kinds}, not {value!r}")
@@ -91,5 +91,6 @@ def listed(entries: Any) -> list[Any]:
     return list(entries) if several and not hasattr(entries, "fit") else [entries]
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+def is_number(value: Any) -> bool:
+    """Whether a value is a quantity, which True and False are not."""
+    return isinstance(value, (float, int, Real)) and not isinstance(value, bool)

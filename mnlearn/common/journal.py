@@ -49,10 +49,8 @@ class Format:
                 raise ValueError(f"{path} is not {self.noun}, and was left as it is")
             file.seek(0)
             for number, line in enumerate(file, start=1):
-                if not line.endswith(b"\n"):
-                    return length, True
                 intact = not self.sealed or _seal(line[:-SEAL_LENGTH]) == line
-                if not intact and number > 1 and not file.peek(1):
+                if not line.endswith(b"\n") or not (intact or number == 1 or file.peek(1)):
                     return length, True
                 try:
                     entry = json.loads(line)

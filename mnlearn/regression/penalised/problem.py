@@ -51,7 +51,7 @@ class Nodewise:
     def of(cls, design: Design, allowed: Mask, required: Mask) -> Self:
         """Return the logistic problem on `design`, with an equal penalty on every covariate."""
         columns, weights, means = design.columns, design.weights, design.means
-        _, sizes, gaps = column_sums(columns, weights)
+        sizes, gaps = design.sizes, design.gaps
         bits = np.packbits(columns[:, : len(weights) // 64 * 64] > 0, axis=1).view(np.uint64)
         covariates, scale = Predictors.of(design), np.ones(design.n)
         return cls(columns, covariates, bits, weights, means, sizes, gaps, allowed, required, scale)

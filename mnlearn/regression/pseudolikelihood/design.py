@@ -21,8 +21,8 @@ class Design:
         self.n, m = data.n, len(data.spins)
         self.weights = np.ones(m) if data.weights is None else np.array(data.weights)
         self.columns = transpose(data.spins)
-        sums, seen, gaps = column_sums(self.columns, self.weights)
-        self.means, self.complete = sums / np.where(seen, seen, 1), not gaps.any()
+        sums, self.sizes, self.gaps = column_sums(self.columns, self.weights)
+        self.means, self.complete = sums / np.where(self.sizes, self.sizes, 1), not self.gaps.any()
         self._gap_fields = np.zeros((0, 0) if self.complete else (self.n, m), dtype=np.int8)
         self.impute(np.zeros((len(self._gap_fields),) * 2), np.arctanh(0.999999 * self.means))
 
