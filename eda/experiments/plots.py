@@ -48,7 +48,9 @@ def _draw_runs(ax: Axes, table: pd.DataFrame, column: str) -> None:
         ax.plot(values[failed], heights[failed], "x", color=f"C{row}", markersize=5)
         if not failed.all():
             ax.vlines(np.median(values[~failed]), row - 0.35, row + 0.35, color="black")
-    if column != "best":
+    if column == "best":
+        ax.locator_params(axis="x", nbins=2)  # its panel is narrow, and its numbers may be long
+    else:
         ax.set_xscale("log")
         low, high = np.log10(table[column].clip(lower=1e-4).agg(["min", "max"]))
         ax.set_xlim(10 ** np.floor(low - 0.02), 10 ** np.ceil(high + 0.02))

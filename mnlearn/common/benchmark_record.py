@@ -100,7 +100,7 @@ class Record:
         """Return the results of `cells`, and compute and record those that are missing."""
         by_key = {_key(cell): cell for cell in cells}
         waiting = [cell for text, cell in by_key.items() if text not in self._results]
-        doing(f"Running {len(waiting):,} trials")
+        doing(f"Running {counted(len(waiting), 'trial')}")
         with closing(run_all(self._function, waiting, self._n_jobs, _describe)) as results:
             for k, result in progress(results, total=len(waiting), label="benchmark"):
                 self._add(waiting[k], result)

@@ -13,8 +13,9 @@ _SUMMED = 4096  # rows in one single-precision sum, which bounds its rounding er
 def transpose(spins: Spins) -> Spins:
     """Return the transpose as a new array, by strips that stay in the cache."""
     columns = np.empty(spins.shape[::-1], np.int8)
-    for start in range(0, len(spins), _STRIP):
-        columns[:, start : start + _STRIP] = spins[start : start + _STRIP].T
+    strip = _STRIP if len(columns) % 512 else _STRIP // 8  # such rows compete for the same lines
+    for start in range(0, len(spins), strip):
+        columns[:, start : start + strip] = spins[start : start + strip].T
     return columns
 
 
