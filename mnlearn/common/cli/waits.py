@@ -14,7 +14,6 @@ from mnlearn.common.processes import loading
 
 PATIENCE = 2.5  # seconds of silence, after which the work in hand is named
 REMINDER = 10.0  # seconds between two lines on how far the same work has come
-GRACE = 0.1  # seconds, within which work may end unnamed
 
 
 class _Console(logging.Handler):
@@ -27,10 +26,10 @@ class _Console(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.pending.cancel()
-        if record.levelno > logging.DEBUG:
+        patience = REMINDER if getattr(record, "work", None) == self._spoke_of else PATIENCE
+        wait = self._spoke_at + patience - time.monotonic()
+        if record.levelno > logging.DEBUG or wait <= 0:
             return self._speak(record)
-        patience = REMINDER if vars(record)["work"] == self._spoke_of else PATIENCE
-        wait = max(self._spoke_at + patience - time.monotonic(), GRACE)
         self.pending = threading.Timer(wait, self._speak, [record])
         self.pending.start()
 
