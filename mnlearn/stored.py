@@ -1,13 +1,14 @@
 """Pickles of earlier releases. No other module knows their names and states.
 
-When a class or a function moves, enter it in `MOVED`. When a class's attributes change, enter in
-`UPGRADES` a function that brings the old ones up to date. A pickle does not name its release, so
-such a function tells an old state by its keys, and leaves today's as it is.
+When a class or a function moves, enter it in `MOVED`. Enter a new attribute in `ADDED`, and for any
+other change in `UPGRADES` a function that brings the old ones up to date. A pickle does not name
+its release, so such a function tells an old state by its keys, and leaves today's as it is.
 """
 
 import os
 import pickle
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from typing import IO, Any, ClassVar, Self
 
@@ -79,30 +80,16 @@ def _bayesian(state: State) -> None:
             old._full_prevalences = old._completed_prevalences(search=True)
             old.model_ = NetworkLearner._joint_model(old, old._network())
         state.update(vars(old))
-    state.setdefault("rows", "auto")
-
-
-def _elasso(state: State) -> None:
-    state.setdefault("min_sum", None)
-
-
-def _bootstrap(state: State) -> None:
-    state.setdefault("statistics", pd.DataFrame())
-    state.setdefault("_draws", None)
-
-
-def _comparison(state: State) -> None:
-    for table in ("nodes", "intervals", "pairwise", "couplings"):
-        state.setdefault(table, pd.DataFrame())
 
 
 # Each serves its class's subclasses too, and changes the state in place.
-UPGRADES: dict[type, Callable[[State], None]] = {
-    NetworkLearner: _learner,
-    BayesianIsing: _bayesian,
-    ELasso: _elasso,
-    Bootstrap: _bootstrap,
-    Comparison: _comparison,
+UPGRADES: dict[type, Callable[[State], None]] = {NetworkLearner: _learner, BayesianIsing: _bayesian}
+# What an old object gets for an attribute that it lacks.
+ADDED: dict[type, State] = {
+    BayesianIsing: {"rows": "auto"},
+    ELasso: {"min_sum": None},
+    Bootstrap: {"statistics": pd.DataFrame(), "_draws": None},
+    Comparison: {name: pd.DataFrame() for name in ("nodes", "intervals", "pairwise", "couplings")},
 }
 
 
@@ -153,12 +140,14 @@ class Unpickler(NumpyUnpickler):
 
     def upgraded(self, instance: object, state: Any) -> Any:
         """Return the state that `instance` should get in place of the stored one."""
-        upgrades = [UPGRADES[kind] for kind in reversed(type(instance).__mro__) if kind in UPGRADES]
         if isinstance(instance, Bootstrap) and isinstance(state, tuple):  # 0.2.0 used slots
             state = state[0] | state[1]
         if isinstance(state, dict):  # a user's subclass may have a state of its own kind
-            for upgrade in upgrades:
-                upgrade(state)
+            for kind in reversed(type(instance).__mro__):
+                if kind in UPGRADES:
+                    UPGRADES[kind](state)
+                if kind in ADDED:
+                    state = deepcopy(ADDED[kind]) | state
         return state
 
     def load_build(self) -> None:

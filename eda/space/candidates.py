@@ -73,20 +73,13 @@ class CandidateSpace(Space):
     """The candidates that break no constraint, which are found once."""
 
     variables: Candidates
+    listable = True
 
     def __init__(self, variables: Candidates, constraints: Sequence[Any] = ()) -> None:
         super().__init__(variables, constraints)
-        self.constrained, self.free = True, False
+        self.constrained, self.free, self.needs_process = True, False, "a table of candidates"
         names = (self.levels > 2) & ~self.ordered & (self.levels == variables.count)
         self.identifiers = np.flatnonzero(names).tolist()
-
-    @property
-    def needs_process(self) -> str:
-        return "a table of candidates"
-
-    @property
-    def listable(self) -> bool:
-        return True
 
     @cached_property
     def _allowed(self) -> Mask:

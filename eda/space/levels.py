@@ -38,6 +38,7 @@ class Space(BitCoding):
     constraints : scipy's linear constraints and the predicates, as they were given.
     belief : the pairs of variables that are believed to interact, as rows of their places.
     free : whether every string of bits is feasible, and a design of its own.
+    needs_process : what it has that a search over bits cannot handle, if anything.
     identifiers : the places of the variables that only name a candidate, and say nothing of f.
     """
 
@@ -55,6 +56,7 @@ class Space(BitCoding):
             self.linear = kind(linear, variables.columns(), self.levels, self.ordered)
         self.constrained = bool(constraints)
         self.free = self.binary and not self.constrained
+        self.needs_process = "real numbers" if self.real.any() else None
         self.belief = np.empty((0, 2), dtype=np.intp)
         self._anchors = self._recent = np.empty((0, len(self.levels)), dtype=np.int64)
 
@@ -80,11 +82,6 @@ class Space(BitCoding):
     def predicates(self) -> list[Callable[[Any], Any]]:
         """The constraints that are functions of a point."""
         return [rule for rule in self.constraints if callable(rule)]
-
-    @property
-    def needs_process(self) -> str | None:
-        """What it has that a search over bits cannot handle, if anything."""
-        return "real numbers" if self.real.any() else None
 
     @property
     def listable(self) -> bool:

@@ -6,17 +6,13 @@ from typing import IO, Any
 
 import eda
 import mnlearn.stored
+from eda.algorithms import local_search
 from eda.algorithms.base import Optimizer
-from eda.algorithms.names import factory_of
 from eda.run.result import Result, State
 from eda.stored.rebuild import Retired, rebuild_optimizer, rebuild_result
 
 STAMP = b"_eda_release"  # an attribute of every optimiser since 0.3.0; every result holds one
-LOCAL_SEARCHES = {
-    "HillClimbing": "hill-climbing",
-    "Annealing": "annealing",
-    "OnePlusOne": "one-plus-one",
-}
+LOCAL_SEARCHES = ("HillClimbing", "Annealing", "OnePlusOne")
 
 
 def load_pickle(path: str | os.PathLike[str]) -> Any:
@@ -66,7 +62,7 @@ class _Unpickler(mnlearn.stored.Unpickler):
         if (module, name) == ("eda.run.result", "State"):  # what a callback may have kept
             return State
         if name in LOCAL_SEARCHES:
-            return factory_of(LOCAL_SEARCHES[name])
+            return getattr(local_search, name)
         self._met_private = True
         return Retired
 

@@ -59,9 +59,11 @@ def rebuild_optimizer(optimizer: Optimizer) -> None:
     # With the old generator it goes on in its random stream, and does not draw the same points.
     base.__init__(optimizer, searched, **options, seed=old.rng)
     if isinstance(optimizer, Generational) or base is Optimizer:
-        _tell_without_learning(optimizer, old)
-    else:
-        _tell(optimizer, old)
+        # Only record the evaluations: to fit every generation again could take as long as the run.
+        vars(optimizer)["_update"] = lambda X, values: None
+    points, values = told(old)
+    optimizer.tell(optimizer.space.points(points) if optimizer.space.named else points, values)
+    vars(optimizer).pop("_update", None)
     if isinstance(optimizer, Generational) and len(old._members):
         optimizer.restarts = old.restarts  # on which the size of its population depends
         optimizer._update(old._members, old._fitness)
@@ -100,15 +102,3 @@ def _own_attributes(old: Any, base: Any, options: dict[str, Any]) -> dict[str, A
         for name, value in vars(old).items()
         if not (name in INHERITED or name in CARRIED or name in built_in)
     }
-
-
-def _tell(optimizer: Optimizer, old: Any) -> None:
-    points, values = told(old)
-    optimizer.tell(optimizer.space.points(points) if optimizer.space.named else points, values)
-
-
-def _tell_without_learning(optimizer: Optimizer, old: Any) -> None:
-    """Only record the evaluations: to fit every generation again could take as long as the run."""
-    vars(optimizer)["_update"] = lambda X, values: None
-    _tell(optimizer, old)
-    del vars(optimizer)["_update"]
