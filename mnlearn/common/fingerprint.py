@@ -34,6 +34,8 @@ RESET = "reset"  # stands for any number, or an emptied log, in a slot that runs
 # Python's other objects, such as locks, loggers and random generators, hold no settings.
 SETTINGS = "argparse array builtins collections configparser datetime functools operator re types"
 MACHINERY = sys.stdlib_module_names - set(SETTINGS.split())
+PLAIN = type(None), Number, np.generic, bytes, Enum
+CONTAINERS = list, tuple, deque, dict, MappingProxyType, Set
 STREAMS = Iterator, np.random.Generator, np.random.RandomState
 NOTES = re.compile("__(?!self__)|_abc_|_sklearn_")  # that Python and libraries keep on an object
 
@@ -77,7 +79,7 @@ class Fingerprint:
                 self._found_as[slot, now] = self._found_as[slot, RESET] = before
 
     def _of(self, thing: Any) -> str:
-        if isinstance(thing, None | Number | np.generic | bytes | Enum):
+        if isinstance(thing, PLAIN):
             return hex(thing) if type(thing) is int else repr(thing)
         if isinstance(thing, str | os.PathLike):
             path = os.fsdecode(thing)
@@ -113,11 +115,11 @@ class Fingerprint:
         package, own = kind.__module__.partition(".")[0], not _is_installed(kind.__module__)
         if stand_in := next((f for of, f in self._describe.items() if isinstance(thing, of)), None):
             return [self._of(kind), self._of(stand_in(thing))]
-        if isinstance(thing, list | tuple | deque | dict | MappingProxyType | Set):
+        if isinstance(thing, CONTAINERS):
             parts = chain(*thing.items()) if isinstance(thing, Mapping) else list(thing)
             items = (sorted if isinstance(thing, Set) else list)(map(self._of, parts))
             return [*items, self._of(kind), *self._attributes(thing)] if own else items
-        if package in MACHINERY or (isinstance(thing, STREAMS) and not own):
+        if not own and (package in MACHINERY or isinstance(thing, STREAMS)):
             return [self._of(kind)]
         if isinstance(thing, np.ndarray) or package == "pandas":
             return [joblib.hash(thing)]

@@ -44,10 +44,10 @@ class FunctionText:
 def _body(node: ast.AST, code: CodeType) -> list[ast.AST]:
     """Return the parameters and statements of a node, if it defines this code."""
     if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-        if [*node.decorator_list, node][0].lineno == code.co_firstlineno:
+        if code.co_firstlineno in (node.lineno, *(line.lineno for line in node.decorator_list)):
             return [node.args, *node.body]
     elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>":
-        body, spans = node.body, (((a, c), (b, d)) for a, b, c, d in code.co_positions() if a)
+        body, spans = node.body, (((a, c), (b, d)) for a, b, c, d in code.co_positions() if a and d)
         start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
         if node.lineno == code.co_firstlineno and any(start <= a < b <= end for a, b in spans):
             return [node.args, ast.Return(body)]

@@ -40,6 +40,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 # For kernels that every first run waits for. One that fills the arrays it is given, with loops but
 # no array expressions, needs neither reference counts nor numba's rewrites, which compile slowly.
+# So does ``shape[1]``: unpack the shape.
 lean_kernel = partial(kernel, _nrt=False, no_rewrites=True)
 
 

@@ -118,13 +118,14 @@ def variances(whitener: Floats, cross: Floats, prior: float, factor: float, out:
 
     Four rows share a pass over L⁻¹. BLAS would multiply its zeros too.
     """
-    last = len(cross) - 1
-    for a in range(0, len(cross), 4):
+    count, size = cross.shape
+    last = count - 1
+    for a in range(0, count, 4):
         b = a + (a < last)
         c = b + (b < last)
         d = c + (c < last)
         pp = qq = rr = ss = 0.0
-        for j in range(cross.shape[1]):
+        for j in range(size):
             p = q = r = s = 0.0
             for i in range(j + 1):
                 w = whitener[j, i]

@@ -106,7 +106,8 @@ def shortlist(
 @lean_kernel(no_cpython_wrapper=True)
 def _admits(changes: Floats, i: int, j: int, room: Floats, code: int, known: Levels) -> bool:
     """Whether two rows of changes together keep the bounds, and the hash is new."""
-    for c in range(changes.shape[1]):
+    _, sums = changes.shape
+    for c in range(sums):
         if not room[0, c] <= changes[i, c] + changes[j, c] <= room[1, c]:
             return False
     matches = 0
@@ -137,6 +138,7 @@ def _shortlist(
     `notes` gets their first moves, their second moves, and what any move adds to a hash.
     """
     size, count = len(order), len(best) // 2
+    _, sums = changes.shape
     found = made = code = np.int64(0)
     for v in range(len(factors)):
         code += rows[0, v] * factors[v]
@@ -185,6 +187,6 @@ def _shortlist(
                 rows[k, v] = levels[i]
             if made > 2 and made & (made - 1) == 0:
                 found += _admits(changes, size, i, room, code, known)
-            for c in range(changes.shape[1]):
+            for c in range(sums):
                 changes[size, c] += changes[i, c]
     return found

@@ -112,7 +112,7 @@ class Region:
             self._limits.keep(kept := worth_keeping(self._values))
             memory.keep(kept)
             self._values = self._values[kept]
-        self._until_fit -= (added := np.count_nonzero(good))
+        self._until_fit -= (added := int(np.count_nonzero(good)))
         if self.centre is None:
             self._until_fit = 0
             return

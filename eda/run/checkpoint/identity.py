@@ -18,7 +18,7 @@ from eda.run.domain import Domain
 from eda.run.evaluation.objective import Failure, point_text
 from eda.run.evaluation.programs import Program
 from eda.run.evaluation.workers import Workers
-from mnlearn.common.fingerprint import Fingerprint
+from mnlearn.common.fingerprint import Describe, Fingerprint
 from mnlearn.common.imported import Imported
 
 PREFIX = "sha256:"  # tells a digest from a name that the user gave
@@ -34,7 +34,7 @@ class Identity:
 
     def __init__(self, f: Any, name: str | None, record: str | os.PathLike[str]) -> None:
         self.fields: dict[str, Any] = {"objective": str(name), "code": {}, "files": {}}
-        as_a_call = {Program: lambda program: [subprocess, program.command]}
+        as_a_call: Describe = {Program: lambda program: [subprocess, program.command]}
         self.fingerprint = found = None if name else Fingerprint(f, record, as_a_call)
         if found:
             own = {f"eda-{mnlearn.__version__}": found.digest} if _is_built_in(f) else {}
