@@ -23,11 +23,12 @@ from mnlearn.data.levels import (
     threshold_levels,
 )
 from mnlearn.data.variables import Variable, cut
-from mnlearn.data.wordings import MOST_POINTS, Key, scale_order
+from mnlearn.data.wordings import MOST_POINTS, scale_order
 
 MEDIAN = "median"
 # The shares of the rows below each cut: levels are 0.4 wide in normal scores, and 1.4 % in a tail.
 _SHARES = ndtr(0.4 * (np.arange(MOST_POINTS - 1) - (MOST_POINTS - 2) / 2))
+_EXACT = 2**53  # longer serial numbers would merge as floats
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -163,25 +164,20 @@ def column_of(variable: Variable) -> Column:
 def cells_of(column: Column) -> Any:
     """Return a column that is no variable: as numbers, or as categories in any order they have."""
     column = column.labelled()
-    exact = 2 ** (np.finfo(float).nmant + 1)  # longer serial numbers would merge
-    if all(isinstance(key, float) and not exact <= abs(key) < np.inf for key in column.counts):
+    if all(isinstance(key, float) and not _EXACT <= abs(key) < np.inf for key in column.counts):
         numbers = column.numbers()
-        return (
-            numbers.astype(np.int64)
-            if all(numbers == numbers.round().clip(-exact, exact))
-            else numbers
-        )
-    if len(column.counts) <= MOST_POINTS or column.ordered:
-        levels = levels_of(column) if str in map(type, column.counts) else None
-        if levels and len(levels) <= MOST_LEVELS:
-            texts = [None if level is None else str(level) for level in levels]
-            cells = pd.Categorical([*texts, None], list(filter(None, texts)), ordered=True)
-            return cells[variable_of(column, levels).codes].remove_unused_categories()
-    spelled: dict[Key | None, str | None] = {None: None}
+        whole = np.isfinite(numbers).all() and not (numbers % 1).any()
+        return numbers.astype(np.int64) if whole else numbers
+    if (
+        str in map(type, column.counts)
+        and 0 < len(levels := levels_of(column) or ()) <= MOST_LEVELS
+    ):
+        texts = [None if level is None else str(level) for level in levels]
+        cells = pd.Categorical([*texts, None], list(filter(None, texts)), ordered=True)
+        return cells[variable_of(column, levels).codes].remove_unused_categories()
+    pairs = zip(column.keys, column.values, strict=True)
     texts = [
-        str(value).strip()
-        if isinstance(key, float)
-        else spelled.setdefault(key, str(value).strip())
-        for key, value in zip(column.keys, column.values, strict=True)
+        str(v).strip() if isinstance(k, float) else k and str(column.spelling({k}))
+        for k, v in pairs
     ]
     return pd.Categorical(texts)[column.codes]

@@ -44,10 +44,8 @@ def key_of(value: object) -> Key | None:
     """Return what `value` says once case, spaces and type are set aside; None if missing."""
     if type(value) is float:
         return value if value == value else None
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    if isinstance(value, str):
-        return _key_of_text(value)
+    if isinstance(value, str | bytes):
+        return _key_of_text(_text(value))
     if pd.isna(value) is True:
         return None
     return float(value) if isinstance(value, numbers.Real | np.bool_) else key_of(str(value))
@@ -111,15 +109,19 @@ class Column:
     @classmethod
     def of(cls, name: Hashable, cells: Any, place: Callable[[int], str]) -> "Column":
         """Compress a 1-D array or a Series."""
-        if getattr(cells.dtype, "ordered", False) is True:
-            values = [*cells.dtype.categories.tolist(), None]
-            codes = pd.Categorical(cells).codes.astype(np.intp) % len(values)
-            return cls(name, values, codes.astype(np.min_scalar_type(len(values))), place, True)
+        ordered = getattr(cells.dtype, "ordered", False) is True
         try:
-            codes, values = pd.factorize(cells, use_na_sentinel=False)
+            codes, found = (
+                (pd.Categorical(cells).codes, cells.dtype.categories)
+                if ordered
+                else pd.factorize(cells)
+            )
         except (TypeError, NotImplementedError):
             raise ValueError(f"column {name!r} holds lists or other compound values") from None
-        return cls(name, values.tolist(), codes.astype(np.min_scalar_type(len(values))), place)
+        values = found.tolist()
+        if codes.min(initial=0) < 0:
+            codes, values = np.where(codes < 0, len(values), codes.astype(np.intp)), [*values, None]
+        return cls(name, values, codes.astype(np.min_scalar_type(len(values))), place, ordered)
 
     def take(self, rows: Indices) -> "Column":
         """Return these rows, which keep their places."""
@@ -174,17 +176,20 @@ class Column:
         numbers = [key if isinstance(key, float) else np.nan for key in self.keys]
         return np.array(numbers)[self.codes]
 
+    @cached_property
+    def _commonest(self) -> dict[Key | None, Any]:
+        rising = np.argsort(-self.frequencies, kind="stable")[::-1].tolist()
+        return {self.keys[i]: self.values[i] for i in rising}
+
     def spelling(self, keys: Collection[Key]) -> object:
         """Return how the fullest of `keys` is mostly written; None if it has none of them."""
-        found = [
-            (len(str(k)), self.frequencies[i], -i) for i, k in enumerate(self.keys) if k in keys
-        ]
+        found = [key for key in keys if key in self._commonest]
         if not found:
             return None
-        value, key = self.values[-max(found)[2]], self.keys[-max(found)[2]]
-        if isinstance(key, float) and not isinstance(value, bool):
-            return plain(key)
-        return value if isinstance(value, bool | bytes) else str(value).strip()
+        key = max(found, key=lambda key: (len(str(key)), self.counts[key], str(key)))
+        if isinstance(value := self._commonest[key], bool):
+            return value
+        return plain(float(key)) if isinstance(key, float) else _text(value)
 
     @property
     def empty(self) -> int:
@@ -222,7 +227,7 @@ class Column:
 
     def coded(self, positions: Mapping[Any, Any]) -> Spins:
         """Return each row's position by its key, and -1 where it has none."""
-        return np.array([positions.get(key, -1) for key in self.keys], np.int8)[self.codes]
+        return np.array([positions.get(key, -1) for key in self.keys], np.int8).take(self.codes)
 
     def spins(self, high: Collection[Key]) -> Spins:
         """Return +1 for the keys in `high`, -1 for the others and 0 where the value is missing."""
@@ -242,6 +247,10 @@ def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | Non
         key and key_of(re.sub(mark, "", v) if type(v) is str else v)
         for v, key in zip(values, keys, strict=True)
     ]
+
+
+def _text(value: object) -> str:
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def _is_empty(value: object) -> bool:

@@ -24,6 +24,7 @@ from mnlearn.data.wordings import MOST_POINTS, Key, code_of, scale_order
 _STEEP = 4  # no real column has so many times the cells of one number at the next
 _HOLE = 16  # the smallest that is doubted
 _RATING = 10  # no rating scale goes beyond this
+_TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 
@@ -48,7 +49,8 @@ class Strays:
         self._ends: list[tuple[_End, Doubt, Cells | None, str]] = []
         self._ratings: dict[tuple[float, float], Cells] = defaultdict(Counter)  # by their ends
         self._tops = Cells()  # the greatest numbers of the variables that may be counts
-        self._variables = self._counts = self._counted_cells = self._bipolar = 0
+        self._poles: list[float] = []  # how far each variable reaches that lies about 0
+        self._variables = self._counts = self._counted_cells = 0
 
     def look(
         self, column: Column, role: Literal["variable", "aside", "weights"] = "variable"
@@ -80,7 +82,13 @@ class Strays:
     def _note(self, cells: Cells, usual: Cells) -> None:
         bottom, top, lowest = min(usual), max(usual), min(cells)
         self._variables += 1
-        self._bipolar += lowest in _SIGNED and top <= -2 * lowest and (lowest < -1 or bottom < 0)
+        if (
+            lowest in _SIGNED
+            and 0 in cells
+            and 1 < top <= 1 - lowest
+            and (lowest < -1 or bottom < 0)
+        ):
+            self._poles.append(max(top, -lowest))
         if _is_rating(usual):
             self._ratings[bottom, top].update(usual)
         if (top > _RATING or (bottom == 0 and top > 1)) and bottom >= 0 and _are_whole(usual):
@@ -103,13 +111,15 @@ class Strays:
             return weak * (end.cells > 1 or (end.coded and first > 99))
         if role != "variable":
             return end.hole if end.coded else weak * (end.cells > FEW)
-        if first in _SIGNED and self._bipolar > 1:
+        if first in _SIGNED and rating and self._poles[1:] and max(rating) <= max(self._poles) + 1:
             return 0
         rest, scale = _without(rating or Cells(), end.numbers), Cells()
-        for (bottom, top), cells in self._ratings.items():
-            scale.update(cells if rest and bottom <= min(rest) and max(rest) <= top else ())
+        for (bottom, top), held in self._ratings.items():
+            scale.update(held if rest and bottom <= min(rest) and max(rest) <= top else ())
         others = scale - (rating or Cells())
-        shared = _hole(others + rest, end.numbers, end.cells) if others else end.hole
+        gone = end.numbers if end.coded and end.numbers != [-1] else []  # it may be in all of them
+        cells = end.cells + sum(others[number] for number in gone)
+        shared = _hole(_without(others, gone) + rest, end.numbers, cells) if others else end.hole
         if not shared:  # a level of the others, which may be on another scale after all
             return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
         return max(end.hole, shared) / (1 if end.coded else _STEEP)
@@ -117,7 +127,7 @@ class Strays:
     def _are_counts(self, stray: float) -> bool:
         """Tell counts from a scale, which many cells reach the top of, by all other numbers."""
         top = max(self._tops.keys() - {stray}, default=0)
-        thin = self._tops[top] <= np.clip(self._counted_cells // 50, 1, 6)
+        thin = self._tops[top] <= np.clip(_TOP_SHARE * self._counted_cells, 1, _TOP_CELLS)
         return 2 * self._counts > self._variables and (top > _RATING or (thin and top > 2))
 
 
@@ -144,7 +154,7 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
             possible = len(rest) > 1 and _is_rating(rest) and (far or rare)
             coded = far and run[-1] != 0  # and so no count
         elif first in _SIGNED:
-            possible, coded = last >= 0 and run[-1] >= -2 * run[0] * (size > 1), end == [-1]
+            possible = last >= 0
         else:  # a column may be coded as 0/7, and may lie about a code
             centred = 2 * sum(held) > total and last > max(_RATING, first / 2)
             possible = not centred and not (len(rest) == 1 and 0 < first < 9)
@@ -164,6 +174,8 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     if first < 0 <= tail[0]:  # a change of sign is a hole, unless the cells thin out across it
         if first not in _SIGNED or (end == [-1] and tail[0] > 0):
             return math.inf
+        if tail[0] > 0:
+            return rest[tail[0]] * cells
         lopsided = end == [-1] and max(rest) > 2  # and so should thin out beyond it
         return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, cells * lopsided)
     return rest[tail[0]] * unused * cells if unused >= 1 else 0
@@ -171,13 +183,12 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
 
 def _piles(cells: Cells) -> list[float]:
     """Return the codes inside a run of measurements that tower over all their neighbours."""
-    line, reach = list(cells) if len(cells) > MOST_POINTS else [], FEW // 2
+    line = list(cells) if len(cells) > MOST_POINTS else []
     return [
         number
         for k, number in enumerate(line)
         if cells[number] > 2 * _STEEP and abs(number) > _RATING and _is_code(number)
-        for near in [sorted(cells[n] for n in line[max(k - reach, 0) : k + reach + 1])]
-        if cells[number] > _STEEP * near[-2]
+        if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
     ]
 
 

@@ -11,7 +11,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, reduce
-from itertools import chain, product
+from itertools import chain, pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,11 @@ from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, RARE, SAMPLE
+from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.wordings import SUMMARY, is_low, shape_of
 
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
+_CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
 _ROUNDED = 0.051  # a mean may be given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
@@ -62,11 +63,10 @@ def without_totals(
 def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
-    if size < _FEWEST_ROWS or any(column.typed for column in columns):
+    counted = any(len(column.counts) > 2 and _amounts(column) is not None for column in columns)
+    if size < _FEWEST_ROWS or not counted or any(column.typed for column in columns):
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
-    if all(len(column.counts) <= 2 for column in summed):
-        return np.empty(0, np.intp)
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
     total = _summaries(summed, shapes, odd)
     # A total may leave out a column such as age or year, or give its mean.
@@ -108,39 +108,38 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
 
 
 def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
-    """Mark the `odd` rows, and the last, that sum up the block above, the block below, or all.
+    """Mark the `odd` rows, or else the last, that sum up the block above, the block below, or all.
 
-    Each cell must be a sum, mean or median. Cases must seldom have such cells: the chance is
-    taken over all rows whose labels have one shape, and must be far smaller without such a label.
+    Each cell must be a sum, mean or median, and such cells unlikely in cases: over all the rows
+    whose labels have one shape, and far more so without a label. People do give one answer
+    throughout, so such a row shows nothing.
     """
-    size, columns = len(odd), list(summed)[:SAMPLE]
-    cases = np.flatnonzero(~odd[:-1] if not odd.any() else ~odd)
-    gaps = {c: np.where([key is None for key in c.keys], np.nan, summed[c]) for c in columns}
+    size, labelled = len(odd), bool(odd.any())
+    odd = odd if labelled else np.arange(size) == size - 1
+    cases, rows = np.flatnonzero(~odd), np.flatnonzero(odd)[:SAMPLE]
+    numbers = {c: np.where([k is None for k in c.keys], np.nan, summed[c]) for c in summed}
 
     @cache
     def statistics(column: Column, start: int, stop: int) -> Floats:
-        cells = gaps[column][column.codes[cases[start:stop]]]
+        cells = numbers[column][column.codes[cases[start:stop]]]
         cells = cells[~np.isnan(cells)]
         return np.array([cells.sum(), cells.mean(), np.median(cells)] if len(cells) else [0.0])
 
-    def sums_up(row: int, start: int, stop: int) -> bool:
-        own = ((c, gaps[c][c.codes[row]]) for c in columns)
-        return not any((abs(statistics(c, start, stop) - v) >= _ROUNDED).all() for c, v in own)
+    def near(values: Floats, column: Column, row: int) -> Mask:
+        return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
 
     found, surprise = np.zeros(size, bool), np.zeros(size)
-    rows = np.flatnonzero(odd)[:SAMPLE] if odd.any() else np.array([size - 1])
-    cuts = np.unique([0, *np.searchsorted(cases, rows), len(cases)]).tolist()
-    for row in rows.tolist():
-        k = cuts.index(np.searchsorted(cases, row))
-        blocks = [cuts[max(k - 1, 0) : k + 1], cuts[k : k + 2], [0, len(cases)]]
-        if any(len(block) == 2 and sums_up(row, *block) for block in blocks):
-            alike = (
-                c.frequencies @ ~(abs(gaps[c] - gaps[c][c.codes[row]]) >= _ROUNDED) for c in columns
-            )
-            found[row], surprise[row] = True, sum(math.log(size / count) for count in alike)
-    needed = math.log(RARE) * (-2 if odd.any() else -4)
+    places = np.searchsorted(cases, rows).tolist()
+    blocks = list(pairwise(sorted({0, *places, len(cases)})))
+    for row, place in zip(rows, places, strict=True):
+        for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
+            found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
+        if found[row] and len({c.keys[c.codes[row]] for c in summed} - {None}) > 2 - labelled:
+            alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
+            surprise[row] = sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
-    return found & (most & (np.bincount(shapes, surprise) > needed))[shapes]
+    unlikely = np.bincount(shapes, surprise) > -math.log(_CHANCE if labelled else _CHANCE**2)
+    return found & (most & unlikely)[shapes]
 
 
 def _marks(summed: Summed) -> Marks:

@@ -39,7 +39,7 @@ def cut(numbers: Floats, levels: Levels) -> Indices:
 
 def spins_of(codes: NDArray[np.integer]) -> Spins:
     """Return 2 · code − 1, and 0 for the code -1 of a missing value."""
-    small = codes.astype(np.int8)
+    small = codes.astype(np.int8, copy=False)
     return (2 * small - 1) * (small >= 0)
 
 

@@ -1,7 +1,7 @@
 """Parquet files, read one column at a time."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
@@ -22,16 +22,13 @@ def parquet_source(stream: IO[bytes], notices: list[str]) -> Source:
         for column in about.get("columns", [])
         if (column.get("metadata") or {}).get("ordered")
     }
-    groups = map(file.metadata.row_group, range(min(1, file.num_row_groups)))
-    chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
-    plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
 
     def load(chosen: list[int]) -> Iterator[Column]:
         lost: list[str] = []
         for name in (names[j] for j in chosen):
-            cells = file.read([name]).column(0).to_pandas()
+            cells = file.read([name], use_threads=False).column(0).to_pandas()
             if isinstance(cells.dtype, pd.CategoricalDtype):
-                if cells.cat.ordered and name in plain:  # in the order of first appearance
+                if cells.cat.ordered and _is_plain(file, name):  # in the order of first appearance
                     cells, lost = cells.cat.as_unordered(), [*lost, name]
             elif name in ordered:
                 cells, lost = cells.astype(pd.CategoricalDtype(ordered=True)), [*lost, name]
@@ -45,3 +42,9 @@ def parquet_source(stream: IO[bytes], notices: list[str]) -> Source:
     headers = ["" if name.startswith("__index_level_") else name for name in names]
     index = about.get("index_columns", [])
     return Source(headers, load, [j for j, name in enumerate(names) if name in index])
+
+
+def _is_plain(file: Any, name: str) -> bool:
+    groups = map(file.metadata.row_group, range(min(1, file.num_row_groups)))
+    chunks = (group.column(j) for group in groups for j in range(group.num_columns))
+    return any(chunk.path_in_schema == name and not chunk.has_dictionary_page for chunk in chunks)

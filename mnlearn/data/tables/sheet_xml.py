@@ -5,7 +5,6 @@ It searches the bytes, since parsing them in Python takes several times as long 
 
 import html
 import io
-import math
 import re
 import zipfile
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from xml.etree import ElementTree
 from mnlearn.data import limits
 
 _ERROR = rb"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)"  # others, or translated ones, are #N/A
-_LEAST_CELL = len("<table:table-cell/>")
 _ROW = re.compile(rb"<table:table-row\b(?!-)(?:[^>]*rows-repeated=.(\d+))?")
 _REPEATED = re.compile(rb"columns-repeated=.(\d+)")
 
@@ -116,20 +114,19 @@ def _ods_table(xml: bytes, sheet: str | None, surveys: dict[str, Survey]) -> byt
     if b"table:formula=" in xml or b'type="error"' in xml:
         start = rb'(?s)<table:table-cell(\s[^>]*?(?:table:formula=|type="error")[^>]*?)'
         xml = re.sub(start + rb"(?:/>|>.*?</table:table-cell>)", as_text, xml)
-    if math.prod(_ods_extent(xml, exact=False)) > limits.MAX_EMPTY_SHEET:
-        limits.check_sheet(title, *_ods_extent(xml, exact=True), xml.count(b"office:value-type"))
+    limits.check_sheet(title, *_ods_extent(xml), xml.count(b"office:value-type"))
     surveys[title] = Survey(unsaved=unsaved)
     return xml
 
 
-def _ods_extent(xml: bytes, exact: bool) -> tuple[int, int]:
-    """Return the row and the column that the values reach, or quickly a bound on the column."""
+def _ods_extent(xml: bytes) -> tuple[int, int]:
+    """Return the row and the column that the values reach."""
     rows = list(_ROW.finditer(xml))
     height = last = width = 0
     for row, end in zip(rows, [*(row.start() for row in rows[1:]), len(xml)], strict=False):
         height += int(row[1] or 1)
         if (end := xml.rfind(b"office:value-type", start := row.end(), end)) >= 0:
-            cells = xml.count(b"<table:", start, end) if exact else (end - start) // _LEAST_CELL + 1
+            cells = xml.count(b"<table:", start, end)
             repeats = _REPEATED.findall(xml, start, xml.find(b">", end))
             last, width = height, max(width, cells + sum(map(int, repeats)) - len(repeats))
     return last, width

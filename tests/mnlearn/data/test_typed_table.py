@@ -261,6 +261,12 @@ def test_a_row_of_medians_is_no_case(label):
     assert_same(read(text, binarize=5), rows > 5)
 
 
+def test_a_last_case_without_any_symptom_stays():
+    table = counts(0, columns=60, mean=0.4).clip(upper=3)
+    table.iloc[-1] = 0
+    assert len(read_table(table, binarize=0)) == 60
+
+
 def test_counts_that_leave_out_their_zeros_are_refused_but_skipped_ratings_are_not():
     table = counts(0, 200, mean=2)
     lines = table.reset_index().melt("index").query("value > 0")
