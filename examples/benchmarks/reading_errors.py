@@ -136,7 +136,7 @@ def totalled(kind, rng, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=12)
     parser.add_argument("--tables", type=int, default=100, help="of each kind")
     parser.add_argument("--trials", nargs="+", default=["ordinary", "coded", "totalled"])
     parser.add_argument("--show", action="store_true", help="print each error")

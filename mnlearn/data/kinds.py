@@ -168,10 +168,8 @@ def cells_of(column: Column) -> Any:
         numbers = column.numbers()
         whole = np.isfinite(numbers).all() and not (numbers % 1).any()
         return numbers.astype(np.int64) if whole else numbers
-    if (
-        str in map(type, column.counts)
-        and 0 < len(levels := levels_of(column) or ()) <= MOST_LEVELS
-    ):
+    worded = str in map(type, column.counts) and len(column.values) <= MOST_LEVELS
+    if worded and (levels := levels_of(column)):
         texts = [None if level is None else str(level) for level in levels]
         cells = pd.Categorical([*texts, None], list(filter(None, texts)), ordered=True)
         return cells[variable_of(column, levels).codes].remove_unused_categories()

@@ -110,6 +110,8 @@ class Column:
     def of(cls, name: Hashable, cells: Any, place: Callable[[int], str]) -> "Column":
         """Compress a 1-D array or a Series."""
         ordered = getattr(cells.dtype, "ordered", False) is True
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+            cells = np.asarray(cells)  # which is factorised faster than a Series
         try:
             codes, found = (
                 (pd.Categorical(cells).codes, cells.dtype.categories)

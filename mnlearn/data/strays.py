@@ -3,7 +3,8 @@
 A real tail thins out before it ends, and does not pile up again. So strays are measured by the
 hole before them: the unused steps, times the cells on either side. The columns of one rating
 scale are judged together. Weaker cases need a hole several times as large: a number that is no
-usual code, a code that other ratings hold as a level, and one that recurs among counts.
+usual code, a code that other ratings hold as a level, and one among counts. A lone count below
+100 is never doubted.
 """
 
 import math
@@ -122,7 +123,10 @@ class Strays:
         shared = _hole(_without(others, gone) + rest, end.numbers, cells) if others else end.hole
         if not shared:  # a level of the others, which may be on another scale after all
             return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
-        return max(end.hole, shared) / (1 if end.coded else _STEEP)
+        scaled = (
+            others.total() > (rating or rest).total() + end.cells
+        )  # one other column makes no scale
+        return max(end.hole, shared if scaled else 0) / (1 if end.coded else _STEEP)
 
     def _are_counts(self, stray: float) -> bool:
         """Tell counts from a scale, which many cells reach the top of, by all other numbers."""

@@ -76,7 +76,8 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     for chosen in dict.fromkeys(c for c in (tuple(summed), full, shares, counts) if len(c) > 1):
         part = {column: summed[column] for column in chosen}
         if (sums := _sums(part, marks := _marks(part))).any():
-            total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns, sums)))
+            total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns)))
+            total |= _in_step(sums, marks == 0)
             break
     return np.flatnonzero(total | worded | (odd & _look_alike(total, [shapes])))
 
@@ -204,14 +205,24 @@ def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
     return reduce(np.logical_or, (share > 0.5 for share in shares))
 
 
-def _traits(columns: Sequence[Column], total: Mask) -> Iterator[Indices]:
-    """Number the rows by each column's first and last word, and by their place in equal blocks."""
+def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
+    """Number the rows by each column's first word, and by its last. A gap is a word too."""
     for column, end in product(columns, (0, -1)):
         words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
         yield np.unique(words, return_inverse=True)[1][column.codes]
-    rows = np.flatnonzero(total[1:-1])  # the ends may hold a grand total
-    if len(rows) > 2 and (step := np.gcd.reduce(np.diff(rows))) > 2:
-        yield np.arange(len(total)) % step
+
+
+def _in_step(total: Mask, zeros: Mask) -> Mask:
+    """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
+    rows, due = (
+        np.flatnonzero(total[1:-1]) + 1,
+        np.zeros_like(total),
+    )  # an end may hold a grand total
+    step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
+    if step > 2 and 2 * len(rows) * step > len(total):
+        for row in range(rows[0] % step, len(total), step):
+            due[row] = zeros[max(row - step + 1, 0) : row + 1].all() or zeros[row:][:step].all()
+    return due
 
 
 def _total_column(columns: dict[int, Column]) -> int | None:

@@ -8,10 +8,9 @@ from itertools import islice
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.thresholds import SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, is_no_answer, scale_order, shape_of
 
-_BINARY_SHARE = 0.8  # a column is taken as binary if two values fill this much, typos aside
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 
 
@@ -115,7 +114,7 @@ def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:
     counts = numbers if numeric else counts
     if not (usual := dict(counts.most_common(2))):
         return None
-    binary = sum(usual.values()) >= _BINARY_SHARE * counts.total()
+    binary = is_most(sum(usual.values()), counts.total())
     if key in usual or counts[key] > 1 or opposites_of([*usual, key]) or (numeric and not binary):
         return True
     if numeric:

@@ -16,8 +16,8 @@ from mnlearn.common.wording import counted
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.sheet_xml import Survey, surveyed
+from mnlearn.data.thresholds import is_most
 
-_COVER = 0.1  # a sheet with less than this share of the fullest one's cells is a cover page
 _WHOLE = {float(number): str(number) for number in range(101)}  # most cells, at a look-up's cost
 # In xls: a BOOLERR record with its error flag, or a FORMULA record whose result is an error.
 _ERROR_RECORD = re.compile(rb"\x05\x02.\0.{7}\x01|\x06\0.{8}\x02.{5}\xff\xff", re.DOTALL)
@@ -41,7 +41,10 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
             "this is a damaged or encrypted workbook, or a zip file to unpack first"
         ) from None
     sizes = {t: sum(len(row) - row.count("") for row in page) for t, page in pages.items()}
-    title = next(title for title, size in sizes.items() if size >= _COVER * max(sizes.values()))
+    fullest = max(sizes.values())  # of whose cells a cover page lacks most
+    title = next(
+        (t for t, size in sizes.items() if not is_most(fullest - size, fullest)), wanted[0]
+    )
     if sum(map(bool, sizes.values())) > 1 or (hidden and not sheet):
         shown = listing((repr(t) + " (hidden)" * (t in hidden) for t in titles), quote=False)
         notices.append(f"read sheet {title!r} of {shown}; choose another with --sheet")
