@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.models.archive import to_bits
-from eda.models.lean import lean_kernel
+from mnlearn.common.jit import lean_kernel
 from mnlearn.common.types import Floats
 
 Terms = NDArray[np.int32]

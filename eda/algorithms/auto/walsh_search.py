@@ -11,7 +11,7 @@ from scipy import sparse
 
 from eda.algorithms.auto.walsh import Terms, WalshModel
 from eda.models.archive import to_bits, to_points
-from eda.models.lean import lean_kernel
+from mnlearn.common.jit import lean_kernel
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 
 RUNS = 16
