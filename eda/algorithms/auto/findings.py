@@ -26,7 +26,7 @@ from mnlearn.common.types import Floats, Indices
 SURE = 0.95  # the chance from which a term is shown
 MOST_BITS = 160  # for which all pairs are weighed
 MOST_POINTS = 1000
-MOST_WORK = 2.5e9  # the terms times the square of the points: about two seconds in all
+MOST_WORK = 5.1e9  # the terms times the square of the points: all pairs of 100 bits, at all points
 SUPPORT = 0.1  # the product of a term's chances in the two halves of the points
 
 Pair = tuple[int, ...]
@@ -123,7 +123,7 @@ def _weighed(
         if lacking or modelling.noisy or len(held_out) < WITNESSES:
             return None
         both = points + held_out
-        return pursue(terms, likely, both, scale(archive.lookup(both)), n, len(held_out))
+        return pursue(terms[:, :2], likely, both, scale(archive.lookup(both)), n, len(held_out))
 
     if exact := pursued(np.arange(0)):
         return scale.restore(exact)

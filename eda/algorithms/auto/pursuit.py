@@ -4,6 +4,8 @@ A search's points lie so close together that wrong terms can fit them exactly to
 tell the two apart, since a wrong quadratic misses each with a chance of at least a quarter.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from eda.algorithms.auto.propagation import columns
@@ -19,12 +21,16 @@ def pursue(
 ) -> WalshModel | None:
     """Return the exact model, if one is found and the last points, the `uniform` ones, prove it.
 
-    The search begins with the `likely` terms, and drops those that prove idle.
+    The `terms` are bits and pairs. The search begins with the `likely` ones, and drops the idle.
     """
-    design = columns(terms, points, n)
+    design, spins = columns(terms, points, n), columns(np.arange(n + 1)[:, None], points, n)
+
+    def correlate(centred: Floats) -> Floats:  # as `design @`, but it stays in the cache
+        return (spins * centred @ spins.T)[terms[:, 0], terms[:, 1]]
+
     means = design.mean(axis=1)
     design -= means[:, None]
-    if (chosen := _select(design, values - values.mean(), likely)) is None:
+    if (chosen := _select(design, correlate, values - values.mean(), likely)) is None:
         return None
     weights = np.linalg.lstsq(design[chosen].T, values)[0]
     chosen, weights = chosen[present := np.abs(weights) > EXACT], weights[present]
@@ -36,10 +42,12 @@ def pursue(
     return WalshModel(n, trim_terms(terms[chosen], n), weights, constant, np.ones(len(chosen)))
 
 
-def _select(design: Floats, residual: Floats, first: Indices) -> Indices | None:
+def _select(
+    design: Floats, correlate: Callable[[Floats], Floats], residual: Floats, first: Indices
+) -> Indices | None:
     """Add the row that leaves the least error, until none is left. Both inputs are centred."""
     basis = np.empty((2 * len(residual) // 3, len(residual)))
-    lengths, products = np.vecdot(design, design), design @ residual  # of the parts outside it
+    lengths, products = np.vecdot(design, design), correlate(residual)  # of the parts outside it
     chosen: list[int] = []
     waiting = iter(first.tolist())
     for k in range(len(basis)):
@@ -51,7 +59,7 @@ def _select(design: Floats, residual: Floats, first: Indices) -> Indices | None:
         for _ in range(2):  # once leaves rounding errors that add up
             basis[k] -= basis[:k] @ basis[k] @ basis[:k]
         basis[k] /= np.linalg.norm(basis[k])
-        along, step = design @ basis[k], basis[k] @ residual
+        along, step = correlate(basis[k]), basis[k] @ residual
         residual = residual - step * basis[k]
         lengths, products = lengths - along**2, products - step * along
         if np.abs(residual).max() < EXACT:
