@@ -19,7 +19,7 @@ from eda.algorithms.auto.walsh import Terms, as_terms, stack_terms, trim_terms
 from mnlearn.common.types import Floats, Indices
 
 MOST_TRIPLES = 400_000  # all triples are considered if there are no more than this
-MOST_PAIRS = 600_000  # of more than these, each round considers another random set
+MOST_PAIRS = 2_000_000  # of more than these, each round considers another random set
 MOST_GROWN = 300_000
 MOST_CLIQUES = 100_000
 _ORDERS = 6  # higher orders count as this one

@@ -21,6 +21,7 @@ DAMPING = 0.8
 LEAST_STEPS = 10
 MOST_ROUNDS = 12
 TERMS_PER_POINT = 4  # the size of the working set
+MOST_TERMS = 32_000  # and its limit, without which a fit costs the square of the sample
 BINS = 12  # to each factor of e in a squared estimate
 
 
@@ -130,7 +131,7 @@ class WalshFit:
         noise = self.error / design.size
         prior = learn_prior(estimates, noise, candidates.kinds())
         evidence = prior.evidence(estimates, noise)
-        size = TERMS_PER_POINT * design.size
+        size = min(TERMS_PER_POINT * design.size, MOST_TERMS)
         ranked = np.sort(evidence)[-size:]
         kept = np.flatnonzero((evidence >= ranked[0]) | (chance > 0.5))
         self._terms = trim_terms(candidates.terms[kept], self.n)

@@ -139,5 +139,5 @@ def test_among_thousands_of_bits_the_candidates_are_bounded_and_keep_the_current
     n, rng = 3000, np.random.default_rng(0)
     current = as_terms([(5, 2999), (7,), (1, 2, 3)], n)
     found = Candidates(current, np.array([True, False, True]), *[as_terms([], n)] * 2, n, rng)
-    assert len(found.terms) < 1_000_000
+    assert len(found.terms) < 2_000_000  # of 4.5 million pairs
     assert found.carry(np.array([1.0, 2.0, 4.0])).sum() == 7
