@@ -33,6 +33,10 @@ class Account:
         self.records += record
         self.wasted += wasted
 
+    def forgive(self) -> None:
+        """Write the evaluations off, as an outlay whose records are yet to come."""
+        self.evaluations = self.wasted = 0.0
+
     def fade(self, factor: float) -> None:
         """Let the past count for less."""
         self.records *= factor

@@ -4,7 +4,7 @@ The parts are a trust region (Eriksson et al. 2019), a climber for many bits, a 
 and optimal mixing (Goldman and Punch 2014). A part's promise is the number of records, values
 better than all before them, that it is expected to set with one evaluation. The choice is thus a
 greedy one in a bandit whose arms wear out, with old results discounted (Garivier and Moulines
-2008).
+2008). The model sets its records only at the end, so it is not charged while it is on course.
 """
 
 import math
@@ -29,6 +29,7 @@ from eda.algorithms.trust_region.effects import estimate_effects
 from eda.algorithms.trust_region.front_region import FrontRegion
 from eda.algorithms.trust_region.optimizer import share_left
 from eda.algorithms.trust_region.region import Region
+from eda.algorithms.trust_region.settings import SETTINGS as REGION
 from eda.models.archive import to_bits, to_points
 from eda.models.goals import Goals, Limits
 from eda.models.pyramid import Pyramid
@@ -213,11 +214,14 @@ class Auto(Optimizer):
         return chosen
 
     def _promises(self) -> dict[str, float]:
+        """Return the promise of each part that can be of use; work that is owed comes first."""
         if self.space.needs_process or self._compound:
-            return {"region": 1.0, "model": -math.inf}
+            return {"region": 1.0}
         promises = {part: account.promise for part, account in self._accounts.items()}
-        started = self._orders["model"].open
-        promises["model"] += math.inf if started else self._model.forecast(self._left())
+        if self._orders["model"].open or self._model.owes(self._left()):
+            promises["model"] = math.inf
+        elif not self._model.can_finish(self._left()):
+            del promises["model"]
         if "climber" in promises:
             # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
             opening = min(self.n - (self.budget or math.inf), SETTINGS.longest_opening)
@@ -236,6 +240,9 @@ class Auto(Optimizer):
         if part == "region":
             spent = sum(account.spent for account in self._accounts.values())
             usual = min(2 * (1 + spent // SETTINGS.lag), SETTINGS.widest_batch)
+            if self.budget and self.space.binary and not self._compound:
+                most = max(self.budget // SETTINGS.random_part, 2)
+                self._region.first_points = min(most, REGION.first_points)
             return self._region.propose(count or usual, pending, share_left(self))
         points = self._orders[part].take(count, self._archive, pending)
         if points or self._orders[part].awaited(self._archive, pending):
@@ -290,6 +297,8 @@ class Auto(Optimizer):
                 self._charge(part, point, score)
                 if part is None:
                     foreign.append(point)
+        if self._model.on_course:
+            self._accounts["model"].forgive()
         self._size, self._record = len(archive), archive.best_value
         self._region.tell(points, scores)
         if foreign:
@@ -314,7 +323,7 @@ class Auto(Optimizer):
 
     def _has_converged(self) -> bool:
         model = self._model
-        hopeless = model.curve.stalled_stages > 0 or self._promises()["model"] < 0
+        hopeless = not (model.on_course and "model" in self._promises())
         return self._archive.full or model.proven or (hopeless and self._region.stalled)
 
     def _track_best(self, X: Bits, values: Values) -> None:

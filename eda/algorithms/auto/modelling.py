@@ -38,13 +38,14 @@ class Modelling:
     noisy : whether f is taken to be.
     quadratic : whether f has passed the test for that; None before it.
     confirmations : the stages in a row in which the model made no error.
+    on_course : whether an exact model, or its proof, is still to be expected of further stages.
     """
 
     def __init__(self, space: Space, surrogate: Surrogate, race: Race, batch: int) -> None:
         self.space, self.surrogate, self._race = space, surrogate, race
         self.curve = LearningCurve(space.n, surrogate.hoped)
         self.optimum: int | None = None
-        self.confirmations, self.noisy = 0, False
+        self.confirmations, self.noisy, self.on_course = 0, False, True
         self.possible = space.binary
         if space.binary and space.constrained:
             trial = np.random.default_rng(0).integers(2, size=(TRIAL_POINTS, space.n))
@@ -61,15 +62,14 @@ class Modelling:
         """Whether the model has been exact for long enough to end the run."""
         return self.confirmations >= SETTINGS.confirmations[self.noisy]
 
-    def forecast(self, left: float) -> float:
-        """Return what the model adds to the part's promise, with `left` evaluations to go.
-
-        That is infinite for work that must be done, and -inf for work that cannot be finished.
-        """
-        if self._step or self._owes_check(left):
-            return math.inf
+    def can_finish(self, left: float) -> bool:
+        """Whether the model can be expected to be complete within `left` evaluations."""
         hard = self.noisy or self.quadratic is False
-        return self.curve.forecast(left, hard=hard) if self.possible else -math.inf
+        return self.possible and self.curve.lacking(hard=hard) <= left
+
+    def owes(self, left: float) -> bool:
+        """Whether a stage is under way, or the findings' points are due."""
+        return self._step is not None or self._owes_check(left)
 
     def adopt(self, points: list[int]) -> None:
         """Take others' points into the sample if they are spread out; fit at once if many are."""
@@ -150,8 +150,7 @@ class Modelling:
             self.surrogate.hint(hints)
             self.surrogate.fit(self._race.trials.noise * self.noisy)
         best = self.surrogate.best or probe.explanation
-        new_terms = best.model.count(above=2) > probe.explanation.model.count(above=2)
-        self.curve.probed(best.unexplained, sparse=probe.sparse, new_terms=new_terms)
+        self.curve.probed(best.unexplained, sparse=probe.sparse)
         self._step = self._search
         return []
 
@@ -179,17 +178,14 @@ class Modelling:
         # Under constraints, a model that is right may still have a better feasible point.
         confirmed &= not self.space.constrained
         self.confirmations = self.confirmations + 1 if confirmed else 0
-        self.curve.end_stage(
-            learning=bool(best and not best.complete and best.scale.plateau <= SETTINGS.plateau)
-        )
-        if confirmed and not self.proven:  # that is progress, and the proof may end the run
-            self.curve.stalled_stages = 0
+        learning = best is not None and not best.complete and best.scale.plateau <= SETTINGS.plateau
+        self.on_course = not self.proven if confirmed else learning and self.curve.promising
         self.optimum = max(self._optima, key=self._archive.__getitem__, default=None)
         if confirmed and self._optima:
             self._race.nominate(self._optima[0])
         logger.debug(
-            "%d evaluations, %d sampled, R² %s, %d stalled stages",
-            *(len(self._archive), self.curve.size, self.surrogate.r2, self.curve.stalled_stages),
+            "%d evaluations, %d sampled, R² %s, on course: %s",
+            *(len(self._archive), self.curve.size, self.surrogate.r2, self.on_course),
         )
         self._step = None
         return []

@@ -10,9 +10,10 @@ class AutoSettings:
     # A part's promise is (prior records + its records) / (prior evaluations + its evaluations).
     # Once nothing sets records, the parts' shares are as their prior records.
     opening_prior: tuple[float, float] = (4, 1)  # the region or climber pays from the start
-    model_prior: tuple[float, float] = (2.5, 1000)  # besides its forecast, below
+    model_prior: tuple[float, float] = (1, 7)  # it starts once the opening slows to this
     mixing_prior: tuple[float, float] = (16, 1000)  # it pays once it has many local optima
     forgetting: float = 2  # evaluation s of t counts (s / t) to this power
+    random_part: int = 7  # on bits, the region opens at random for at most one part in so many
 
     # The climber.
     region_reach: int = 100  # bits, beyond which the region's process is too small, and it opens
@@ -22,16 +23,13 @@ class AutoSettings:
     cooling: float = 4  # sweeps, over which that falls to 0; twice as many each further time
     near: float = 0.1  # the share of the bits that another part may change, and their losses hold
 
-    # The Walsh model's forecast is the worth of a finished model over the evaluations it lacks.
+    # The sample that the Walsh model is expected to need.
     usual_sample: tuple[float, float] = (3, 7)  # times n ln n: for a sparse quadratic; for others
     hard_sample: int = 1000  # at least, for those others: few are finished sooner
-    overrun: float = 0.25  # of its size, which a sample that did not suffice is taken to lack
-    worth: float = 1.35  # records for each bit
-    stall_discount: float = 1 / 4  # of the forecast, for each stage without progress
+    margin: float = 0.5  # of its present size, by which that may be off
 
     # Its stages.
     first_stage: int = 56  # points besides one for each bit, so that a linear f is fitted exactly
-    least_stage: int = 16
     growth: float = 0.12  # of the sample in a stage, which is also the most that is overshot
     largest_sample: tuple[int, int] = (20_000, 20)  # and so many for each bit; a fit takes seconds
     blind: float = 0.9  # unexplained share of the variance, above which a model is not searched
@@ -44,16 +42,14 @@ class AutoSettings:
 
     # Its progress, measured over the sample's last fifth.
     look_back: float = 0.8
-    progress: float = 0.5  # the factor by which the unexplained share must fall
+    collapse: float = 0.5  # the factor on the unexplained share that heralds an exact model
     rough: float = 0.1  # while more is unexplained, a sparse f may show no progress at all
     patience: int = 100  # points for each bit, up to which that is believed
     plateau: float = 0.3  # if this share has one value, f is no sum of many terms
 
     # Probes for terms of high order.
-    first_probe: tuple[int, int] = (64, 6)  # the sample's size: so many, and so many for each bit
-    slow: tuple[float, float] = (0.85, 0.95)  # a lesser fall calls for a first probe; for a later
-    probe_gain: float = 0.015  # of the unexplained share, at which a probe is repeated, doubled
-    probe_pause: tuple[float, float] = (1.7, 3)  # else the sample grows so: if f is dense; sparse
+    first_probe: float = 4.5  # times the first stage; till then, sampling finds more
+    gain: float = 0.97  # the factor on the unexplained share, by which sampling or a probe pays
 
     # Batches, unless `parallel` is given.
     lag: int = 250  # the region proposes two points at once, and two more for each so many spent

@@ -31,6 +31,7 @@ class Region:
     ----------
     centre : the best row since the last jump, or under noise the one believed best. It is None
         until a start has a usable value.
+    first_points : the random ones, before the process is asked.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Region:
     ) -> None:
         self.space, self.archive, self.rng, self.noisy = space, archive, rng, noisy
         self.centre: Levels | None = None
+        self.first_points = SETTINGS.first_points
         size = len(space.levels)
         self._process = Process(space)
         self._limits = FailureModel(space.levels, space.ordered)
@@ -74,7 +76,7 @@ class Region:
         """
         self.learn()
         taken = Taken(self.space, self.archive, pending)
-        if self.centre is not None and len(self._memory) >= SETTINGS.first_points:
+        if self.centre is not None and len(self._memory) >= self.first_points:
             self._improve(self.centre, count, taken, self._optimism(left))
         for _ in range(DRAWS):
             if missing := count - len(taken.new):
@@ -204,7 +206,7 @@ class Region:
     def _starts(self, count: int, taken: "Taken") -> Levels:
         """Return feasible rows for which the process is not asked."""
         space, memory, rng = self.space, self._memory, self.rng
-        if len(memory) < SETTINGS.first_points:
+        if len(memory) < self.first_points:
             if not isinstance(space, CandidateSpace):
                 return space.sample(count, rng)
             return spread(space, count, memory.decode(memory.points + taken.pending), rng)
