@@ -6,13 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.activity import doing
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
-from mnlearn.model import exact
 from mnlearn.model.calibration import match_marginals, match_prevalences
 from mnlearn.model.check import TOLERANCE, ModelCheck, check_rows, drawn_rows
 from mnlearn.model.ising import IsingModel
@@ -32,7 +30,7 @@ def simplest_model(
     """Return the first of `_candidates` that reproduces the table, or else the one nearest to it.
 
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
-    small binary models aim at the `prevalences`, and others are the likeliest.
+    binary models aim at the `prevalences`, and others are the likeliest.
     """
     tried: list[tuple[float, float, ModelCheck, IsingModel]] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
@@ -62,19 +60,20 @@ def _candidates(
     network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None
 ) -> Iterator[IsingModel]:
     """Yield models by how much they add to the fit: first fields alone, then couplings too."""
-    averaged = network.with_parameters(sparse.csr_array(means), None, AVERAGED)
-    for model in (network, averaged):
-        largest = np.bincount(connected_components(model.sparse_couplings)[1]).max()
-        if prevalences is None or largest > exact.LIMIT:
-            yield match_marginals(model, data)
-        else:  # by Newton's method, which can afford more states
-            yield match_prevalences(model, prevalences)
+
+    def matched(model: IsingModel, refitted: bool = False) -> IsingModel:
+        if prevalences is not None:  # which, unlike a refit, gives two camps their shares
+            return match_prevalences(model, prevalences)
+        return model if refitted else match_marginals(model, data)
+
+    yield matched(network)
+    yield matched(averaged := network.with_parameters(sparse.csr_array(means), None, AVERAGED))
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
         doing("Refitting the model's couplings, since the network's do not reproduce the table")
-        yield network.refit(data)
+        yield matched(network.refit(data), refitted=True)
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         doing("Refitting the model on all pairs")
-        yield averaged.refit(data, all_pairs=True)
+        yield matched(averaged.refit(data, all_pairs=True), refitted=True)
 
 
 def _bound(data: BinaryData) -> float:

@@ -73,3 +73,11 @@ def test_couplings_are_fitted_by_likelihood_where_the_means_fail(trait, width, o
 def test_no_resample_computes_a_model(trait, monkeypatch):
     monkeypatch.delattr(estimator, "simplest_model")
     assert len(analysis.bootstrap(trait[:, :5], resamples=3).draws()) == 3
+
+
+def test_two_camps_that_no_chain_passes_between_get_their_shares():
+    magnet = make_model("torus", 36, coupling=1.0, signs="positive", field=-0.012, seed=0)
+    table = np.asarray(magnet.sample(1000, seed=0))
+    model = BayesianIsing().fit(table).model_
+    assert model.sample(4000, seed=1).mean() == pytest.approx(table.mean(), abs=0.03)
+    assert not analysis.check_model(model, table, seed=5).misfit
