@@ -142,11 +142,11 @@ class CorePrior:
             shares[part] = prior.posterior(likelihoods[part])
         return shares
 
-    def learn(self, likelihoods: Floats, shares: Floats) -> Floats:
+    def learn(self, likelihoods: Floats, shares: Floats, momentum: float) -> Floats:
         """Improve the pairs' posterior shares, and with them the priors' own."""
         result = np.empty_like(shares)
         for prior, part in zip(self.priors, self._parts, strict=True):
-            result[part] = prior.learn(likelihoods[part], shares[part])
+            result[part] = prior.learn(likelihoods[part], shares[part], momentum)
         return result
 
     def conclude(self, likelihoods: Floats, shares: Floats) -> Floats:

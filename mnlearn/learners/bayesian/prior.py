@@ -51,7 +51,6 @@ _MIRRORING = (1 - _MIRRORED) * np.eye(COMPONENTS) + _MIRRORED * np.eye(COMPONENT
 _STRENGTH = BINARY.centres / (abs(BINARY.centres) + 0.3)  # what similarity may tilt a prior to
 _TILT_RIDGE = 1.0  # the tilt has a standard normal prior, cut off at 0
 _STEPS = 2  # of learning in each sweep; many would overshoot, as all pairs move at once
-_MOMENTUM = 0.8  # the shares would otherwise creep on for twice as many sweeps as all else needs
 _EMPTY_ODDS = 2.0  # prior log odds on a nearly empty network against the learned prior
 
 
@@ -175,11 +174,11 @@ class Prior:
         self._likeness = self._standardised(similarity)
         self._required = np.append(required, np.zeros(len(self._pooled), bool))
 
-    def learn(self, likelihoods: Floats, shares: Floats) -> Floats:
+    def learn(self, likelihoods: Floats, shares: Floats, momentum: float = 0.0) -> Floats:
         """Improve the pairs' posterior shares, and with them the prior's own."""
         fitted, (likelihoods, shares) = len(shares), self._with_pool(likelihoods, shares)
         for _ in range(_STEPS):
-            _, shares, slope, curvature = self._step(likelihoods, shares)
+            _, shares, slope, curvature = self._step(likelihoods, shares, momentum)
             slope, curvature = slope - _TILT_RIDGE * self._tilt, curvature + _TILT_RIDGE
             self._tilt = max(self._tilt + min(slope / curvature, 0.5), 0.0)
         self._pooled = shares[fitted:]
@@ -215,11 +214,13 @@ class Prior:
             return likelihoods, shares
         return np.vstack([likelihoods, self.pool.likelihoods]), np.vstack([shares, self._pooled])
 
-    def _step(self, likelihoods: Floats, shares: Floats) -> tuple[Floats, Floats, float, float]:
+    def _step(
+        self, likelihoods: Floats, shares: Floats, momentum: float = 0.0
+    ) -> tuple[Floats, Floats, float, float]:
         """Return each pair's prior, from the shares of all the others, and what `_update` finds."""
         totals = self._imagined + self._counts.dot(shares).dot(_MIRRORING)
         totals[0] += self._zeros
-        push = _push(totals if self._last is None else self._last, totals)
+        push = _push(totals if self._last is None else self._last, totals, momentum)
         priors, after = np.empty(shares.shape), np.empty(shares.shape)
         pairs, own = (self._counts, self._likeness), np.empty((4, COMPONENTS))
         _tilt(self._tilt, *pairs, totals * push, priors, own)
@@ -229,12 +230,12 @@ class Prior:
         return priors, after, slopes[0], slopes[1]
 
 
-def _push(before: Floats, totals: Floats) -> Floats:
+def _push(before: Floats, totals: Floats, momentum: float) -> Floats:
     """Return the factors that carry the `totals` on along their last step, at the same strength.
 
     The rows pin down the couplings' total strength, which momentum would set swinging.
     """
-    step, weights = _MOMENTUM * np.log(totals / before), totals * _STRENGTH
+    step, weights = momentum * np.log(totals / before), totals * _STRENGTH
     return np.exp(step - _STRENGTH * (weights.dot(step) / weights.dot(_STRENGTH)))
 
 

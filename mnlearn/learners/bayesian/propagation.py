@@ -17,6 +17,8 @@ _WIDEST_START = 0.03  # variance of a new site; a node's new sites add up to 1 a
 _FIRST_STEPS = 3  # of Newton's method under those sites, before the prior sees a new pair
 _NEWTON_REACH = 0.6  # the most that a step may move a coupling or, as an r.m.s., a field
 _STALE = 0.1  # a node that has moved so far gets new second derivatives
+_MOMENTUM = 0.8  # of the prior's shares, which would creep on long after all else has settled
+_FADE = 0.85  # of that momentum, at each sweep that ends farther from settled than the one before
 _INCLUSION_SCALE = 5  # standard errors, for which a change of 1 in an inclusion then counts
 
 
@@ -80,15 +82,18 @@ class Propagation:
             self._regress()
         fresh = self.prior.start(self._evidence())[len(pairs) - len(first) :]
         self.shares = np.vstack([self.shares[kept], fresh])
+        self._momentum, self._gap = _MOMENTUM, np.inf
 
     def sweep(self) -> float:
         """Update the prior, the sites and the nodes; return how far from settled they were."""
         before = self.shares[:, 0]
-        self.shares = self.prior.learn(self._evidence(), self.shares)
+        self.shares = self.prior.learn(self._evidence(), self.shares, self._momentum)
         mean, variance = self.marginals().moments()
         gap = self._match(self.sign * mean, variance)
         self._regress()
-        return max(gap, _INCLUSION_SCALE * abs(self.shares[:, 0] - before).max(initial=0))
+        gap = max(gap, _INCLUSION_SCALE * abs(self.shares[:, 0] - before).max(initial=0))
+        self._momentum, self._gap = self._momentum * (_FADE if gap > self._gap else 1), gap
+        return gap
 
     def conclude(self) -> None:
         """Give the pairs their final shares."""

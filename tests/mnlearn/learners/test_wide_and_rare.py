@@ -110,3 +110,12 @@ def test_a_fit_of_one_long_scale_ends_near_where_many_more_sweeps_would(monkeypa
     monkeypatch.setattr(inference, "_SETTLED", 0.01)
     patient = BayesianIsing().fit(X).inclusion_
     assert patient.max() > 0.7 and abs(usual - patient).max() < 0.12
+
+
+def test_the_sweeps_settle_on_many_rows_of_ordered_items(monkeypatch):
+    rng = np.random.default_rng(0)
+    traits = rng.normal(size=(5000, 5)).repeat(5, axis=1) + 0.4 * rng.normal(size=(5000, 1))
+    X = np.digitize(traits + rng.normal(size=traits.shape), [-2, -1, 0, 1, 2])
+    usual = BayesianIsing().fit(X).inclusion_
+    monkeypatch.setattr(inference, "_SWEEPS", 20)
+    np.testing.assert_array_equal(BayesianIsing().fit(X).inclusion_, usual)
