@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from mnlearn.common.types import Indices, Mask
+from mnlearn.common.types import Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
@@ -15,7 +15,7 @@ from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.lists import folded, indicator, lengths_vary
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import FEW, RARE, is_most
+from mnlearn.data.thresholds import FEW, is_most
 
 
 def from_baskets(
@@ -24,11 +24,11 @@ def from_baskets(
     """Return a table with a row for each line, and a column for each item that any line lists."""
     names, lines, basket, item = _listed(rows, options)
     kept = np.ones(len(lines), bool)
-    if options.header is not None and len(lines) > FEW:
-        kept = ~_are_notes(basket, item, len(lines))
+    if options.header == "auto":
+        kept[: _opening(names, basket, item, len(lines))] = False
         if notes := [names[k] for k in item[~kept[basket]]]:
             notices.append(
-                f"skipped as a header or note, since no basket has them: {listing(notes)}; to keep "
+                f"skipped as a header, since no basket has them: {listing(notes)}; to keep "
                 "them, use --header none"
             )
     empty = kept & (lines < 0)
@@ -91,20 +91,20 @@ def _listed(
     )
 
 
-def _are_notes(basket: Indices, item: Indices, size: int) -> Mask:
-    """Mark the lines at either end that share no item with any other, as baskets seldom fail to.
+def _opening(names: list[str], basket: Indices, item: Indices, size: int) -> int:
+    """Return the number of lines above the baskets.
 
-    Lines of one item are judged apart, since a label alone may stand for an empty basket.
+    They share no item with any other line, and end in a blank, a comment, or a header that is as
+    wide as any line. Any other line may be a basket of rare items, and stays.
     """
     sizes = np.bincount(basket, minlength=size)
-    shares = np.bincount(basket, np.bincount(item)[item] > 1, size) > 0
-    inside = np.logical_or.accumulate(shares) & np.logical_or.accumulate(shares[::-1])[::-1]
-    notes = np.zeros(size, bool)
-    for kind in (sizes == 1, sizes > 1):
-        if (kind & inside & ~shares).sum() < RARE * inside.sum():
-            notes |= kind & ~inside
-    above = notes & (np.arange(size) < shares.argmax())
-    return notes | ((sizes == 0) & (np.roll(above, 1) | np.roll(notes & ~above, -1)))  # and spacers
+    shared = basket[np.bincount(item)[item] > 1]
+    odd = int(shared[0]) if len(shared) else size
+    if not (odd < FEW < size and sizes[:odd].any()):
+        return 0
+    firsts = [names[item[basket.searchsorted(k)]] if sizes[k] else "#" for k in range(odd)]
+    marked = np.array([text.startswith(("#", "sep=")) for text in firsts], bool)
+    return int(np.flatnonzero(marked | (sizes[:odd] == max(sizes.max(), 2))).max(initial=-1)) + 1
 
 
 def look_like_baskets(rows: Sequence[Row]) -> bool:

@@ -160,10 +160,12 @@ def test_baskets_may_have_labels_a_header_and_other_containers():
         .add_prefix("item")
         .rename(index="order {}".format)
     )
-    noted = "Sales\n" + frame.to_csv(index_label="id") + "Source: the till\n"
+    noted = "Sales\n" + frame.to_csv(index_label="id")
     assert_same(table := read(noted, baskets=True), SOME)
     assert "'Sales', 'id', 'item0'" in said(table)
-    assert len(read(noted, baskets=True, header=None)) == len(SOME) + 3
+    assert len(read(noted, baskets=True, header=None)) == len(SOME) + 2
+    rare = read("caviar\n" + "tea,milk\nmilk,bread,jam\n" * 8 + "oysters,lemon\n", baskets=True)
+    assert len(rare) == 18 and rare[["caviar", "oysters", "lemon"]].sum().tolist() == [1, 1, 1]
     for content in (frame.to_csv(), saved(frame.to_excel)):
         assert_same(read(content, baskets=True, header=1), SOME)
     assert_same(read_table(baskets, baskets=True), SOME)
