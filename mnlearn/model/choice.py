@@ -35,8 +35,8 @@ def simplest_model(
     tried: list[tuple[float, float, ModelCheck, IsingModel]] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for model in _candidates(network, means, data, prevalences):
-            check = check_rows(model, data, 0, np.random.default_rng(0), margin=_MARGIN)
+        for candidate in _candidates(network, means, data, prevalences):
+            model, check = _checked(candidate, data, prevalences)
             miss = _miss(check, data)
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
@@ -60,20 +60,31 @@ def _candidates(
     network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None
 ) -> Iterator[IsingModel]:
     """Yield models by how much they add to the fit: first fields alone, then couplings too."""
-
-    def matched(model: IsingModel, refitted: bool = False) -> IsingModel:
-        if prevalences is not None:  # which, unlike a refit, gives two camps their shares
-            return match_prevalences(model, prevalences)
-        return model if refitted else match_marginals(model, data)
-
-    yield matched(network)
-    yield matched(averaged := network.with_parameters(sparse.csr_array(means), None, AVERAGED))
+    averaged = network.with_parameters(sparse.csr_array(means), None, AVERAGED)
+    for model in (network, averaged):
+        if prevalences is None:
+            yield match_marginals(model, data)
+        else:
+            yield match_prevalences(model, prevalences)
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
         doing("Refitting the model's couplings, since the network's do not reproduce the table")
-        yield matched(network.refit(data), refitted=True)
+        yield network.refit(data)
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         doing("Refitting the model on all pairs")
-        yield matched(averaged.refit(data, all_pairs=True), refitted=True)
+        yield averaged.refit(data, all_pairs=True)
+
+
+def _checked(
+    model: IsingModel, data: BinaryData, prevalences: Floats | None
+) -> tuple[IsingModel, ModelCheck]:
+    """Check a model, and again with new fields if it misses the `prevalences`.
+
+    A refit does that where its chains cannot pass between two camps of rows.
+    """
+    check = check_rows(model, data, 0, np.random.default_rng(0), margin=_MARGIN)
+    if prevalences is None or abs(check.prevalences["fitted"] - prevalences).max() <= TOLERANCE:
+        return model, check
+    return _checked(match_prevalences(model, prevalences), data, None)
 
 
 def _bound(data: BinaryData) -> float:
