@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from mnlearn.common.fingerprint import digest
 from mnlearn.common.types import Counts, Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.coding import encode, typed_frame
+from mnlearn.data.coding import encode
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.covariates import beside
 from mnlearn.learners.evidence import assess, cluster_labels, tell
@@ -129,9 +129,8 @@ def prepare_rows(X: Any, learner: Any, sample_weight: Any, covariates: Any) -> R
         raise ValueError(
             f"{type(learner).__name__} takes no covariates; BayesianIsing (--method bayes) does"
         )
-    frame = beside(covariates, "covariates", X, sample_weight, data).reset_index(drop=True)
-    named = isinstance(covariates, pd.DataFrame | pd.Series | dict)
-    return Rows(data, typed_frame(frame) if named and not isinstance(X, BinaryData) else frame)
+    frame = beside(covariates, "covariates", X, sample_weight, data)
+    return Rows(data, frame.reset_index(drop=True))
 
 
 def assessed(rows: Rows, learner: Any, clusters: Any, weights_are: str | None = None) -> Rows:

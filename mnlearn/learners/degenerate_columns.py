@@ -89,8 +89,9 @@ def find_separable(data: BinaryData, adjacency: Mask) -> list[int]:
     contradicted = _contradicted(head, first, second)
     for rows in head, data.spins:
         if len(first):
-            sides = [np.packbits(spin == rows.T, axis=1) for spin in (-1, 1)]
-            full = np.all([(a[first] & b[second]).any(axis=1) for a in sides for b in sides], 0)
+            used, (i, j) = np.unique([first, second], return_inverse=True)
+            sides = [np.packbits(spin == rows.take(used, axis=1).T, axis=1) for spin in (-1, 1)]
+            full = np.all([(a[i] & b[j]).any(axis=1) for a in sides for b in sides], 0)
             first, second = first[~full], second[~full]
     found = np.bincount(first, minlength=data.n) > 0
     for node in np.flatnonzero(~(found | contradicted)):
