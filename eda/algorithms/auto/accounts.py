@@ -16,32 +16,23 @@ class Account:
     prior_evaluations: float
     records: float = 0.0
     evaluations: float = 0.0
-    wasted: float = 0.0  # of those, on failures and flat penalties
     spent: int = 0  # in the whole run
 
     @property
     def promise(self) -> float:
-        """The records expected of the next evaluation. The prior holds only for useful ones."""
-        useful = 1 - self.wasted / (self.evaluations + self.prior_records)
-        evaluations = self.prior_evaluations + self.evaluations
-        return (useful * self.prior_records + self.records) / evaluations
+        """The records expected of the next evaluation."""
+        return (self.prior_records + self.records) / (self.prior_evaluations + self.evaluations)
 
-    def charge(self, *, record: bool, wasted: bool) -> None:
+    def charge(self, *, record: bool) -> None:
         """Count one evaluation."""
         self.spent += 1
         self.evaluations += 1
         self.records += record
-        self.wasted += wasted
-
-    def forgive(self) -> None:
-        """Write the evaluations off, as an outlay whose records are yet to come."""
-        self.evaluations = self.wasted = 0.0
 
     def fade(self, factor: float) -> None:
         """Let the past count for less."""
         self.records *= factor
         self.evaluations *= factor
-        self.wasted *= factor
 
 
 @dataclass

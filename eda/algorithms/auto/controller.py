@@ -297,8 +297,8 @@ class Auto(Optimizer):
                 self._charge(part, point, score)
                 if part is None:
                     foreign.append(point)
-        if self._model.on_course:
-            self._accounts["model"].forgive()
+        if self._model.on_course:  # an outlay, whose records are yet to come
+            self._accounts["model"].evaluations = 0
         self._size, self._record = len(archive), archive.best_value
         self._region.tell(points, scores)
         if foreign:
@@ -314,7 +314,7 @@ class Auto(Optimizer):
         """Enter a new point in the account of the part that proposed it, and share a record."""
         record = score > self._record
         if part is not None:
-            self._accounts[part].charge(record=record, wasted=score in (-math.inf, self._worst))
+            self._accounts[part].charge(record=record)
         if score > -math.inf:
             self._worst = min(self._worst, score)
         if record:

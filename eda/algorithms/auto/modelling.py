@@ -178,7 +178,7 @@ class Modelling:
         # Under constraints, a model that is right may still have a better feasible point.
         confirmed &= not self.space.constrained
         self.confirmations = self.confirmations + 1 if confirmed else 0
-        learning = best is not None and not best.complete and best.scale.plateau <= SETTINGS.plateau
+        learning = best is not None and best.scale.plateau <= SETTINGS.plateau
         self.on_course = not self.proven if confirmed else learning and self.curve.promising
         self.optimum = max(self._optima, key=self._archive.__getitem__, default=None)
         if confirmed and self._optima:

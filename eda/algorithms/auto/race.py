@@ -54,10 +54,8 @@ class Race:
 
     def due(self, left: float) -> bool:
         """Whether it is time for a block. The last one is saved for the end of a budget."""
-        block, spent = self.block, self.trials.repeats
-        if left <= 3 * block:
-            return left <= block < self._total()
-        return SHARE * (spent + max(block, 2)) <= self._total()
+        block, total = self.block, self._total()
+        return left <= block < total or SHARE * (self.trials.repeats + block + 2) <= total
 
     def propose(self, *, forced: bool = False) -> list[int]:
         """Return a block of repeats; unless `forced`, none while the leader has no rival."""

@@ -70,8 +70,9 @@ def test_isolated_terms_of_high_order_are_learned():
 
 def test_where_the_model_is_wrong_it_costs_little_more_than_mixing():
     problem = LeadingOnes(40).shuffled(0, complement=True)
-    auto, gomea = (run(problem, 40, algorithm=name, target=40).nfev for name in ("auto", "gomea"))
-    assert auto <= gomea + 600
+    auto, gomea = (run(problem, 40, algorithm=name, target=40) for name in ("auto", "gomea"))
+    assert len(auto.optimizer._model.surrogate) < 200
+    assert auto.nfev <= gomea.nfev + 1000  # 540 more on average, but the seeds spread widely
 
 
 def test_a_function_without_structure_gets_no_model_and_few_random_points():
@@ -101,6 +102,13 @@ def test_a_small_budget_beats_random_search(budget):
     glass = SpinGlass(64, seed=2)
     mean = np.mean([run(glass, 64, budget=budget, seed=seed).fun for seed in range(5)])
     assert mean > 1.2 * glass(uniform(20 * budget, 64)).reshape(20, -1).max(axis=1).mean()
+
+
+@pytest.mark.parametrize(("budget", "expected"), [(28, 4), (56, 8)])
+def test_a_tiny_budget_has_fewer_random_points(budget, expected):
+    X = run(OneMax(100), 100, budget=budget).optimizer._trials.points()
+    nearest = [(X[:k] != X[k]).sum(axis=1).min(initial=100) for k in range(12)]
+    assert np.count_nonzero(np.array(nearest) > 30) == expected
 
 
 @pytest.mark.parametrize("seed", range(3))
