@@ -218,9 +218,11 @@ class Auto(Optimizer):
         if self.space.needs_process or self._compound:
             return {"region": 1.0}
         promises = {part: account.promise for part, account in self._accounts.items()}
-        if self._orders["model"].open or self._model.owes(self._left()):
+        patience = self._last_record + (self.stall or math.inf) - self.nfev
+        self._model.left = min(self._unspent(), patience)
+        if self._orders["model"].open or self._model.owes:
             promises["model"] = math.inf
-        elif not self._model.can_finish(self._left()):
+        elif not self._model.can_finish:
             del promises["model"]
         if "climber" in promises:
             # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
@@ -228,10 +230,6 @@ class Auto(Optimizer):
             climbs = self._record > self._worst and self.nfev >= opening
             promises["region" if climbs else "climber"] = 0
         return promises
-
-    def _left(self) -> float:
-        """Return the evaluations that the run can count on."""
-        return min(self._unspent(), self._last_record + (self.stall or math.inf) - self.nfev)
 
     def _unspent(self) -> float:
         return self.budget - self.nfev if self.budget and self.nfev < self.budget else math.inf

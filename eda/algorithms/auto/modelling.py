@@ -38,6 +38,7 @@ class Modelling:
     noisy : whether f is taken to be.
     quadratic : whether f has passed the test for that; None before it.
     confirmations : the stages in a row in which the model made no error.
+    left : the evaluations that the run can count on.
     on_course : whether an exact model, or its proof, is still to be expected of further stages.
     """
 
@@ -46,7 +47,7 @@ class Modelling:
         self.curve = LearningCurve(space.n, surrogate.hoped)
         self.optimum: int | None = None
         self.confirmations, self.noisy, self.on_course = 0, False, True
-        self.possible = space.binary
+        self.left, self.possible = math.inf, space.binary
         if space.binary and space.constrained:
             trial = np.random.default_rng(0).integers(2, size=(TRIAL_POINTS, space.n))
             self.possible = bool(space.feasible(trial).mean() >= 0.5)
@@ -62,14 +63,16 @@ class Modelling:
         """Whether the model has been exact for long enough to end the run."""
         return self.confirmations >= SETTINGS.confirmations[self.noisy]
 
-    def can_finish(self, left: float) -> bool:
-        """Whether the model can be expected to be complete within `left` evaluations."""
+    @property
+    def can_finish(self) -> bool:
+        """Whether the model can be expected to be complete within the evaluations left."""
         hard = self.noisy or self.quadratic is False
-        return self.possible and self.curve.lacking(hard=hard) <= left
+        return self.possible and self.curve.lacking(hard=hard) <= self.left
 
-    def owes(self, left: float) -> bool:
+    @property
+    def owes(self) -> bool:
         """Whether a stage is under way, or the findings' points are due."""
-        return self._step is not None or self._owes_check(left)
+        return self._step is not None or self._owes_check(self.left)
 
     def adopt(self, points: list[int]) -> None:
         """Take others' points into the sample if they are spread out; fit at once if many are."""
@@ -139,7 +142,7 @@ class Modelling:
         best = self.surrogate.best
         self.curve.fitted(len(self.surrogate), best.unexplained if best else 1.0)
         self._step = self._search
-        if best and not best.complete and (size := self.curve.probe_size):
+        if best and not best.complete and self.can_finish and (size := self.curve.probe_size):
             self._step = partial(self._probe, Probe(self._archive, best, size, self._rng))
         return []
 

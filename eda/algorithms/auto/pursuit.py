@@ -23,7 +23,8 @@ def pursue(
 
     The `terms` are bits and pairs. The search begins with the `likely` ones, and drops the idle.
     """
-    design, spins = columns(terms, points, n), columns(np.arange(n + 1)[:, None], points, n)
+    bits = np.arange(n + 1, dtype=np.int32)[:, None]
+    design, spins = columns(terms, points, n), columns(bits, points, n)
 
     def correlate(centred: Floats) -> Floats:  # as `design @`, but it stays in the cache
         return (spins * centred @ spins.T)[terms[:, 0], terms[:, 1]]

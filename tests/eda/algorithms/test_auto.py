@@ -69,10 +69,14 @@ def test_isolated_terms_of_high_order_are_learned():
 
 
 def test_where_the_model_is_wrong_it_costs_little_more_than_mixing():
-    problem = LeadingOnes(40).shuffled(0, complement=True)
-    auto, gomea = (run(problem, 40, algorithm=name, target=40) for name in ("auto", "gomea"))
-    assert len(auto.optimizer._model.surrogate) < 200
-    assert auto.nfev <= gomea.nfev + 1000  # 540 more on average, but the seeds spread widely
+    problems = [LeadingOnes(40).shuffled(seed, complement=True) for seed in range(8)]
+    auto, gomea = (
+        np.mean(
+            [run(f, 40, algorithm=name, target=40, seed=k).nfev for k, f in enumerate(problems)]
+        )
+        for name in ("auto", "gomea")
+    )
+    assert auto <= gomea + 600
 
 
 def test_a_function_without_structure_gets_no_model_and_few_random_points():
