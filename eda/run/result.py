@@ -1,6 +1,7 @@
 """What a run gives back."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +29,15 @@ class State(NamedTuple):
     nfev: int
 
 
+class Findings(NamedTuple):
+    """What a run has learned about f. That can take seconds, so it waits until it is read."""
+
+    graph: nx.Graph | None = None
+    terms: dict[tuple[Any, ...], float] | None = None
+    r2: float | None = None
+    effects: Any = None
+
+
 @dataclass(eq=False)
 class Result:
     """The outcome of a run, in the objective's own sign and bit positions.
@@ -47,14 +57,6 @@ class Result:
     seconds : the wall-clock time of this call.
     seed : the seed, which is drawn afresh if none was given.
     history : the best value after each of the `nfev` evaluations.
-    graph, terms, r2 : the learned interactions; the fitted model
-        f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1); and how well it predicted new points.
-        Each is None if the algorithm has no such thing. Those of `auto` hold only what the values
-        establish, and each edge has its `probability`.
-    effects : for each bit, the estimated change in f from 0 to 1 near the best point; for a
-        variable of more values, by its best move from there. NaN for a fixed one, and None if the
-        algorithm has no estimate.
-    optimizer : the optimiser. It maximises, and may know only the bits that were not fixed.
     """
 
     x: Any
@@ -67,12 +69,49 @@ class Result:
     seconds: float
     seed: Any
     history: Values = field(repr=False)
-    graph: nx.Graph | None = field(repr=False)
-    terms: dict[tuple[Any, ...], float] | None = field(repr=False)
-    r2: float | None
-    optimizer: Optimizer = field(repr=False)
-    effects: Any = field(default=None, repr=False)
+    _optimizer: Optimizer = field(repr=False)
+    _find: Callable[[], Findings] = field(repr=False)
     _tried: "Evaluations | None" = field(default=None, repr=False)
+
+    @cached_property
+    def graph(self) -> nx.Graph | None:
+        """The learned interactions, if the algorithm has any.
+
+        Those of `auto` hold only what the values establish, and each edge has its `probability`.
+        """
+        return self._findings.graph
+
+    @cached_property
+    def terms(self) -> dict[tuple[Any, ...], float] | None:
+        """The fitted model, if there is one: f(x) ≈ Σ terms[S] · Π_{i ∈ S} (2 x_i - 1)."""
+        return self._findings.terms
+
+    @cached_property
+    def r2(self) -> float | None:
+        """How well `terms` predicted new points."""
+        return self._findings.r2
+
+    @cached_property
+    def effects(self) -> Any:
+        """For each bit, the estimated change in f from 0 to 1 near the best point, or None.
+
+        For a variable of more values, it is that by its best move; for a fixed one, NaN.
+        """
+        return self._findings.effects
+
+    @cached_property
+    def optimizer(self) -> Optimizer:
+        """The optimiser. It maximises, and may know only the bits that were not fixed."""
+        _ = self._findings  # before anyone can tell it more
+        return self._optimizer
+
+    @cached_property
+    def _findings(self) -> Findings:
+        return self._find()
+
+    def __getstate__(self) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in (*Findings._fields, "optimizer")}
+        return vars(self) | found | {"_find": None}
 
     @cached_property
     def evaluations(self) -> "pd.DataFrame":

@@ -5,12 +5,11 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal, TypedDict
-
-import networkx as nx
 
 from eda.algorithms.base import Optimizer
 from eda.models.goals import Goals
@@ -26,7 +25,7 @@ from eda.run.evaluations import Evaluations
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
 from eda.run.noise import NoiseCheck
-from eda.run.result import Result, State
+from eda.run.result import Findings, Result, State
 from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
 from eda.run.status import Status
@@ -106,10 +105,9 @@ class Request:
 def solve(request: Request) -> Result:
     """Carry out a request."""
     limits = request.limits()
-    wanted = request.controls.get("progress", True)
-    with Status(limits.budget).shown() if wanted else nullcontext() as status:
+    with _status(request.controls.get("progress", True), limits.budget) as status:
         loop = _search(request, limits, status)
-        result = _result(loop)
+    result = _result(loop, request)
     if loop.tracker.reason == "error" and loop.last_failure:
         x, failure = loop.last_failure
         error = EvaluationError(loop.domain.show(x), failure.cause, result)
@@ -119,6 +117,10 @@ def solve(request: Request) -> Result:
     for doubt in doubts_about(loop):
         warnings.warn(doubt, stacklevel=3)
     return result
+
+
+def _status(shown: bool, budget: int | None = None) -> AbstractContextManager[Status | None]:
+    return Status(budget).shown() if shown else nullcontext()
 
 
 def _search(request: Request, limits: StoppingRules, status: Status | None) -> Loop:
@@ -139,7 +141,7 @@ def _search(request: Request, limits: StoppingRules, status: Status | None) -> L
                 raise
             tracker.stop("error")
             loop.close_batch()
-            problem.result = _result(loop)  # type: ignore[attr-defined]
+            problem.result = _result(loop, request)  # type: ignore[attr-defined]
             raise
         loop.close_batch()
     return loop
@@ -230,7 +232,7 @@ def _describe_run(request: Request, seed: Any) -> dict[str, Any]:
     }
 
 
-def _result(loop: Loop) -> Result:
+def _result(loop: Loop, request: Request) -> Result:
     tracker, domain = loop.tracker, loop.domain
     if tracker.limits.target is None:
         success = tracker.reason not in ("interrupted", "error")
@@ -241,20 +243,8 @@ def _result(loop: Loop) -> Result:
         message += " The objective proved noisy, so the best value is a mean of repeats."
     if tracker.x is None and loop.last_failure and not loop.trials.readings:
         message += f" No point was feasible; the last failure: {loop.last_failure[1].cause}"
-    if tracker.status:
-        tracker.status.doing("Weighing the effects and interactions")
-    try:
-        graph, terms, r2 = loop.optimizer.graph, loop.optimizer.terms, loop.optimizer.r2
-        effects = loop.optimizer.effects
-    except Exception:
-        if tracker.reason != "interrupted":
-            raise
-        # Ctrl-C caught the model half built; the best point still counts.
-        graph = terms = r2 = effects = None
-    coding = domain.coding or BitCoding(domain.variables)
-    if effects is not None:
-        effects = domain.variables.expand_effects(tracker.sign * effects + 0.0)
-    return Result(
+    shown = tracker.status is not None
+    result = Result(
         x=None if tracker.x is None else domain.show(tracker.x),
         fun=tracker.sign * tracker.best + 0.0,
         nfev=loop.nfev,
@@ -265,11 +255,8 @@ def _result(loop: Loop) -> Result:
         seconds=time.monotonic() - tracker.started,
         seed=loop.optimizer.seed,
         history=tracker.history(loop.nfev),
-        graph=None if graph is None else _signed(coding.graph(graph), tracker.sign),
-        terms=None if terms is None else domain.variables.expand_terms(terms, tracker.sign),
-        r2=r2,
-        optimizer=loop.optimizer,
-        effects=effects,
+        _optimizer=loop.optimizer,
+        _find=partial(_findings, loop.optimizer, domain, tracker.sign, tracker.reason, shown),
         _tried=Evaluations(
             loop.trials,
             slice(loop.first, len(loop.trials)),
@@ -279,11 +266,31 @@ def _result(loop: Loop) -> Result:
             loop.optimizer.noisy,
         ),
     )
+    if result._optimizer is request.algorithm:  # its owner may go on with it at any time
+        _ = result.optimizer
+    return result
 
 
-def _signed(graph: nx.Graph, sign: float) -> nx.Graph:
-    """Give a copy of the optimiser's graph weights in the objective's own sign, as `terms` have."""
-    for *_, attributes in graph.edges(data=True):
-        if "weight" in attributes:
-            attributes["weight"] *= sign
-    return graph
+def _findings(
+    optimizer: Optimizer, domain: Domain, sign: float, reason: str | None, shown: bool
+) -> Findings:
+    """Return the optimiser's findings in the objective's own names and sign."""
+    try:
+        with _status(shown) as status:
+            if status:
+                status.doing("Weighing the effects and interactions")
+            graph, terms, r2, effects = (getattr(optimizer, name) for name in Findings._fields)
+    except Exception:
+        if reason != "interrupted":
+            raise
+        return Findings()  # Ctrl-C caught the model half built
+    if graph is not None:
+        graph = (domain.coding or BitCoding(domain.variables)).graph(graph)
+        for *_, attributes in graph.edges(data=True):
+            if "weight" in attributes:
+                attributes["weight"] *= sign
+    if terms is not None:
+        terms = domain.variables.expand_terms(terms, sign)
+    if effects is not None:
+        effects = domain.variables.expand_effects(sign * effects + 0.0)
+    return Findings(graph, terms, r2, effects)

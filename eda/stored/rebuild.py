@@ -75,7 +75,8 @@ def rebuild_optimizer(optimizer: Optimizer) -> None:
 
 
 def rebuild_result(result: Result) -> None:
-    """Give it today's table of evaluations; one of 0.1.0 has none."""
+    """Give it today's table of evaluations; one of 0.1.0 has none, and no effects."""
+    vars(result).setdefault("effects", None)
     old = vars(result).pop("_tried", None)
     if old is not None:
         points, values = unpack(old.history)

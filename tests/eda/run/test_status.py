@@ -17,14 +17,19 @@ def test_a_terminal_shows_the_line_before_the_first_value_and_names_the_last_wor
             return True
 
         def write(self, text):
-            if "0/3" in text:
+            if "0/3" in text or "Weighing" in text:
                 shown.set()
             return super().write(text)
 
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     monkeypatch.setattr(status, "PATIENCE", 0)
-    assert eda.maximize(lambda x: shown.wait(20), 8, budget=3).fun == 1
-    assert "Weighing" in terminal.getvalue()
+    result = eda.maximize(lambda x: shown.wait(20), 8, budget=3)
+    assert result.fun == 1
+    assert "Weighing" not in terminal.getvalue()
+
+    shown.clear()
+    monkeypatch.setattr(eda.Auto, "r2", property(lambda _: shown.wait(20)))
+    assert result.r2
 
 
 def test_elsewhere_the_work_is_only_logged(capsys, caplog):

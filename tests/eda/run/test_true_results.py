@@ -1,5 +1,6 @@
 """Results that would mislead are mended, refused or flagged."""
 
+import pickle
 import signal
 import sys
 import warnings
@@ -128,3 +129,17 @@ def test_a_search_that_learned_nothing_says_so(f, algorithm, doubt):
 def test_a_sound_search_raises_no_doubt():
     result = eda.maximize(weighted, N, "umda", {"population": 10}, budget=30, seed=0)
     assert result.message == "The budget of 30 evaluations was spent."
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_findings_are_those_of_the_run_however_late_they_are_read(own):
+    glass = eda.problems.SpinGlass(25, seed=1)
+
+    def run():
+        optimizer = eda.Auto(25, seed=0) if own else "auto"
+        return eda.maximize(glass, 25, optimizer, budget=150, seed=None if own else 0), optimizer
+
+    at_once, (late, optimizer) = run()[0].terms, run()
+    eda.maximize(glass, 25, optimizer if own else late.optimizer, budget=400)
+    assert late.terms == at_once != late.optimizer.terms
+    assert pickle.loads(pickle.dumps(run()[0])).terms == at_once
