@@ -130,6 +130,7 @@ class Auto(Optimizer):
             "model": Account(*SETTINGS.model_prior),
             "mixing": Account(*SETTINGS.mixing_prior),
         }
+        self._accounts["model"].prior_evaluations /= self._model.curve.saving
         excess = max(len(space.levels) / SETTINGS.region_reach, 1)
         climbs = excess > 1 and space.binary and not space.constrained
         # Mixing needs many local optima, so it pays late; unless it has to do the climbing too.

@@ -17,6 +17,7 @@ class LearningCurve:
     def __init__(self, n: int, hoped: int = 0) -> None:
         self.n, self.hoped, self.size = n, hoped, 0
         self.largest = min(SETTINGS.largest_sample[0] + SETTINGS.largest_sample[1] * n, 2**n)
+        self._usual = [factor * n * math.log(n) for factor in SETTINGS.usual_sample]
         self._unexplained = {0: 1.0}
         self._sparse = True  # until a probe finds otherwise
         self._next_probe = SETTINGS.first_probe * self.stage
@@ -27,6 +28,11 @@ class LearningCurve:
         """The points that the next stage samples."""
         first = self.n + SETTINGS.first_stage
         return max(int(SETTINGS.growth * self.size), first // 2) if self.size else first
+
+    @property
+    def saving(self) -> float:
+        """The factor by which a given graph may shrink the sample."""
+        return max(self._usual[0] / self.hoped, 1) if self.hoped else 1
 
     @property
     def promising(self) -> bool:
@@ -45,8 +51,7 @@ class LearningCurve:
         A sample that is well on its way is not given up for a few points, and one that still
         explains little is far from its end.
         """
-        usual, large = (factor * self.n * math.log(self.n) for factor in SETTINGS.usual_sample)
-        enough = max(large, SETTINGS.hard_sample) if hard else usual
+        enough = max(self._usual[1], SETTINGS.hard_sample) if hard else self._usual[0]
         planned = (self.hoped if self.size < self.hoped else enough) - self.size
         margin = SETTINGS.margin * self.size
         return max(planned - margin, self._unexplained[self.size] * margin, self.stage)
