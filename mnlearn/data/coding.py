@@ -216,7 +216,7 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     columns = list(columns_of(frame, list(frame), judged))
     _refuse_totals(frame, columns)
     for j, column in zip(judged, map(typist.answered, columns), strict=True):
-        typist.strays.look(column)
+        typist.look(column)
         if any(isinstance(value, str) for value in column.values):
             frame = frame.copy()
             frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])

@@ -50,7 +50,7 @@ class Strays:
         self._ends: list[tuple[_End, Doubt, Cells | None, str]] = []
         self._ratings: dict[tuple[float, float], Cells] = defaultdict(Counter)  # by their ends
         self._tops = Cells()  # the greatest numbers of the variables that may be counts
-        self._poles: list[float] = []  # how far each variable reaches that lies about 0
+        self._signed: list[tuple[Cells, Doubt]] = []  # the ratings that cross 0, and what is below
         self._variables = self._counts = self._counted_cells = 0
 
     def look(
@@ -78,18 +78,14 @@ class Strays:
         for end in ends:
             self._ends.append((end, Doubt.of(column, [keys[n] for n in end.numbers]), rating, role))
         if role == "variable" and usual:
-            self._note(cells, usual)
+            self._note(usual)
+        if rating and min(cells) in _SIGNED and 0 in cells and max(rating) > 1:
+            below = Doubt.of(column, [keys[number] for number in cells if number < 0])
+            self._signed.append((_without(cells, [n for n in codes if n > 0]), below))
 
-    def _note(self, cells: Cells, usual: Cells) -> None:
-        bottom, top, lowest = min(usual), max(usual), min(cells)
+    def _note(self, usual: Cells) -> None:
+        bottom, top = min(usual), max(usual)
         self._variables += 1
-        if (
-            lowest in _SIGNED
-            and 0 in cells
-            and 1 < top <= 1 - lowest
-            and (lowest < -1 or bottom < 0)
-        ):
-            self._poles.append(max(top, -lowest))
         if _is_rating(usual):
             self._ratings[bottom, top].update(usual)
         if (top > _RATING or (bottom == 0 and top > 1)) and bottom >= 0 and _are_whole(usual):
@@ -100,20 +96,23 @@ class Strays:
     def doubts(self) -> list[Doubt]:
         """Return the doubted numbers of the columns so far."""
         found: dict[tuple[object, bool], Doubt] = {}
+        if self._signed[1:] and _hole_below_zero([cells for cells, _ in self._signed]) >= _HOLE:
+            found = {(doubt.name, True): doubt for _, doubt in self._signed}
+        poles = [-min(cells) for cells, _ in self._signed if max(cells) <= 1 - min(cells)]
         for end, doubt, rating, role in self._ends:
-            if self._hole(end, rating, role) >= _HOLE:
+            if self._hole(end, rating, role, poles) >= _HOLE:
                 found.setdefault((doubt.name, end.numbers[0] < 0), doubt)
         return [*found.values(), *self._certain]
 
-    def _hole(self, end: _End, rating: Cells | None, role: str) -> float:
+    def _hole(self, end: _End, rating: Cells | None, role: str, poles: list[float]) -> float:
         """Return the size of an end's hole in the light of the other columns."""
         first, weak = end.numbers[0], end.hole / _STEEP
         if role == "weights" or (role == "variable" and first > 0 and self._are_counts(first)):
             return weak * (end.cells > 1 or (end.coded and first > 99))
         if role != "variable":
             return end.hole if end.coded else weak * (end.cells > FEW)
-        if first in _SIGNED and rating and self._poles[1:] and max(rating) <= max(self._poles) + 1:
-            return 0
+        if first in _SIGNED and rating and poles[1:] and max(rating) <= max(poles) + 1:
+            return 0  # on a scale about 0, unless all such ratings together say otherwise
         rest, scale = _without(rating or Cells(), end.numbers), Cells()
         for (bottom, top), held in self._ratings.items():
             scale.update(held if rest and bottom <= min(rest) and max(rest) <= top else ())
@@ -183,6 +182,18 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
         lopsided = end == [-1] and max(rest) > 2  # and so should thin out beyond it
         return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, cells * lopsided)
     return rest[tail[0]] * unused * cells if unused >= 1 else 0
+
+
+def _hole_below_zero(ratings: list[Cells]) -> float:
+    """Return the hole between 0 and the numbers below it, in all these ratings.
+
+    A scale about 0 thins out ever faster, and ends abruptly only at the mirror image of its top.
+    """
+    cells = sum(ratings, Cells())
+    lowest, below = min(cells), sum(cells[number] for number in cells if number < -1)
+    lopsided = -lowest < np.median([*map(max, ratings)])
+    fall = 1 if lopsided else max(cells[-1] / max(below, 1), 1)
+    return max(min(cells[0], cells[1]) - _STEEP * fall * cells[-1], lopsided * cells[lowest])
 
 
 def _piles(cells: Cells) -> list[float]:

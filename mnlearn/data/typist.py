@@ -7,12 +7,20 @@ from typing import Literal
 from mnlearn.common.types import Floats
 from mnlearn.data import blanks, typos
 from mnlearn.data.binary import Levels
-from mnlearn.data.kinds import graded, variable_of
+from mnlearn.data.kinds import graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
 from mnlearn.data.strays import Strays
+from mnlearn.data.trends import turning_ends
 from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import Variable
-from mnlearn.data.wordings import Key, is_answer_beside, is_low, is_no_answer, worded_order
+from mnlearn.data.wordings import (
+    MOST_POINTS,
+    Key,
+    is_answer_beside,
+    is_low,
+    is_no_answer,
+    worded_order,
+)
 
 
 class Typist:
@@ -32,6 +40,7 @@ class Typist:
         self.columns: list[Column] = []  # whose levels are still open
         self.notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
+        self._rated: list[Column] = []  # with the few numbers of a scale
         self._doubts: list[Doubt] = []
         self._unanswered: dict[Hashable, list[object]] = {}
         self._only_ones: list[Column] = []  # and empty cells, once they were split
@@ -56,15 +65,21 @@ class Typist:
             variable = column.typed
         if variable is None:
             self.columns.append(labelled := column.labelled())
-            self.strays.look(column if len(column.counts) > 2 else labelled)
+            self.look(column if len(column.counts) > 2 else labelled)
         else:
             self._settled.append(variable)
             if not variable.stated or len(column.counts) > len(variable.levels):
-                self.strays.look(column)
+                self.look(column)
         if variable and not (column.typed or variable.codes.max() < 0 or 0 in variable.codes):
             self._only_ones += [column] * (column.empty > 0 and len(variable.levels) == 2)
         elif len(column.counts) > 1:
             self._gaps.append(column.empty / len(column.codes))
+
+    def look(self, column: Column) -> None:
+        """Search a variable's numbers for codes, in the light of the others."""
+        self.strays.look(column)
+        if 3 < len(column.counts) <= MOST_POINTS and is_numeric(column) and not column.typed:
+            self._rated.append(column)
 
     def aside(self, column: Column, role: Literal["aside", "weights"] | None = "aside") -> Column:
         """Mark the gaps of a column that is no variable; one without a `role` names the rows.
@@ -89,6 +104,8 @@ class Typist:
         The columns `spared` are left out of the table, so a doubt about them is a mere notice.
         """
         doubts = self.strays.doubts() + self._doubts + typos.stand_ins(self.columns, self._valid)
+        doubted = {doubt.name for doubt in doubts}
+        doubts += turning_ends([c for c in self._rated if c.name not in doubted], self._valid)
         if lost := [doubt for doubt in doubts if doubt.name in spared]:
             self.notices.append(typos.described(lost))
         unclear = self._read_blanks()
