@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eda.adapters.optuna_scores import Scores
+from eda.adapters.optuna_scores import TrialScorer
 from eda.algorithms.names import make_optimizer
 from eda.space.real import Cells, Real
 from eda.space.variables import MOST_LEVELS
@@ -154,7 +154,7 @@ class _Search:
         self._free: dict[str, Any] = {}
         self._held: dict[str, Any] = {}
         self._values: dict[str, Sequence[Any]] = {}
-        self._scores = Scores([], sign)
+        self._scores = TrialScorer([], sign)
         self._best: tuple[float, dict[str, int]] | None = None
         self._found_at = 0
         self._has_others = False  # whether the best trial has parameters of the fallback's
@@ -214,7 +214,7 @@ class _Search:
 
     def _start(self, number: int) -> None:
         self._untold, self._best = list(self._finished.values()), None
-        self._scores = Scores(self._matching(self._untold), self._sign)
+        self._scores = TrialScorer(self._matching(self._untold), self._sign)
         self._values = {name: _values(self._free[name]) for name in sorted(self._free)}
         variables = {name: _variable(values) for name, values in self._values.items()}
         seed = None if self._seed is None else [self._seed, number]  # processes may share a seed

@@ -12,7 +12,7 @@ from mnlearn.common.types import Floats
 PENALTY = 1.0  # standard deviations of the value, for each one by which a constraint is broken
 
 
-class Scores:
+class TrialScorer:
     """Larger is better. The scales of the values and of the constraints come from `trials`.
 
     Until a trial is feasible, only the breaches count. After that, an infeasible trial gets at most

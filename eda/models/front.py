@@ -142,7 +142,7 @@ class Tally:
         ]
 
 
-class Progress:
+class FrontProgress:
     """Tells whether the vectors of a run still advance its front."""
 
     def __init__(self, goals: Goals) -> None:

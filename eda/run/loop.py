@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from eda.algorithms.base import Optimizer
-from eda.models.front import Progress
+from eda.models.front import FrontProgress
 from eda.models.trials import Origin, Trials
 from eda.run.checkpoint.journal import Journal
 from eda.run.checkpoint.records import Record, as_arrays
@@ -39,7 +39,7 @@ BASE_PATIENCE = 10_000  # evaluations, which leave room for restarts at small n
 
 
 @dataclass(slots=True)
-class Batch:
+class BatchInProgress:
     """The points of one `ask`, the outcomes that await their turn, and the scores taken so far.
 
     `first` is the number of evaluations before it.
@@ -68,7 +68,7 @@ class Loop:
     nfev: int = 0
     failures: int = 0
     last_failure: tuple[Points, Failure] | None = None
-    _batch: Batch | None = None
+    _batch: BatchInProgress | None = None
 
     def __post_init__(self) -> None:
         # A subclass may extend `ask` and `tell`, but with names those deal in dicts.
@@ -80,7 +80,7 @@ class Loop:
         self.trials = optimizer._trials if self._shared else Trials(self.domain.n)
         self.first = len(self.trials)
         self.goals = goals = self.workers.goals
-        self._progress = Progress(goals) if goals and goals.count > 1 else None
+        self._progress = FrontProgress(goals) if goals and goals.count > 1 else None
 
     def _ask(self, most: int | None) -> Any:
         optimizer = self.optimizer
@@ -140,7 +140,7 @@ class Loop:
                 start = self._take_over(start)
             else:
                 start = start[:0]
-                self._evaluate(Batch(asked, points, tracker.count, recorded))
+                self._evaluate(BatchInProgress(asked, points, tracker.count, recorded))
                 self.close_batch()
             patience = max(patience, PATIENT_BATCHES * len(asked))
             converged = self.optimizer.converged and self._repeat() is None
@@ -239,7 +239,7 @@ class Loop:
         if self.optimizer.noisy or self.optimizer._compound:
             self._adopt_best()
 
-    def _with_late(self, batch: Batch) -> tuple[list[int], Values, list[float], Mask]:
+    def _with_late(self, batch: BatchInProgress) -> tuple[list[int], Values, list[float], Mask]:
         """Return all rows that were paid for, even late; their scores and values; which count."""
         rows, scores = list(range(len(batch.scores))), batch.scores.copy()
         use, values = [True] * len(rows), batch.values.copy()
@@ -265,7 +265,7 @@ class Loop:
         elif self.optimizer._compound:  # repeats have shown the best point to miss a limit
             self.tracker.drop_best()
 
-    def _evaluate(self, batch: Batch) -> None:
+    def _evaluate(self, batch: BatchInProgress) -> None:
         self._batch = batch
         self.nfev += len(batch.outcomes)
         if self.workers.local and not (self.workers.vectorized or batch.outcomes):
@@ -277,7 +277,7 @@ class Loop:
                 self._finish(batch, rows, outcomes)
                 self._take_in_turn(batch, end)
 
-    def _evaluate_here(self, batch: Batch) -> None:
+    def _evaluate_here(self, batch: BatchInProgress) -> None:
         """Evaluate in order in this process, at half the overhead of the general path."""
         tracker, evaluate, points = self.tracker, self.workers.evaluate, batch.points
         for row in range(len(points)):
@@ -292,7 +292,7 @@ class Loop:
             else:
                 self._score(batch, row, outcome)
 
-    def _step_end(self, batch: Batch) -> int:
+    def _step_end(self, batch: BatchInProgress) -> int:
         """Return the row up to which to evaluate next: a near one if the run may stop early."""
         tracker, done, end = self.tracker, len(batch.scores), len(batch.points)
         if tracker.limits.stall is not None:
@@ -302,7 +302,7 @@ class Loop:
             end = min(end, done + step)
         return end
 
-    def _tasks(self, batch: Batch, end: int) -> Iterator[Task]:
+    def _tasks(self, batch: BatchInProgress, end: int) -> Iterator[Task]:
         """Yield the calls to make, each at the moment when a worker is free for it."""
         rows = [row for row in range(len(batch.scores), end) if row not in batch.outcomes]
         size = (
@@ -319,7 +319,7 @@ class Loop:
             self.nfev += len(piece)
             yield piece, batch.points.take(piece, axis=0)
 
-    def _finish(self, batch: Batch, rows: list[int], outcomes: list[Outcome]) -> None:
+    def _finish(self, batch: BatchInProgress, rows: list[int], outcomes: list[Outcome]) -> None:
         tracker, kept = self.tracker, []
         for row, outcome in zip(rows, outcomes, strict=True):
             batch.outcomes[row] = outcome
@@ -339,7 +339,7 @@ class Loop:
         if self.journal:
             self.journal.record(kept)
 
-    def _take_in_turn(self, batch: Batch, end: int) -> None:
+    def _take_in_turn(self, batch: BatchInProgress, end: int) -> None:
         """Pass on the outcomes whose turn has come. A vectorised call counts in full."""
         row, tracker = len(batch.scores), self.tracker
         while (
@@ -355,7 +355,7 @@ class Loop:
             del batch.outcomes[row]
             row += 1
 
-    def _score(self, batch: Batch, row: int, value: float) -> None:
+    def _score(self, batch: BatchInProgress, row: int, value: float) -> None:
         score = self.tracker.sign * value
         if math.isnan(score):
             score = -math.inf

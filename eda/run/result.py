@@ -29,7 +29,7 @@ class State(NamedTuple):
     nfev: int
 
 
-class Findings(NamedTuple):
+class Learned(NamedTuple):
     """What a run has learned about f. That can take seconds, so it waits until it is read."""
 
     graph: nx.Graph | None = None
@@ -70,7 +70,7 @@ class Result:
     seed: Any
     history: Values = field(repr=False)
     _optimizer: Optimizer = field(repr=False)
-    _find: Callable[[], Findings] = field(repr=False)
+    _find: Callable[[], Learned] = field(repr=False)
     _tried: "Evaluations | None" = field(default=None, repr=False)
 
     @cached_property
@@ -106,11 +106,11 @@ class Result:
         return self._optimizer
 
     @cached_property
-    def _findings(self) -> Findings:
+    def _findings(self) -> Learned:
         return self._find()
 
     def __getstate__(self) -> dict[str, Any]:
-        found = {name: getattr(self, name) for name in (*Findings._fields, "optimizer")}
+        found = {name: getattr(self, name) for name in (*Learned._fields, "optimizer")}
         return vars(self) | found | {"_find": None}
 
     @cached_property

@@ -25,7 +25,7 @@ from eda.run.evaluations import Evaluations
 from eda.run.interrupts import interruptible
 from eda.run.loop import Loop
 from eda.run.noise import NoiseCheck
-from eda.run.result import Findings, Result, State
+from eda.run.result import Learned, Result, State
 from eda.run.run_warnings import doubts_about
 from eda.run.start import build_optimizer, choose_seed, given_points, start_contents
 from eda.run.status import Status
@@ -273,17 +273,17 @@ def _result(loop: Loop, request: Request) -> Result:
 
 def _findings(
     optimizer: Optimizer, domain: Domain, sign: float, reason: str | None, shown: bool
-) -> Findings:
+) -> Learned:
     """Return the optimiser's findings in the objective's own names and sign."""
     try:
         with _status(shown) as status:
             if status:
                 status.doing("Weighing the effects and interactions")
-            graph, terms, r2, effects = (getattr(optimizer, name) for name in Findings._fields)
+            graph, terms, r2, effects = (getattr(optimizer, name) for name in Learned._fields)
     except Exception:
         if reason != "interrupted":
             raise
-        return Findings()  # Ctrl-C caught the model half built
+        return Learned()  # Ctrl-C caught the model half built
     if graph is not None:
         graph = (domain.coding or BitCoding(domain.variables)).graph(graph)
         for *_, attributes in graph.edges(data=True):
@@ -293,4 +293,4 @@ def _findings(
         terms = domain.variables.expand_terms(terms, sign)
     if effects is not None:
         effects = domain.variables.expand_effects(sign * effects + 0.0)
-    return Findings(graph, terms, r2, effects)
+    return Learned(graph, terms, r2, effects)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.contrasts import Contrasts, Measured, measure_groups
-from mnlearn.analysis.designs import Design, design_of, labelled_tables
+from mnlearn.analysis.designs import PermutationDesign, design_of, labelled_tables
 from mnlearn.analysis.draws import check_size
 from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.node_measures import node_index
@@ -202,7 +202,7 @@ def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> tuple[Floats, Un
 
 
 def _measure_once(
-    design: Design,
+    design: PermutationDesign,
     learner: Any,
     scales: Floats | None,
     deal: Any,

@@ -31,7 +31,7 @@ _ALIKE = 4.0  # standard errors by which rows in the same position agree more th
 _LONGER = 2  # than a bootstrap's blocks: a test's level suffers from short ones, but not from few
 
 
-class Design(NamedTuple):
+class PermutationDesign(NamedTuple):
     """How the rows may be regrouped, the `kind` of that, and what each group's rows are worth."""
 
     regrouping: Regrouping
@@ -71,7 +71,7 @@ def design_of(
     weights_are: str | None = None,
     covariates: Any = None,
     clusters: Any = None,
-) -> Design:
+) -> PermutationDesign:
     """Pool the tables, and choose what may be exchanged between them."""
     weights = _for_each(sample_weight, "sample_weight", tables)
     extras = zip(tables.values(), weights, _for_each(covariates, "covariates", tables), strict=True)
@@ -108,7 +108,7 @@ def design_of(
     least = np.array([each.min_sum for each in evidence])
     barred = _sums(rows.data) < least[:, None] if np.ptp(least) else None
     regrouping = Regrouping(replace(Cases.of(rows), clusters=units), group, adjust, singly, barred)
-    return Design(regrouping, kind, evidence)
+    return PermutationDesign(regrouping, kind, evidence)
 
 
 def same_people(labels: Sequence[pd.Series]) -> bool:

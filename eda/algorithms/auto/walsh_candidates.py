@@ -33,7 +33,7 @@ def cliques(pairs: Indices, n: int) -> Terms:
     return as_terms(islice(found, max(len(pairs), MOST_CLIQUES)), n)
 
 
-class Candidates:
+class CandidateTerms:
     """All terms of low order, the hints, and the believed terms with one variable more or fewer.
 
     `believed` marks those of the `current` terms that the fit holds to be present. The `expected`

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from eda.algorithms.auto.walsh import Terms, WalshDesign, WalshModel, as_terms, trim_terms
-from eda.algorithms.auto.walsh_candidates import Candidates
+from eda.algorithms.auto.walsh_candidates import CandidateTerms
 from mnlearn.common.types import Floats
 
 ROUNDING = 1e-22  # the least mean squared error, for values of variance 1
@@ -107,7 +107,7 @@ class WalshFit:
         for _ in range(MOST_ROUNDS):
             before = self.error
             present = self._chance > 0.5
-            candidates = Candidates(self._terms, present, hints, self._expected, self.n, rng)
+            candidates = CandidateTerms(self._terms, present, hints, self._expected, self.n, rng)
             prior = self._select(candidates, design, residual)
             residual = self._iterate(design, values, residual, prior)
             if self.error > 0.95 * before or self.error == ROUNDING:
@@ -124,7 +124,9 @@ class WalshFit:
         self.error = max(float(np.mean(residual**2)), ROUNDING)
         return residual
 
-    def _select(self, candidates: Candidates, design: WalshDesign, residual: Floats) -> TermPrior:
+    def _select(
+        self, candidates: CandidateTerms, design: WalshDesign, residual: Floats
+    ) -> TermPrior:
         """Score all candidates, make the likeliest the working set, and return their prior."""
         weights, chance = candidates.carry(self._weights), candidates.carry(self._chance)
         estimates = weights + design.correlate(candidates.terms, residual)

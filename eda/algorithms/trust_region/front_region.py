@@ -10,7 +10,7 @@ from eda.algorithms.trust_region.outlook import Outlook
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.region import Region, Taken
 from eda.algorithms.trust_region.settings import SETTINGS
-from eda.models.front import DOUBT, Progress, Tally, unbeaten
+from eda.models.front import DOUBT, FrontProgress, Tally, unbeaten
 from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.types import Levels
@@ -33,7 +33,7 @@ class FrontRegion(Region):
         self._memory.window = SETTINGS.window[1]
         self._vectors = tally.means[:0]
         self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold
-        self._progress, self._advanced_at = Progress(self._goals), 0
+        self._progress, self._advanced_at = FrontProgress(self._goals), 0
         self._advances: list[bool] = []  # for each row in memory
         self._weights, self._pushes, self._left = np.empty(0), 0, 1.0
 

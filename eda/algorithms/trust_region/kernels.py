@@ -1,6 +1,6 @@
 """The covariances of the Gaussian process, and their derivatives.
 
-Known points are the columns of `positions`, whose rows are the `Features`. Two points have a
+Known points are the columns of `positions`, whose rows are the `Coordinates`. Two points have a
 similarity t, which is 1 where they are equal and 0 on average, and their covariance is a
 polynomial in t. So a move changes t by a term for each variable that it touches, and all the
 moves from one point are scored in a single pass over the known points each.

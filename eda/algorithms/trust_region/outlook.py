@@ -51,7 +51,7 @@ def open_boxes(front: Floats, corner: Floats, near: Floats) -> tuple[Floats, Flo
     return lower, upper
 
 
-class Scale:
+class OutcomeScale:
     """Between an outcome's own values and those that its process predicts.
 
     Beyond the values seen it goes straight on, since a warp says nothing about what lies there.
@@ -109,7 +109,7 @@ class Outlook:
         rng: np.random.Generator,
     ) -> None:
         self._processes, self._success, self._goals, self._rng = processes, success, goals, rng
-        self._scales = [Scale(process) for process in processes]
+        self._scales = [OutcomeScale(process) for process in processes]
         self._limits = {
             j: scale.limits(goals.lower[j], goals.upper[j])
             for j, scale in enumerate(self._scales)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from eda.algorithms.trust_region import kernels
-from eda.algorithms.trust_region.features import Features
+from eda.algorithms.trust_region.coordinates import Coordinates
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.algorithms.trust_region.warp import Warp, likeliest_warp
 from eda.space.levels import Space
@@ -28,16 +28,16 @@ class Process:
     Attributes
     ----------
     mixture : the variances of the kernel's components, up to a common factor.
-    relevance : how much each of the `Features` counts in the similarity of two points.
+    relevance : how much each of the `Coordinates` counts in the similarity of two points.
     size : the number of points held.
     """
 
     def __init__(self, space: Space) -> None:
-        self._place = features = Features(space)
+        self._place = coordinates = Coordinates(space)
         self.mixture = np.array(SETTINGS.mixture)
-        self.relevance = np.ones(len(features.kinds))
+        self.relevance = np.ones(len(coordinates.kinds))
         self.size = 0
-        self._trust = np.ones(features.kinds.max() + 1)  # a factor on each kind's relevance
+        self._trust = np.ones(coordinates.kinds.max() + 1)  # a factor on each kind's relevance
         self._warp = Warp()
         self._positions: Floats  # a column for each point
         self._dual: Floats  # K⁻¹ times the warped values

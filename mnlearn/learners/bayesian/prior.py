@@ -133,7 +133,7 @@ def _evidence(
             row[c] = scale[c] * root * root
 
 
-class Pool(NamedTuple):
+class UnfittedPairs(NamedTuple):
     """Pairs that are not fitted: for each kind its likelihoods, similarity and number."""
 
     likelihoods: Floats
@@ -155,7 +155,7 @@ class Prior:
         self._empty = _normalised(slab.base + _SPIKE * (total + 4))  # expects under one edge
         # A dense start would send all couplings among alike columns up together, far too high.
         self.shares = _normalised(_SPIKE + 2 * slab.base / n)
-        self.pool = Pool(np.empty((0, COMPONENTS)), np.empty(0), np.empty(0))
+        self.pool = UnfittedPairs(np.empty((0, COMPONENTS)), np.empty(0), np.empty(0))
         self._typical, self._spread, self._scale = 0.0, np.inf, np.ones(COMPONENTS)
 
     def describe(self, similarity: Floats, required: Mask) -> None:

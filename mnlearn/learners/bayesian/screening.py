@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
-from mnlearn.learners.bayesian.prior import Pool, Prior, evidence
+from mnlearn.learners.bayesian.prior import Prior, UnfittedPairs, evidence
 from mnlearn.learners.bayesian.propagation import Propagation
 
 _HELD = 1 << 25  # of residuals held at once: 128 MB
@@ -71,7 +71,7 @@ class OutsidePairs:
     def _leave_out(self, first: Indices, second: Indices) -> None:
         self._outside[first, second] = self._outside[second, first] = False
 
-    def _pools(self) -> Iterator[tuple[Prior, Indices, Pool]]:
+    def _pools(self) -> Iterator[tuple[Prior, Indices, UnfittedPairs]]:
         """Yield each prior, the cells that hold pairs of it, and those pairs."""
         counts = np.zeros(np.prod(_SHAPE))
         for rows in np.array_split(np.arange(len(self._z)), self._z.size // _BLOCK + 1):
@@ -81,7 +81,7 @@ class OutsidePairs:
             z, log, similarity = (grid[at] for grid, at in zip(_GRIDS, places, strict=True))
             cells = np.ravel_multi_index((group, *places), _SHAPE)
             likelihoods = evidence(np.exp(log), z * np.exp(log / 2), self._state.slab)
-            yield prior, cells, Pool(likelihoods, similarity, counts[cells])
+            yield prior, cells, UnfittedPairs(likelihoods, similarity, counts[cells])
 
 
 def _scores(state: Propagation) -> Singles:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from eda.algorithms.auto.probing import Probe
 from eda.algorithms.auto.surrogate import Explanation, Scale
 from eda.algorithms.auto.walsh import WalshDesign, WalshModel, as_terms
-from eda.algorithms.auto.walsh_candidates import Candidates
+from eda.algorithms.auto.walsh_candidates import CandidateTerms
 from eda.algorithms.auto.walsh_fit import TermPrior, WalshFit
 from eda.algorithms.auto.walsh_search import search
 from eda.models.archive import Archive, random_points, to_bits, to_points
@@ -62,7 +62,7 @@ def test_candidates_hold_each_low_grown_and_hinted_term_once():
     n, parent, hint = 9, {0, 2, 4, 6, 8}, {1, 2, 3, 4, 5, 6, 7}
     current = as_terms([parent, (0, 1, 3, 5), (7,)], n)
     believed = np.array([True, False, False])
-    found = Candidates(
+    found = CandidateTerms(
         current, believed, as_terms([hint], n), as_terms([], n), n, np.random.default_rng(0)
     )
     sets = [set(row) - {n} for row in found.terms.tolist()]
@@ -138,6 +138,6 @@ def test_a_probe_tells_when_everything_interacts():
 def test_among_thousands_of_bits_the_candidates_are_bounded_and_keep_the_current_terms():
     n, rng = 3000, np.random.default_rng(0)
     current = as_terms([(5, 2999), (7,), (1, 2, 3)], n)
-    found = Candidates(current, np.array([True, False, True]), *[as_terms([], n)] * 2, n, rng)
+    found = CandidateTerms(current, np.array([True, False, True]), *[as_terms([], n)] * 2, n, rng)
     assert len(found.terms) < 2_000_000  # of 4.5 million pairs
     assert found.carry(np.array([1.0, 2.0, 4.0])).sum() == 7

@@ -8,7 +8,7 @@ from eda.types import Levels
 from mnlearn.common.types import Floats
 
 
-class Features:
+class Coordinates:
     """Gives rows their positions. Two that lie a unit apart in a coordinate are unlike in it.
 
     A pair of `space.belief` has a coordinate of its own, so its interaction is as likely as a
