@@ -6,7 +6,6 @@ Example: eda benchmark --algorithms auto gomea boa:population=800 --problems tra
 
 import argparse
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
     from eda.experiments.entries import instances_of
     from eda.problems import make_problem
     from mnlearn.common.files import write_csv
-    from mnlearn.common.folder import output_folder
+    from mnlearn.common.folder import optional_folder
     from mnlearn.common.parallel import cluster
 
     out, formats, algorithms = arguments.out, arguments.formats, {}
@@ -71,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
         _assign_optima([p for group in problems.values() for p in group], arguments.optima)
     writes = ["runs.csv", "summary.csv", *figure_files(("benchmark", "convergence"), formats)]
     inputs = filter(None, [arguments.optima])
-    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
+    with optional_folder(out, writes, inputs) as folder:
         with cluster(arguments.scheduler):
             runs = experiments.benchmark(
                 algorithms,

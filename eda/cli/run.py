@@ -7,7 +7,7 @@ eda run --program ./simulate --space space.json --jobs 4 --checkpoint run.jsonl 
 import argparse
 import json
 import sys
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import eda
@@ -78,13 +78,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @naming_waits("eda.cli.task", "eda.algorithms.auto")
 def run(arguments: argparse.Namespace) -> int:
     from eda.cli.task import Task, write
-    from mnlearn.common.folder import output_folder
+    from mnlearn.common.folder import optional_folder
 
     task, out, failure = Task(arguments), arguments.out, None
     writes = ["result.json", "evaluations.csv", *figure_files(FIGURES[:2], arguments.formats)]
     writes += ["front.csv", *figure_files(["front"], arguments.formats)] if task.goals else []
     inputs = filter(None, (getattr(arguments, name) for name in INPUTS))
-    with nullcontext() if out is None else output_folder(out, writes, inputs) as folder:
+    with optional_folder(out, writes, inputs) as folder:
         try:
             with redirect_stdout(sys.stderr):  # the objective's prints must not mix with the result
                 result = task.search()

@@ -16,7 +16,7 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -135,6 +135,13 @@ def output_folder(
         folder._digests = folder._digests or {name: {_UNKNOWN} for name in _without_ledger(path)}
         folder._refuse_clashes(list(writes), inputs)
         yield folder
+
+
+def optional_folder(
+    target: File | None, writes: Iterable[str], inputs: Iterable[File]
+) -> AbstractContextManager[Folder | None]:
+    """Return `output_folder`, or a context that yields None if there is no `target`."""
+    return nullcontext() if target is None else output_folder(target, writes, inputs)
 
 
 @contextmanager

@@ -12,12 +12,13 @@ from mnlearn.benchmark import paper as papers
 from mnlearn.benchmark.experiment import METHODS
 from mnlearn.common.activity import doing
 from mnlearn.common.figures import figure_files
+from mnlearn.common.folder import optional_folder
 from mnlearn.common.parallel import cluster
 from mnlearn.common.wording import counted
 from mnlearn.study.datasets import read_dataset
 from mnlearn.study.notices import collected_notices
 from mnlearn.study.options import File, Options
-from mnlearn.study.output import held_folder, write
+from mnlearn.study.output import write
 
 
 def run_benchmark(
@@ -38,7 +39,7 @@ def run_benchmark(
     writes = [f"{stem}.csv" for stem in stems] + figure_files(figures * recovers, options.formats)
     found: dict[str, pd.DataFrame | Figure] = {}
     lines = []
-    with held_folder(options.out, writes, files) as folder, cluster(options.scheduler):
+    with optional_folder(options.out, writes, files) as folder, cluster(options.scheduler):
         with collected_notices():
             data = _read_tables(files, options)
             if data and truths_by != {}:

@@ -1,7 +1,7 @@
 """The files of a run: their names, which are claimed before the work, and their writing."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from mnlearn.analysis.standardising import standardised
 from mnlearn.common.activity import doing
 from mnlearn.common.figures import figure_files, save_figure, save_for_page
 from mnlearn.common.files import write_csv
-from mnlearn.common.folder import Folder, output_folder
+from mnlearn.common.folder import Folder, optional_folder
 from mnlearn.model.edges import edge_table
 from mnlearn.report import page
 from mnlearn.report.drawing import plan
@@ -31,24 +31,20 @@ Item = tuple[str, pd.DataFrame | Figure]  # a table or a figure, with the stem o
 _WRITING = "Drawing the figures and writing the tables"
 
 
-def held_folder(
-    target: File | None, writes: Iterable[str], inputs: Iterable[File]
-) -> AbstractContextManager[Folder | None]:
-    """Return `output_folder`, or a context that yields None if there is no `target`."""
-    return nullcontext() if target is None else output_folder(target, writes, inputs)
-
-
 @contextmanager
-def resumable(out: File | None, name: str) -> Iterator[Path | None]:
-    """Yield the file in `out` that keeps a run's resamples, and remove it if the block succeeds.
+def resumable_folder(
+    out: File | None, writes: Iterable[str], inputs: Iterable[File], journal: str | None
+) -> Iterator[tuple[Folder | None, Path | None]]:
+    """Hold `out`, and yield it with the file that keeps the run's resamples there, if any.
 
-    Enter this before the folder, so that the file outlives a failure to write that. Runs that may
-    share a folder give different names. A file of that name that is no journal fails the run.
+    That file goes only once the folder is written, so it outlives any failure. Runs that may share
+    a folder name their `journal` differently. A file of that name that is no journal fails the run.
     """
-    path = None if out is None else Path(out, f".{name}.jsonl")
-    if path and path.is_file():
-        logger.info(f"Taking up the resamples in {path} that match this run.")
-    yield path
+    path = None if out is None or journal is None else Path(out, f".{journal}.jsonl")
+    with optional_folder(out, writes, inputs) as folder:
+        if path and path.is_file():
+            logger.info(f"Taking up the resamples in {path} that match this run.")
+        yield folder, path
     if path:
         path.unlink(missing_ok=True)
 

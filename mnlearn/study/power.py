@@ -11,7 +11,7 @@ from mnlearn.model import IsingModel
 from mnlearn.report import summaries
 from mnlearn.study.notices import collected_notices
 from mnlearn.study.options import File, Options, method_name
-from mnlearn.study.output import held_folder, items_of, resumable, write
+from mnlearn.study.output import items_of, resumable_folder, write
 
 
 def run_power(file: File, design: Mapping[str, Any], **keywords: Any) -> str:
@@ -21,8 +21,7 @@ def run_power(file: File, design: Mapping[str, Any], **keywords: Any) -> str:
     writes = ["power.csv", "power_studies.csv", *(f"power.{kind}" for kind in options.formats)]
     with (
         collected_notices(),
-        resumable(options.out, "power") as checkpoint,
-        held_folder(options.out, writes, [file]) as folder,
+        resumable_folder(options.out, writes, [file], "power") as (folder, checkpoint),
         cluster(options.scheduler),
     ):
         work: dict[str, Any] = {"n_jobs": options.n_jobs, "checkpoint": checkpoint}

@@ -13,7 +13,7 @@ from mnlearn.study.index import update_index
 from mnlearn.study.job import Job
 from mnlearn.study.notices import collected_notices
 from mnlearn.study.options import File
-from mnlearn.study.output import file_names, held_folder, items_of, resumable, write, write_report
+from mnlearn.study.output import file_names, items_of, resumable_folder, write, write_report
 from mnlearn.study.progress import Progress
 from mnlearn.study.result import Study
 
@@ -118,10 +118,9 @@ def _started(
     with collected_notices() as notices:
         job = Job.of(kind, sources, keywords)
         out, checkpoint = job.options.out, job.options.checkpoint
-        journaled = kind in _JOURNALS and checkpoint is None
+        name = _JOURNALS.get(kind) if checkpoint is None else None
         with (
-            resumable(out if journaled else None, _JOURNALS.get(kind, kind)) as journal,
-            held_folder(out, file_names(job, out), job.inputs) as folder,
+            resumable_folder(out, file_names(job, out), job.inputs, name) as (folder, journal),
             cluster(job.options.scheduler),
         ):
             yield job, folder, checkpoint or journal, notices

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from mnlearn.cli import main
+from mnlearn.common.folder import Folder
 from mnlearn.study import steps
 from tests.mnlearn.oracles import random_model
 
@@ -75,13 +76,25 @@ def test_a_second_study_in_a_held_folder_is_refused_and_the_first_finishes(run, 
 
     def with_a_second_study(*given):
         found = stability(*given)
-        assert "in use" in run(STUDY, code=2)
+        said = run(STUDY, code=2)
+        assert "in use" in said and "Taking up" not in said
         assert Path("out/.resamples.jsonl").exists()
         return found
 
     monkeypatch.setattr(steps, "stability", with_a_second_study)
     run(STUDY)
     assert Path("out/report.html").exists() and not Path("out/.resamples.jsonl").exists()
+
+
+def test_resamples_outlive_a_failure_to_write_the_folder_and_are_taken_up(run, monkeypatch):
+    def full_disk(folder):
+        raise OSError("no space left")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "_publish", full_disk)
+        assert "Taking up" not in run(STUDY, code=2)
+    assert "Taking up" in run(STUDY)
+    assert not Path("out/.resamples.jsonl").exists()
 
 
 def test_edited_positions_can_be_read_from_the_output_folder(run):
