@@ -1,24 +1,23 @@
 """The bootstrap: a learner fitted again and again to rows that are drawn with replacement."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mnlearn.analysis import draws as kept
-from mnlearn.analysis.checkpoint import Arrays, File
+from mnlearn.analysis.checkpoint import Arrays
 from mnlearn.analysis.community import node_groups
 from mnlearn.analysis.intervals import check_level, interval, stretch_for
 from mnlearn.analysis.node_measures import MEASURES, node_measures
 from mnlearn.analysis.repeat import Repeater
-from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
+from mnlearn.analysis.resampling import Rows, fit, identity, prepare
 from mnlearn.analysis.stability import Bootstrap
 from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
 from mnlearn.common.fingerprint import digest
-from mnlearn.common.types import Floats
+from mnlearn.common.types import File, Floats
 from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.model.edges import edge_positions
 
@@ -67,8 +66,15 @@ def bootstrap(
         known = identity(learner, couplings, own.to_numpy())
         return [cases.identity(), known, statistic and digest(statistic)]
 
-    task = partial(_bootstrap_once, cases, learner, scales, statistic, own.index)
-    found = repeat(task, resamples, "bootstrap", inputs)
+    def resample(_: int, rng: np.random.Generator) -> Arrays:
+        rows = cases.take(cases.with_replacement(rng))
+        again, values = fit(learner, rows), np.empty(0)
+        if statistic is not None:
+            values = _by_labels(_own_values(statistic, again), own.index)
+        measures = node_measures(again.couplings_, rows.data, scales).astype(np.float32)
+        return *kept.pack(standardise(again.couplings_, scales)), measures, values
+
+    found = repeat(resample, resamples, "bootstrap", inputs)
     pairs, edges = kept.stack(found, couplings)
     draws = kept.Draws(
         data.names,
@@ -90,30 +96,6 @@ def bootstrap(
     return Bootstrap(table, draws.node_intervals(MEASURES), pd.DataFrame(columns), draws)
 
 
-def _bootstrap_once(
-    cases: Cases,
-    learner: Any,
-    scales: Floats | None,
-    statistic: Callable[[Any], Any] | None,
-    labels: pd.Index,
-    _: int,
-    rng: np.random.Generator,
-) -> Arrays:
-    rows = cases.take(cases.with_replacement(rng))
-    fitted, own = fit(learner, rows), np.empty(0)
-    if statistic is not None:
-        values = _own_values(statistic, fitted)
-        if len(values) != len(labels) or not values.index.isin(labels).all():
-            raise ValueError(
-                f"statistic must give the same values each time, but gave {list(labels[:5])} "
-                f"({len(labels)}) for the table and {list(values.index[:5])} ({len(values)}) for a "
-                "resample"
-            )
-        own = values.loc[labels].to_numpy()
-    measures = node_measures(fitted.couplings_, rows.data, scales).astype(np.float32)
-    return *kept.pack(standardise(fitted.couplings_, scales)), measures, own
-
-
 def _own_values(statistic: Callable[[Any], Any] | None, fitted: Any) -> pd.Series:
     """Return the user's statistic as numbers with labels."""
     given = [] if statistic is None else statistic(fitted)
@@ -127,3 +109,14 @@ def _own_values(statistic: Callable[[Any], Any] | None, fitted: Any) -> pd.Serie
         "statistic must return a number, or an array, dict or Series of numbers with different "
         f"labels, not {given!r}"
     )
+
+
+def _by_labels(values: pd.Series, labels: pd.Index) -> Floats:
+    """Return a resample's statistics in the order of the table's."""
+    if len(values) != len(labels) or not values.index.isin(labels).all():
+        raise ValueError(
+            f"statistic must give the same values each time, but gave {list(labels[:5])} "
+            f"({len(labels)}) for the table and {list(values.index[:5])} ({len(values)}) for a "
+            "resample"
+        )
+    return values.loc[labels].to_numpy()

@@ -10,7 +10,6 @@ import base64
 import hashlib
 import json
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,9 +20,10 @@ from numpy.typing import NDArray
 import mnlearn
 from mnlearn.common.fingerprint import DIGITS
 from mnlearn.common.journal import Entry, Format, open_journal
+from mnlearn.common.types import File
 
 Arrays = tuple[NDArray[Any], ...]
-File = str | os.PathLike[str]
+
 
 logger = logging.getLogger("mnlearn.analysis")
 

@@ -2,17 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mnlearn.analysis.checkpoint import Arrays, File
 from mnlearn.analysis.contrasts import Contrasts, Measured, measure_groups
-from mnlearn.analysis.designs import PermutationDesign, design_of, labelled_tables
+from mnlearn.analysis.designs import design_of, labelled_tables
 from mnlearn.analysis.draws import check_size
 from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.node_measures import node_index
@@ -20,7 +18,7 @@ from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
-from mnlearn.common.types import Floats, Indices
+from mnlearn.common.types import File, Floats
 from mnlearn.data import DataWarning
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model.edges import edge_positions
@@ -145,7 +143,11 @@ def compare(
     _warn_of_freedom(freedom)
     pairs = edge_positions(np.abs(networks).sum(axis=0))
     scales = table_scales(regrouping.cases.data)
-    observed = measure_groups([standardise(network, scales) for network in networks], pairs)
+
+    def measure(couplings: Iterable[Floats]) -> Measured:
+        return measure_groups([standardise(each, scales) for each in couplings], pairs)
+
+    observed = measure(networks)
     check_size(permutations + resamples, sum(values.size for values in observed))
 
     def inputs() -> list[Any]:
@@ -153,8 +155,10 @@ def compare(
         return [regrouping.cases.identity(), scheme, identity(learner, *networks)]
 
     def run(deal: Any, count: int, label: str, stream: int) -> Measured:
-        task = partial(_measure_once, design, learner, scales, deal, pairs)
-        found = repeat(task, count, label, inputs, stream)
+        def regroup(_: int, rng: np.random.Generator) -> Measured:
+            return measure(fit(learner, rows).couplings_ for rows in design.groups(deal(rng)))
+
+        found = repeat(regroup, count, label, inputs, stream)
         return Measured(*map(np.array, zip(*found, strict=True)))
 
     contrasts = Contrasts(regrouping, list(tables), pairs, observed)
@@ -199,16 +203,3 @@ def _fit_observed(learner: Any, rows: Rows, label: Hashable) -> tuple[Floats, Un
     for warning in caught:
         warnings.warn(f"in group {label!r}: {warning.message}", warning.category, stacklevel=4)
     return couplings, as_model(fitted).undecided if isinstance(fitted, NetworkLearner) else ()
-
-
-def _measure_once(
-    design: PermutationDesign,
-    learner: Any,
-    scales: Floats | None,
-    deal: Any,
-    pairs: Indices,
-    _: int,
-    rng: np.random.Generator,
-) -> Arrays:
-    networks = [fit(learner, rows).couplings_ for rows in design.groups(deal(rng))]
-    return measure_groups([standardise(network, scales) for network in networks], pairs)

@@ -1,25 +1,19 @@
 """Case dropping: how well ever smaller subsets of the rows agree with the whole."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mnlearn.analysis.checkpoint import Arrays, File
-from mnlearn.analysis.community import (
-    BRIDGE_MEASURES,
-    bridges_of,
-    node_groups,
-)
+from mnlearn.analysis.checkpoint import Arrays
+from mnlearn.analysis.community import BRIDGE_MEASURES, bridges_of, node_groups
 from mnlearn.analysis.node_measures import MEASURES, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
-from mnlearn.analysis.resampling import Cases, Rows, fit, identity, prepare
+from mnlearn.analysis.resampling import Rows, fit, identity, prepare
 from mnlearn.analysis.stability import CaseDropping
 from mnlearn.analysis.standardising import standardise, table_scales
 from mnlearn.common.checks import whole_number
-from mnlearn.common.types import Floats
+from mnlearn.common.types import File, Floats
 
 DROPPED = np.linspace(0.05, 0.75, 10)  # shares of the cases
 CORRELATION, CERTAINTY = 0.7, 0.95  # as in their correlation stability coefficient
@@ -48,12 +42,25 @@ def case_dropping(
     repeat = Repeater(seed, n_jobs, checkpoint)
     cases, learner = prepare(X, learner, sample_weight, weights_are, covariates, clusters)
     members = None if groups is None else node_groups(groups, cases.data.names)
-    measure = partial(_all_measures, learner, members, table_scales(cases.data))
+    scales = table_scales(cases.data)
+
+    def measure(rows: Rows) -> list[Floats]:
+        couplings = fit(learner, rows).couplings_
+        edges = standardise(couplings, scales)
+        bridging = [] if members is None else list(bridges_of(edges, members))
+        pairs = edges[np.triu_indices(len(edges), 1)]
+        return [pairs, *node_measures(couplings, rows.data, scales), *bridging]
+
     whole = measure(Rows(cases.data, cases.covariates))
-    task = partial(_drop_once, cases, measure, whole)
+
+    def drop_once(k: int, rng: np.random.Generator) -> Arrays:
+        size = max(2, round(cases.total * (1 - DROPPED[k % len(DROPPED)])))
+        part = measure(cases.take(cases.without_replacement(rng, size)))
+        return (np.array([correlation(a, b) for a, b in zip(whole, part, strict=True)]),)
+
     rounds = -(-resamples // len(DROPPED))
     results = repeat(
-        task,
+        drop_once,
         rounds * len(DROPPED),
         "case dropping",
         lambda: [cases.identity(), identity(learner, *whole), members is None or members.to_csv()],
@@ -72,25 +79,3 @@ def case_dropping(
         }
     )
     return CaseDropping(coefficients.rename_axis("measure"), correlations)
-
-
-def _all_measures(
-    learner: Any, members: pd.Series | None, scales: Floats | None, rows: Rows
-) -> list[Floats]:
-    couplings = fit(learner, rows).couplings_
-    edges = standardise(couplings, scales)
-    bridging = [] if members is None else list(bridges_of(edges, members))
-    pairs = edges[np.triu_indices(len(edges), 1)]
-    return [pairs, *node_measures(couplings, rows.data, scales), *bridging]
-
-
-def _drop_once(
-    cases: Cases,
-    measure: Callable[[Rows], list[Floats]],
-    whole: list[Floats],
-    k: int,
-    rng: np.random.Generator,
-) -> Arrays:
-    size = max(2, round(cases.total * (1 - DROPPED[k % len(DROPPED)])))
-    part = measure(cases.take(cases.without_replacement(rng, size)))
-    return (np.array([correlation(a, b) for a, b in zip(whole, part, strict=True)]),)

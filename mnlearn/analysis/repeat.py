@@ -11,9 +11,10 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mnlearn.analysis.checkpoint import Arrays, File, open_checkpoint
+from mnlearn.analysis.checkpoint import Arrays, open_checkpoint
 from mnlearn.common.activity import doing
 from mnlearn.common.parallel import progress, run_all
+from mnlearn.common.types import File
 from mnlearn.learners.degenerate_columns import unheard
 
 Task = Callable[[int, np.random.Generator], Arrays]
@@ -40,7 +41,10 @@ class Repeater:
         Runs of one seed are independent if their `stream` differs.
         """
         entropy = int(np.random.default_rng(self.seed).integers(2**63)) + stream
-        seeded = partial(_seeded, task, entropy)
+
+        def seeded(k: int) -> Arrays:
+            return task(k, np.random.default_rng([entropy, k]))
+
         return self.over(seeded, range(count), label, lambda: [entropy, inputs()])
 
     def over(
@@ -67,10 +71,6 @@ class Repeater:
                     done[left[j]] = arrays
                     keep(left[j], arrays)
         return [done[k] for k in range(len(items))]
-
-
-def _seeded(task: Task, entropy: int, k: int) -> Arrays:
-    return task(k, np.random.default_rng([entropy, k]))
 
 
 def _run(function: Callable[[Any], Arrays], item: Any) -> Arrays:

@@ -3,19 +3,18 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mnlearn.analysis.checkpoint import Arrays, File
+from mnlearn.analysis.checkpoint import Arrays
 from mnlearn.analysis.node_measures import CENTRALITIES, CONSTANT, correlation, node_measures
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.analysis.standardising import standardise
 from mnlearn.common.checks import choice, real_number, share, whole_number, whole_numbers
-from mnlearn.common.types import Floats, Spins
+from mnlearn.common.types import File, Floats, Spins
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.evidence import Evidence
 from mnlearn.learners.base import NetworkLearner, as_model
@@ -95,8 +94,14 @@ def power(
 
     def studies_of(size: int) -> pd.DataFrame:
         worth = max(round(size / effect), 2)
+
+        def batch(_: int, rng: np.random.Generator) -> Arrays:
+            rows = draw(model.sparse_couplings, model.fields, _BATCH * worth, rng)
+            fits = (fit(learner, _independent(sample, model)) for sample in np.split(rows, _BATCH))
+            return (np.array([_score(truth, _measured(each.couplings_, model)) for each in fits]),)
+
         found = repeat(
-            partial(_study_batch, model, learner, truth, worth),
+            batch,
             -(-repeats // _BATCH),
             f"studies of {worth:,} {'effective ' * (effect > 1)}rows",
             lambda: [truth[0], model.fields, identity(learner, trial)],
@@ -171,19 +176,6 @@ def _next_size(failing: int | None, enough: int | None) -> int:
     if failing and enough:
         return int(float(f"{np.sqrt(failing * enough):.2g}"))
     return 2 * failing if failing else (enough or 0) // 2
-
-
-def _study_batch(
-    model: IsingModel,
-    learner: Any,
-    truth: list[Floats],
-    size: int,
-    _: int,
-    rng: np.random.Generator,
-) -> Arrays:
-    samples = np.split(draw(model.sparse_couplings, model.fields, _BATCH * size, rng), _BATCH)
-    fits = (fit(learner, _independent(spins, model)) for spins in samples)
-    return (np.array([_score(truth, _measured(fitted.couplings_, model)) for fitted in fits]),)
 
 
 def _measured(couplings: Floats, model: IsingModel) -> list[Floats]:

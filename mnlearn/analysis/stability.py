@@ -8,17 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.analysis import draws as kept
-from mnlearn.analysis.checkpoint import Arrays, File
-from mnlearn.analysis.community import (
-    BRIDGE_MEASURES,
-    CommunityStability,
-    community_stability,
-)
+from mnlearn.analysis.checkpoint import Arrays
+from mnlearn.analysis.community import BRIDGE_MEASURES, CommunityStability, community_stability
 from mnlearn.analysis.intervals import percentile_interval
 from mnlearn.analysis.modularity import partition
 from mnlearn.analysis.node_measures import MEASURES, node_index
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.common.checks import choice, real_number, whole_number
+from mnlearn.common.types import File
 from mnlearn.model.edges import pair_table
 
 
