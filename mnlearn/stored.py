@@ -41,7 +41,7 @@ MOVED = {
     "mnlearn.analysis.model_check.ModelCheck": "mnlearn.model.check.ModelCheck",
     "mnlearn.analysis.nodes": "mnlearn.analysis.node_measures",
     "mnlearn.analysis.planning": "mnlearn.analysis.sample_size",
-    "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.mixing_warning",
+    "mnlearn.model.sampling.unmixed": "mnlearn.model.sampling.draw",
     "mnlearn.learners.bayesian.covariates": "mnlearn.learners.covariates",
     "mnlearn.learners.bayesian.posterior.Posterior": "mnlearn.stored._Parts",
 }

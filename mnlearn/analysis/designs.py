@@ -24,7 +24,8 @@ from mnlearn.common.types import Counts, Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.evidence import Evidence, WeightKind
 from mnlearn.data.weights import weighed
-from mnlearn.learners.evidence import cluster_labels
+from mnlearn.learners.evidence import cluster_labels, heeds_rows
+from mnlearn.model.incomplete import greatest_sums
 
 MOST_GROUPS = 12  # 66 contrasts
 _ALIKE = 4.0  # standard errors by which rows in the same position agree more than chance
@@ -106,7 +107,7 @@ def design_of(
     if units is not None:
         warn_of_few(units, stacklevel=4)
     least = np.array([each.min_sum for each in evidence])
-    barred = _sums(rows.data) < least[:, None] if np.ptp(least) else None
+    barred = greatest_sums(rows.data) < least[:, None] if np.ptp(least) else None
     regrouping = Regrouping(replace(Cases.of(rows), clusters=units), group, adjust, singly, barred)
     return PermutationDesign(regrouping, kind, evidence)
 
@@ -178,7 +179,7 @@ def _labels(
     names = {getattr(getattr(X, "index", None), "name", None) for X in tables}
     if paired is None and all(own is None for own in found) and None not in names:
         indexes = [X.index.to_series() for X in tables]
-        if len(names) == 1 and _heeds_rows(learner) and same_people(indexes):
+        if len(names) == 1 and heeds_rows(learner) and same_people(indexes):
             each = zip(indexes, tables, weights, (part.data for part in parts), strict=True)
             found = [cluster_labels(*own, learner) for own in each]
     if all(own is None for own in found):
@@ -192,9 +193,8 @@ def _labels(
     labels = pd.concat(filled, keys=range(len(filled)))
     numbers, known = pd.factorize(labels)
     if apart:
-        numbers = np.where(
-            numbers < 0, -1, numbers + len(known) * labels.index.codes[0].astype(int)
-        )
+        table = labels.index.codes[0].astype(int)
+        numbers = np.where(numbers < 0, -1, numbers + len(known) * table)
     alone = numbers < 0
     numbers[alone] = numbers.max() + 1 + np.arange(alone.sum())
     numbers = pd.factorize(numbers)[0]
@@ -211,7 +211,7 @@ def _labels(
 
 def _look_paired(data: BinaryData, sizes: list[int], learner: Any) -> bool:
     """Tell whether row k of one group is more like row k of the next than like its neighbour."""
-    if len(set(sizes)) > 1 or not _heeds_rows(learner):
+    if len(set(sizes)) > 1 or not heeds_rows(learner):
         return False
     parts = np.split(data.to_frame().to_numpy(np.float32), len(sizes))[:2]
     a, b = (pd.DataFrame(x).pipe(lambda f: f - f.mean()).fillna(0).to_numpy() for x in parts)
@@ -235,7 +235,7 @@ def _evidence(rows: Rows, group: Indices, labels: Indices | None, learner: Any) 
         assert data.evidence is not None
         found.append(data.evidence)
     if cuts := {each.min_sum for each in found if each.min_sum_found}:
-        lowest = pd.Series(_sums(rows.data)).groupby(group).min()
+        lowest = pd.Series(greatest_sums(rows.data)).groupby(group).min()
         for k, each in enumerate(found):
             if not each.min_sum and lowest[k] in cuts:
                 found[k] = replace(each, min_sum=int(lowest[k]), min_sum_found=True)
@@ -262,15 +262,6 @@ def _units(
         length = max(block, min(_LONGER * block, people // FEW_CLUSTERS))
         return "paired", blocks(people, length)[labels]
     return "paired", labels
-
-
-def _sums(data: BinaryData) -> Counts:
-    """Return the largest sum score that each row can have had."""
-    return np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1, dtype=np.int64)
-
-
-def _heeds_rows(learner: Any) -> bool:
-    return getattr(learner, "rows", "auto") != "independent"
 
 
 def _warn(message: str) -> None:

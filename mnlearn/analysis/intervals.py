@@ -55,7 +55,5 @@ def sparse_interval(
     """
     lower, upper = interval(estimate, draws, level, stretch)
     kept = abs(draws).sum(axis=0, dtype=float) / np.count_nonzero(draws, axis=0).clip(1)
-    dropped = estimate == 0
-    return (
-        np.where(dropped, [np.minimum(lower, -kept), np.maximum(upper, kept)], [lower, upper]) + 0.0
-    )
+    widened = np.minimum(lower, -kept), np.maximum(upper, kept)
+    return np.where(estimate == 0, widened, (lower, upper)) + 0.0

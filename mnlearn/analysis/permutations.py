@@ -31,12 +31,7 @@ class Regrouping:
     """
 
     def __init__(
-        self,
-        cases: Cases,
-        group: Indices,
-        adjust: bool,
-        singly: bool = False,
-        barred: Mask | None = None,
+        self, cases: Cases, group: Indices, adjust: bool, singly: bool, barred: Mask | None
     ) -> None:
         self.cases, self.group, self.count = cases, group, int(group.max()) + 1
         self.observed = self._by_group(group) * cases.counts

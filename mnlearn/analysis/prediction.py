@@ -69,9 +69,7 @@ def _fit(tilts: Floats, weights: Floats, counts: Floats) -> tuple[Floats, Floats
         chances = odds * factors
         chances /= chances.sum(axis=1, keepdims=True)
         expected = (weighted := chances * weights).sum(axis=2, keepdims=True)
-        curvature = identity * (expected + 1e-9 * counts + ~real) - weighted @ chances.swapaxes(
-            1, 2
-        )
+        curvature = identity * (expected + 1e-9 * counts + ~real) - weighted @ chances.mT
         step = np.linalg.solve(curvature, counts - expected)
         step = np.where(real, step - step[:, :1], 0)
         if (lengths := np.ptp(step, axis=1, keepdims=True)).max() < _TOLERANCE:

@@ -19,6 +19,7 @@ from mnlearn.learners.covariates import beside
 from mnlearn.learners.evidence import assess, cluster_labels, tell
 from mnlearn.learners.names import DEFAULT, make_learner
 from mnlearn.learners.other_estimators import adjacency_of, couplings_of
+from mnlearn.model.incomplete import columns_of
 from mnlearn.model.levels import varied
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
@@ -207,9 +208,7 @@ def fit(learner: Any, rows: Rows) -> Any:
     couplings = np.zeros((data.n, data.n))
     varying = np.flatnonzero(varied(data))
     if len(varying) > 1:
-        names = tuple(data.names[k] for k in varying)
-        levels = data.levels and tuple(data.levels[k] for k in varying)
-        part = BinaryData(np.ascontiguousarray(data.spins[:, varying]), names, data.weights, levels)
+        part = replace(columns_of(data, varying), names=tuple(data.names[k] for k in varying))
         couplings[np.ix_(varying, varying)] = _foreign_couplings(learner, part, extra)
     return SimpleNamespace(couplings_=couplings, adjacency_=couplings != 0, names_=list(data.names))
 

@@ -17,8 +17,9 @@ from mnlearn.common.checks import choice, real_number, share, whole_number, whol
 from mnlearn.common.types import File, Floats, Spins
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.evidence import Evidence
-from mnlearn.learners.base import NetworkLearner, as_model
+from mnlearn.learners.base import NetworkLearner, model_of
 from mnlearn.model import IsingModel
+from mnlearn.model.calibration import on_network
 from mnlearn.model.sampling.draw import draw
 
 MEASURES = ("sensitivity", "specificity", "precision", "weights", *CENTRALITIES)
@@ -78,7 +79,7 @@ def power(
         default it is as in the table of a fitted `model`, or else 1.
     """
     effect = _design_effect(model, design_effect)
-    model = as_model(model, joint=True)
+    model = on_network(model_of(model))
     repeats, certainty = whole_number("repeats", repeats), share("certainty", certainty)
     first_sizes = SIZES if sizes is None else sorted(set(whole_numbers("sizes", sizes, least=2)))
     repeat, learner = Repeater(seed, n_jobs, checkpoint), prepare_learner(learner)

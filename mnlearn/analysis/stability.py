@@ -1,8 +1,6 @@
 """How much a network changes with its rows, by the methods of Epskamp, Borsboom and Fried."""
 
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -111,13 +109,17 @@ class Bootstrap:
         names, edges = draws.names, draws.edges
         rows = map(slice, edges.indptr[:-1], edges.indptr[1:])
         networks = [(draws.pairs[edges.indices[row]], edges.data[row]) for row in rows]
+
+        def labels_of(network: Arrays) -> Arrays:
+            return (partition(kept.matrix(network[0], network[1], len(names)), names, resolution),)
+
         labels = Repeater(0, n_jobs, checkpoint).over(
-            partial(_partition_once, names, resolution),
+            labels_of,
             networks,
             "communities",
             lambda: [list(map(str, names)), resolution, draws.pairs, edges.indices, edges.data],
         )
-        (found,) = _partition_once(names, resolution, (draws.pairs, draws.couplings))
+        (found,) = labels_of((draws.pairs, draws.couplings))
         return community_stability(found, np.concatenate(labels), names)
 
     @property
@@ -141,7 +143,3 @@ class CaseDropping:
 
     coefficients: pd.Series
     correlations: pd.DataFrame
-
-
-def _partition_once(names: tuple[Any, ...], resolution: float, network: Arrays) -> Arrays:
-    return (partition(kept.matrix(network[0], network[1], len(names)), names, resolution),)

@@ -23,10 +23,9 @@ from mnlearn.learners import degenerate_columns, sum_score
 from mnlearn.learners.constraints import Constraints, Edges, constrain
 from mnlearn.learners.missing import full_prevalences
 from mnlearn.model import IsingModel
-from mnlearn.model.calibration import match_prevalences, on_network
+from mnlearn.model.calibration import match_marginals, match_prevalences
 from mnlearn.model.incomplete import checked_min_sum
 from mnlearn.model.ising import OF_NETWORK
-from mnlearn.model.refit import likeliest_fields
 from mnlearn.regression.pseudolikelihood.design import Design
 from mnlearn.regression.pseudolikelihood.refit import refit
 
@@ -215,10 +214,8 @@ class NetworkLearner(BaseEstimator, ABC):
         """The (n,) factors by which `model_` had to weaken each node's couplings."""
         if not self.model_.origin.startswith(OF_NETWORK):
             return np.ones(self.n_features_in_)
-        given, kept = (
-            abs(self.couplings_).sum(axis=1),
-            abs(self.model_.sparse_couplings).sum(axis=1),
-        )
+        given = abs(self.couplings_).sum(axis=1)
+        kept = abs(self.model_.sparse_couplings).sum(axis=1)
         return np.divide(kept, given, out=np.ones(len(given)), where=given > 0).round(6)
 
     def _with_copies(self, couplings: Floats) -> Floats:
@@ -238,11 +235,9 @@ class NetworkLearner(BaseEstimator, ABC):
 
     def _joint_model(self, network: IsingModel) -> IsingModel:
         """Return the network with fields fitted to the training rows."""
-        if not self._min_sum:
-            return match_prevalences(network, self._full_prevalences)
-        rng = np.random.default_rng(0)
-        fields = likeliest_fields(network.network, self._data, self._min_sum, rng)
-        return network.with_parameters(network.network, fields)
+        if self._min_sum:
+            return match_marginals(network, self._data, self._min_sum)
+        return match_prevalences(network, self._full_prevalences)
 
     @cached_property
     def _full_prevalences(self) -> Floats:
@@ -287,13 +282,11 @@ class NetworkLearner(BaseEstimator, ABC):
         return tags
 
 
-def as_model(given: IsingModel | NetworkLearner, *, joint: bool = False) -> IsingModel:
+def as_model(given: IsingModel | NetworkLearner) -> IsingModel:
     """Return the network of a model or a fitted learner, as a model with no other couplings.
 
-    It is to be drawn and measured. Only with `joint` has it fields under which it can be sampled.
+    It is to be drawn and measured. `on_network` gives one with fields, which can be sampled.
     """
-    if joint:
-        return on_network(model_of(given))
     if isinstance(given, IsingModel):
         return given if given.is_network else given.with_parameters(given.network)
     return _fitted(given)._network()

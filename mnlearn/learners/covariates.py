@@ -126,7 +126,6 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
     missing = column.isna().to_numpy()
     if column.nunique() < 2:
         return {}
-    terms, indicators = {}, {}
     if _numbers_levels(column):
         indicators = {
             f"{name}={int(k)}": column.eq(k).to_numpy(bool, na_value=False)
@@ -139,7 +138,7 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
         seen = ~missing if weights is None else weights * ~missing
         centred = np.nan_to_num(numbers - np.average(np.nan_to_num(numbers), weights=seen))
         spread = float(np.sqrt(np.average(centred**2, weights=seen)))
-        terms[str(name)] = centred / spread, spread
+        return {str(name): (centred / spread, spread)}
     else:
         codes, levels = pd.factorize(column.astype(str).mask(missing), sort=True)
         if len(levels) > np.clip(0.9 * len(column), _FEW_LEVELS, MAX_TERMS):
@@ -149,7 +148,7 @@ def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
                 "or merge its levels"
             )
         indicators = {f"{name}={level}": codes == k for k, level in enumerate(levels)}
-    return terms | {label: (1.0 * hits, 1.0) for label, hits in indicators.items()}
+    return {label: (1.0 * hits, 1.0) for label, hits in indicators.items()}
 
 
 def _donors(

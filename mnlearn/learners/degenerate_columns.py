@@ -129,10 +129,8 @@ def _predicted(spins: Spins) -> bool:
     keys, high = spins[:, :-1] @ _hashes(d), spins[:, -1] > 0
     if np.isin(keys[high], keys[~high]).any():
         return False
-    signed, margins = (
-        np.c_[spins[:, :-1], np.ones(len(spins))] * spins[:, -1:],
-        np.zeros(len(spins)),
-    )
+    signed = np.c_[spins[:, :-1], np.ones(len(spins))] * spins[:, -1:]
+    margins = np.zeros(len(spins))
     for _ in range(_STEPS):
         right = special.expit(margins)
         curvature = signed.T * (right * (1 - right)) @ signed + 1e-6 * np.eye(d + 1)

@@ -40,18 +40,22 @@ def assess(
     if data.evidence is not None:
         return data
     data = weighed(data, weights_are)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # the fit tells of the covariates
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit tells of them
         terms = encode_covariates(covariates, X, sample_weight, data).values
     labels = cluster_labels(clusters, X, sample_weight, data, learner)
     return replace(data, evidence=evidence_of(data, learner, terms, labels))
+
+
+def heeds_rows(learner: object) -> bool:
+    """Whether rows may be tied together unasked, as by an identifier that repeats."""
+    return getattr(learner, "rows", "auto") != "independent"
 
 
 def cluster_labels(
     given: Any, X: Any, sample_weight: Any, data: BinaryData, learner: object
 ) -> pd.Series | None:
     """Return the cluster of each row of `data`: as `given`, or the identifier that `X` carries."""
-    if given is None and getattr(learner, "rows", "auto") != "independent":
+    if given is None and heeds_rows(learner):
         given = clusters_of(X)
     if given is None:
         return None

@@ -67,9 +67,8 @@ class InteractionScreening(NetworkLearner):
             alphas = PENALTY_FACTOR * problem.per_root_size(np.log(3 * data.n**2 / 0.05))
         else:
             alphas = np.full(data.n, float(self.alpha))
-        regress = partial(
-            regress_together, tuning=partial(fixed, alphas=alphas), n_jobs=self.n_jobs
-        )
+        penalty = partial(fixed, alphas=alphas)
+        regress = partial(regress_together, tuning=penalty, n_jobs=self.n_jobs)
         given, usable = regress_twice(regress, problem, constraints, data.names)
         self.coef_, self.intercept_, self.alpha_ = given.coef, given.intercept, given.alpha
         if not isinstance(self.threshold, str):

@@ -53,8 +53,7 @@ def full_prevalences(data: BinaryData, allowed: Mask, observed: Floats, search: 
 def _guide_edges(data: BinaryData, allowed: Mask) -> Mask:
     if len(data.spins) > _SEARCHED_ROWS:
         rows = np.random.default_rng(0).choice(len(data.spins), _SEARCHED_ROWS, replace=False)
-        weights = None if data.weights is None else data.weights[rows]
-        data = BinaryData(data.spins[rows], data.names, weights)
+        data = data.take(rows)
     return select_edges(data, allowed, np.zeros_like(allowed))
 
 

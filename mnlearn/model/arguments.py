@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from mnlearn.common.types import Floats, Indices
+from mnlearn.common.types import Floats, Indices, plain
 from mnlearn.data.binary import MOST_LEVELS, Levels
 from mnlearn.model.levels import as_fields, even_scales, present
 
@@ -74,7 +74,7 @@ def positions(continuous: Iterable[int], n: int) -> tuple[int, ...]:
 
 def names(names: Iterable[Hashable], n: int) -> tuple[Hashable, ...]:
     """Return n different labels."""
-    labels = tuple(map(_plain, names))
+    labels = tuple(map(plain, names))
     if len(labels) != n:
         raise ValueError(f"there are {len(labels)} names for {n} variables")
     name, count = Counter(labels).most_common(1)[0]
@@ -85,7 +85,7 @@ def names(names: Iterable[Hashable], n: int) -> tuple[Hashable, ...]:
 
 def levels(given: Iterable[Any], n: int) -> tuple[Levels, ...]:
     """Return each variable's values."""
-    values = tuple(tuple(map(_plain, each)) for each in given)
+    values = tuple(tuple(map(plain, each)) for each in given)
     if len(values) != n or any(not 2 <= len(each) <= MOST_LEVELS for each in values):
         raise ValueError(f"levels must list 2 to {MOST_LEVELS} values for each of {n} variables")
     return values
@@ -96,7 +96,3 @@ def _numbers(values: Any, what: str) -> Floats:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise ValueError(f"{what} must be an array of numbers") from None
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value

@@ -34,11 +34,9 @@ _WORK = 20.0  # at most, for each phase of the sampled fit; see `Chains.cost`
 _STAND_INS = 20_000  # rows that stand for the marginals of a model of ordered variables
 
 
-def match_marginals(
-    model: IsingModel, data: BinaryData, min_sum: int = 0, seed: Any = 0
-) -> IsingModel:
+def match_marginals(model: IsingModel, data: BinaryData, min_sum: int = 0) -> IsingModel:
     """Return `model` with the likeliest fields, which give each level its share of the rows."""
-    fields = likeliest_fields(model.sparse_couplings, data, min_sum, np.random.default_rng(seed))
+    fields = likeliest_fields(model.sparse_couplings, data, min_sum, np.random.default_rng(0))
     return model.with_parameters(model.sparse_couplings, fields, model.origin)
 
 

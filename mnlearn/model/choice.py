@@ -97,6 +97,5 @@ def _miss(check: ModelCheck, data: BinaryData) -> float:
     """Return the larger of the errors in the variance and the correlations, each over its bound."""
     variance = abs(check.fitted_variance - check.observed_variance)
     own_error = np.sqrt(max(check.correlation_error**2 - 1 / drawn_rows(len(check.prevalences)), 0))
-    return max(
-        variance / max(_VARIANCE * check.observed_variance, TOLERANCE), own_error / _bound(data)
-    )
+    allowed = max(_VARIANCE * check.observed_variance, TOLERANCE)
+    return max(variance / allowed, own_error / _bound(data))

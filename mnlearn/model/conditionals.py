@@ -96,10 +96,8 @@ def _gaps(
         inner, border, links = surroundings(couplings, members)
         if levels.bits(own := fields[nodes]) <= ENUMERATED:
             states = exact.states(sizes[nodes])
-            alone, scores = (
-                exact.log_weights(inner, own, states),
-                levels.scores(states, sizes[nodes]),
-            )
+            alone = exact.log_weights(inner, own, states)
+            scores = levels.scores(states, sizes[nodes])
             for part in np.array_split(rows, 1 + len(rows) * len(states) // _CELLS):
                 chances = special.softmax(pulls[np.ix_(part, nodes)] @ scores.T + alone, axis=1)
                 yield Gap(part, nodes, states, chances, border, links)

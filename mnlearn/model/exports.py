@@ -87,9 +87,7 @@ class Exports(ABC):
         # Write for the least able reader: pgmpy's takes no exponents and no isolated variables.
         factors, n = list(self._factors()), len(self.names)
         if n > 1:
-            isolated = set(range(n)) - {
-                end for edge in edge_list(self.sparse_couplings) for end in edge[:2]
-            }
+            isolated = np.flatnonzero(np.diff(self.sparse_couplings.indptr) == 0).tolist()
             pairs = {(i - 1, i) if i else (0, 1) for i in isolated}
             factors += [(pair, np.ones(self.sizes[list(pair)].prod())) for pair in sorted(pairs)]
         lines = ["MARKOV", str(n), " ".join(map(str, self.sizes)), str(len(factors))]

@@ -37,9 +37,8 @@ def given_codes(
             raise ValueError(f"given names {name!r}, which is no variable of the model")
         if key_of(value) is not None:
             j = names.index(name)
-            codes[j] = _code(
-                name, value, levels[j] if levels else (0, 1), j in continuous, given_as
-            )
+            own = levels[j] if levels else (0, 1)
+            codes[j] = _code(name, value, own, j in continuous, given_as)
     return codes
 
 

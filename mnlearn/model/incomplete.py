@@ -7,7 +7,7 @@ observed cells, as under skip logic, but not on its own value.
 import numpy as np
 
 from mnlearn.common.checks import whole_number
-from mnlearn.common.types import Indices, Spins
+from mnlearn.common.types import Counts, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import conditionals, levels
 from mnlearn.model.sampling.annealing import resample
@@ -25,14 +25,18 @@ def checked_min_sum(min_sum: int | None, data: BinaryData) -> int:
     if least >= (top := (data.sizes - 1).sum()):
         what = "number of columns" if data.is_binary else "greatest sum of the codes"
         raise ValueError(f"min_sum must be less than the {what}, {top}, not {least}")
-    sums = np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1)
-    if short := np.count_nonzero(sums < least):
+    if short := np.count_nonzero(greatest_sums(data) < least):
         what = "ones" if data.is_binary else "points (each column counts from 0)"
         raise ValueError(
             f"min_sum={least} says that every row has at least {least} {what}, but {short:,} of "
             f"{len(data.spins):,} rows have fewer; leave those out, or lower min_sum"
         )
     return least
+
+
+def greatest_sums(data: BinaryData) -> Counts:
+    """Return the largest sum score that each row can have had."""
+    return np.where(data.spins == 0, data.sizes - 1, data.codes()).sum(axis=1, dtype=np.int64)
 
 
 def columns_of(data: BinaryData, nodes: Indices) -> BinaryData:

@@ -292,7 +292,9 @@ class IsingModel(Exports):
     def save(self, path: File) -> None:
         """Write the model as versioned JSON. A failure leaves an earlier file whole."""
         fields = self.fields.tolist() if self.is_binary else [h.tolist() for h in self.level_fields]
-        optional = {"continuous": self.continuous, "scales": self.scales.tolist()}
+        optional = {}
+        if self.continuous or (self.scales != 1).any() or not self.is_binary:
+            optional = {"continuous": self.continuous, "scales": self.scales.tolist()}
         model_file.save(
             path,
             names=self.names,
@@ -302,11 +304,7 @@ class IsingModel(Exports):
             origin=self.origin,
             network=None if self.is_network else self.edges(),
             undecided=sorted(self.undecided),
-            **(
-                optional
-                if self.continuous or (self.scales != 1).any() or not self.is_binary
-                else {}
-            ),
+            **optional,
         )
 
     @classmethod

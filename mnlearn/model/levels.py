@@ -96,6 +96,5 @@ def scales_of(data: BinaryData) -> Floats:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     steps = np.arange(shares.shape[1])
     variances = (shares * (steps - (shares @ steps)[:, None]) ** 2).sum(axis=1)
-    return np.where(
-        varied(data), 2 * np.sqrt(variances) / (data.sizes - 1), even_scales(data.sizes)
-    )
+    deviations = 2 * np.sqrt(variances) / (data.sizes - 1)
+    return np.where(varied(data), deviations, even_scales(data.sizes))

@@ -89,9 +89,8 @@ def _anneal_part(chains: Chains, work: float) -> Estimate:
         while True:
             found, spins = _anneal(chains, count, stages)
             bar.update()
-            trusted = found.error**-2 > _FEWEST_EFFECTIVE and not misses_a_mode(
-                chains, spins, stuck
-            )
+            enough = found.error**-2 > _FEWEST_EFFECTIVE
+            trusted = enough and not misses_a_mode(chains, spins, stuck)
             if (trusted and found.error <= _PRECISION) or 2 * stages * count > affordable:
                 break
             stages = min(4 * stages, int(affordable / count))

@@ -18,7 +18,7 @@ from mnlearn.data.levels import listing
 from mnlearn.data.tables.read import load_table
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
-from mnlearn.learners.evidence import assess, tell
+from mnlearn.learners.evidence import assess, heeds_rows, tell
 from mnlearn.study.options import ROLES, Options
 
 
@@ -29,16 +29,13 @@ class Dataset(NamedTuple):
     data: BinaryData
     aside: dict[str, pd.DataFrame]
 
-    def clusters(self, learner: object) -> pd.DataFrame | None:
-        """Return the column of --cluster or --paired, or else an identifier that repeats."""
-        unasked = getattr(learner, "rows", "auto") != "independent"
-        roles = ["cluster", "paired", *["identifier"] * unasked]
-        return next((self.aside[role] for role in roles if role in self.aside), None)
-
     def assessed(self, learner: NetworkLearner) -> "Dataset":
         """Return the rows with their evidence, and warn of the corrections that it brings."""
-        covariates, clusters = self.aside.get("covariates"), self.clusters(learner)
-        data = assess(self.data, learner, covariates=covariates, clusters=clusters)
+        roles = ["cluster", "paired", *["identifier"] * heeds_rows(learner)]
+        clusters = next((self.aside[role] for role in roles if role in self.aside), None)
+        data = assess(
+            self.data, learner, covariates=self.aside.get("covariates"), clusters=clusters
+        )
         if data.evidence and learner.corrects_rows:
             tell(data.evidence, learner, "cluster" in self.aside or "paired" in self.aside)
         return self._replace(data=data)

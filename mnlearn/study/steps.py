@@ -12,6 +12,7 @@ from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
 from mnlearn.common.activity import doing
+from mnlearn.learners.evidence import heeds_rows
 from mnlearn.report.findings import Fit, Refit
 from mnlearn.study.datasets import Dataset, match, split
 from mnlearn.study.identifiers import identified
@@ -74,7 +75,7 @@ def row_groups(job: Job) -> dict[str, Dataset]:
         groups = dict(zip(labels, job.datasets, strict=True))
     if job.options.paired is not None:
         return match(groups)
-    if job.options.cluster is not None or getattr(job.learner, "rows", None) == "independent":
+    if job.options.cluster is not None or not heeds_rows(job.learner):
         return groups
     return identified(groups, one_table=job.options.by is not None)
 

@@ -67,9 +67,8 @@ def maximise(
             theta, spins = (theta + 3 * sound) / 4, table.pick(count, rng)
         else:
             sound, error = theta, table.error(gradient)
-            move = _newton_step(
-                family, *table.curvature_rows(chains, spins, earlier), prior, gradient
-            )
+            rows, shares = table.curvature_rows(chains, spins, earlier)
+            move = _newton_step(family, rows, shares, prior, gradient)
             taken = min(_safe_share(family, spins, move) / _RATES[late], 1)
             theta = theta + taken * _RATES[late] * move
             stale = earlier[step % _MEMORY :: _MEMORY]

@@ -5,13 +5,13 @@ import warnings
 
 import numpy as np
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.model import exact, levels
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, misses_a_mode, resample
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.mixing import run_pilot
-from mnlearn.model.sampling.mixing_warning import MixingWarning
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +19,10 @@ ENUMERATED = 20  # bits of a component's state; its table then takes 8 MB
 _BURN_IN = 3  # times the sweeps in which the pilot's chains forgot their state
 _THINNING = 4  # chains in a population for each row taken from it
 _POPULATION_WORK = 15.0  # at most, for one population; see `Chains.cost`
+
+
+class MixingWarning(ConvergenceWarning):
+    """Markov chains did not mix, so their rows may not follow the model."""
 
 
 def draw(

@@ -7,8 +7,8 @@ import mnlearn
 from mnlearn import BayesianIsing, IsingModel, analysis
 from mnlearn.benchmark import fitted_truths, make_model
 from mnlearn.data.coding import encode
-from mnlearn.learners.base import as_model
 from mnlearn.learners.bayesian import estimator
+from mnlearn.model.calibration import on_network
 from mnlearn.model.choice import simplest_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -56,7 +56,7 @@ def test_a_dense_model_and_its_file_show_the_network(fit, trait, tmp_path):
 
 
 def test_a_truth_has_no_couplings_beside_its_edges(fit, trait):
-    for truth in as_model(fit.model_, joint=True), *fitted_truths({"t": trait}, ["bayes"]).values():
+    for truth in on_network(fit.model_), *fitted_truths({"t": trait}, ["bayes"]).values():
         np.testing.assert_allclose(truth.couplings, fit.couplings_)
         np.testing.assert_allclose(truth.marginals()[1], trait.mean(axis=0), atol=1e-3)
 
