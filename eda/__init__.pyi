@@ -25,7 +25,7 @@ from .run.api import maximize as maximize
 from .run.api import minimize as minimize
 from .run.api import optimize as optimize
 from .run.checkpoint.records import read_checkpoint as read_checkpoint
-from .run.evaluation import EvaluationError as EvaluationError
+from .run.evaluation.objective import EvaluationError as EvaluationError
 from .run.evaluation.programs import Program as Program
 from .run.result import Result as Result
 from .space.real import Real as Real

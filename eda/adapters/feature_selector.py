@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -25,6 +26,7 @@ from mnlearn.common.parallel import progress
 from mnlearn.common.types import Mask
 
 
+@dataclass(eq=False, repr=False)
 class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     """Search for the subset of features with the best cross-validated score.
 
@@ -56,25 +58,15 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     [3]
     """
 
-    __metadata_request__fit = {"groups": metadata_routing.UNUSED}  # noqa: RUF012 (the splitter's)
+    estimator: Any
+    max_features: float | None = None
+    budget: int = 300
+    cv: Any = 5
+    scoring: Any = None
+    n_jobs: int | None = None
+    random_state: Any = None
 
-    def __init__(
-        self,
-        estimator: Any,
-        max_features: float | None = None,
-        budget: int = 300,
-        cv: Any = 5,
-        scoring: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.max_features = max_features
-        self.budget = budget
-        self.cv = cv
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    __metadata_request__fit = {"groups": metadata_routing.UNUSED}  # noqa: RUF012 (the splitter's)
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
         """Select the features. `groups` go to the splitter; `params` need metadata routing."""

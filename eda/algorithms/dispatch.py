@@ -156,9 +156,8 @@ class Dispatcher:
     def _claim(self, points: Bits, count: int, busy: list[int]) -> Bits:
         """Make the first `count` new ones of some points pending, and return them."""
         trials, noisy = self._trials, self._optimizer.noisy
-        free = [
-            p for p in dict.fromkeys(to_points(points)) if not (p in trials.pending or p in busy)
-        ]
+        distinct = dict.fromkeys(to_points(points))
+        free = [point for point in distinct if not (point in trials.pending or point in busy)]
         new = [point for point in free if noisy or point not in trials][:count]
         trials.pending.update(dict.fromkeys(new))
         return to_bits(new, trials.n)

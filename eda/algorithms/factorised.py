@@ -16,7 +16,6 @@ class Factorised(Generational):
 
     max_n = MOST_PAIRED_BITS
     _model: BayesianNetwork | None = None
-    _pseudocount = 0.0
 
     @abstractmethod
     def _parents(self, X: Bits) -> Parents:
@@ -33,7 +32,7 @@ class Factorised(Generational):
         return None if self._model is None else self._model.to_pgmpy()
 
     def _fit(self, X: Bits, values: Values) -> None:
-        self._model = BayesianNetwork.fit(X, self._parents(X), self._pseudocount)
+        self._model = BayesianNetwork.fit(X, self._parents(X))
 
     def _sample(self, count: int) -> Bits:
         assert self._model is not None

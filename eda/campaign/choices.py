@@ -50,22 +50,22 @@ class CandidateFile:
         cls,
         path: Path,
         outcomes: Collection[str],
-        space: Mapping[str, Any] | None = None,
+        space: Mapping[str, Any],
         decimal: str | None = None,
     ) -> "CandidateFile":
         """Read the columns of `space`, or else all that are filled and are not `outcomes`."""
-        sheet = Sheet.read(path, list(space or ()), decimal=decimal)
+        sheet = Sheet.read(path, list(space), decimal=decimal)
         if not sheet.rows:
             raise ValueError(f"{path} lists no candidate; it needs a header, and a row for each")
         measured = {sheet.column(name) for name in outcomes if name in sheet}
-        names = list(space or ()) or [
+        names = list(space) or [
             name
             for j, name in enumerate(sheet.names)
             if name and j not in measured and any(cells[j] for _, cells in sheet.rows)
         ]
         if not names:
             raise ValueError(f"{path} has only outcomes; it needs a column for each variable")
-        columns = {name: _values(sheet, name, (space or {}).get(name)) for name in names}
+        columns = {name: _values(sheet, name, space.get(name)) for name in names}
         table = pd.DataFrame(columns)
         variables = [name for name in names if space or not _is_label(columns[name])]
         if not variables or table.duplicated(variables).sum() > table.duplicated().sum():

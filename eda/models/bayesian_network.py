@@ -46,11 +46,11 @@ class BayesianNetwork:
     tables: list[Values]
 
     @classmethod
-    def fit(cls, X: Bits, parents: Parents, pseudocount: float = 0.0) -> Self:
+    def fit(cls, X: Bits, parents: Parents) -> Self:
         """Estimate the tables by frequencies; a setting that never occurs gets an even chance."""
         tables = []
         for child, family in enumerate(parents):
-            counts = family_counts(X, child, family) + pseudocount
+            counts = family_counts(X, child, family)
             counts[~counts.any(axis=1)] = 1
             tables.append(counts[:, 1] / counts.sum(axis=1))
         return cls(parents, tables)

@@ -12,9 +12,7 @@ from eda.models.archive import Archive, random_points
 from eda.models.linkage import Population
 
 CLIMBING = -1  # the level of a solution that has yet to join a population
-_REPAIR_SHARE = (
-    1 / 3
-)  # of the bits, copied from the best point; the rest keep the solution distinct
+_REPAIR_SHARE = 1 / 3  # of the bits, copied from the best point; the rest keep a solution distinct
 
 
 @dataclass

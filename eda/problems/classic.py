@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from eda.problems.additive import MAX_WIDTH, Additive
-from eda.problems.base import Goal, Opaque, Problem
+from eda.problems.base import Goal, Opaque
 from mnlearn.common.checks import whole_number
 from mnlearn.common.types import Floats, Mask
 
@@ -21,13 +21,12 @@ class OneMax(Additive):
         self.optimum = float(n)
 
 
-class LeadingOnes(Problem):
+class LeadingOnes(Opaque):
     """The number of ones before the first zero."""
 
     def __init__(self, n: int) -> None:
-        n = whole_number("n", n)
-        super().__init__(n, f"leading-ones-{n}", [tuple(range(n))])
-        self.optimum = float(n)
+        super().__init__(n, "leading-ones")
+        self.optimum = float(self.n)
 
     def _evaluate(self, ones: Mask) -> Floats:
         return np.logical_and.accumulate(ones, axis=1).sum(axis=1, dtype=np.float64)

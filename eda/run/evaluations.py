@@ -96,7 +96,7 @@ class Evaluations:
             return
         rows, values = self._rows()
         with open(path, "wb") as file:
-            file.write(",".join([*self._bit_names(), "value\n"]).encode())
+            file.write(b"".join(b"x%d," % i for i in range(self.trials.n)) + b"value\n")
             for block in self._blocks(len(rows)):
                 bits = self.trials.points(rows[block])
                 cells = np.full((len(bits), 2 * self.trials.n), ord(","), dtype=np.uint8)
@@ -104,9 +104,6 @@ class Evaluations:
                 starts = cells.view(f"S{cells.shape[1]}").ravel().tolist()
                 ends = (b"%r\n" % v if v == v else b"\n" for v in values[block].tolist())
                 file.writelines(map(bytes.__add__, starts, ends))
-
-    def _bit_names(self) -> list[str]:
-        return [f"x{i}" for i in range(self.trials.n)]
 
     def _blocks(self, count: int) -> list[slice]:
         size = max(1, BLOCK_CELLS // self.trials.n)

@@ -216,9 +216,8 @@ class Loop:
             rows = [self.goals.vector(reading) for reading in self.trials.readings.values()]
             return bool(rows) and not np.ptp(rows, axis=0).any()
         scores = self.trials.scores()[self.first :][self.trials.in_use()[self.first :]]
-        return bool(
-            scores.max(initial=-np.inf) == scores.min(where=scores > -np.inf, initial=np.inf)
-        )
+        least = scores.min(where=scores > -np.inf, initial=np.inf)
+        return bool(scores.max(initial=-np.inf) == least)
 
     def close_batch(self) -> None:
         """Tell the optimiser what is known of the open batch."""
@@ -305,13 +304,10 @@ class Loop:
     def _tasks(self, batch: BatchInProgress, end: int) -> Iterator[Task]:
         """Yield the calls to make, each at the moment when a worker is free for it."""
         rows = [row for row in range(len(batch.scores), end) if row not in batch.outcomes]
-        size = (
-            max(1, math.ceil(len(rows) / self.workers.capacity)) if self.workers.vectorized else 1
-        )
+        vectorized = self.workers.vectorized
+        size = max(1, math.ceil(len(rows) / self.workers.capacity)) if vectorized else 1
         for start in range(0, len(rows), size):
-            if not (
-                self.workers.vectorized and start
-            ):  # the pieces of a vectorised call go together
+            if not (vectorized and start):  # the pieces of a vectorised call go together
                 self.tracker.check_clock()
                 if self.tracker.reason or batch.decided:
                     return
@@ -341,10 +337,8 @@ class Loop:
 
     def _take_in_turn(self, batch: BatchInProgress, end: int) -> None:
         """Pass on the outcomes whose turn has come. A vectorised call counts in full."""
-        row, tracker = len(batch.scores), self.tracker
-        while (
-            row < end and row in batch.outcomes and (self.workers.vectorized or not tracker.reason)
-        ):
+        row, tracker, vectorized = len(batch.scores), self.tracker, self.workers.vectorized
+        while row < end and row in batch.outcomes and (vectorized or not tracker.reason):
             outcome = batch.outcomes[row]
             if isinstance(outcome, Failure):
                 if tracker.reason is None:

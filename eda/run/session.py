@@ -95,18 +95,15 @@ class Request:
         choice("on_error", self.controls.get("on_error", "stop"), ("stop", "infeasible"))
         if (size := self.controls.get("batch_size")) is not None:
             self.controls["batch_size"] = whole_number("batch_size", size)
-
-    def limits(self) -> StoppingRules:
         rules = ("time_limit", "stall", "callback", "stop_on_convergence")
         given: dict[str, Any] = {name: self.controls.get(name) for name in rules}
-        return StoppingRules(self.budget, self.target, **given)
+        self.limits = StoppingRules(self.budget, self.target, **given)
 
 
 def solve(request: Request) -> Result:
     """Carry out a request."""
-    limits = request.limits()
-    with _status(request.controls.get("progress", True), limits.budget) as status:
-        loop = _search(request, limits, status)
+    with _status(request.controls.get("progress", True), request.limits.budget) as status:
+        loop = _search(request, status)
     result = _result(loop, request)
     if loop.tracker.reason == "error" and loop.last_failure:
         x, failure = loop.last_failure
@@ -123,9 +120,9 @@ def _status(shown: bool, budget: int | None = None) -> AbstractContextManager[St
     return Status(budget).shown() if shown else nullcontext()
 
 
-def _search(request: Request, limits: StoppingRules, status: Status | None) -> Loop:
+def _search(request: Request, status: Status | None) -> Loop:
     with ExitStack() as stack:
-        loop = _prepare(request, limits, status, stack)
+        loop = _prepare(request, status, stack)
         tracker, controls = loop.tracker, request.controls
         x0, y0 = controls.get("x0"), controls.get("y0")
         given, start = given_points(
@@ -147,9 +144,7 @@ def _search(request: Request, limits: StoppingRules, status: Status | None) -> L
     return loop
 
 
-def _prepare(
-    request: Request, limits: StoppingRules, status: Status | None, stack: ExitStack
-) -> Loop:
+def _prepare(request: Request, status: Status | None, stack: ExitStack) -> Loop:
     controls, domain = request.controls, request.domain
     algorithm, journal = request.algorithm, None
     if request.checkpoint is not None:
@@ -173,7 +168,7 @@ def _prepare(
     sign = 1.0 if request.goal == "maximize" else -1.0
     if request.goals:
         sign = float(request.goals.signs[0])
-    tracker = Tracker(limits, sign, status, domain.show)
+    tracker = Tracker(request.limits, sign, status, domain.show)
     unsure = noisy is None and optimizer._may_be_noisy and not optimizer.noisy
     check = NoiseCheck() if unsure and not is_table(request.n) else None
     return Loop(optimizer, domain, tracker, workers, journal, controls.get("batch_size"), check)

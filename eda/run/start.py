@@ -18,6 +18,7 @@ from eda.run.domain import Domain
 from eda.run.evaluation.objective import bit_string, plain_reading
 from eda.space.coding import BitCoding, as_bits
 from eda.space.declare import constraint_list, space_of
+from eda.space.fixed import FixedBits
 from eda.space.variables import Variables
 from eda.types import Points
 from mnlearn.common.types import Mask
@@ -86,14 +87,15 @@ def _from_name(name: str, options: Any, domain: Domain, seed: Any, noisy: bool |
 def _from_instance(optimizer: Optimizer, options: Any, domain: Domain, seed: Any) -> Optimizer:
     if options:
         raise ValueError("options go with an algorithm's name; an instance already has its own")
-    own = optimizer.space
-    if isinstance(own.variables, Variables) and not _alike(own.variables, domain):
+    own, variables = optimizer.space, optimizer.space.variables
+    if isinstance(variables, Variables) and repr(variables.describe()) != repr(domain.describe()):
         raise ValueError("the optimiser was made for other variables, or with others fixed")
     if optimizer.n == domain.n:
         domain.bits.show_all()
     elif optimizer.n != domain.bits.seen:
         raise ValueError(f"the optimiser was made for {optimizer.n} bits, but n is {domain.n}")
-    if own.constrained and not (own.named or _same_bits(own.variables, domain)):
+    other_bits = isinstance(variables, FixedBits) and (domain.coding or variables.n != domain.n)
+    if own.constrained and other_bits:
         raise ValueError("the optimiser's constraints are for other points; give them to the run")
     if domain.coding or domain.constraints or own.constrained:
         rules = {id(rule): rule for rule in own.constraints + domain.constraints}
@@ -102,14 +104,6 @@ def _from_instance(optimizer: Optimizer, options: Any, domain: Domain, seed: Any
         optimizer.seed = seed
         optimizer.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state
     return optimizer
-
-
-def _same_bits(variables: Any, domain: Domain) -> bool:
-    return domain.coding is None and variables.n == domain.n
-
-
-def _alike(variables: Variables, domain: Domain) -> bool:
-    return repr(variables.describe()) == repr(domain.describe())
 
 
 def given_points(

@@ -146,20 +146,18 @@ class Tracker:
     def message(self) -> str:
         """Say why the run ended."""
         limits = self.limits
-        return (
-            self._explanation
-            or {
-                "target": f"The target of {limits.target} was reached.",
-                "budget": f"The budget of {limits.budget} evaluations was spent.",
-                "time": f"The time limit of {limits.time_limit} s was reached.",
-                "stall": f"The search stalled for {self.count - self.improved_at} evaluations.",
-                "callback": "The callback asked to stop.",
-                "converged": "The algorithm converged.",
-                "exhausted": "The algorithm has no point left to try.",
-                "interrupted": "The run was interrupted.",
-                "error": "An error ended the run.",
-            }[str(self.reason)]
-        )
+        sentences = {
+            "target": f"The target of {limits.target} was reached.",
+            "budget": f"The budget of {limits.budget} evaluations was spent.",
+            "time": f"The time limit of {limits.time_limit} s was reached.",
+            "stall": f"The search stalled for {self.count - self.improved_at} evaluations.",
+            "callback": "The callback asked to stop.",
+            "converged": "The algorithm converged.",
+            "exhausted": "The algorithm has no point left to try.",
+            "interrupted": "The run was interrupted.",
+            "error": "An error ended the run.",
+        }
+        return self._explanation or sentences[str(self.reason)]
 
     def _call_back(self, callback: Callable[[State], Any]) -> None:
         x = None if self.x is None else self._show(self.x)

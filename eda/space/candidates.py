@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eda.space.levels import Space
-from eda.space.variables import Variables, as_json, plain
+from eda.space.variables import Variables, as_json
 from eda.types import Levels
 from mnlearn.common.checks import is_number
-from mnlearn.common.types import Indices, Mask
+from mnlearn.common.types import Indices, Mask, plain
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -120,9 +120,8 @@ class BitCoding:
         graph = nx.empty_graph(len(self.levels))
         owners = self.owners.tolist()
         for i, j, chance in sorted(over_bits.edges(data="probability"), key=lambda e: e[2] or 0):
-            graph.add_edge(
-                owners[i], owners[j], **{} if chance is None else {"probability": chance}
-            )
+            notes = {} if chance is None else {"probability": chance}
+            graph.add_edge(owners[i], owners[j], **notes)
         graph.remove_edges_from(list(nx.selfloop_edges(graph)))
         return self.variables.expand_graph(graph)
 

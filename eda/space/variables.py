@@ -14,6 +14,7 @@ from eda.space.fixed import Terms
 from eda.space.real import Cells, Real
 from eda.types import Levels, Values
 from mnlearn.common.checks import is_number
+from mnlearn.common.types import plain
 
 Design = dict[str, Any]
 
@@ -195,11 +196,6 @@ def _equal(a: Any, b: Any) -> bool:
         return bool(a == b or (a != a and b != b))  # NaN is a choice like any other
     except (TypeError, ValueError):  # containers of arrays, or pandas' NA
         return False
-
-
-def plain(value: Any) -> Any:
-    """Return one of numpy's scalars as Python's, and any other value as it is."""
-    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 
 def _choices(name: Any, given: Any) -> Sequence[Any]:

@@ -25,7 +25,7 @@ def pgmpy_climb(X: Bits, rules: Rules, *, additions_only: bool) -> Parents:
         required_edges=map(tuple, np.argwhere(rules.required).tolist()),
         forbidden_edges=map(tuple, np.argwhere(~rules.allowed).tolist()),
     )
-    search = (_Additions if additions_only else _AllMoves)(
+    search = _QuickClimb(
         scoring_method=CountingScore(data, rules.score),
         tabu_length=0,
         max_indegree=rules.max_parents,
@@ -34,6 +34,7 @@ def pgmpy_climb(X: Bits, rules: Rules, *, additions_only: bool) -> Parents:
         epsilon=LEAST_GAIN,
         show_progress=False,
     )
+    search.additions_only = additions_only
     dag = search.fit(data).causal_graph_
     return [tuple(sorted(map(int, dag.predecessors(i)))) for i in range(X.shape[1])]
 
@@ -59,8 +60,10 @@ class CountingScore(BaseStructureScore):
         return self._ranked[child, parents]
 
 
-class _Additions(HillClimbSearch):
+class _QuickClimb(HillClimbSearch):
     """Offer the climb each child's best new edge; stock pgmpy seeks a path for all n² of them."""
+
+    additions_only: bool
 
     def _legal_operations_dag(
         self,
@@ -81,6 +84,8 @@ class _Additions(HillClimbSearch):
                     if parent not in below[child] and (parent, child) not in forbidden_edges:
                         yield ("+", (parent, child)), gain
                         break
+        if self.additions_only:
+            return
         for edge in model.edges():
             if edge not in required_edges:
                 reversible = edge[::-1] not in forbidden_edges
@@ -90,13 +95,6 @@ class _Additions(HillClimbSearch):
         self, model: nx.DiGraph, edge: Edge, below: dict[int, set[int]], reversible: bool
     ) -> Iterator[Move]:
         """Yield the moves that take an edge out or turn it round."""
-        return iter(())
-
-
-class _AllMoves(_Additions):
-    def _changes(
-        self, model: nx.DiGraph, edge: Edge, below: dict[int, set[int]], reversible: bool
-    ) -> Iterator[Move]:
         score, (parent, child) = self.scoring_method.local_score, edge
         family, above = tuple(model.predecessors(child)), tuple(model.predecessors(parent))
         removal = score(child, tuple(j for j in family if j != parent)) - score(child, family)

@@ -1,7 +1,6 @@
 """The search for the point of greatest expected improvement, within all that bounds it."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -9,21 +8,13 @@ from eda.algorithms.trust_region import draws
 from eda.algorithms.trust_region.failure_model import Bounds, FailureModel
 from eda.algorithms.trust_region.memory import Memory
 from eda.algorithms.trust_region.moves import Moves, hashes, moved, shortlist
+from eda.algorithms.trust_region.outlook import Outlook
+from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.space.candidates import CandidateSpace
 from eda.space.levels import Space
 from eda.types import Levels
 from mnlearn.common.types import Floats
-
-
-class Model(Protocol):
-    """What a climb uses of a `Process`, or of an `Outlook` on several."""
-
-    def means(self, here: Levels, rows: Levels) -> Floats: ...
-    def suppose(self, row: Levels) -> None: ...
-    def log_improvements(
-        self, here: Levels, rows: Levels, level: float, optimism: float
-    ) -> Floats: ...
 
 
 @dataclass
@@ -74,7 +65,7 @@ class SearchBounds:
 class Acquisition:
     """Climbs on the expected improvement over `level`, through points that are not in `memory`."""
 
-    process: Model
+    process: Process | Outlook
     moves: Moves
     fence: SearchBounds
     memory: Memory
@@ -121,9 +112,8 @@ class Acquisition:
         """Return promising rows a few changes away, for where constraints wall the centre in."""
         rows = self.fence.space.neighbours(centre, 2 * SETTINGS.shortlist, self.rng)
         rows = rows[np.count_nonzero(rows != centre, axis=1) > SETTINGS.swap]
-        return rows[
-            np.argsort(-self.process.means(centre, rows), kind="stable")[: SETTINGS.detours]
-        ]
+        ranked = np.argsort(-self.process.means(centre, rows), kind="stable")
+        return rows[ranked[: SETTINGS.detours]]
 
     def _candidates(self, here: Levels) -> Levels:
         space = self.fence.space
@@ -140,14 +130,8 @@ class Acquisition:
         fence, space, count = self.fence, self.fence.space, SETTINGS.shortlist
         moves = self.moves.some(here, SETTINGS.singles, self.rng)
         means = self.process.means(here, singles := moved(here, *moves))
-        given = (
-            here,
-            *moves,
-            means[:-1] - means[-1],
-            fence.centres,
-            *fence.room(singles),
-            self.known,
-        )
+        gains = means[:-1] - means[-1]
+        given = here, *moves, gains, fence.centres, *fence.room(singles), self.known
         if not space.predicates:
             rows = shortlist(*given, count, 1)
             return rows[space.feasible(rows)] if space.constrained else rows

@@ -1,11 +1,10 @@
 """The trust region for several goals or for limits on outcomes: its centre is a whole front."""
 
-from collections.abc import Iterable
 from contextlib import ExitStack
 
 import numpy as np
 
-from eda.algorithms.trust_region.acquisition import Acquisition, SearchBounds
+from eda.algorithms.trust_region.acquisition import Acquisition
 from eda.algorithms.trust_region.outlook import Outlook
 from eda.algorithms.trust_region.process import Process
 from eda.algorithms.trust_region.region import Region, Taken
@@ -35,7 +34,7 @@ class FrontRegion(Region):
         self._held: Indices = np.empty(0, dtype=np.intp)  # the rows that the processes hold
         self._progress, self._advanced_at = FrontProgress(self._goals), 0
         self._advances: list[bool] = []  # for each row in memory
-        self._weights, self._pushes, self._left = np.empty(0), 0, 1.0
+        self._weights, self._pushes = np.empty(0), 0
 
     @property
     def stalled(self) -> bool:
@@ -43,10 +42,6 @@ class FrontRegion(Region):
         self._read()
         margin = SETTINGS.front_patience * len(self._moves)
         return self.archive.full or len(self._memory) > 3 * self._advanced_at + margin
-
-    def propose(self, count: int, pending: Iterable[int] = (), left: float = 1.0) -> list[int]:
-        self._left = left
-        return super().propose(count, pending, left)
 
     def learn(self) -> None:
         """Bring the processes up to date with what was told."""
@@ -133,9 +128,9 @@ class FrontRegion(Region):
         leader = good[self.rng.choice(front) if len(front) else near[0]]
         return self._memory.nearest(rows[leader], self._values)
 
-    def _improve(self, centre: Levels, count: int, taken: Taken, optimism: float) -> None:
+    def _improve(self, centre: Levels, count: int, taken: Taken, left: float) -> None:
         """Choose points one by one, as if those before had their predicted outcomes."""
-        memory, held = self._memory, self._held
+        memory, held, optimism = self._memory, self._held, self._optimism(left)
         success = None if memory.good.all() else self._process
         if success:
             success.fit(memory.rows[-memory.window :], 1.0 * memory.good[-memory.window :])
@@ -153,7 +148,7 @@ class FrontRegion(Region):
                     vectors = np.vstack([vectors, outlook.predict(waiting)])
                 for row in waiting:
                     outlook.suppose(row)
-                if len(front) and self._pushing():
+                if len(front) and self._pushing(left):
                     outlook.push(vectors, self._weights)
                     top = front[outlook.sums(vectors[front], self._weights).argmax()]
                     starts = memory.rows[np.unique([top, held.max()])]
@@ -167,11 +162,11 @@ class FrontRegion(Region):
                 waiting, supposed = best[None], np.vstack([supposed, best])
                 taken.add(waiting)
 
-    def _pushing(self) -> bool:
+    def _pushing(self, left: float) -> bool:
         """Whether this proposal is to raise a weighted sum: of each goal alone, then of all."""
         count, period = self._goals.count, SETTINGS.period
         slow = 2 * self._advances[-period:].count(False) > period
-        early = count > 1 and self._left > SETTINGS.filling_share
+        early = count > 1 and left > SETTINGS.filling_share
         if not (slow and early and self.rng.random() < SETTINGS.pushing_share):
             return False
         turn, made = divmod(self._pushes, period)
@@ -194,10 +189,7 @@ class FrontRegion(Region):
     def _climb(
         self, outlook: Outlook, start: Levels, supposed: Levels, optimism: float
     ) -> tuple[Levels | None, float]:
-        memory, learned = self._memory, None
-        if not memory.good.all():
-            learned = self._limits.draw(memory.rows, memory.good, start, self.rng)
-        fence = SearchBounds(self.space, start[None], self._widest, 0, self._limits, learned)
-        search = Acquisition(outlook, self._moves, fence, memory, 0.0, optimism, self.rng)
+        fence = self._bounds(start[None], self._widest, clearance=0)
+        search = Acquisition(outlook, self._moves, fence, self._memory, 0.0, optimism, self.rng)
         search.exclude(supposed)
         return search.climb(start)

@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from eda.algorithms.trust_region.moves import distances, hashes
+from eda.algorithms.trust_region.moves import hashes
 from eda.algorithms.trust_region.settings import SETTINGS
 from eda.models.archive import to_bits
 from eda.space.levels import Space
@@ -50,7 +50,7 @@ class Memory:
     def nearest(self, centre: Levels, merits: Floats) -> Indices:
         """Return a window of the good points nearest to a row; of equally near ones, the better."""
         places = np.flatnonzero(self.good)
-        apart = distances(self.rows, centre[None])[places, 0]
+        apart = (self.rows != centre).sum(axis=1)[places]
         return places[np.lexsort((-merits[places], apart))[: self.window]]
 
 

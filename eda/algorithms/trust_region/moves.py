@@ -61,11 +61,6 @@ def moved(here: Levels, variables: Levels, levels: Levels) -> Levels:
     return rows
 
 
-def distances(rows: Levels, others: Levels) -> Floats:
-    """Return the number of variables in which each row differs from each of a few others."""
-    return (rows[:, None] != others).sum(axis=2, dtype=float)
-
-
 @cache
 def _multipliers(size: int) -> Levels:
     """Return the odd number by which each variable's level counts in a hash."""

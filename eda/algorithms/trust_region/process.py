@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 from scipy.linalg import lapack
 
+from eda.algorithms.selection import unit_scale
 from eda.algorithms.trust_region import kernels
 from eda.algorithms.trust_region.coordinates import Coordinates
 from eda.algorithms.trust_region.settings import SETTINGS
@@ -49,7 +50,7 @@ class Process:
         self._rows, self._values = rows, values
         self._factorise()
         if varied := values.min() < values.max():
-            self._warp = likeliest_warp(self._shrunk(), self._whitener)
+            self._warp = likeliest_warp(unit_scale(values)[0], self._whitener)
         self._standardise()
         if varied:
             self._learn()
@@ -105,19 +106,12 @@ class Process:
 
     def changes(self, here: Levels, rows: Levels) -> Floats:
         """Return by how much f is predicted to differ at each row from `here`, in its own units."""
-        shrunk = self._shrunk()
+        shrunk, exponent = unit_scale(self._values)
         warped = self._warp(shrunk)
         means = warped.mean() + warped.std() * self.means(here, np.vstack([here, rows]))
         restored = self._warp.restore(means, shrunk)
         with np.errstate(over="ignore"):
-            return np.ldexp(restored[1:] - restored[0], self._exponent())
-
-    def _exponent(self) -> int:
-        return math.frexp(self._values.item(np.abs(self._values).argmax()))[1]
-
-    def _shrunk(self) -> Floats:
-        """Return the values within ±1, where their squares neither overflow nor vanish."""
-        return np.ldexp(self._values, -self._exponent())
+            return np.ldexp(restored[1:] - restored[0], exponent)
 
     def _cross(self, here: Levels, rows: Levels) -> Floats:
         weights, mixture = self._kernel
@@ -163,7 +157,7 @@ class Process:
         self.size += 1
 
     def _standardise(self) -> None:
-        centred = self._warp(self._shrunk())
+        centred = self._warp(unit_scale(self._values)[0])  # so no square overflows or vanishes
         centred -= np.add.reduce(centred) / self.size
         self._targets = centred / (math.sqrt(centred.dot(centred) / self.size) or 1.0)
 

@@ -77,7 +77,7 @@ class Region:
         self.learn()
         taken = Taken(self.space, self.archive, pending)
         if self.centre is not None and len(self._memory) >= self.first_points:
-            self._improve(self.centre, count, taken, self._optimism(left))
+            self._improve(self.centre, count, taken, left)
         for _ in range(DRAWS):
             if missing := count - len(taken.new):
                 taken.add(self._starts(missing, taken))
@@ -100,9 +100,7 @@ class Region:
         rows, self._values = memory.extend(points), np.concatenate([self._values, values])
         memory.good = usable(self._values)
         good = memory.good[len(before) :]
-        if np.count_nonzero(
-            before != memory.good[: len(before)]
-        ):  # values proved a penalty, or none
+        if (before != memory.good[: len(before)]).any():  # values proved a penalty, or none
             self._until_fit = 0
             if not memory.good[self._values == self._value].any():
                 self.centre, self._value = None, -np.inf
@@ -175,16 +173,11 @@ class Region:
         full = SETTINGS.later_optimism if self._jumps else SETTINGS.optimism
         return max(fading * full, SETTINGS.least_optimism)
 
-    def _improve(self, centre: Levels, count: int, taken: "Taken", optimism: float) -> None:
+    def _improve(self, centre: Levels, count: int, taken: "Taken", left: float) -> None:
         """Choose points one by one, as if those before had their predicted values."""
-        memory, process = self._memory, self._process
-        learned = None
-        if not memory.good.all():
-            learned = self._limits.draw(memory.rows, memory.good, centre, self.rng)
+        memory, process, optimism = self._memory, self._process, self._optimism(left)
         centres = np.concatenate([centre[None], self._closed])
-        fence = SearchBounds(
-            self.space, centres, self._radius, self._clearance, self._limits, learned
-        )
+        fence = self._bounds(centres, self._radius, self._clearance)
         level = process.means(centre, centre[None])[0]
         search = Acquisition(process, self._moves, fence, memory, level, optimism, self.rng)
         waiting = memory.decode(taken.pending[-memory.window :])
@@ -202,6 +195,13 @@ class Region:
                     return
                 self._latest, waiting = row, row[None]
                 taken.add(waiting)
+
+    def _bounds(self, centres: Levels, radius: int, clearance: int) -> SearchBounds:
+        """Return the bounds around the first centre, with a fresh draw of the limits of f."""
+        memory, learned = self._memory, None
+        if not memory.good.all():
+            learned = self._limits.draw(memory.rows, memory.good, centres[0], self.rng)
+        return SearchBounds(self.space, centres, radius, clearance, self._limits, learned)
 
     def _starts(self, count: int, taken: "Taken") -> Levels:
         """Return feasible rows for which the process is not asked."""
