@@ -15,7 +15,6 @@ import sysconfig
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from enum import Enum
 from functools import cache, cached_property, partial
 from itertools import chain
 from numbers import Number
@@ -34,7 +33,7 @@ RESET = "reset"  # stands for any number, or an emptied log, in a slot that runs
 # Python's other objects, such as locks, loggers and random generators, hold no settings.
 SETTINGS = "argparse array builtins collections configparser datetime functools operator re types"
 MACHINERY = sys.stdlib_module_names - set(SETTINGS.split())
-PLAIN = type(None), Number, np.generic, bytes, Enum
+PLAIN = type(None), Number, np.generic, bytes
 CONTAINERS = list, tuple, deque, dict, MappingProxyType, Set
 STREAMS = Iterator, np.random.Generator, np.random.RandomState
 NOTES = re.compile("__(?!self__)|_abc_|_sklearn_")  # that Python and libraries keep on an object
@@ -51,7 +50,8 @@ class Fingerprint:
 
     `code` digests the user's code alone: by "source" if all of that is at hand, and as this Python
     compiled it. `names` has the modules and names that it uses. `record` is the file that will hold
-    the digests. An instance of a type in `describe` counts as what its function returns.
+    the digests. An instance of a type in `describe` counts as what its function returns. The digest
+    is `partial` if some object could not be read.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Fingerprint:
         self._slots: dict[Slot, str] = {}
         self._seen: dict[int, tuple[Any, str]] = {}
         self._texts: list[FunctionText] = []
-        self._depth = 0
+        self._depth, self.partial = 0, False
         self.files: dict[str, str] = {}
         self.names: set[str] = set()
         self.digest = self._of(thing)
@@ -90,8 +90,10 @@ class Fingerprint:
         if id(thing) not in self._seen and self._depth < MAX_DEPTH:
             self._seen[id(thing)] = thing, ""  # kept alive, so that no other object gets its id
             self._depth += 1
-            with suppress(Exception):  # not all can be pickled, and a proxy may answer with errors
+            try:
                 self._seen[id(thing)] = thing, _digest(self._traits(thing))
+            except Exception:  # not all can be pickled, and a proxy may answer with errors
+                self.partial = True
             self._depth -= 1
         return self._seen.get(id(thing), (thing, ""))[1]
 
@@ -101,9 +103,9 @@ class Fingerprint:
                 return self._function(thing)
             case BuiltinFunctionType():
                 return [thing.__qualname__, self._of(thing.__self__)]
-            case ModuleType():
-                self.names.add(thing.__name__)
-                return [thing.__name__]
+            case ModuleType():  # which of its names are used is not known here
+                self.names.add(name := thing.__name__)
+                return [name] if _is_installed(name) else self._attributes(thing)
             case type() if _is_installed(thing.__module__):
                 return [thing.__module__, thing.__qualname__]
             case type():
@@ -120,6 +122,7 @@ class Fingerprint:
             items = (sorted if isinstance(thing, Set) else list)(map(self._of, parts))
             return [*items, self._of(kind), *self._attributes(thing)] if own else items
         if not own and (package in MACHINERY or isinstance(thing, STREAMS)):
+            self.names.add(package)
             return [self._of(kind)]
         if isinstance(thing, np.ndarray) or package == "pandas":
             return [joblib.hash(thing)]
@@ -141,12 +144,20 @@ class Fingerprint:
         self.names |= text.names
         yield text.source or text.compiled
         yield self._of([function.__defaults__, function.__kwdefaults__])
+        yield from self._attributes(function)
+        self._of(text.strings)  # for the files that they name
         scopes = [function.__globals__]
         for scope in scopes:  # grows by the user's modules, as in `config.weight`
             for name in sorted(scope.keys() & (text.globals if scope is scopes[0] else text.names)):
-                yield self._slot(scope, name, value := scope[name])
-                if inspect.ismodule(value) and not _is_installed(value.__name__):
-                    scopes += [] if id(vars(value)) in map(id, scopes) else [vars(value)]
+                value = scope[name]
+                if (
+                    name in text.whole
+                    or not inspect.ismodule(value)
+                    or _is_installed(value.__name__)
+                ):
+                    yield self._slot(scope, name, value)
+                elif id(vars(value)) not in map(id, scopes):
+                    scopes.append(vars(value))
 
     def _attributes(self, thing: Any) -> list[str]:
         kind, held = type(thing), dict(getattr(thing, "__dict__", {}))

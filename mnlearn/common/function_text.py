@@ -6,11 +6,12 @@ import linecache
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType
-from typing import TypeGuard
 
 INERT = {"annotation", "returns", "ctx", "kind", "type_comment"}  # fields of the syntax tree
 FILLERS = {"NOP", "EXTENDED_ARG"}  # instructions that come and go with the layout
+ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR"}
 
 
 class FunctionText:
@@ -18,27 +19,39 @@ class FunctionText:
 
     `compiled` holds for one version of Python, and may change where a line is wrapped. `source`
     does neither, but is empty if the file is lost or has been edited. It includes the statements
-    at the top of the file that assign those globals.
+    at the top of the file that assign those globals. `whole` are the names whose values it uses
+    other than for an attribute, and `strings` its constant texts.
     """
 
     def __init__(self, code: CodeType) -> None:
         steps = [step for block in _blocks(code) for step in dis.get_instructions(block)]
         self.names = {step.argval for step in steps if step.opcode in dis.hasname}
         self.globals = {s.argval for s in steps if s.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        used = (step for step, then in pairwise(steps) if then.opname not in ATTRIBUTE)
+        self.whole = {step.argval for step in used if step.opcode in dis.hasname}
+        self.strings = [
+            s.argval for s in steps if s.opname == "LOAD_CONST" and type(s.argval) is str
+        ]
         self.compiled, self.source = _compiled(code), ""
         linecache.checkcache(code.co_filename)
         tree, functions = _parsed("".join(linecache.getlines(code.co_filename)))
         if (code.co_firstlineno, self.compiled) in functions:
-            constants = [node.value for node in tree.body if self._assigns(node)]
+            constants = [v for node in tree.body for v in _assigned(node, self.globals)]
             for node in ast.walk(tree):  # the innermost comes last
                 if body := _body(node, code):
                     self.source = _text([body, constants])
 
-    def _assigns(self, node: ast.stmt) -> TypeGuard[ast.Assign | ast.AnnAssign]:
-        return isinstance(node, ast.Assign | ast.AnnAssign) and any(
-            isinstance(name, ast.Name) and type(name.ctx) is ast.Store and name.id in self.globals
-            for name in ast.walk(node)
-        )
+
+def _assigned(node: ast.stmt, names: set[str]) -> Iterator[ast.AST | None]:
+    """Yield the expressions that a statement assigns to any of these names."""
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            parts = [getattr(side, "elts", []) for side in (target, node.value)]  # a, b = 1, 2
+            alike = 0 < len(parts[0]) == len(parts[1])
+            for left, right in zip(*parts, strict=True) if alike else [(target, node.value)]:
+                stored = (n for n in ast.walk(left) if isinstance(n, ast.Name))
+                if any(type(name.ctx) is ast.Store and name.id in names for name in stored):
+                    yield right
 
 
 def _body(node: ast.AST, code: CodeType) -> list[ast.AST]:
@@ -82,6 +95,8 @@ def _text(node: object) -> str:
             return ",".join(filter(None, map(_text, node)))
         case ast.Expr(value=ast.Constant()) | ast.Pass():
             return ""
+        case ast.AnnAssign(value=value):
+            return _text(ast.Assign([node.target], value)) if value else ""
         case ast.Constant():
             return repr(node.value)
         case ast.AST():  # later versions of Python add fields, which old syntax leaves empty

@@ -21,6 +21,8 @@ from eda.run.evaluation.workers import Workers
 from mnlearn.common.fingerprint import Describe, Fingerprint
 from mnlearn.common.imported import Imported
 
+# Modules through which an objective reaches what no digest covers: programs, stores and servers.
+OUTSIDE = {"subprocess", "sqlite3", "zipfile", "socket", "urllib", "requests", "httpx"}
 PREFIX = "sha256:"  # tells a digest from a name that the user gave
 ROUNDING = 1e-9  # the relative change in a value that reordered arithmetic can explain
 # A recorded extreme is a lucky draw by up to four standard deviations, and their size is known
@@ -47,9 +49,11 @@ class Identity:
         if not (same and self.fingerprint):
             return same
         names = self.fingerprint.names
-        external = "subprocess" in names or ("os" in names and names & {"system", "popen"})
+        shell = names & {"os", "posix", "nt"} and names & {"system", "popen"}
+        if shell or names & OUTSIDE or self.fingerprint.partial:
+            return False
         # A file that appeared later is one that the objective writes.
-        return not external and header.get("files", {}).items() <= self.fields["files"].items()
+        return header.get("files", {}).items() <= self.fields["files"].items()
 
     def refuse_changes(self, contents: Contents, *, resuming: bool) -> None:
         """Refuse the values of changed code, and for a resumption those under another name."""

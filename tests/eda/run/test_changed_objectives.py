@@ -8,6 +8,7 @@ import subprocess
 import sys
 import warnings
 from dataclasses import dataclass
+from enum import Enum
 from functools import cache, partial, wraps
 from operator import itemgetter
 from pathlib import Path
@@ -53,10 +54,20 @@ class Own(Problem):
         return self.w * ones.sum(axis=1)
 
 
-def in_a_module(w):
+def a_module(w):
     settings = ModuleType("settings")
     settings.w = w
-    return eval("lambda x: sum(settings.w * bit for bit in x)", {"settings": settings})
+    return settings
+
+
+def a_function(w):
+    function = eval("lambda: 0", {})
+    function.w = w
+    return function
+
+
+def in_a_module(w):
+    return eval("lambda x: sum(settings.w * bit for bit in x)", {"settings": a_module(w)})
 
 
 def held(make, read):
@@ -82,6 +93,10 @@ HOMES = {
     "subclass": held(lambda w: type("Row", (tuple,), {"w": w})(), lambda row: row.w),
     "compiled": held(itemgetter, lambda get: get([0, 1, -1])),
     "bound": held(lambda w: {0: w}.get, lambda get: get(0)),
+    "held module": held(a_module, lambda module: module.w),
+    "passed module": lambda w: eval("lambda x: vars(m)['w'] * x.sum()", {"m": a_module(w)}),
+    "function": held(a_function, lambda function: function.w),
+    "enum": held(lambda w: Enum("Kind", {"A": w}).A, lambda member: member.value),
     "wrapped": lambda w: wraps(weighted)(partial(lambda w, x: w * x.sum(), w)),
 }
 
@@ -95,6 +110,31 @@ def test_a_changed_number_is_noticed_wherever_it_lives(home, path, monkeypatch):
     assert path.read_bytes() == content
     monkeypatch.delattr("eda.run.session.recheck")
     assert run(HOMES[home](1), path, 20).nfev == 20
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_data_that_the_function_reads_is_noticed(opened, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+
+    def reading(w):
+        np.savez("data.npz", w=w)
+        archive = np.load("data.npz") if opened else None
+        return lambda x: (archive["w"] if opened else np.load("data.npz")["w"]) * x.sum()
+
+    run(reading(1), path)
+    with refused():
+        run(reading(-1), path, 20)
+
+
+def test_a_local_annotation_and_an_unused_constant_are_no_change(path, tmp_path, monkeypatch):
+    def load(name, source):
+        (tmp_path / name).write_text(source)
+        return runpy.run_path(str(tmp_path / name))["f"]
+
+    run(load("a.py", "W, B = 2, 10\ndef f(x):\n t = W * x.sum()\n return t"), path)
+    monkeypatch.delattr("eda.run.session.recheck")
+    later = load("b.py", "W, B = 2, 20\ndef f(x):\n t: int = W * x.sum()\n return t")
+    assert run(later, path, 20).nfev == 20
 
 
 def test_a_changed_file_is_noticed_and_a_log_is_not(path, tmp_path):
