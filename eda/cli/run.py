@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @naming_waits("eda.cli.task", "eda.algorithms.auto")
 def run(arguments: argparse.Namespace) -> int:
     from eda.cli.task import Task, write
+    from eda.run.result import Learned
     from mnlearn.common.folder import optional_folder
 
     task, out, failure = Task(arguments), arguments.out, None
@@ -88,14 +89,23 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             with redirect_stdout(sys.stderr):  # the objective's prints must not mix with the result
                 result = task.search()
-        except eda.EvaluationError as error:
+        except Exception as error:
+            if not hasattr(error, "result"):
+                raise
             failure, result = error, error.result
         if failure is None or result.x is not None or (arguments.limit and result.nfev > 1):
+            try:
+                _ = result.graph
+            except KeyboardInterrupt:  # the evaluations matter more than their weighing
+                result._find, result.reason = Learned, "interrupted"
             facts = result.to_dict() | task.facts(result.x)
             print(json.dumps(facts) if arguments.json else task.summary(result, facts))
             if folder:
                 write(result, facts, folder.scratch, arguments.formats)
+                folder.unfinished = result.reason in ("error", "interrupted")
                 folder.retire(["front.csv", *figure_files(FIGURES)])  # of an earlier run
-    if failure is not None:
+    if isinstance(failure, eda.EvaluationError):
         raise ValueError(f"{failure} (--on-error infeasible would go on)") from failure
+    if failure is not None:
+        raise failure
     return 130 if result.reason == "interrupted" else 0

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -141,8 +142,6 @@ class Task:
 def write(result: Result, facts: dict[str, Any], folder: Path, formats: tuple[str, ...]) -> None:
     """Write the files of a run."""
     doing("Writing the tables and plots")
-    from matplotlib.figure import Figure
-
     from mnlearn.common.files import write_csv
 
     plots = {"convergence": (result.plot_convergence, (6, 4))}
@@ -155,7 +154,10 @@ def write(result: Result, facts: dict[str, Any], folder: Path, formats: tuple[st
         write_csv(result._tried.front(as_text=True), folder / "front.csv")
         if len(goals.names) > 1:
             plots["front"] = result.plot_front, (6, 5)
-    for name, (draw, size) in plots.items():
-        figure = Figure(figsize=size, layout="constrained")
-        draw(figure.subplots())
-        save_figure(figure, folder / name, formats)
+    with suppress(KeyboardInterrupt):  # which would lose the evaluations along with the plots
+        from matplotlib.figure import Figure
+
+        for name, (draw, size) in plots.items():
+            figure = Figure(figsize=size, layout="constrained")
+            draw(figure.subplots())
+            save_figure(figure, folder / name, formats)

@@ -34,6 +34,7 @@ class Folder:
         self.path, self.scratch = path, scratch
         self._retired: set[str] = set()
         self._digests = _read_ledger(path)
+        self.unfinished = False  # whether the work broke off, so that earlier results must stay
 
     @property
     def own(self) -> set[str]:
@@ -76,7 +77,7 @@ class Folder:
     def _publish(self) -> None:
         new = {file.name: _digest(file) for file in sorted(self.scratch.iterdir())}
         there = [name for name in new if os.path.lexists(self.path / name)]
-        foreign = [name for name in there if not self._unchanged(name)]
+        foreign = [name for name in there if self.unfinished or not self._unchanged(name)]
         aside = foreign + sorted(filter(self._is_own, self._retired.difference(new)))
         entries = {name: _UNKNOWN for name, of in self._digests.items() if of == {_UNKNOWN}} | new
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:  # first, in case of a kill

@@ -120,3 +120,25 @@ def test_format_and_goal_can_be_named_and_the_goal_is_stated(capsys):
 def test_bad_flags_get_a_message(capsys, line, message):
     assert main(["run", *line.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_run_that_breaks_off_keeps_its_evaluations_and_the_earlier_ones(capsys):
+    Path("frail.py").write_text(
+        "calls = []\ndef f(x):\n calls.append(1)\n return x.sum()\n"
+        "def rule(x):\n if len(calls) > 9:\n  raise OSError('gone')\n return True"
+    )
+    command = "run --function frail.py:f -n 30 --budget 30 --out out --formats svg"
+    assert main(["run", "onemax:40", "--budget", "20", "--out", "out", "--formats", "svg"]) == 0
+    whole = Path("out/evaluations.csv").read_bytes()
+    assert main([*command.split(), "--constraint", "frail.py:rule"]) != 0
+    assert 9 < len(pd.read_csv("out/evaluations.csv")) < 20
+    assert Path("out/earlier-1/evaluations.csv").read_bytes() == whole
+
+
+def test_ctrl_c_while_the_graph_is_weighed_loses_no_evaluation(capsys, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("eda.Auto.graph", property(interrupt))
+    assert main(["run", "onemax:40", "--budget", "20", "--out", "out", "--formats", "svg"]) == 130
+    assert len(pd.read_csv("out/evaluations.csv")) == 20
