@@ -7,6 +7,7 @@ from eda.models.trials import Trials, mean_score
 REPEATS = 8  # in a full block; a young run has one for each so many evaluations, and at least one
 SHARE = 5  # evaluations for each repeat, at least
 SHORTLIST = 32
+UNTRIED = 1 / 4  # the repeats that a first value counts for: it may be the luckiest of thousands
 
 
 class Race:
@@ -14,7 +15,7 @@ class Race:
 
     Attributes
     ----------
-    leader : of the points with repeats, the one whose value is surest to be high.
+    leader : once any point has repeats, the one whose value is surest to be high.
     """
 
     def __init__(self, trials: Trials) -> None:
@@ -40,12 +41,12 @@ class Race:
             self._shortlist.append(self.leader)
         points = list(dict.fromkeys(self._shortlist))
         tried = [p for p in points if self._repeats(p) and self._hope(p) > -math.inf]
-        self.leader = max(tried, key=self._floor, default=None)
+        self.leader = max(points, key=self._floor) if tried else None
         self._shortlist = sorted(points, key=self._hope, reverse=True)[:SHORTLIST]
 
     def estimate(self, point: int) -> float:
         """Return the mean of a point's repeats; its first value got it chosen, so is biased."""
-        return _mean(self.trials.draws(point)[1:])
+        return _mean(self.trials.draws(point)[1:] or self.trials.draws(point))
 
     def nominate(self, point: int) -> None:
         """Give a point the next block unless it has had one, whatever its first value was."""
@@ -80,9 +81,9 @@ class Race:
         return _mean(self.trials.draws(point)) + self._margin(self._repeats(point) + 1)
 
     def _floor(self, point: int) -> float:
-        return _mean(self.trials.draws(point)) - self._margin(self._repeats(point))
+        return _mean(self.trials.draws(point)) - self._margin(self._repeats(point) or UNTRIED)
 
-    def _margin(self, draws: int) -> float:
+    def _margin(self, draws: float) -> float:
         return 2 * self.trials.noise / math.sqrt(draws)
 
 

@@ -79,3 +79,17 @@ def test_the_command_notices_noise(flags, noticed, tmp_path, capsys):
     source.write_text("from random import random\ndef f(x): return sum(x) + random()\n", "utf-8")
     main(["run", "--function", f"{source}:f", "-n", "8", "--budget", "20", "--json", *flags])
     assert ("noisy" in json.loads(capsys.readouterr().out)["message"]) == noticed
+
+
+def test_a_chance_repeat_does_not_make_its_point_the_result():
+    X = np.random.default_rng(0).integers(2, size=(40, N))
+    result = eda.maximize(blurred(0, 0.05), N, x0=np.r_[X, X[:1]], budget=41, seed=0)
+    assert WORTH @ result.x > (X @ WORTH).max() - 0.3 > X[0] @ WORTH
+
+
+def test_a_large_penalty_does_not_hide_noise():
+    def run(seed):
+        f = blurred(seed)
+        return eda.minimize(lambda x: f(x) + 1e6 * abs(x.sum() - 3), N, budget=80, seed=seed)
+
+    assert all(run(seed).optimizer.noisy for seed in range(3))
