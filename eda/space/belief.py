@@ -74,12 +74,13 @@ def _read(path: Path) -> Listed:
         return _table([row for _, row in file_rows(path)]), None
     stored = json.loads(path.read_bytes())
     if isinstance(stored, dict) and stored.get("format") == "eda-result":
-        return _listed(stored.get("graph") or [])
+        edges, point = _listed(stored.get("graph") or [])[0], stored.get("x")
+        return edges, list(range(len(point))) if isinstance(point, list) else None
     return _listed(IsingModel.load(path))
 
 
 def _table(rows: list[list[Any]]) -> Edges:
-    """Return the pairs below the header, but for those whose coupling is given as zero."""
+    """Return the pairs below the header, but for those of coupling 0 or of a low inclusion."""
     headers = ([str(cell).casefold() for cell in row] for row in rows)
     found = ((k, row) for k, row in enumerate(headers) if {"source", "target"} <= set(row))
     start, header = next(found, (0, []))
@@ -91,7 +92,8 @@ def _table(rows: list[list[Any]]) -> Edges:
         source, target = cells.get("source", ""), cells.get("target", "")
         if "" in (source, target):
             raise ValueError(f"the row {','.join(map(str, row))} lacks a source or a target")
-        if not re.fullmatch(r"-?0([.,]0*)?", str(cells.get("coupling"))):
+        unlikely = float(str(cells.get("inclusion", "")).replace(",", ".") or 1) < 0.5
+        if not (unlikely or re.fullmatch(r"-?0([.,]0*)?", str(cells.get("coupling")))):
             edges.append((source, target))
     return edges
 

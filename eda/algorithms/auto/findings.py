@@ -17,7 +17,7 @@ import numpy as np
 from eda.algorithms.auto.modelling import Modelling
 from eda.algorithms.auto.propagation import Kind, columns, weigh
 from eda.algorithms.auto.pursuit import EXACT, WITNESSES, pursue
-from eda.algorithms.auto.squares import interactions
+from eda.algorithms.auto.squares import interactions, least_step
 from eda.algorithms.auto.surrogate import Scale, Surrogate, unexplained_share
 from eda.algorithms.auto.walsh import Terms, WalshModel, as_terms, stack_terms, trim_terms
 from eda.algorithms.trust_region.memory import usable
@@ -119,6 +119,9 @@ def _weighed(
     values, terms = scale(archive.lookup(points)), stack_terms([kind.terms for kind in kinds], n)
     lacking = [2] * (n > MOST_BITS) + [3] * (not modelling.quadratic)
 
+    turns = {point: k / len(archive) for k, point in enumerate(archive.values)}
+    times = np.array([turns[point] for point in points]) * modelling.noisy
+
     def pursued(likely: Indices) -> WalshModel | None:
         if lacking or modelling.noisy or len(held_out) < WITNESSES:
             return None
@@ -127,16 +130,21 @@ def _weighed(
 
     if exact := pursued(np.arange(0)):
         return scale.restore(exact)
-    chances, weights = weigh(kinds, points, values, n, lacking)
+    chances, weights = weigh(kinds, points, values, n, lacking, times)
     likely = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances > 0.5)]
     if exact := _exact(terms, chances, points, values, n) or pursued(likely):
         return scale.restore(exact)
-    if lacking and (chances >= SURE).any():  # a stand-in for other terms changes with the data
+    # A stand-in for other terms, or for the rounding of the values, changes with the data.
+    sure, sizes = chances >= SURE, abs(weights)
+    faint = 4 * sizes < min(1.5 * least_step(values), sizes.max(where=sure, initial=0))
+    if (doubted := sure & (faint | bool(lacking))).any():
         halves = slice(len(points) // 2), slice(len(points) // 2, None)
-        again = [weigh(kinds, points[half], values[half], n, lacking)[0] for half in halves]
+        again = [
+            weigh(kinds, points[half], values[half], n, lacking, times[half])[0] for half in halves
+        ]
         # Between variables of several bits, even an interaction of two has a high order.
         kept = np.prod(again, axis=0) > (SUPPORT if modelling.space.binary else 0.5)
-        chances *= kept | [tuple(term[term < n]) in proven for term in terms]
+        chances *= kept | ~doubted | [tuple(term[term < n]) in proven for term in terms]
     model = WalshModel(n, terms, weights, 0.0, chances).established(SURE)
     return scale.restore(replace(model, constant=float(np.mean(values - model(points)))))
 

@@ -63,15 +63,21 @@ def columns(terms: Terms, points: Sequence[int], n: int) -> Floats:
 
 
 def weigh(
-    kinds: list[Kind], points: list[int], values: Floats, n: int, orders: Sequence[int]
+    kinds: list[Kind],
+    points: list[int],
+    values: Floats,
+    n: int,
+    orders: Sequence[int],
+    times: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the chance and the mean weight of all the kinds' terms, for values of variance 1.
 
     `orders` are those whose terms the kinds may lack. With none, the rest is mere noise.
+    `times` say when each point was evaluated, from 0 to 1; they are all 0 if f cannot drift.
     """
     terms, unit = stack_terms([kind.terms for kind in kinds], n), SPREAD * np.sqrt(n)
     design, values = columns(terms, points, n), unit * values
-    rest = _Rest(points, n, orders, unit**2)
+    rest = _Rest(points, n, orders, times, unit**2)
     cuts = np.cumsum([len(kind.terms) for kind in kinds])[:-1]
     # Normal distributions that stand in for the weights' priors.
     centres = np.zeros(len(terms))
@@ -107,13 +113,18 @@ def _signed(marginals: "Marginals") -> Floats:
 
 
 class _Rest:
-    """The part of f outside the terms: a constant, other orders, roughness, noise, outliers."""
+    """The part of f outside the terms: a constant, other orders, roughness, drift and noise."""
 
-    def __init__(self, points: list[int], n: int, orders: Sequence[int], variance: float) -> None:
+    def __init__(
+        self, points: list[int], n: int, orders: Sequence[int], times: Floats, variance: float
+    ) -> None:
         spins = 2.0 * to_bits(points, n) - 1
         similarity = spins @ spins.T / n
         rough = [((1 + similarity) / 2) ** 16] if orders else []
-        self._kernels = np.array([*(similarity**k for k in orders), *rough, np.eye(len(points))])
+        drift = [np.minimum.outer(times, times)] if times.any() else []
+        self._kernels = np.array(
+            [*(similarity**k for k in orders), *rough, *drift, np.eye(len(points))]
+        )
         self._own = np.zeros(len(points))
         self._variance, self._sizes = variance, np.full(len(self._kernels), variance / 100)
 

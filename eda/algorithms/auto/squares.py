@@ -43,7 +43,7 @@ def interactions(space: Space, archive: Archive) -> dict[tuple[int, int], tuple[
     error, middle = np.quantile(sizes, [0.1, 0.5]) / NORMAL
     # Squares share their corners, so in a rough f the least of them are often small together.
     error = max(error, middle) if error > ROUNDING * typical else ROUNDING * typical
-    sizes[sizes < 1.5 * _least_step(values)] = 0
+    sizes[sizes < 1.5 * least_step(values)] = 0
     # The chance that error alone makes any square as large. Few squares say little of the error.
     doubts = 2 * len(sizes) * stdtr(1 + len(sizes) / 10, -sizes / error)
     return {
@@ -52,9 +52,11 @@ def interactions(space: Space, archive: Archive) -> dict[tuple[int, int], tuple[
     }
 
 
-def _least_step(values: Floats) -> float:
+def least_step(values: Floats) -> float:
+    """Return the step to which values may be rounded, or 0 if they are all equal."""
     gaps = np.diff(np.sort(values))
-    return float(gaps[gaps > 1e-9 * gaps.max()].min())  # a lesser gap is the arithmetic's
+    steps = gaps[gaps > 1e-9 * gaps.max()]  # a lesser gap is the arithmetic's
+    return float(steps.min()) if len(steps) else 0.0
 
 
 def _steps(rows: Levels, groups: NDArray[np.int64]) -> tuple[Indices, Indices, Indices]:

@@ -1,6 +1,7 @@
 """`graph=` as a prior for the default optimiser, and `result.graph` as evidence."""
 
 import json
+from itertools import count
 
 import networkx as nx
 import numpy as np
@@ -131,3 +132,20 @@ def test_an_edge_between_variables_of_many_values_has_a_probability():
     space = {"a": range(4), "b": range(4), **dict.fromkeys("cdefgh", bool)}
     result = eda.maximize(lambda x: (x["a"] > 1) != (x["b"] > 1), space, budget=200, seed=0)
     assert list(result.graph.edges(data="probability")) == [("a", "b", pytest.approx(1))]
+
+
+def test_a_drifting_objective_gets_no_false_edges():
+    edges = []
+    for seed in range(3):
+        clock = count()
+
+        def f(x, clock=clock):
+            return GLASS(x) + 0.1 * next(clock)
+
+        edges += eda.maximize(f, GLASS.n, budget=400, seed=seed).graph.edges
+    assert sum(GLASS.graph.has_edge(*edge) for edge in edges) >= max(0.9 * len(edges), 1)
+
+
+def test_a_table_of_all_pairs_stands_for_its_likely_ones():
+    fit = mnlearn.BayesianIsing().fit(CHAIN.sample(500, seed=0))
+    assert belief(4, fit.pairs_) == PAIRS
