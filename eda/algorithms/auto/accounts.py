@@ -21,7 +21,11 @@ class Account:
     @property
     def promise(self) -> float:
         """The records expected of the next evaluation."""
-        return (self.prior_records + self.records) / (self.prior_evaluations + self.evaluations)
+        return self.under(self.prior_records, self.prior_evaluations)
+
+    def under(self, records: float, evaluations: float) -> float:
+        """Return the promise under another prior."""
+        return (records + self.records) / (evaluations + self.evaluations)
 
     def charge(self, *, record: bool) -> None:
         """Count one evaluation."""

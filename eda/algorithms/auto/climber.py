@@ -3,6 +3,8 @@
 import heapq
 import math
 from collections import deque
+from functools import reduce
+from operator import or_
 from statistics import median_low
 
 import numpy as np
@@ -82,7 +84,7 @@ class Climber:
         least = floor if drifts else math.nextafter(value, math.inf)
         good = [move for move in moves if archive[point ^ move] >= least]
         good.sort(key=lambda move: -archive[point ^ move])
-        self._runners_up = sum(good[1:]) if len(good) > 1 else 0
+        self._runners_up = reduce(or_, good[1:], 0)
         point ^= good[0] if good else 0
         self._idle = 0 if archive[point] > value else self._idle + len(self._tried)
         return point

@@ -143,6 +143,7 @@ class Auto(Optimizer):
         self._proposers: dict[int, str] = {}  # of the points that await a value
         self._repeats_due: list[int] = []
         self._last_record, self._worst = self.nfev, math.inf
+        self._floored = 0  # points that failed, or tied with the worst as under a flat penalty
         self._reporter = Reporter(self._model)
 
     # What it knows of f.
@@ -226,19 +227,25 @@ class Auto(Optimizer):
         elif not self._model.can_finish:
             del promises["model"]
         if "climber" in promises:
-            # A climb needs a slope, and less than a sweep gains less than the region's bold moves.
-            opening = min(self.n - (self.budget or math.inf), SETTINGS.longest_opening)
-            climbs = self._record > self._worst and self.nfev >= opening
-            promises["region" if climbs else "climber"] = 0
+            # A climb needs a slope and no walls. Less than a sweep gains less than bold moves.
+            opening = min(self.n - self._spent() - self._unspent(), SETTINGS.longest_opening)
+            walled = self._floored > SETTINGS.floored * self._size + REGION.first_points
+            if self._record <= self._worst or walled or self._spent() < opening:
+                del promises["climber"]
+            else:
+                prior = SETTINGS.relief[0] / self.n, SETTINGS.relief[1]
+                promises["region"] = self._accounts["region"].under(*prior)
         return promises
+
+    def _spent(self) -> int:
+        return sum(account.spent for account in self._accounts.values())
 
     def _unspent(self) -> float:
         return self.budget - self.nfev if self.budget and self.nfev < self.budget else math.inf
 
     def _points_of(self, part: str, count: int | None, pending: dict[int, None]) -> list[int]:
         if part == "region":
-            spent = sum(account.spent for account in self._accounts.values())
-            usual = min(2 * (1 + spent // SETTINGS.lag), SETTINGS.widest_batch)
+            usual = min(2 * (1 + self._spent() // SETTINGS.lag), SETTINGS.widest_batch)
             if self.budget and self.space.binary and not self._compound:
                 most = max(self.budget // SETTINGS.random_part, 2)
                 self._region.first_points = min(most, REGION.first_points)
@@ -314,6 +321,7 @@ class Auto(Optimizer):
         record = score > self._record
         if part is not None:
             self._accounts[part].charge(record=record)
+        self._floored += score in (-math.inf, self._worst)
         if score > -math.inf:
             self._worst = min(self._worst, score)
         if record:

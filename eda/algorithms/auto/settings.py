@@ -17,6 +17,8 @@ class AutoSettings:
 
     # The climber.
     region_reach: int = 100  # bits, beyond which the region's process is too small, and it opens
+    relief: tuple[float, float] = (400, 16)  # the region's prior beside it, with records times n
+    floored: float = 0.2  # the share of failures and flat penalties, from which the region leads
     longest_opening: int = 256  # by the region all the same, where the budget is short of a sweep
     waits: tuple[float, float] = (0.3, 3)  # a bit waits the first, and its loss up to the second
     heat: float = 0.35  # of a flip's typical loss: the first temperature, once a climb is stuck

@@ -142,6 +142,20 @@ def test_the_climb_on_many_bits_survives_failures():
     assert run(f, 120, budget=150, on_error="infeasible").fun == 119
 
 
+def test_beyond_100_bits_a_wall_is_still_learned():
+    worth, weight = np.random.default_rng(0).random((2, 110)) + 0.1
+    room, order = 0.4 * weight.sum(), np.argsort(-worth / weight)
+    greedy = worth[order][weight[order].cumsum() <= room].sum()
+    result = run(lambda X: X @ worth * (X @ weight <= room), 110, budget=400)
+    assert result.fun > 0.9 * greedy
+
+
+def test_given_points_do_not_count_as_a_climbers_sweep():
+    worth, X = np.random.default_rng(0).normal(size=150), uniform(300, 150)
+    result = run(lambda X: X @ worth, 150, x0=X, y0=X @ worth, budget=30)
+    assert result.fun > 0.9 * worth.clip(0).sum()
+
+
 def batch_sizes(optimizer, f, evaluations):
     sizes = []
     while optimizer.nfev < evaluations:
