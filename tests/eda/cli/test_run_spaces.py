@@ -124,9 +124,10 @@ def test_bad_flags_get_a_message(capsys, line, message):
 
 def test_a_run_that_breaks_off_keeps_its_evaluations_and_the_earlier_ones(capsys):
     Path("frail.py").write_text(
-        "calls = []\ndef f(x):\n calls.append(1)\n return x.sum()\n"
-        "def rule(x):\n if len(calls) > 9:\n  raise OSError('gone')\n return True"
+        "import os\ndef f(x):\n with open('calls', 'a') as log:\n  return log.write('x') * x[0]\n"
+        "def rule(x):\n if os.path.getsize('calls') > 9:\n  raise OSError('gone')\n return True"
     )
+    Path("calls").touch()
     command = "run --function frail.py:f -n 30 --budget 30 --out out --formats svg"
     assert main(["run", "onemax:40", "--budget", "20", "--out", "out", "--formats", "svg"]) == 0
     whole = Path("out/evaluations.csv").read_bytes()
