@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.data.binary import BinaryData, Levels
+from mnlearn.data.labels import is_id_name
 from mnlearn.data.thresholds import MANY
 from mnlearn.data.variables import Variable, variable_at
 
@@ -104,15 +105,19 @@ def clusters_of(X: Any) -> pd.Series | None:
     """Return the repeating identifier that `read_table` left out, for the rows that `X` still has.
 
     Rows are found by their index or, if they were numbered anew, by their cells. Rows with the
-    same cells are then interchangeable. None is returned for rows that the table never had.
+    same cells are then interchangeable. None is returned for rows that the table never had. Any
+    other DataFrame may have its identifier as its index.
     """
-    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    if not isinstance(coding, Coding) or coding.identifier is None or coding.read is None:
+    if not isinstance(X, pd.DataFrame):
         return None
-    identifier, data = coding.identifier, coding.read[1]
-    typed = typed_in(X)
-    if not (shared := [j for j, name in enumerate(data.names) if name in typed]):
-        return None
+    if not isinstance(coding := X.attrs.get("coding"), Coding) or coding.identifier is None:
+        people = X.index.get_level_values(0)
+        repeats = is_id_name(people.name) and 1 < people.nunique() < len(people)
+        return people.to_series(X.index) if repeats else None
+    assert coding.read
+    identifier, data, typed = coding.identifier, coding.read[1], typed_in(X)
+    if not (shared := [j for j, name in enumerate(data.names) if name in typed]):  # all renamed
+        return identifier.set_axis(X.index) if X.index.equals(identifier.index) else None
     then = data.codes()[:, shared].clip(min=0)
     now = np.column_stack([typed[data.names[j]].codes for j in shared]).clip(min=0)
     rows = identifier.index.get_indexer(X.index)

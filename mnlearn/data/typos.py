@@ -141,8 +141,9 @@ def _unordered(columns: Sequence[Column], binary: int) -> str:
     return (
         f"column {column.name!r} has {len(column.counts):,} values in no known order "
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
-        f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}, or use "
-        f"--drop {name}{_likewise(repr(each.name) for each in columns)}{others}"
+        f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}; or if "
+        f"it names people, use --cluster {name}; or --drop {name}"
+        f"{_likewise(repr(each.name) for each in columns)}{others}"
     )
 
 

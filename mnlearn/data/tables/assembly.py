@@ -21,7 +21,7 @@ from mnlearn.data.tables import exports, long
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
-from mnlearn.data.thresholds import MOST, SAMPLE
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import Variable, coded_data
@@ -50,6 +50,9 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     apart = sorted(set().union(*roles.values()))
     sorter, chosen = _Sorter(source, options, notices), _choose(source, options, apart)
     check_unique([names[j] for j in chosen if j not in sorter.bookkeeping])
+    # Rows that share an identifier are tied together, also if its column was not picked.
+    others = () if options.reshaped else set(range(len(names))).difference(chosen, apart)
+    apart += (unpicked := [j for j in sorted(others) if labels.is_id_name(names[j])])
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
         ((j, replace(column, name=names[j])) for j, column in loaded),
@@ -58,6 +61,9 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         notices,
     )
     held = dict(next(columns) for _ in apart)
+    sorter.identifiers += [
+        held[j] for j in unpicked if labels.label_kind(held[j], names[j]) == "identifier"
+    ]
     weights = sorter.weights([held[j] for j in roles.pop("weights", ())])
     aside = {flag: [sorter.aside(j, held[j], flag) for j in found] for flag, found in roles.items()}
     for j, column in columns:
@@ -74,8 +80,8 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     aside["labels"] = people
     if isinstance(index, pd.MultiIndex):
         people = [Column.of(index.names[0], index.get_level_values(0), str), *people]
-    aside["identifier"] = [c for c in people if len(c.counts) <= MOST * c.counts.total()][:1]
     rows: Any = slice(None) if weights is None else weights > 0
+    aside["identifier"] = labels.most_binding(people, data.spins, rows)
     frames = {
         flag: pd.DataFrame({column.name: kinds.cells_of(column)[rows] for column in found})
         for flag, found in aside.items()
