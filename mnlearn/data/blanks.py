@@ -11,8 +11,11 @@ from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 
 def is_marked(column: Column) -> bool:
-    """Tell whether the column holds one mark, which is no denial, and empty cells."""
-    return len(column.counts) == 1 and not is_low(*column.counts) and column.empty > 0
+    """Tell whether the column holds empty cells and one mark: "no appetite", but no bare "no"."""
+    if len(column.counts) != 1 or not column.empty:
+        return False
+    (key,) = column.counts
+    return not is_low(key) or " " in str(key)
 
 
 def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list[Column]:
@@ -31,9 +34,12 @@ def ticks(columns: Sequence[Column], usual: float | None) -> list[Column]:
     """Return those of the `columns` with one answer whose empty cells are too many for gaps.
 
     `usual` is the greatest share of empty cells in the table's other columns, if it has any.
+    Several columns that each hold a text of their own are ticks however few their empty cells.
     """
     limit = 0 if usual is None else usual + 1 - MOST
-    return [c for c in columns if c.empty > limit * len(c.codes) or c.counts.keys() <= TICKS]
+    options = [c for c in columns if not any(map(may_be_an_answer, c.counts))]
+    marks = [c for c in options if options[1:] or c.counts.keys() <= TICKS]
+    return [c for c in columns if c.empty > limit * len(c.codes) or c in marks]
 
 
 def may_be_an_answer(key: Key) -> bool:

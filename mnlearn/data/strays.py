@@ -68,7 +68,8 @@ class Strays:
             check_thousands(column)
         worded = cells and str in map(type, held.keys() - keys.values() - set(self._valid))
         among_words = worded and all(map(_is_code, cells)) and not scale_order(held)
-        if certain := list(cells) if among_words else _piles(cells):
+        piles = _piles(cells) + [0.0] * (role == "aside" and _zero_stands_apart(cells))
+        if certain := list(cells) if among_words else piles:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
         ends = [*_ends(cells, 1), *_ends(cells, -1)]
         codes = [n for end in ends if end.coded and end.hole >= _HOLE for n in end.numbers]
@@ -205,6 +206,14 @@ def _piles(cells: Cells) -> list[float]:
         if cells[number] > 2 * _STEEP and abs(number) > _RATING and _is_code(number)
         if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
     ]
+
+
+def _zero_stands_apart(cells: Cells) -> bool:
+    """Tell whether a few zeros lie more than a standard deviation below measurements, as ages."""
+    if len(cells) <= MOST_POINTS or min(cells) or _STEEP * cells[0] > cells.total():
+        return False
+    rest = _without(cells, [0])
+    return bool(min(rest) > np.sqrt(np.cov([*rest], fweights=[*rest.values()])))
 
 
 def _without(cells: Cells, numbers: Collection[float]) -> Cells:

@@ -21,7 +21,7 @@ from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.thresholds import FEW, SAMPLE
-from mnlearn.data.wordings import SUMMARY, is_low, shape_of
+from mnlearn.data.wordings import MOST_POINTS, SUMMARY, is_low, shape_of
 
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
@@ -111,9 +111,9 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
 def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
     """Mark the `odd` rows, or else the last, that sum up the block above, the block below, or all.
 
-    Each cell must be a sum, mean or median, and such cells unlikely in cases: over all the rows
-    whose labels have one shape, and far more so without a label. People do give one answer
-    throughout, so such a row shows nothing.
+    Each cell must be a sum, mean or median, or under a label a count, percentage or spread. Such
+    cells must be unlikely in cases: over all the rows whose labels have one shape, and far more so
+    without a label. People do give one rating throughout, so such a row shows nothing.
     """
     size, labelled = len(odd), bool(odd.any())
     odd = odd if labelled else np.arange(size) == size - 1
@@ -124,7 +124,11 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
     def statistics(column: Column, start: int, stop: int) -> Floats:
         cells = numbers[column][column.codes[cases[start:stop]]]
         cells = cells[~np.isnan(cells)]
-        return np.array([cells.sum(), cells.mean(), np.median(cells)] if len(cells) else [0.0])
+        if not len(cells):
+            return np.zeros(1)
+        percent, spread = 100 * cells.mean(), cells.std(ddof=len(cells) > 1)
+        further = [len(cells), percent, round(percent), spread] * labelled
+        return np.array([cells.sum(), cells.mean(), np.median(cells), *further])
 
     def near(values: Floats, column: Column, row: int) -> Mask:
         return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
@@ -135,7 +139,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
     for row, place in zip(rows, places, strict=True):
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
             found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
-        if found[row] and len({c.keys[c.codes[row]] for c in summed} - {None}) > 2 - labelled:
+        own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
+        if found[row] and (len(own) > 2 - labelled or min(own, default=0) > MOST_POINTS):
             alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
             surprise[row] = sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Mask
 from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.typos import Doubt
@@ -17,6 +17,9 @@ from mnlearn.data.wordings import Key
 
 _FEWEST_ITEMS = 4
 _MOST_SHARE = 0.15  # of the cells: a fuller end is an answer, whatever its trend
+_MOST_CODES = 3  # in a row, as 7, 8 and 9 are
+_CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
+_CLIFF = 2.6  # standard deviations from their mean, within which sums do not end by chance
 _SURE = 4  # standard errors
 
 
@@ -30,8 +33,16 @@ def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> It
             if len(items) >= _FEWEST_ITEMS and end not in valid:
                 rows = slice(None, None, 1 + len(items[0].codes) // SAMPLE**2)
                 numbers = np.column_stack([c.numbers()[rows] for c in items[:SAMPLE]])
-                if _turns_back(sign * (numbers - end)):
-                    yield from (Doubt.of(column, [end]) for column in items)
+                yield from _doubts(items, sign, end, sign * (numbers - end))
+
+
+def _doubts(items: list[Column], sign: int, end: float, steps: Floats) -> Iterator[Doubt]:
+    """Doubt the fewest numbers from the `end` inwards, at which together the trend turns back."""
+    for inner in range(min(_MOST_CODES, max(len(column.counts) for column in items) - 2)):
+        if _turns_back(np.minimum(steps + inner, 0)):
+            codes = {end - sign * step for step in range(inner + 1)}
+            return (Doubt.of(column, sorted(codes & column.counts.keys())) for column in items)
+    return iter(())
 
 
 def _turns_back(steps: Floats) -> bool:
@@ -39,20 +50,32 @@ def _turns_back(steps: Floats) -> bool:
 
     A cell stands where its row's other answers put it, each weighted by its correlation.
     """
-    at, beside = steps == 0, steps == -1
-    at &= beside.any(axis=0) & (2 * (steps < 0).mean(axis=1, keepdims=True) > 1)
+    answered, anywhere = steps < 0, ~np.isnan(steps)
+    judged = 2 * (answered.sum(axis=1, keepdims=True) - answered) >= steps.shape[1]
+    beside = (steps == -1) & judged
+    at = (steps == 0) & judged & beside.any(axis=0)
     if at.sum() < _FEWEST_ITEMS or (steps == 0).mean() > _MOST_SHARE:
         return False
     merged = np.minimum(steps, -1)  # so that neither level favours itself
     scores = np.nan_to_num((merged - np.nanmean(merged, 0)) / (np.nanstd(merged, 0) + 1e-9))
     ties = scores.T @ scores
     np.fill_diagonal(ties, 0)
-    answered = steps < 0  # a person who gives one such code gives more
-    expected = (scores * answered) @ ties / (answered @ abs(ties) + 1e-9)
+    means = np.nanmean(steps[anywhere.any(axis=1)], axis=1)
+    cut_off = means.max() < min(means.mean() + _CLIFF * means.std(), -1)
+    if cut_off and 2 * ties.sum() > abs(ties).sum():
+        return False  # rows that were kept for their sum make up for an extreme answer elsewhere
+    # A person who gives one code gives more, and so does one who likes the extremes. So the lag
+    # must be plain where the row's other such cells do not count, and still there where they do.
+    views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
+    (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
+    return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
+
+
+def _lag(expected: Floats, at: Mask, beside: Mask) -> tuple[float, float, float]:
+    """Return how far the cells `at` the end lag, its standard error, and the mean `beside` them."""
     shares, counts = at.sum(axis=0) / at.sum(), beside.sum(axis=0).clip(1)
     usual = (expected * beside).sum(axis=0) / counts
     lags = ((usual - expected) * at).sum(axis=1) / at.sum()  # by row, as a row's cells go together
     lag, spread = lags.sum(), expected.var()
     own = max(((lags - lag * at.sum(axis=1) / at.sum()) ** 2).sum(), spread / at.sum())
-    error = np.sqrt(own + spread * (shares**2 / counts).sum())
-    return bool(lag > max(_SURE * error, usual @ shares / 2))
+    return lag, np.sqrt(own + spread * (shares**2 / counts).sum()), usual @ shares

@@ -78,7 +78,7 @@ class Typist:
     def look(self, column: Column) -> None:
         """Search a variable's numbers for codes, in the light of the others."""
         self.strays.look(column)
-        if 3 < len(column.counts) <= MOST_POINTS and is_numeric(column) and not column.typed:
+        if 2 < len(column.counts) <= MOST_POINTS and is_numeric(column) and not column.typed:
             self._rated.append(column)
 
     def aside(self, column: Column, role: Literal["aside", "weights"] | None = "aside") -> Column:

@@ -3,6 +3,7 @@
 Every function takes keys: text that is already folded to lower case and single spaces.
 """
 
+import math
 import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -57,9 +58,10 @@ _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
 _CODED = re.compile(r"[(\[]?(-?\d+) ?([.:=)\]]|[–-] )\D")
-_PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[.,](?=\d{3}\b)")  # its currency and thousands
-_BELOW = re.compile(r"^(<=?|≤|under|less than|below) ?\d+")
-_ABOVE = re.compile(r"^(>=?|≥|over|more than|above) ?\d+")
+_PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[., ](?=\d{3}\b)")  # its currency and thousands
+_BEYOND = re.compile(
+    r"^((?P<below><=?|≤|under|less than|below)|>=?|≥|over|more than|above) ?(?=\d)"
+)
 _UNIT = re.compile(
     r"(?<![a-z])(second|minute|hour|day|week|month|year|[ap]m|[mk]?[gl]|[ck]?m|k)s?\b"
 )
@@ -203,11 +205,18 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
     if worded := worded_order(keys):
         return worded
     texts = ["0" if key in ("none", "never") else _PRICE.sub("", str(key)) for key in keys]
-    texts = [_BELOW.sub(f"{-(10**18)} ", _ABOVE.sub(f"{10**18} ", text)) for text in texts]
     if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
         return None  # 6 months are less than 1 year
-    numbers = [re.match(r"[(\[]?(-?\d+(\.\d+)?)(?![\d/]|-\d+-|[,:]\d)", text) for text in texts]
-    return _ranked(keys, [float(n[1]) if n else None for n in numbers]) if texts[2:] else None
+    return _ranked(keys, map(_opening_number, texts)) if texts[2:] else None
+
+
+def _opening_number(text: str) -> float | None:
+    """Return the number that a label starts at; "under 5" lies above all that start lower."""
+    side, text = _BEYOND.match(text), _BEYOND.sub("", text)
+    if not (number := re.match(r"[(\[]?(-?\d+(\.\d+)?)(?![\d/]|-\d+-|[,:]\d)", text)):
+        return None
+    start = float(number[1])
+    return math.nextafter(start, -math.inf if side["below"] else math.inf) if side else start
 
 
 def shape_of(label: str) -> str:
@@ -224,8 +233,10 @@ def code_of(key: Key) -> float | None:
 
 def starts_at_none(others: Collection[Key]) -> bool:
     """Tell whether "none" is an answer beside these, and no mark for a missing value."""
-    if not others or not all(isinstance(key, str) for key in others):
+    if not any(isinstance(key, str) for key in others):
         return False
+    if not all(isinstance(key, str) for key in others):  # as in 1, 2, "3 or more"
+        return scale_order([*others, "none"]) is not None
     if worded_order(others):
         return worded_order([*others, "none"]) is not None
     return not any(map(is_yes_or_no, others)) and (

@@ -18,7 +18,7 @@ _SAMPLE = 1 << 20  # bytes from which the encoding and the separator are found
 _RANK_COST = 0.02  # of a separator's score for each place down its list: enough to settle ties
 _SEPARATORS = ["\t", ";", "|", ",", " ", ":", "~", "^"]  # " " is any run of spaces and tabs
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", r"\s+": " "}
-_BADLY_SPLIT = re.compile(r"[\t;|]|\d +[-+]?\d|,\S")
+_BADLY_SPLIT = re.compile(r"[\t;|]|\d +(?!\d{3}\b)[-+]?\d|,\S")
 _DECIMAL = re.compile(r"\s*[-+]?\d+,\d+\s*")
 
 

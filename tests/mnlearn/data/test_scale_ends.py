@@ -1,5 +1,7 @@
 """Codes for no answer that touch their scale, in all of its items."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,7 @@ def ratings(lowest, shares, seed, common=0.7):
         (0, [30, 25, 20, 15, 10], [-3, -2, -1], 0),
         (1, [10, 20, 30, 25, 15], [6], 0.7),
         (1, [10, 20, 30, 25, 15], [0], 0.7),
+        (1, [10, 15, 20, 20, 15, 10, 10], [8, 9], 0.7),
     ],
 )
 def test_a_code_beside_the_scale_is_refused_until_it_is_named(lowest, shares, codes, common, seed):
@@ -55,3 +58,26 @@ def test_a_code_beside_the_scale_is_refused_until_it_is_named(lowest, shares, co
 def test_a_rare_end_of_a_real_scale_is_a_level(lowest, shares, common, seed):
     table = ratings(lowest, shares, seed, common)
     assert np.array_equal(read_table(table), table - table.min())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_were_kept_for_their_sum_keep_their_rare_end(seed):
+    table = pd.concat([ratings(1, [15, 20, 30, 20, 15], 9 * seed + k) for k in range(4)])
+    table.iloc[:, ::3] = 6 - table.iloc[:, ::3]
+    table = table[table.sum(axis=1) >= 28]
+    assert np.array_equal(read_table(table), table - table.min())
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Never", "Less than 1 hour", "1-2 hours", "3-4 hours"],
+        ["0", "<5", "5-10", ">10"],
+        ["None", "1", "2", "3 or more"],
+        ["under 500", "500-999", "1 000-1 999", "2 000-4 999"],
+    ],
+)
+def test_open_ended_steps_take_their_place(labels):
+    codes = ratings(0, [1, 1, 1, 1], 0)
+    text = codes.map(labels.__getitem__).to_csv(index=False)
+    assert np.array_equal(read_table(io.StringIO(text)), codes)

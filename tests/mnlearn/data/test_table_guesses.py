@@ -204,3 +204,23 @@ def test_a_model_takes_its_own_sample_whatever_its_names(tmp_path):
 def test_transposing_is_not_advised_once_it_is_given():
     with pytest.raises(ValueError, match=r"pick some with --columns$"):
         read_table(np.eye(10_001, 2), transpose=True)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.95])
+def test_ticks_that_hold_their_options_text_are_ticks_also_if_it_denies(share):
+    ticked = np.random.default_rng(0).random((200, 2)) < share
+    marks = np.where(ticked, ["Headache", "No appetite"], None)
+    table = read_table(LIKERT.assign(head=marks[:, 0], appetite=marks[:, 1]))
+    assert np.array_equal(table[["head", "appetite"]], ticked)
+
+
+@pytest.mark.parametrize(
+    "summary", [pd.DataFrame.count, pd.DataFrame.std, lambda rows: (100 * rows.mean()).round()]
+)
+def test_labelled_rows_of_counts_spreads_and_percentages_are_no_cases(summary):
+    cases = pd.DataFrame(np.random.default_rng(0).integers(2, size=(90, 8))).add_prefix("q")
+    parts = []
+    for site, rows in zip("ABC", (cases[:25], cases[25:60], cases[60:]), strict=True):
+        parts += [rows.assign(id=[f"P{k}" for k in rows.index])]
+        parts += [summary(rows).round(2).to_frame().T.assign(id=f"Site {site}")]
+    assert np.array_equal(read_table(pd.concat(parts)), cases)
