@@ -1,13 +1,27 @@
 """How much a table's rows say: their weights, their dependence and their selection."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Singles
 
 WeightKind = Literal["counts", "sampling"]
+
+
+class Subscale(NamedTuple):
+    """A sum of codes that all rows reach: each column counts as 1, in reverse as -1, or not."""
+
+    signs: tuple[int, ...]
+    least: int
+    names: tuple[Hashable, ...]
+
+    def __str__(self) -> str:
+        signed = zip(self.names, self.signs, strict=True)
+        terms = [f"{name!r}{' reversed' * (sign < 0)}" for name, sign in signed if sign]
+        return f"a sum of at least {self.least} over {', '.join(terms)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +41,7 @@ class Evidence:
     echo : the like factor for products of three columns' chance correlations.
     min_sum, min_sum_found : the least sum score for which a row was kept, or 0; and whether the
         table itself showed that.
+    subscale : another sum for which the table shows that its rows were kept, or None.
     """
 
     rows: float
@@ -40,6 +55,7 @@ class Evidence:
     echo: float = 1.0
     min_sum: int = 0
     min_sum_found: bool = False
+    subscale: Subscale | None = None
 
     @property
     def effective_rows(self) -> float:
@@ -75,5 +91,9 @@ class Evidence:
             sentences.append(
                 f"The fit was corrected for the selection of rows with a sum score of at least "
                 f"{self.min_sum}{seen}."
+            )
+        if self.subscale:
+            sentences.append(
+                f"The fit was corrected for the selection of rows with {self.subscale}."
             )
         return sentences

@@ -17,6 +17,8 @@ from mnlearn.learners.degenerate_columns import listed
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
 _LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
+_CURVE = 4  # terms of a polynomial, which takes up a measurement's smooth effect
+_UNEVEN = 4  # times chance: the further variance among many levels that makes them a category
 _DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
@@ -49,7 +51,7 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
     coded: dict[Hashable, Terms] = {}
     for name, column in sorted(frame.items(), key=lambda item: item[1].isna().sum()):
-        own = _terms(name, column, data.weights)
+        own = _terms(name, column, data)
         if own and (missing := column.isna().to_numpy()).any():
             others = [values for each in coded.values() for values, _ in each.values()]
             donors = _donors(own, missing, others[:MAX_TERMS], data, frame)
@@ -121,12 +123,12 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
     return typed_frame(frame[kept]) if raw else frame[kept]
 
 
-def _terms(name: Hashable, column: pd.Series, weights: Floats | None) -> Terms:
+def _terms(name: Hashable, column: pd.Series, data: BinaryData) -> Terms:
     """Return a covariate's terms with their units, or none if it is constant."""
-    missing = column.isna().to_numpy()
+    missing, weights = column.isna().to_numpy(), data.weights
     if column.nunique() < 2:
         return {}
-    if _numbers_levels(column):
+    if _numbers_levels(column, data):
         indicators = {
             f"{name}={int(k)}": column.eq(k).to_numpy(bool, na_value=False)
             for k in sorted(column.dropna().unique())
@@ -181,13 +183,28 @@ def _donors(
     return donors
 
 
-def _numbers_levels(column: pd.Series) -> bool:
-    """Whether a column holds few whole numbers, as of sites. A category suits a dose as well."""
+def _numbers_levels(column: pd.Series, data: BinaryData) -> bool:
+    """Whether a column's whole numbers are levels, as of sites. A category suits a dose as well.
+
+    More than a few are so only if the table's columns do not follow them smoothly.
+    """
     if not pd.api.types.is_numeric_dtype(column):
         return False
-    values = column.dropna().unique().astype(float)
-    few = 2 < len(values) <= min(_FEW_LEVELS, len(column) / _LEVEL_ROWS)
-    return few and all(value.is_integer() for value in values)
+    known = column.notna().to_numpy()
+    values, level = np.unique(numbers := column[known].to_numpy(float), return_inverse=True)
+    if not 2 < len(values) <= min(MAX_TERMS / 2, len(column) / _LEVEL_ROWS):
+        return False
+    if not all(value.is_integer() for value in values):
+        return False
+    if len(values) <= _FEW_LEVELS:
+        return True
+    scores = pd.DataFrame(data.scores()[known]).where(data.spins[known] != 0)
+    scores = (scores - scores.mean()).fillna(0).to_numpy()
+    curves = np.vander((numbers - numbers.mean()) / numbers.std(), _CURVE)
+    rest = scores - curves @ np.linalg.lstsq(curves, scores)[0]
+    among = pd.DataFrame(rest).groupby(level).transform("mean").to_numpy()
+    within = ((rest - among) ** 2).sum() / max(len(level) - len(values), 1)
+    return bool((among**2).sum() / (len(values) - _CURVE) > _UNEVEN * within)
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:

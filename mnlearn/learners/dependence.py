@@ -19,6 +19,7 @@ _SURE = 3.5  # standard errors, by which neighbouring rows must be alike to be a
 _CLEAR = 4.0  # and by which two columns must, for one to be regressed on the other
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
 _MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
+_NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
 _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
@@ -209,13 +210,16 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
 
 
 def _neighbours_alike(columns: Singles, least: int = 2) -> bool:
-    """Whether the columns as a whole, or at `least` some, are correlated from row to row."""
+    """Whether the columns as a whole, or at `least` some, are correlated between near rows."""
     columns = _standardised(columns)
-    products = columns[1:] * columns[:-1]
-    products = np.c_[products, products.mean(axis=1)]
-    sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
-    sure = sums / len(products) * (sums > _SURE * spread)
-    return bool(sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() >= least)
+    for lag in range(1, min(_NEAR + 1, len(columns))):
+        products = columns[lag:] * columns[:-lag]
+        products = np.c_[products, products.mean(axis=1)]
+        sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
+        sure = sums / len(products) * (sums > _SURE * spread)
+        if sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() >= least:
+            return True
+    return False
 
 
 def _alike_within(table: Scores, runs: Indices, columns: int = 2) -> bool:
@@ -226,13 +230,13 @@ def _alike_within(table: Scores, runs: Indices, columns: int = 2) -> bool:
 
 
 def _autocorrelations(columns: Singles) -> Singles:
-    """Return (lags, n) from lag 1 on. Each column's end where they first reach zero."""
+    """Return (lags, n) from lag 1 on. Each column's end where a few in a row sum to zero."""
     m = len(columns)
     length = fft.next_fast_len(2 * m, real=True)
     spectrum = abs(fft.rfft(_standardised(columns), length, axis=0)) ** 2
     lags = fft.irfft(spectrum, length, axis=0)[1 : max(m // 2, 2)] / m
-    kept = np.logical_and.accumulate(lags > 0)
-    lags = (lags * kept)[: max(kept.sum(axis=0).max(), 1)]
+    kept = np.logical_and.accumulate(ndimage.uniform_filter1d(lags, _NEAR, axis=0, origin=-1) > 0)
+    lags = (lags.clip(0) * kept)[: max(kept.sum(axis=0).max(), 1)]
     lost = ((1 + 2 * lags.sum(axis=0)) / m).clip(0, 1)  # by taking out the mean
     return (lags + (lags > 0) * (1 - lags) * lost).astype(np.float32)
 

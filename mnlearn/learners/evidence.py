@@ -17,6 +17,7 @@ from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import beside, encode_covariates
 from mnlearn.learners.degenerate_columns import about_middle
+from mnlearn.learners.subscale import selected_on
 from mnlearn.model.incomplete import checked_min_sum
 
 ROWS = ("auto", "independent", "series")
@@ -74,9 +75,10 @@ def evidence_of(
     if rows == "series" and counted:
         raise ValueError("rows with counts have no order in time; give each time a row of its own")
     stated = getattr(learner, "min_sum", None)
-    min_sum = checked_min_sum(stated, data)
+    min_sum, subscale = checked_min_sum(stated, data), None
     if stated is None and getattr(learner, "corrects_rows", False):
-        min_sum = sum_score.selected_at(data)
+        subscale = selected_on(data)
+        min_sum = 0 if subscale else sum_score.selected_at(data)
     elif stated is None:
         sum_score.warn_if_selected(data)
 
@@ -97,6 +99,7 @@ def evidence_of(
         cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
         min_sum=min_sum,
         min_sum_found=stated is None and min_sum > 0,
+        subscale=subscale,
         **found._asdict(),
     )
 
@@ -120,6 +123,11 @@ def tell(evidence: Evidence, learner: object, clusters_given: bool) -> None:
         notices.append(
             f"no row has a sum score under {evidence.min_sum}, where many would be expected, so "
             "the fit is corrected for a selection on it; min_sum=0 (--min-sum 0) turns that off"
+        )
+    if evidence.subscale:
+        notices.append(
+            f"every row has {evidence.subscale}, where many with less would be expected, so the "
+            "fit is corrected for a selection on it; min_sum=0 (--min-sum 0) turns that off"
         )
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=3)

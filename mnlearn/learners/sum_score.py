@@ -4,17 +4,20 @@ Among such rows a 0 in one column implies a 1 in another, which looks like a neg
 """
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.evidence import Evidence
 
 _SURE = 6.0  # nats, by which sums that are cut off must be likelier than sums that thin out
 _CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
 _ENOUGH = 8.0  # or so many rows
 _PLENTY = 20.0  # rows, whose absence is proof even where the sums are too few or too uneven to say
+_SEARCHED = 3  # times that proof, for a sum that is the best of many
 _FEWEST = 3  # rows at the lowest sum; fewer are the end of a tail
 _STEPS = 60
 _FITTED_ROWS = 200  # at least, from the lowest sum up
@@ -36,10 +39,31 @@ def responses(data: BinaryData, min_sum: int | None) -> Spins:
     return data.spins * (codes.sum(axis=1, keepdims=True) - min_sum >= codes)
 
 
-def selected_at(data: BinaryData) -> int:
+def unselected(data: BinaryData, evidence: Evidence) -> Spins:
+    """Return `responses` under the selection that the rows' evidence knows of."""
+    if evidence.subscale is None:
+        return responses(data, evidence.min_sum)
+    signs, least = np.array(evidence.subscale.signs), evidence.subscale.least
+    spins = data.spins.copy()
+    spins[:, signs != 0] *= responses(scored(data, signs), least) != 0
+    return spins
+
+
+def scored(data: BinaryData, signs: Indices) -> BinaryData:
+    """Return the columns that have a sign, with the codes of the negative ones reversed."""
+    used = np.flatnonzero(signs)
+    spins, sizes = data.spins[:, used], data.sizes[used]
+    mirrored = np.where((signs[used] < 0) & (spins != 0), 2 * sizes - 4 - spins, spins)
+    levels = tuple(tuple(range(size)) for size in sizes)
+    part = BinaryData(mirrored.astype(np.int8), tuple(used.tolist()), data.weights, levels)
+    return replace(part, weights_are=data.weights_are)
+
+
+def selected_at(data: BinaryData, *, searched: bool = False) -> int:
     """Return the sum score for which the rows were evidently kept, or 0.
 
     The sums then end at a cliff, which no smooth distribution and no part of the network explains.
+    A sum that was `searched` for needs more proof, and its cliff must show in the sums themselves.
     """
     gaps, top = data.spins == 0, data.sizes - 1
     codes = data.codes() + gaps.view(np.int8)
@@ -56,12 +80,15 @@ def selected_at(data: BinaryData) -> int:
         if cases.sum() - counts[least] < min((1 - _FIXED) * cases.sum(), _SLIPS):
             continue
         gain, expected = _cliff(counts[:-1], least)
+        if searched and gain < _SEARCHED * _SURE:
+            continue
         needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
         if (
             (gain >= _SURE or counts[least] >= _PLENTY)
             and not _made_by_some(codes > 0, lowest, above)
-            and _predicted_below(data, least, lowest) >= needed
+            and _predicted_below(data, least, lowest, _FEWEST if searched else _JUDGED_COLUMNS)
+            >= needed * (_SEARCHED if searched else 1)
         ):
             return least
     return 0
@@ -116,18 +143,19 @@ def _made_by_some(raised: Mask, lowest: Floats, above: Floats) -> bool:
     return bool(above @ raised[:, counts == 0].any(axis=1) > (_OUTSIDE + missed) * above.sum())
 
 
-def _predicted_below(data: BinaryData, least: int, lowest: Floats) -> float:
+def _predicted_below(data: BinaryData, least: int, lowest: Floats, most: int) -> float:
     """Return the rows that the network predicts with a sum of `least` − 1.
 
     Lowering a code of a `lowest` row gives one. The odds of that come from the column's regression
-    on the steps that a selection leaves alone. Between opposed columns they are tiny.
+    on the steps that a selection leaves alone. Between opposed columns they are tiny. At `most` so
+    many columns stand for all.
     """
     from sklearn.linear_model import LogisticRegression
 
     codes, scores, top, total = data.codes(), data.scores(), data.sizes - 1, 0.0
     sums, edge = codes.clip(0).sum(axis=1), np.flatnonzero(lowest)
     used = np.flatnonzero((codes[edge] > 0).any(axis=0))
-    judged = used[:: -(-len(used) // _JUDGED_COLUMNS)]
+    judged = used[:: -(-len(used) // most)]
 
     def terms(j: int, rows: Indices, steps: Spins) -> Floats:
         own = steps[:, None] == np.arange(1, top[j])

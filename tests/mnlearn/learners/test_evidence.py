@@ -141,3 +141,58 @@ def test_a_fixed_sum_with_a_few_slips_is_no_selection(seed):
     rng = np.random.default_rng(seed)
     X = (rng.random((50, 20)).argsort(axis=1) < 5) ^ (rng.random((50, 20)) < 0.005)
     assert BayesianIsing().fit(X).evidence_.min_sum == 0
+
+
+def false_edges(fit, size=8):
+    return np.count_nonzero(np.triu(fit.inclusion_[:size, :size] >= 0.9, 2))
+
+
+@pytest.mark.parametrize("signs", [[1] * 8, [-1] * 8, [1, 1, -1, 1, 1, 1, 1, 1]])
+def test_a_selection_on_some_columns_is_found_with_their_signs(signs):
+    rng = np.random.default_rng(0)
+    items = np.where(np.array(signs) > 0, CHAIN, 1 - CHAIN)[CHAIN.sum(axis=1) >= 5]
+    X = np.c_[items, rng.integers(2, size=(len(items), 2))]
+    with pytest.warns(DataWarning, match="a sum of at least 5 over"):
+        fit = BayesianIsing().fit(X)
+    assert fit.evidence_.subscale.signs == (*signs, 0, 0)
+    assert false_edges(fit) <= 1 < 10 < false_edges(BayesianIsing(min_sum=0).fit(X))
+
+
+def test_dummies_and_whole_populations_are_no_selection():
+    dummies = np.eye(8, dtype=int)[np.random.default_rng(0).integers(8, size=len(CHAIN)), 1:]
+    assert not any(evidence(X).subscale for X in (CHAIN, dummies, np.c_[CHAIN, dummies]))
+
+
+@pytest.mark.parametrize("people", [2, 3])
+def test_series_that_take_turns_are_a_series(people):
+    rng = np.random.default_rng(people)
+    X = np.stack([sticky(rng, 200, flip=0.05) for _ in range(people)], axis=1).reshape(-1, 12)
+    assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 2
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        lambda frame: read_table(frame, columns="q*"),
+        lambda frame: read_table(frame, drop="id"),
+        lambda frame: read_table(frame.rename(columns={"id": "PID"})),
+        lambda frame: read_table(frame.assign(visit_id=np.arange(480) % 12).iloc[:, ::-1]),
+        lambda frame: read_table(frame).rename(columns=str.upper),
+        lambda frame: frame.set_index("id"),
+    ],
+)
+def test_the_identifier_is_the_cluster_however_the_columns_were_picked(reading):
+    X, ids = panel(np.random.default_rng(0))
+    found = evidence(reading(pd.DataFrame(X * 1).add_prefix("q").assign(id=ids + 1)))
+    assert np.array_equal(found.clusters, pd.factorize(ids)[0])
+
+
+def test_many_numbered_sites_are_a_category_and_ages_are_not():
+    rng = np.random.default_rng(0)
+    site, age = rng.integers(30, size=1200), rng.integers(20, 60, 1200)
+    X = rng.normal(size=(1200, 8)) + rng.normal(size=(30, 8))[site] + (age[:, None] - 40) / 20 > 0
+    fit = BayesianIsing().fit(X, covariates={"site": site, "age": age})
+    assert [*fit.covariate_effects_] == [*(f"site={k}" for k in range(30)), "age"]
+    assert not false_edges(fit)
+    with pytest.raises(ValueError, match="0 may mark a missing value in 'age'"):
+        BayesianIsing().fit(X, covariates={"age": age * (rng.random(1200) > 0.05)})
