@@ -17,6 +17,7 @@ from mnlearn.data.wordings import Key
 
 _FEWEST_ITEMS = 4
 _MOST_SHARE = 0.15  # of the cells: a fuller end is an answer, whatever its trend
+_MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
 _CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
 _CLIFF = 2.6  # standard deviations from their mean, within which sums do not end by chance
@@ -31,8 +32,9 @@ def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> It
             scales[float(outermost(column.counts))].append(column)
         for end, items in scales.items():
             if len(items) >= _FEWEST_ITEMS and end not in valid:
-                rows = slice(None, None, 1 + len(items[0].codes) // SAMPLE**2)
-                numbers = np.column_stack([c.numbers()[rows] for c in items[:SAMPLE]])
+                judged = items[:SAMPLE]
+                rows = slice(None, None, 1 + len(items[0].codes) * len(judged) // _MOST_CELLS)
+                numbers = np.column_stack([column.numbers()[rows] for column in judged])
                 yield from _doubts(items, sign, end, sign * (numbers - end))
 
 
