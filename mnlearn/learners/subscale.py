@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mnlearn.common.types import Indices, Singles
+from mnlearn.common.types import Floats, Indices, Singles
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Subscale
 from mnlearn.learners.sum_score import scored, selected_at
@@ -18,7 +18,7 @@ _WIDEST, _ROWS = 100, 1000  # the columns that are searched at most, and the row
 _FEWEST_ROWS = 100
 _STEEP = 2.0  # standard deviations from the mean; a sum that was not cut off reaches further
 _FULLER = 1.3  # times the rows at the least plain sum, which is otherwise the better guess
-_EXPECTED = 4  # rows, from which an empty cell of two columns is no chance
+_EXPECTED, _IN_ALL = 4, 40  # rows that chance would put in two columns' empty cell; in all such
 
 
 def selected_on(data: BinaryData) -> Subscale | None:
@@ -27,31 +27,35 @@ def selected_on(data: BinaryData) -> Subscale | None:
     if not _FEWEST <= data.n <= _WIDEST or len(whole) < _FEWEST_ROWS:
         return None
     codes = data.take(whole[:: len(whole) // _ROWS + 1]).codes().astype(np.float32)
-    for side in 1, -1:
-        signs, reach = _sharpest(codes, data.sizes - 1, np.full(data.n, side))
-        fuller = side < 0 or _at_least(codes @ signs) > _FULLER * _at_least(codes.sum(axis=1))
+    # Signs are not searched one by one: that would make a cliff of any camp of alike rows.
+    keyed = np.where(np.linalg.eigh(np.cov(codes.T))[1][:, -1] < 0, -1, 1)
+    plain = np.ones(data.n, int)
+    for start in [plain, -plain, *[keyed, -keyed] * bool(np.ptp(keyed))]:
+        signs, reach = _sharpest(np.where(start > 0, codes, data.sizes - 1 - codes), start)
+        fuller = signs.min() < 0 or _at_least(codes @ signs) > _FULLER * _at_least(
+            codes.sum(axis=1)
+        )
         found = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
         if found and (least := selected_at(scored(data, signs), searched=True)):
             return Subscale(tuple(signs.tolist()), least, data.names)
     return None
 
 
-def _sharpest(codes: Singles, tops: Indices, signs: Indices) -> tuple[Indices, float]:
-    """Change one sign at a time while the least sum comes nearer to the mean; return how near."""
-    n, best = len(signs), np.inf
-    options = np.stack([tops - codes, 0 * codes, codes]).astype(np.float32)  # by sign, from -1
-    for _ in range(2 * n):
-        own = options[signs + 1, :, np.arange(n)].T
-        sums = options + (own.sum(axis=1, keepdims=True) - own)
-        least = sums.min(axis=1)
-        reach = (sums.mean(axis=1) - least) / (sums.std(axis=1) + 1e-9)
+def _sharpest(scores: Floats, signs: Indices) -> tuple[Indices, float]:
+    """Leave out one column at a time while the least sum comes nearer to the mean.
+
+    Return the signs, with 0 for those columns, and how near it came, in standard deviations.
+    """
+    signs, scores = signs.copy(), np.c_[scores, np.zeros(len(scores))]  # the last leaves out none
+    while True:
+        sums = scores.sum(axis=1, keepdims=True) - scores
+        least = sums.min(axis=0)
+        reach = (sums.mean(axis=0) - least) / (sums.std(axis=0) + 1e-9)
         reach[least == 0] = np.inf  # the floor of the scale is no cliff
-        reach[1, (signs != 0) & (np.count_nonzero(signs) <= _FEWEST)] = np.inf
-        sign, column = np.unravel_index(reach.argmin(), reach.shape)
-        if not reach[sign, column] < best - 1e-4:
-            break
-        signs[column], best = sign - 1, reach[sign, column]
-    return signs, best
+        if not reach.min() < reach[-1] - 1e-4 or np.count_nonzero(signs) <= _FEWEST:
+            return signs, reach[-1]
+        column = reach.argmin()
+        signs[column] = scores[:, column] = 0
 
 
 def _at_least(sums: Any) -> int:
@@ -64,5 +68,5 @@ def _are_bound(codes: Singles) -> bool:
     high = codes > codes.mean(axis=0)
     sides = np.c_[high, ~high].astype(np.float32)
     counts, other = sides.sum(axis=0), ~np.tile(np.eye(high.shape[1], dtype=bool), (2, 2))
-    empty = (sides.T @ sides == 0) & (np.outer(counts, counts) > _EXPECTED * len(codes))
-    return not counts.all() or bool((empty & other).any())
+    expected = np.outer(counts, counts)[(sides.T @ sides == 0) & other] / len(codes)
+    return not counts.all() or expected.max(initial=0) > _EXPECTED or expected.sum() > _IN_ALL

@@ -147,7 +147,7 @@ def false_edges(fit, size=8):
     return np.count_nonzero(np.triu(fit.inclusion_[:size, :size] >= 0.9, 2))
 
 
-@pytest.mark.parametrize("signs", [[1] * 8, [-1] * 8, [1, 1, -1, 1, 1, 1, 1, 1]])
+@pytest.mark.parametrize("signs", [[1] * 8, [-1] * 8])
 def test_a_selection_on_some_columns_is_found_with_their_signs(signs):
     rng = np.random.default_rng(0)
     items = np.where(np.array(signs) > 0, CHAIN, 1 - CHAIN)[CHAIN.sum(axis=1) >= 5]
@@ -156,6 +156,21 @@ def test_a_selection_on_some_columns_is_found_with_their_signs(signs):
         fit = BayesianIsing().fit(X)
     assert fit.evidence_.subscale.signs == (*signs, 0, 0)
     assert false_edges(fit) <= 1 < 10 < false_edges(BayesianIsing(min_sum=0).fit(X))
+
+
+def one_trait(seed, rows, columns):
+    rng = np.random.default_rng(seed)
+    return (rng.normal(size=(rows, 1)) + 0.6 * rng.normal(size=(rows, columns)) > 0) * 1
+
+
+def test_a_selection_on_a_scale_with_reversed_items_is_found():
+    X = one_trait(0, 1500, 12)
+    X = X[X.sum(axis=1) >= 4] ^ (np.arange(12) < 3)
+    assert evidence(X).subscale[:2] == ((-1,) * 3 + (1,) * 9, 4)
+
+
+def test_a_camp_of_alike_rows_is_no_cliff():
+    assert not any(evidence(one_trait(seed, 200, 20)).subscale for seed in range(20))
 
 
 def test_dummies_and_whole_populations_are_no_selection():
