@@ -30,11 +30,10 @@ def selected_on(data: BinaryData) -> Subscale | None:
     # Signs are not searched one by one: that would make a cliff of any camp of alike rows.
     keyed = np.where(np.linalg.eigh(np.cov(codes.T))[1][:, -1] < 0, -1, 1)
     plain = np.ones(data.n, int)
+    at_total = _at_least(codes.sum(axis=1))
     for start in [plain, -plain, *[keyed, -keyed] * bool(np.ptp(keyed))]:
         signs, reach = _sharpest(np.where(start > 0, codes, data.sizes - 1 - codes), start)
-        fuller = signs.min() < 0 or _at_least(codes @ signs) > _FULLER * _at_least(
-            codes.sum(axis=1)
-        )
+        fuller = signs.min() < 0 or _at_least(codes @ signs) > _FULLER * at_total
         found = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
         if found and (least := selected_at(scored(data, signs), searched=True)):
             return Subscale(tuple(signs.tolist()), least, data.names)
