@@ -4,16 +4,15 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mnlearn.analysis.checkpoint import Arrays, open_checkpoint
 from mnlearn.common.activity import doing
-from mnlearn.common.parallel import progress, run_all
+from mnlearn.common.parallel import one_thread, progress, run_all
 from mnlearn.common.types import File
 from mnlearn.learners.degenerate_columns import unheard
 
@@ -74,7 +73,7 @@ class Repeater:
 
 
 def _run(function: Callable[[Any], Arrays], item: Any) -> Arrays:
-    with _quietly(), joblib.parallel_config(backend="sequential"), _thread_pools().limit(limits=1):
+    with _quietly(), joblib.parallel_config(backend="sequential"), one_thread():
         token = unheard.set(True)
         try:
             return function(item)
@@ -82,6 +81,5 @@ def _run(function: Callable[[Any], Arrays], item: Any) -> Arrays:
             unheard.reset(token)
 
 
-_thread_pools = cache(ThreadpoolController)
 # Warnings about a resample do not describe the user's data.
 _quietly = partial(warnings.catch_warnings, action="ignore", category=UserWarning)

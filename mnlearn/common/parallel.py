@@ -5,13 +5,14 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
 import joblib
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from mnlearn.common import activity
@@ -21,6 +22,7 @@ CONNECT_SECONDS = 15  # time for a scheduler that is still starting, yet a wrong
 CHUNK_SECONDS = 0.25  # of work in one call: many times a round trip, and little to lose
 
 _in_task = ContextVar("in_task", default=False)
+_thread_pools = cache(ThreadpoolController)
 
 
 def run_all(
@@ -65,6 +67,15 @@ def _run_chunk(function: Callable[[Any], Any], items: Sequence[Any]) -> tuple[li
         return [function(item) for item in items], time.monotonic() - started
     finally:
         _in_task.reset(token)
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Keep linear algebra to one thread in the block.
+
+    numpy and scipy each bring a BLAS, whose idle threads spin. Small steps that alternate between
+    the two, as those of L-BFGS do, take three times as long with both at full strength.
+    """
+    return _thread_pools().limit(limits=1)
 
 
 @contextmanager

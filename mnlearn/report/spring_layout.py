@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csgraph
 
 from mnlearn.analysis.modularity import partition
+from mnlearn.common.parallel import one_thread
 from mnlearn.common.types import Floats, Indices
 from mnlearn.report.layout_annealing import MOST_UNTANGLED, SPACING, untangle
 
@@ -92,7 +93,8 @@ def _relax(
 
     points = points * np.sqrt(n / 4 / (points * attraction(points)).sum())
     options = {"maxfun": steps, "ftol": 1e-7}
-    found = minimize(energy, points.ravel(), jac=True, method="L-BFGS-B", options=options)
+    with one_thread():
+        found = minimize(energy, points.ravel(), jac=True, method="L-BFGS-B", options=options)
     return round(found.fun, 4), found.x.reshape(n, 2)
 
 

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 from scipy import linalg, optimize
 
+from mnlearn.common.parallel import one_thread
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import exact, levels
@@ -57,7 +58,8 @@ def maximise(family: Family) -> Floats:
 
     options = {"gtol": _TOLERANCE, "ftol": 0, "maxiter": _STEPS, "maxcor": 50}
     origin = np.zeros(len(whitening))
-    found = optimize.minimize(objective, origin, jac=True, method="L-BFGS-B", options=options)
+    with one_thread():
+        found = optimize.minimize(objective, origin, jac=True, method="L-BFGS-B", options=options)
     return start + whitening @ found.x
 
 
