@@ -123,9 +123,8 @@ class Strays:
         shared = _hole(_without(others, gone) + rest, end.numbers, cells) if others else end.hole
         if not shared:  # a level of the others, which may be on another scale after all
             return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
-        scaled = (
-            others.total() > (rating or rest).total() + end.cells
-        )  # one other column makes no scale
+        # One other column makes no scale.
+        scaled = others.total() > (rating or rest).total() + end.cells
         return max(end.hole, shared if scaled else 0) / (1 if end.coded else _STEEP)
 
     def _are_counts(self, stray: float) -> bool:

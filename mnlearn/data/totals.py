@@ -29,9 +29,7 @@ _ROUNDED = 0.051  # a mean may be given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
 Summed = dict[Column, Floats]  # what each of a column's values adds to a sum
-Marks = NDArray[
-    np.uint64
-]  # for each row a random combination of its numbers, which adds as they do
+Marks = NDArray[np.uint64]  # a random combination of each row's numbers, which adds as they do
 
 
 def without_totals(
@@ -219,10 +217,8 @@ def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
 
 def _in_step(total: Mask, zeros: Mask) -> Mask:
     """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
-    rows, due = (
-        np.flatnonzero(total[1:-1]) + 1,
-        np.zeros_like(total),
-    )  # an end may hold a grand total
+    rows = np.flatnonzero(total[1:-1]) + 1  # an end may hold a grand total
+    due = np.zeros_like(total)
     step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
     if step > 2 and 2 * len(rows) * step > len(total):
         for row in range(rows[0] % step, len(total), step):

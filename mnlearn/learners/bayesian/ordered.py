@@ -54,9 +54,8 @@ class OrderedLikelihood(Likelihood):
         self._even = (2 * np.arange(most) / (self.sizes[:, None] - 1) - 1) * self._real
         self.means = (counts * self._even).sum(axis=1) / counts.sum(axis=1).clip(1e-12)
         self._widest, self.seen = _units(self._even, self._shares), counts.sum(axis=1) + _UNSEEN
-        self.brake = 2 - self.seen / self.seen.max().clip(
-            self.weights.sum()
-        )  # gaps move nodes as one
+        # Gaps move nodes as one.
+        self.brake = 2 - self.seen / self.seen.max().clip(self.weights.sum())
         middle = (self._shares * self._even).sum(axis=1, keepdims=True)
         self._variances = (self._shares * (self._even - middle) ** 2).sum(axis=1)
         cuts = special.ndtri(self._shares.cumsum(axis=1).clip(0, 1))
