@@ -51,6 +51,7 @@ class NoiseCheck:
             return False
         ranked = np.sort(list(self._scores.values()), axis=0)
         lead = ranked[-1] - ranked[len(ranked) // 2]
+        # The median may carry a large penalty, which says nothing of how the best are rounded.
         lead = np.minimum(lead, abs(ranked[-1]) + ranked[-1] - ranked[len(ranked) * 7 // 8 - 1])
         rounding = np.maximum(ROUNDING * lead, 64 * np.spacing(abs(ranked[-1])))
         return bool((np.array(differences) > rounding).any())

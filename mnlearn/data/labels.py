@@ -47,14 +47,17 @@ def most_binding(identifiers: Sequence[Column], spins: Spins, rows: Any) -> list
         counts = np.array([*column.counts.values()], float)
         if (company := counts @ counts / max(counts.sum(), 1) - 1) > 1 - MOST:
             found[column] = company
+    if len(found) < 2:
+        return [*found]
+    cells = pd.DataFrame(spins[:, :SAMPLE]).where(lambda cells: cells != 0)
+    cells -= cells.mean()
+    spread = (cells**2).sum()
 
     def design_effect(column: Column) -> float:
-        cells = pd.DataFrame(spins[:, :SAMPLE]).where(lambda cells: cells != 0)
-        cells -= cells.mean()
         sums = cells.groupby(column.codes[rows]).sum()
-        return float(((sums**2).sum() / (cells**2).sum() - 1).clip(0).mean() ** 2 / found[column])
+        return float(((sums**2).sum() / spread - 1).clip(0).mean() ** 2 / found[column])
 
-    return [max(found, key=design_effect)] if len(found) > 1 else [*found]
+    return [max(found, key=design_effect)]
 
 
 def label_kind(column: Column, header: Hashable, first: bool = False) -> str | None:

@@ -12,6 +12,7 @@ from scipy import special
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.evidence import Evidence
+from mnlearn.model.incomplete import columns_of
 
 _SURE = 6.0  # nats, by which sums that are cut off must be likelier than sums that thin out
 _CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
@@ -52,11 +53,10 @@ def unselected(data: BinaryData, evidence: Evidence) -> Spins:
 def scored(data: BinaryData, signs: Indices) -> BinaryData:
     """Return the columns that have a sign, with the codes of the negative ones reversed."""
     used = np.flatnonzero(signs)
-    spins, sizes = data.spins[:, used], data.sizes[used]
-    mirrored = np.where((signs[used] < 0) & (spins != 0), 2 * sizes - 4 - spins, spins)
-    levels = tuple(tuple(range(size)) for size in sizes)
-    part = BinaryData(mirrored.astype(np.int8), tuple(used.tolist()), data.weights, levels)
-    return replace(part, weights_are=data.weights_are)
+    part = columns_of(data, used)
+    spins = part.spins
+    mirrored = np.where((signs[used] < 0) & (spins != 0), 2 * part.sizes - 4 - spins, spins)
+    return replace(part, spins=mirrored.astype(np.int8), weights_are=data.weights_are)
 
 
 def selected_at(data: BinaryData, *, searched: bool = False) -> int:

@@ -119,8 +119,10 @@ def _weighed(
     values, terms = scale(archive.lookup(points)), stack_terms([kind.terms for kind in kinds], n)
     lacking = [2] * (n > MOST_BITS) + [3] * (not modelling.quadratic)
 
-    turns = {point: k / len(archive) for k, point in enumerate(archive.values)}
-    times = np.array([turns[point] for point in points]) * modelling.noisy
+    times = np.zeros(len(points))
+    if modelling.noisy:
+        turns = {point: k / len(archive) for k, point in enumerate(archive.values)}
+        times = np.array([turns[point] for point in points])
 
     def pursued(likely: Indices) -> WalshModel | None:
         if lacking or modelling.noisy or len(held_out) < WITNESSES:
