@@ -120,6 +120,29 @@ def coded(kind, rng, rows):
     return "refused" if named else "wrong", (name, code, cells, table[name].value_counts())
 
 
+ADJOINING = {
+    "0 or 1, -1": (0, 1, [-1]),
+    "1 or 2, -1 and -2": (1, 2, [-2, -1]),
+    "1 to 3, -1 to -3": (1, 3, [-3, -2, -1]),
+    "1 to 5, 6": (1, 5, [6]),
+    "1 to 6, 7 to 9": (1, 6, [7, 8, 9]),
+    "1 to 7, 8 and 9": (1, 7, [8, 9]),
+}
+
+
+def adjoining(kind, rng, rows):
+    """Put codes that touch the scale in 3 to 15 % of all cells, evenly or mostly in a few rows."""
+    (low, high, codes), rows = ADJOINING[kind], 100 + rows
+    cells = ratings(rng, rows, rng.integers(5, 16), low, high)
+    share = rng.uniform(0.03, 0.15)
+    if rng.random() < 0.5:
+        share = np.where(rng.random((rows, 1)) < share, 0.6, share / 2)
+    cells = np.where(rng.random(cells.shape) < share, rng.choice(codes, cells.shape), cells)
+    found = read(pd.DataFrame(cells).add_prefix("q"))
+    named = isinstance(found, str) and any(f"{code}" in found for code in codes)
+    return "refused" if named else "wrong", (cells.shape, np.mean(share), np.ndim(share))
+
+
 def totalled(kind, rng, rows):
     """Put a subtotal below or above each of 2 to 5 blocks, with a label that no list has."""
     table, parts = table_of(kind, rng, rows), []
@@ -138,23 +161,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=12)
     parser.add_argument("--tables", type=int, default=100, help="of each kind")
-    parser.add_argument("--trials", nargs="+", default=["ordinary", "coded", "totalled"])
+    parser.add_argument("--trials", nargs="+", help="some of them, by name")
     parser.add_argument("--show", action="store_true", help="print each error")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     trials = {
         ordinary: ORDINARY,
         coded: (*CODED, "items, age, income"),
+        adjoining: ADJOINING,
         totalled: ("binary", "counts", "skewed measures"),
     }
-    for trial in (trial for trial in trials if trial.__name__ in arguments.trials):
+    for trial in (t for t in trials if t.__name__ in (arguments.trials or [t.__name__])):
         for number, kind in enumerate(trials[trial]):
             outcomes = Counter()
             for k in range(arguments.tables):
                 rng, rows = np.random.default_rng([arguments.seed, number, k]), ROWS[k % len(ROWS)]
                 outcome, details = trial(kind, rng, rows)
                 outcomes[outcome] += 1
-                if arguments.show and outcome != ("refused" if trial is coded else "right"):
+                if arguments.show and outcome != (
+                    "refused" if trial in (coded, adjoining) else "right"
+                ):
                     print(f"  {k}, {rows} rows:", " ".join(str(details).split())[:260])
             print(f"{trial.__name__:9} {kind:21}", dict(outcomes))
 

@@ -3,11 +3,14 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing
 from mnlearn.data.thresholds import MOST, is_most
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
+
+_WRITTEN = {"NA", "NaN", "nan", "NULL", "null", "\\N", "."}
 
 
 def is_marked(column: Column) -> bool:
@@ -16,6 +19,21 @@ def is_marked(column: Column) -> bool:
         return False
     (key,) = column.counts
     return not is_low(key) or " " in str(key)
+
+
+def with_written_blanks(columns: Sequence[Column]) -> list[Column]:
+    """Empty the cells beside one mark that hold NA or a dot, if the table has no empty cell.
+
+    R, SAS and Stata write every blank in that way.
+    """
+    if any(column.empty for column in columns):
+        return list(columns)
+
+    def emptied(column: Column) -> Column:
+        values = [None if str(value).strip() in _WRITTEN else value for value in column.values]
+        return other if is_marked(other := replace(column, values=values)) else column
+
+    return [emptied(c) if len(c.counts) == 1 and not c.typed else c for c in columns]
 
 
 def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list[Column]:

@@ -217,7 +217,8 @@ class Column:
         """Mark as missing the values with these keys, or with these labels."""
         if not (gone := self.named(gaps) - {None}):
             return self
-        values = ["NA" if k in gone else v for k, v in zip(self.keys, self.values, strict=True)]
+        cells = zip(self.keys, self.values, strict=True)
+        values = ["missing" if key in gone else value for key, value in cells]
         return replace(self, values=values, typed=None if gone & {*self.counts} else self.typed)
 
     def first(self, keys: Collection[Key]) -> str:

@@ -1,8 +1,11 @@
 """Rows put into the coding of a model, or of other groups."""
 
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations, product
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +15,13 @@ from mnlearn.data.carried import is_marked_as_coded
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
 from mnlearn.data.strays import Strays
-from mnlearn.data.thresholds import MANY
+from mnlearn.data.thresholds import MANY, is_rare
 from mnlearn.data.typist import no_answers
 from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, coded_data, cut, spins_of, variable_at
 from mnlearn.data.wordings import Key, scale_order
+
+_DUE = 16  # cells that a group would have at the next level, if it thinned out as it has so far
 
 
 def by_levels(
@@ -57,6 +62,7 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
     weights = np.concatenate(
         [np.ones(len(part.spins)) if part.weights is None else part.weights for part in parts]
     )
+    _check_ranges(parts)
     columns = ([column_of(variable_at(part, j)) for part in parts] for j in differing)
     joint = coded_data([_joined(each, weights) for each in columns])
     kept = set(parts[0].continuous) - set(differing)
@@ -69,6 +75,35 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
             levels[j] = own
         result.append(replace(part, spins=spins, levels=tuple(levels), continuous=continuous))
     return result
+
+
+def _check_ranges(parts: Sequence[BinaryData]) -> None:
+    """Refuse groups that answered on different scales, such as 1 to 5 and 1 to 7.
+
+    A group that merely never reaches an end of the scale thins out before it.
+    """
+    cut_up = {j for part in parts for j in part.continuous}
+    columns = [j for j in range(parts[0].n) if j not in cut_up]
+    counts = [[column_of(variable_at(part, j)).counts for j in columns] for part in parts]
+    for (mine, theirs), sign in product(permutations(counts, 2), (1, -1)):
+        scales = defaultdict(list)  # by their end in the other group
+        for k, (own, other) in enumerate(zip(mine, theirs, strict=True)):
+            if own and len(other) > 2 and str not in map(type, own | other):
+                scales[max(sign * float(key) for key in other)].append(k)
+        for items in scales.values():
+            own, other = (sum((each[k] for k in items), Counter[Any]()) for each in (mine, theirs))
+            last, *inner = sorted(own, key=lambda key: -sign * float(key))
+            due = own[last] * min(own[last] / own[inner[0]], 1) if inner else 0
+            beyond = sum(
+                count for key, count in other.items() if sign * float(key) > sign * float(last)
+            )
+            if due >= _DUE and not is_rare(beyond, other.total()):
+                names = listing(parts[0].names[columns[k]] for k in items)
+                raise ValueError(
+                    f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
+                    f"but from {min(other):g} to {max(other):g} in another. Put them on one scale, "
+                    "or if they are, list its values from low to high with --order"
+                )
 
 
 def _joined(columns: list[Column], weights: Floats) -> Variable:

@@ -8,7 +8,6 @@ usual code, a code that other ratings hold as a level, and one among counts. A l
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import takewhile
@@ -20,13 +19,12 @@ from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import FEW, is_rare
 from mnlearn.data.typos import Doubt
-from mnlearn.data.wordings import MOST_POINTS, Key, code_of, scale_order
+from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
 
 _STEEP = 4  # no real column has so many times the cells of one number at the next
 _HOLE = 16  # the smallest that is doubted
 _RATING = 10  # no rating scale goes beyond this
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
-_CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 
 Cells = Counter[float]  # how many cells hold each number
@@ -61,14 +59,14 @@ class Strays:
         numbers = ((code_of(key), key) for key in held if key not in self._valid)
         keys = {n: key for n, key in numbers if n is not None and math.isfinite(n)}
         top = max(keys, default=0)
-        if role == "weights" and not (top > _RATING and _is_code(top)):
+        if role == "weights" and not (top > _RATING and is_code(top)):
             return  # weights such as 1 and 9 are usual
         cells = Cells({number: held[keys[number]] for number in sorted(keys)})
         if len(cells) > 2:
             check_thousands(column)
         worded = cells and str in map(type, held.keys() - keys.values() - set(self._valid))
-        among_words = worded and all(map(_is_code, cells)) and not scale_order(held)
-        piles = _piles(cells) + [0.0] * (role == "aside" and _zero_stands_apart(cells))
+        among_words = worded and all(map(is_code, cells)) and not scale_order(held)
+        piles = _piles(cells) + _sunken(cells, zero=role == "aside")
         if certain := list(cells) if among_words else piles:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
         ends = [*_ends(cells, 1), *_ends(cells, -1)]
@@ -97,9 +95,10 @@ class Strays:
     def doubts(self) -> list[Doubt]:
         """Return the doubted numbers of the columns so far."""
         found: dict[tuple[object, bool], Doubt] = {}
-        if self._signed[1:] and _hole_below_zero([cells for cells, _ in self._signed]) >= _HOLE:
+        signed = [cells for cells, _ in self._signed]
+        if signed[1:] and _hole_below_zero(signed) >= _HOLE:
             found = {(doubt.name, True): doubt for _, doubt in self._signed}
-        poles = [-min(cells) for cells, _ in self._signed if max(cells) <= 1 - min(cells)]
+        poles = [-min(cells) for cells in signed if max(cells) <= 1 - min(cells)]
         for end, doubt, rating, role in self._ends:
             if self._hole(end, rating, role, poles) >= _HOLE:
                 found.setdefault((doubt.name, end.numbers[0] < 0), doubt)
@@ -142,10 +141,12 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     run, total = list(cells)[::-sign], cells.total()
     if len(run) < 2 or sign * run[0] <= 0:
         return
-    minus = run == [-1, 0, 1] and _STEEP * cells[-1] < total - cells[-1]
-    if run[0] == -run[-1] and abs(run[0]) < 9 and not minus:  # as in -2, 0, 2
+    # A scale such as -2, 0, 2 has no strays. One that is 0/1 or lacks 0 must use its low side.
+    below = sum(count for number, count in cells.items() if number < 0)
+    minus = sign < 0 and (run[-1] == 1 or 0 not in cells) and _STEEP * below < total - below
+    if run[0] == -run[-1] and abs(run[0]) < 9 and not minus:
         return
-    codes = list(takewhile(lambda number: sign * number > 0 and _is_code(number), run[:-1]))
+    codes = list(takewhile(lambda number: sign * number > 0 and is_code(number), run[:-1]))
     for size in range(len(codes) or 1, 0, -1):
         end, last, rest = run[:size][::-1], run[size], _without(cells, run[:size])
         first, held = end[0], [cells[number] for number in end]
@@ -179,7 +180,7 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
             return math.inf
         if tail[0] > 0:
             return rest[tail[0]] * cells
-        lopsided = end == [-1] and max(rest) > 2  # and so should thin out beyond it
+        lopsided = end == [-1] and max(rest) != 2  # -1 to 2 is a scale that lost its end
         return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, cells * lopsided)
     return rest[tail[0]] * unused * cells if unused >= 1 else 0
 
@@ -202,25 +203,24 @@ def _piles(cells: Cells) -> list[float]:
     return [
         number
         for k, number in enumerate(line)
-        if cells[number] > 2 * _STEEP and abs(number) > _RATING and _is_code(number)
+        if cells[number] > 2 * _STEEP and abs(number) > _RATING and is_code(number)
         if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
     ]
 
 
-def _zero_stands_apart(cells: Cells) -> bool:
-    """Tell whether a few zeros lie more than a standard deviation below measurements, as ages."""
-    if len(cells) <= MOST_POINTS or min(cells) or _STEEP * cells[0] > cells.total():
-        return False
-    rest = _without(cells, [0])
-    return bool(min(rest) > np.sqrt(np.cov([*rest], fweights=[*rest.values()])))
+def _sunken(cells: Cells, zero: bool) -> list[float]:
+    """Return the codes that lie far below measurements, as 99 does among years and 0 among ages."""
+    line = list(cells) if len(cells) > MOST_POINTS else []
+    low = list(takewhile(lambda n: (zero and n == 0) or (n > 0 and is_code(n)), line[:FEW]))
+    if not low or _STEEP * sum(cells[number] for number in low) > cells.total():
+        return []
+    rest = _without(cells, low)
+    gap = (min(rest) - low[-1]) / np.sqrt(np.cov([*rest], fweights=[*rest.values()]))
+    return low * bool(gap > (_STEEP if low[-1] else 1 / 2))
 
 
 def _without(cells: Cells, numbers: Collection[float]) -> Cells:
     return Cells({n: count for n, count in cells.items() if n not in numbers}) if numbers else cells
-
-
-def _is_code(number: float) -> bool:
-    return bool(_CODE.fullmatch(f"{number:.10g}"))
 
 
 def _are_whole(cells: Cells) -> bool:

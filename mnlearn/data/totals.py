@@ -1,9 +1,9 @@
 """The rows and the column that sum up others, whatever they are called.
 
 A case may equal a sum by chance, so a row that does is a total only with a second sign: such rows
-cut the table into blocks, it towers over the others, or its label is unlike theirs. With that
-label, or as the last row, it may be a mean or a median too. A row is also a total if it looks like
-those that were found, and has an unlike label or only zeros.
+cut the table into blocks, it towers over the others, or its label is unlike theirs. One that towers
+may be a little off. With that label, or as the last row, it may be a mean or a median too. A row is
+also a total if it looks like those that were found, and has an unlike label or only zeros.
 """
 
 import math
@@ -20,11 +20,12 @@ from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, SAMPLE
+from mnlearn.data.thresholds import FEW, MOST, SAMPLE
 from mnlearn.data.wordings import MOST_POINTS, SUMMARY, is_low, shape_of
 
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
+_FITTING = 0.75  # of a total's cells are sums; the others may be ages or the like
 _ROUNDED = 0.051  # a mean may be given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
@@ -77,7 +78,8 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns)))
             total |= _in_step(sums, marks == 0)
             break
-    return np.flatnonzero(total | worded | (odd & _look_alike(total, [shapes])))
+    total |= worded | (odd & _look_alike(total, [shapes]))
+    return np.flatnonzero(total | _stale(summed, total, odd))
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -184,6 +186,8 @@ def _blocks(marks: Marks) -> Indices:
         found.append(start - 1)
         sizes.append(filled[start - 1] - filled[before[start]])
         start = before[start]
+    if found[2:] and found[0] < len(marks) - 2 and sizes[0] < min(_FEWEST_ROWS, *sizes[1:]):
+        found, sizes = found[1:], sizes[1:]  # a case that happens to sum the few since the last
     added = sum(size > 1 for size in sizes)  # the others may be mere copies
     covers = found and found[0] >= len(marks) / 2 and sum(sizes) >= FEW
     return np.array(found if covers and added >= max(2, len(found) / 2) else [], np.intp)
@@ -200,6 +204,34 @@ def _towers(marks: Marks, rows: Indices, summed: Summed, least: int) -> Indices:
     high = np.flatnonzero(sum(each > max(1, each[~sums].max()) for each in sizes) > 1)
     starts = [(above == start).argmax() for start in (above - marks)[high]]
     return high[whole[high] | (filled[high] - filled[starts] >= least)]
+
+
+def _stale(summed: Summed, total: Mask, odd: Mask) -> Mask:
+    """Mark the rows that tower in most columns and nearly sum a block, as after a correction.
+
+    Among measurements a case can do that, so the label must be `odd` or the cases be ratings.
+    """
+    towering = np.zeros(len(total), np.intp)
+    for column, amounts in summed.items():
+        usual = np.quantile(amounts, 0.75, method="inverted_cdf", weights=column.frequencies)
+        if (high := amounts > 2 * max(usual, 1)).any():
+            towering += high[column.codes]
+    stale = (towering > max(len(summed) / 2, 2)) & ~total
+    if not 0 < stale.sum() <= SAMPLE:
+        return np.zeros_like(total)
+    rows, cuts = np.flatnonzero(stale), np.flatnonzero(stale | total)
+    places, hits, seen = cuts.searchsorted(rows), np.zeros((3, len(rows))), []
+    for column, amounts in summed.items():
+        cells = amounts[column.codes]
+        cases = cells * ~(stale | total)
+        blocks = np.diff(np.r_[0, np.cumsum(cases)[np.r_[cuts, -1]]])
+        sums = np.broadcast_arrays(blocks[places], blocks[places + 1], blocks.sum())
+        apart = odd[rows] | (cases.max() < np.minimum(MOST_POINTS, cells[rows] / 2))
+        hits += np.isclose(sums, cells[rows], rtol=1 - MOST, atol=1) & apart
+        seen.append(cells[rows])
+    varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
+    stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))
+    return stale
 
 
 def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:

@@ -1,7 +1,7 @@
 """The end of a rating scale that is no part of it, as a 6 for "don't know" is beside 1 to 5.
 
-No hole shows such a code. But each step up a scale goes with higher answers to related items, and
-those who give no answer are middling on them. So at a code the trend turns back.
+No hole shows such a code, but the rows do. Each step up a scale goes with higher answers to related
+items. Those who give no answer are middling on them, and often give none there either.
 """
 
 from collections import defaultdict
@@ -11,66 +11,110 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.thresholds import FEW, RARE, SAMPLE
 from mnlearn.data.typos import Doubt
-from mnlearn.data.wordings import Key
+from mnlearn.data.wordings import Key, code_of, is_code
 
 _FEWEST_ITEMS = 4
-_MOST_SHARE = 0.15  # of the cells: a fuller end is an answer, whatever its trend
+_MOST_SHARE = 0.15  # of the cells, or twice that at a usual code: a fuller end is an answer
 _MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
 _CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
-_CLIFF = 2.6  # standard deviations from their mean, within which sums do not end by chance
+_BRINK = 0.25  # standard deviations from the last sum, within which few lie unless they were cut
 _SURE = 4  # standard errors
+_COMPANY = 3  # times as many of a row's other cells are codes, where one is
 
 
 def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> Iterator[Doubt]:
-    """Yield the highest or lowest number of several ratings, if the trend turns back there."""
-    for sign, outermost in (1, max), (-1, min):
+    """Yield the highest or lowest numbers of ratings, if the rows show that they are no levels."""
+    if len(ratings) < _FEWEST_ITEMS:
+        return
+    rows = slice(None, None, 1 + len(ratings[0].codes) * len(ratings[:SAMPLE]) // _MOST_CELLS)
+    numbers = np.column_stack([_numbers(column, rows) for column in ratings])
+    for sign in 1, -1:
         scales = defaultdict(list)
-        for column in ratings:
-            scales[float(outermost(column.counts))].append(column)
-        for end, items in scales.items():
-            if len(items) >= _FEWEST_ITEMS and end not in valid:
-                judged = items[:SAMPLE]
-                rows = slice(None, None, 1 + len(items[0].codes) * len(judged) // _MOST_CELLS)
-                numbers = np.column_stack([column.numbers()[rows] for column in judged])
-                yield from _doubts(items, sign, end, sign * (numbers - end))
+        for j, column in enumerate(ratings):
+            scales[max(sign * number for number in _points(column))].append(j)
+        for end, own in scales.items():
+            # Fewer items will do if they overshoot the others by a code.
+            shorter = [len(scales.get(end - 1 - n, ())) for n in range(_MOST_CODES)]
+            support = len(own) + is_code(sign * end) * max(shorter)
+            if sign * end not in valid and support >= _FEWEST_ITEMS:
+                others = numbers[:, :SAMPLE][:, ~np.isin(range(len(ratings))[:SAMPLE], own)]
+                steps = sign * numbers[:, own[:SAMPLE]] - end
+                yield from _doubts([ratings[j] for j in own], sign, end, steps, others)
 
 
-def _doubts(items: list[Column], sign: int, end: float, steps: Floats) -> Iterator[Doubt]:
-    """Doubt the fewest numbers from the `end` inwards, at which together the trend turns back."""
+def is_rated(column: Column) -> bool:
+    """Tell whether each of a column's values is a number, or a label that opens with one."""
+    return len(_points(column)) == len(column.counts)
+
+
+def _points(column: Column) -> dict[float, Key]:
+    numbers = ((code_of(key), key) for key in column.counts)
+    return {number: key for number, key in numbers if number is not None and np.isfinite(number)}
+
+
+def _numbers(column: Column, rows: slice) -> Floats:
+    numbers = [None if key is None else code_of(key) for key in column.keys]
+    return np.array(numbers, float)[column.codes[rows]]
+
+
+def _doubts(
+    items: list[Column], sign: int, end: float, steps: Floats, others: Floats
+) -> Iterator[Doubt]:
+    """Doubt the fewest numbers from the `end` inwards that together are no level."""
     for inner in range(min(_MOST_CODES, max(len(column.counts) for column in items) - 2)):
-        if _turns_back(np.minimum(steps + inner, 0)):
-            codes = {end - sign * step for step in range(inner + 1)}
-            return (Doubt.of(column, sorted(codes & column.counts.keys())) for column in items)
-    return iter(())
+        codes = [sign * (end - step) for step in range(inner, -1, -1)]
+        if _is_no_level(np.minimum(steps + inner, 0), others, all(map(is_code, codes))):
+            for column, points in zip(items, map(_points, items), strict=True):
+                yield Doubt.of(column, [points[code] for code in sorted(codes) if code in points])
+            return
 
 
-def _turns_back(steps: Floats) -> bool:
+def _is_no_level(steps: Floats, others: Floats, coded: bool) -> bool:
     """Tell whether the cells at the end, 0, lag behind those at -1 by half their way, and surely.
 
-    A cell stands where its row's other answers put it, each weighted by its correlation.
+    A cell stands where its row's other answers put it, each weighted by its correlation. Those of
+    `others` count where that is sure. An end that looks `coded` may instead crowd into some rows.
     """
-    answered, anywhere = steps < 0, ~np.isnan(steps)
-    judged = 2 * (answered.sum(axis=1, keepdims=True) - answered) >= steps.shape[1]
-    beside = (steps == -1) & judged
-    at = (steps == 0) & judged & beside.any(axis=0)
-    if at.sum() < _FEWEST_ITEMS or (steps == 0).mean() > _MOST_SHARE:
+    last, count = steps == 0, steps.shape[1]
+    if last.mean() > _MOST_SHARE * (1 + coded):
         return False
-    merged = np.minimum(steps, -1)  # so that neither level favours itself
-    scores = np.nan_to_num((merged - np.nanmean(merged, 0)) / (np.nanstd(merged, 0) + 1e-9))
-    ties = scores.T @ scores
+    merged = np.c_[np.minimum(steps, -1), others]  # so that neither level favours itself
+    cells = np.ma.masked_invalid(merged)
+    scores = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
+    ties = scores.T @ scores[:, :count]
     np.fill_diagonal(ties, 0)
-    means = np.nanmean(steps[anywhere.any(axis=1)], axis=1)
-    cut_off = means.max() < min(means.mean() + _CLIFF * means.std(), -1)
+    ties[count:] *= abs(ties[count:]) > _SURE * np.sqrt(len(steps))
+    anywhere = ~np.isnan(merged)
+    answered = anywhere & np.c_[~last, anywhere[:, count:]]
+    judged = 2 * answered @ abs(ties) >= abs(ties).sum(axis=0)
+    beside = (steps == -1) & judged
+    at = last & judged & beside.any(axis=0)
+    crowded = coded and _crowd(last, steps == -1)
+    if at.sum() < _FEWEST_ITEMS:
+        return crowded
+    means = np.nanmean(steps[anywhere[:, :count].any(axis=1)], axis=1)
+    cut_off = means.max() < -1 and np.mean(means > means.max() - _BRINK * means.std()) > RARE
     if cut_off and 2 * ties.sum() > abs(ties).sum():
         return False  # rows that were kept for their sum make up for an extreme answer elsewhere
     # A person who gives one code gives more, and so does one who likes the extremes. So the lag
     # must be plain where the row's other such cells do not count, and still there where they do.
     views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
     (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
+    if crowded and way - lag <= (_SURE - 1) * error:
+        return True
     return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
+
+
+def _crowd(last: Mask, beside: Mask) -> bool:
+    """Tell whether the `last` cells have far more of their like in their rows than those beside."""
+    counts = last.sum(axis=1)
+    if (counts > 1).sum() < FEW:
+        return False
+    usual = max(np.average(counts, weights=beside.sum(axis=1) + 1e-9), 0.1)
+    return bool(np.median(counts.repeat(counts)) - 1 > _COMPANY * usual)
 
 
 def _lag(expected: Floats, at: Mask, beside: Mask) -> tuple[float, float, float]:

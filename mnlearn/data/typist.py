@@ -1,16 +1,16 @@
 """Decide once what the cells of a table mean, for a file and for a table in memory alike."""
 
 import shlex
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Literal
 
 from mnlearn.common.types import Floats
 from mnlearn.data import blanks, typos
 from mnlearn.data.binary import Levels
-from mnlearn.data.kinds import graded, is_numeric, variable_of
+from mnlearn.data.kinds import graded, variable_of
 from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
 from mnlearn.data.strays import Strays
-from mnlearn.data.trends import turning_ends
+from mnlearn.data.trends import is_rated, turning_ends
 from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import Variable
 from mnlearn.data.wordings import (
@@ -73,12 +73,12 @@ class Typist:
         if variable and not (column.typed or variable.codes.max() < 0 or 0 in variable.codes):
             self._only_ones += [column] * (column.empty > 0 and len(variable.levels) == 2)
         elif len(column.counts) > 1:
-            self._gaps.append(column.empty / len(column.codes))
+            self._gaps.append(1 - column.counts.total() / len(column.codes))
 
     def look(self, column: Column) -> None:
         """Search a variable's numbers for codes, in the light of the others."""
         self.strays.look(column)
-        if 2 < len(column.counts) <= MOST_POINTS and is_numeric(column) and not column.typed:
+        if 2 < len(column.counts) <= MOST_POINTS and not column.typed and is_rated(column):
             self._rated.append(column)
 
     def aside(self, column: Column, role: Literal["aside", "weights"] | None = "aside") -> Column:
@@ -97,22 +97,23 @@ class Typist:
         return column
 
     def finish(
-        self, spared: Collection[Hashable] = (), weights: Floats | None = None
+        self, spared: Mapping[Hashable, float] | None = None, weights: Floats | None = None
     ) -> dict[Hashable, Variable]:
         """Return the variables by name, or refuse with all that is wrong.
 
-        The columns `spared` are left out of the table, so a doubt about them is a mere notice.
+        The columns `spared` were left out for having so many values too many. A doubt about fewer
+        of their values changes nothing, and is a mere notice.
         """
         doubts = self.strays.doubts() + self._doubts + typos.stand_ins(self.columns, self._valid)
         doubted = {doubt.name for doubt in doubts}
         doubts += turning_ends([c for c in self._rated if c.name not in doubted], self._valid)
-        if lost := [doubt for doubt in doubts if doubt.name in spared]:
+        if lost := [d for d in doubts if len(d.values) < (spared or {}).get(d.name, 0)]:
             self.notices.append(typos.described(lost))
         unclear = self._read_blanks()
         pairs = list(filter(is_binary, self.columns))
         longer = [column for column in self.columns if not is_binary(column)]
         sizes = [2] * len(pairs) + [len(variable.levels) for variable in self._settled]
-        doubts = [doubt for doubt in doubts if doubt.name not in spared]
+        doubts = [doubt for doubt in doubts if doubt not in lost]
         if faults := unclear + typos.faults(longer, sizes, doubts, self._valid):
             raise ValueError(". Also, ".join(faults))
         if gone := self._unanswered:
@@ -129,6 +130,7 @@ class Typist:
 
     def _read_blanks(self) -> list[str]:
         """Fill empty cells beside one mark, and under `blank` all; or say why that is unclear."""
+        self.columns = blanks.with_written_blanks(self.columns)
         if self._blank is not None:
             self.columns = blanks.filled(self.columns, self._blank, self.notices)
             return []

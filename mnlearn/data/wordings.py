@@ -58,6 +58,7 @@ _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
 _CODED = re.compile(r"[(\[]?(-?\d+) ?([.:=)\]]|[–-] )\D")
+_CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[., ](?=\d{3}\b)")  # its currency and thousands
 _BEYOND = re.compile(
     r"^((?P<below><=?|≤|under|less than|below)|>=?|≥|over|more than|above) ?(?=\d)"
@@ -76,7 +77,9 @@ ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 _NO_ANSWER = re.compile(
     r"((i|i'd|i would|would|ich|je|ik) )?"
     r"(do(es)?(n'?t| not) (know|remember|recall|(wish|want) to (say|answer|disclose))"
-    r"|(can'?t|cannot|rather not) (say|tell|answer|choose|remember|recall)|prefers? not"
+    r"|(can'?t|cannot|rather not|unable to|hard to|no basis to)"
+    r" (say|tell|answer|choose|remember|recall|rate|judge|assess|decide)|prefers? not"
+    r"|kann (ich )?(das |es )?nicht (sagen|beurteilen|einschätzen)"
     r"|choose not to|(refus|declin)\w* to (answer|say|state)|no (answer|opinion|idea)"
     r"|keine (angabe|antwort|ahnung)|weiss (ich |es )?nicht|ne sai[st] pas|sans (réponse|opinion)"
     r"|ne se prononce pas|préfère ne pas|no (lo )?s[eé]$|no (sabe|contesta|responde)|prefiero no"
@@ -91,6 +94,7 @@ _UNANSWERED = re.compile(
     r"not (sure|known|applicable|available|asked|answered|stated|recorded|reported|assessed"
     r"|tested|done|specified|ascertained|collected|provided|given)|no (response|reply|data|info\w*)"
     r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"
+    r"|iap|inap|niu|(valid|legitimate|logical) skip|not (in universe|presented|shown|rated)"
     r"|skipped|missing( data| value)?|inapplicable|dk|dkna|ns|nsp|k\. ?a\.?|\.[a-z]|unbekannt"
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
@@ -229,6 +233,11 @@ def code_of(key: Key) -> float | None:
     if isinstance(key, float):
         return key
     return float(found[1]) if (found := _CODED.match(key)) else None
+
+
+def is_code(number: float) -> bool:
+    """Tell a number that survey software gives to no answer."""
+    return bool(_CODE.fullmatch(f"{number:.10g}"))
 
 
 def starts_at_none(others: Collection[Key]) -> bool:

@@ -128,4 +128,6 @@ def _started(
 
 def _summary(job: Job, *parts: str) -> str:
     tables = [summaries.of_table(title, data) for title, data, _ in job.datasets]
+    if len({frozenset(zip(d.names, d.levels or (), strict=False)) for _, d, _ in job.datasets}) > 1:
+        tables.append("The comparison puts all files into one coding, with 1 as in the first.")
     return "\n".join([*tables, *parts])

@@ -111,6 +111,7 @@ class _Sorter:
         self._typist = Typist(notices, options.gaps, valid, options.blank)
         self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
+        self._excess: dict[Hashable, float] = {}  # the values of a column beyond `most_levels`
         self._leading: Column | None = None  # numbers that may be identifiers or measurements
         self._seen: list[Column] = []  # of a table that may be long
 
@@ -163,6 +164,7 @@ class _Sorter:
             typist.add(column, kinds.in_order(column, order))
         elif len(column.counts) > most and not is_binary(column):
             self._left_out[_TOO_MANY].append(column.name)
+            self._excess[column.name] = len(column.counts) - most
             typist.strays.look(column)
         elif self._threshold is not None and _is_measurement(full, self._threshold):
             typist.add(full, kinds.split(full, self._threshold, weights))
@@ -203,7 +205,7 @@ class _Sorter:
             self.identifiers.remove(self._leading)
         self._check_shape()
         self._tell_unsplit()
-        if not (variables := typist.finish(left_out[_TOO_MANY], weights)):
+        if not (variables := typist.finish(self._excess, weights)):
             raise ValueError("no variable is left")
         named = {self._source.names[j] for j in self._named}
         scores = [name for name in sum_scores([*variables.values()]) if name not in named]

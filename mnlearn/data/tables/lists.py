@@ -16,8 +16,10 @@ from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
 from mnlearn.data.tables.base import Source
-from mnlearn.data.tables.options import TableOptions, find_columns
+from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.thresholds import MOST, SAMPLE, is_most
+from mnlearn.data.typos import Doubt, described
+from mnlearn.data.wordings import is_code, is_no_answer
 
 _MARK = re.compile("[;|,\n]")
 _OUTSIDE_BRACKETS = r"(?![^()]*\))"
@@ -113,7 +115,10 @@ def _ticks(
 ) -> dict[str, tuple[list[int], list[int]]]:
     """Return for each option the values of the column that tick it, and those that are missing."""
     texts = [value if isinstance(value, str) else text_of(value) for value in column.values]
-    gaps = {None, *options.gaps}
+    valid = set(map(key_of, as_list(options.valid)))
+    said = (key_of(text) or "" for text in texts if not _MARK.search(text))
+    labels = {key for key in said if is_no_answer(key)} - valid
+    gaps = {None, *options.gaps, *labels}
     unknown = [k for k, text in enumerate(texts) if text.strip() and key_of(text) in gaps]
     for k in unknown:
         texts[k] = ""
@@ -134,6 +139,13 @@ def _ticks(
             ticked[spellings.setdefault(folded(option), option)].append(k)
     if not ticked:
         raise ValueError(f"column {column.name!r} lists no option to split")
+    alone = [option for option, found in ticked.items() if all(len(lists[k]) == 1 for k in found)]
+    keys = {key for key in map(key_of, alone) if isinstance(key, float) and key not in valid}
+    if codes := [key for key in sorted(keys) if is_code(key) and not 0 < key <= len(ticked) + 1]:
+        raise ValueError(described([Doubt.of(column, codes)]))
+    if labels:
+        spelled = listing(column.spelling({key}) for key in sorted(labels, key=str))
+        notices.append(f"read as missing: {spelled} in {column.name!r}; to keep one, use --valid")
     empty = set(range(len(lists))).difference(unknown, *ticked.values())
     if count := int(column.frequencies[list(empty)].sum()):
         notices.append(f"{counted(count, 'empty cell')} of {column.name!r} read as nothing ticked")

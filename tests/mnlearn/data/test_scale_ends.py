@@ -1,4 +1,4 @@
-"""Codes for no answer that touch their scale, in all of its items."""
+"""Where a scale ends: codes for no answer that touch it, and groups whose scales differ."""
 
 import io
 
@@ -8,6 +8,9 @@ import pytest
 from scipy.special import ndtri
 
 from mnlearn import read_table
+from mnlearn.analysis.groups import pool
+from mnlearn.analysis.resampling import Rows
+from mnlearn.data.coding import encode
 
 
 def ratings(lowest, shares, seed, common=0.7):
@@ -81,3 +84,54 @@ def test_open_ended_steps_take_their_place(labels):
     codes = ratings(0, [1, 1, 1, 1], 0)
     text = codes.map(labels.__getitem__).to_csv(index=False)
     assert np.array_equal(read_table(io.StringIO(text)), codes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("common", [0, 0.7])
+@pytest.mark.parametrize(
+    ("lowest", "points", "codes"),
+    [(0, 2, [-1]), (1, 2, [-1, -2]), (1, 3, [-1, -2, -3]), (1, 7, [8, 9]), (1, 6, [7, 8, 9])],
+)
+def test_codes_that_some_people_give_often_are_refused(lowest, points, codes, common, seed):
+    clean, rng = ratings(lowest, [1] * points, seed, common), np.random.default_rng(seed + 9)
+    gaps = rng.random(clean.shape) < np.where(rng.random((400, 1)) < 0.15, 0.6, 0.02)
+    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
+        read_table(clean.mask(gaps, rng.choice(codes, clean.shape)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_item_that_overshoots_the_others_is_judged_by_them(seed):
+    table, longer = ratings(1, [1] * 7, seed), ratings(1, [4] * 7 + [1, 1], seed)["q1"]
+    assert np.array_equal(read_table(table.assign(q1=longer)), table.assign(q1=longer) - 1)
+    coded = table["q1"].mask(table.index < 40, np.resize([8, 9], 400))
+    with pytest.raises(ValueError, match=r"in 'q1'\. If so, use --missing=8,9;"):
+        read_table(table.assign(q1=coded))
+
+
+@pytest.mark.parametrize("points", [[-1, 0, 1], [-2, -1, 1, 2], [-3, -2, -1, 1, 2, 3]])
+def test_a_scale_that_uses_its_low_side_is_read(points):
+    codes = ratings(0, [2] * (len(points) // 2) + [3] * ((len(points) + 1) // 2), 0)
+    assert np.array_equal(read_table(codes.map(points.__getitem__)), codes)
+
+
+def test_a_numbered_label_of_no_known_wording_is_found_by_its_rows():
+    table = ratings(1, [1] * 5, 0).map("{} - a point".format)
+    gaps = np.random.default_rng(1).random(table.shape) < 0.06
+    with pytest.raises(ValueError, match="--missing='6 - ez dakit'"):
+        read_table(table.mask(gaps, "6 - ez dakit"))
+
+
+@pytest.mark.parametrize(("lowest", "points"), [(1, 7), (1, 6), (0, 5)])
+def test_groups_on_different_scales_are_refused_until_an_order_is_given(lowest, points):
+    tables = [ratings(1, [1] * 5, 0), ratings(lowest, [1] * points, 1)]
+    for pair in (tables, tables[::-1]):
+        with pytest.raises(ValueError, match=r"in one group, but from .* --order"):
+            pool([Rows(encode(table)) for table in pair])
+    stated = [Rows(encode(read_table(table, order={"*": range(8)}))) for table in tables]
+    assert np.array_equal(pool(stated).data.codes(), pd.concat(tables))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_group_that_thins_out_before_the_top_shares_the_scale(seed):
+    tables = [ratings(0, [900, 90, 9, 0.2], seed), ratings(0, [1] * 4, seed + 9)]
+    assert np.array_equal(pool([Rows(encode(t)) for t in tables]).data.codes(), pd.concat(tables))

@@ -208,6 +208,9 @@ def test_an_age_of_999_is_refused_and_then_leaves_one_edge(capsys):
         ("covariates", range(18, 80), 99),
         ("covariates", range(18, 100), -9),
         ("covariates", range(20), -1),
+        ("covariates", range(18, 100), 0),
+        ("covariates", range(1940, 2005), 99),
+        ("by", [0, 1], -1),
         ("covariates", np.linspace(17, 41, 90), 99.9),
         ("weights", np.linspace(0.3, 3, 90), 999),
         ("by", [1, 2], 9),
@@ -313,6 +316,25 @@ def test_a_subtotal_of_zeros_is_known_by_the_others(sizes, label):
     assert_same(read(pd.concat(rows).to_csv(), binarize=0), pd.concat(rows[::2]) > 0)
 
 
+@pytest.mark.parametrize("label", ["Clinic {}", None])
+@pytest.mark.parametrize("above", [False, True])
+def test_subtotals_that_a_later_correction_made_stale_are_no_cases(label, above):
+    rows, parts = CHAIN.rename(index="s{}".format), []
+    for k, name in enumerate("ABCD"):
+        block = rows[100 * k : 100 * k + 100]
+        total = block.sum().add([k, 0, -1, 0, 1]).to_frame((label or "").format(name)).T
+        parts += [total, block] if above else [block, total]
+    assert_same(read(pd.concat(parts).to_csv(index=label is not None)), CHAIN)
+
+
+def test_a_case_that_repeats_the_first_of_its_block_stays():
+    rows = CHAIN.rename(index="s{}".format)
+    rows.iloc[300:302] = 1
+    blocks = [rows[k : k + 100] for k in range(0, 400, 100)]
+    table = pd.concat(part for b in blocks for part in (b, b.sum().to_frame("Subtotal").T))
+    assert_same(read(table.to_csv()), rows)
+
+
 def test_sparse_rows_lose_all_their_subtotals_and_no_case():
     rows = ["110", "101", "000", "010", "100", "000", "100", "010", "000"]
     cases = pd.DataFrame(map(list, rows + rows[6:] + ["000", "000", "001"])).astype(int)
@@ -352,6 +374,36 @@ def test_ticks_beside_an_ordinary_column_are_read():
         assert_same(table, expected)
     assert_same(encode(raw, levels=encode(raw).levels).to_frame(), expected)
     assert read(text, blank="NA").isna().equals(raw.isna())
+
+
+@pytest.mark.parametrize("written", ["NA", "."])
+def test_blanks_as_r_and_sas_write_them_are_read_like_empty_cells(written):
+    raw = pd.read_csv(FAULTS / "ticks_sex.csv")
+    assert_same(read(raw.to_csv(index=False, na_rep=written)), read(raw.to_csv(index=False)))
+    text = CHAIN.assign(focus=CHAIN["focus"].map({1: 1})).to_csv(index=False, na_rep=written)
+    with pytest.raises(ValueError, match=r"'focus'.*--blank 0"):
+        read(text)
+    assert_same(read(text, blank=0), CHAIN)
+
+
+@pytest.mark.parametrize("answer", ["Refused", "-99", "99"])
+def test_no_answer_is_no_option_of_a_list(answer):
+    lists = CHAIN.apply(lambda row: " ".join(map(str, np.flatnonzero(row) + 1)), axis=1)
+    frame = pd.DataFrame({"ticked": lists.mask(SOME, answer), "other": CHAIN["focus"]})
+    options = {"split": "ticked", "drop": "other"}
+    if answer != "Refused":
+        with pytest.raises(ValueError, match=f"--missing={answer};"):
+            read_table(frame, **options)
+        options["missing"] = answer
+    table = read_table(frame, **options).sort_index(axis=1)
+    assert np.array_equal(table, CHAIN.mask(np.c_[SOME].repeat(5, axis=1)), equal_nan=True)
+
+
+def test_most_levels_loses_no_item_for_a_code():
+    frame = CHAIN.assign(focus=CHAIN["focus"].mask(SOME, 9), rating=np.resize([1, 2, 3, 99], 400))
+    with pytest.raises(ValueError, match=r"in 'focus'\. If so, use --missing=9;"):
+        read_table(frame, most_levels=2)
+    assert list(read_table(frame, most_levels=2, missing=9)) == list(CHAIN)
 
 
 @pytest.mark.parametrize("mark", [1, "Yes"])
