@@ -121,7 +121,7 @@ class CorePrior:
         self.divided = within < total
         self.priors = [Prior(within, int(self.core.sum()) if self.divided else len(allowed), slab)]
         if self.divided:
-            self.priors.append(Prior(total - within, len(allowed), slab))
+            self.priors.append(Prior(total - within, len(allowed), slab, tilted=False))
 
     def group(self, first: Indices | int, second: Indices) -> Indices:
         """Return the place of each pair's prior in `priors`."""

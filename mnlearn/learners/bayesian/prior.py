@@ -149,8 +149,8 @@ class Prior:
     exp(tilt × likeness × strength), where likeness is the standardised size of its similarity.
     """
 
-    def __init__(self, total: int, n: int, slab: Slab = BINARY) -> None:
-        self._total, self._tilt, self._base = total, 0.0, slab.base
+    def __init__(self, total: int, n: int, slab: Slab = BINARY, tilted: bool = True) -> None:
+        self._total, self._tilt, self._base, self._tilted = total, 0.0, slab.base, tilted
         self._imagined = _PRIOR_EDGES * slab.base + _SPIKE * (_PRIOR_GAPS + slab.lean * total)
         self._empty = _normalised(slab.base + _SPIKE * (total + 4))  # expects under one edge
         # A dense start would send all couplings among alike columns up together, far too high.
@@ -180,7 +180,7 @@ class Prior:
         for _ in range(_STEPS):
             _, shares, slope, curvature = self._step(likelihoods, shares, momentum)
             slope, curvature = slope - _TILT_RIDGE * self._tilt, curvature + _TILT_RIDGE
-            self._tilt = max(self._tilt + min(slope / curvature, 0.5), 0.0)
+            self._tilt = max(self._tilt + min(slope / curvature, 0.5), 0.0) * self._tilted
         self._pooled = shares[fitted:]
         return shares[:fitted]
 
