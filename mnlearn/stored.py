@@ -19,7 +19,7 @@ from joblib.numpy_pickle_utils import _validate_fileobject_and_memmap as decompr
 
 from mnlearn.analysis.comparison import Comparison
 from mnlearn.analysis.stability import Bootstrap
-from mnlearn.data.evidence import Evidence, WeightKind
+from mnlearn.data.evidence import Evidence, Selection, WeightKind
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.learners.bayesian.posterior import PairPosteriors
@@ -61,7 +61,8 @@ def _learner(state: State) -> None:
     if "_data" in state and "evidence_" not in state:  # all weights were counts
         data = state["_data"]
         kind: WeightKind | None = None if data.weights is None else "counts"
-        state["evidence_"] = Evidence(data.size, data.size, kind, min_sum=state["_min_sum"])
+        selection = Selection.plain(state["_min_sum"], data.names)
+        state["evidence_"] = Evidence(data.size, data.size, kind, selection=selection)
         state["_data"] = replace(data, weights_are=kind, evidence=state["evidence_"])
     graph = state.get("graph_", nx.Graph())
     if not any(notes for *_, notes in [*graph.nodes(data=True), *graph.edges(data=True)]):

@@ -16,7 +16,7 @@ from scipy.signal import lfilter
 import mnlearn
 from mnlearn.data.coding import encode
 from mnlearn.learners.evidence import assess
-from mnlearn.learners.sum_score import selected_at
+from mnlearn.learners.subscale import selected_on
 
 FORMS = [(2, 0), (2, 0.1), (5, 0), (5, 0.1)]  # levels, and the share of gaps
 
@@ -98,7 +98,7 @@ def selections(rng):
                 if least > sums.min() or not share:
                     data = encode(X[sums >= least][:m])  # whose codes skip a lowest level if lost
                     lowest = data.codes().clip(0).sum(axis=1).min()
-                    cut = selected_at(data)
+                    cut = getattr(selected_on(data), "least", 0)
                     found.append((levels, gaps, share, cut == lowest > 0 if share else cut > 0))
     table = pd.DataFrame(found, columns=["levels", "gaps", "lost", "found"])
     print(table.groupby(["levels", "gaps", "lost"])["found"].agg(["sum", "count"]).unstack())
@@ -113,12 +113,19 @@ def parts(rng):
         X = X.sample(rng.integers(5, min(X.shape[1], 30)), axis=1, random_state=rng).to_numpy(float)
         X = np.nanmax(X, axis=0) - X if turn % 2 else X
         levels = [tuple(range(int(top) + 1)) for top in np.nanmax(X, axis=0, initial=1)]
-        found.append(("all rows", selected_at(encode(X, levels=levels)) > 0))
+        found.append(("all rows", bool(selected_on(encode(X, levels=levels))), 0, 0))
         kept = X[(sums := np.nansum(X, axis=1)) >= np.median(sums)]
         if turn < 12 and len(kept) < 0.8 * len(X):
             size = "under 100" if len(kept) < 100 else "100 or more"
-            found.append((f"upper half, {size} rows", selected_at(encode(kept, levels=levels)) > 0))
-    print(pd.DataFrame(found).groupby(0)[1].agg(["sum", "count"]))
+            data = encode(kept, levels=levels)
+            fit = mnlearn.BayesianIsing().fit(data)
+            told = mnlearn.BayesianIsing(min_sum=int(np.ceil(np.median(sums)))).fit(data)
+            false = np.triu((fit.couplings_ < 0) & (told.couplings_ >= 0))
+            counts = false.sum(), (fit.inclusion_[false] >= 0.9).sum()
+            found.append((f"upper half, {size} rows", fit.evidence_.selection_found, *counts))
+    columns = ["rows", "found", "negative edges that the true min_sum removes", "of those present"]
+    groups = pd.DataFrame(found, columns=columns).groupby("rows")
+    print(groups.sum().assign(tables=groups.size()).to_string())
 
 
 if __name__ == "__main__":

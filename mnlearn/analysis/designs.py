@@ -20,11 +20,12 @@ from mnlearn.analysis.resampling import (
     prepare_rows,
     warn_of_few,
 )
-from mnlearn.common.types import Counts, Indices
+from mnlearn.common.types import Counts, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.evidence import Evidence, WeightKind
+from mnlearn.data.evidence import Evidence, Selection, WeightKind
 from mnlearn.data.weights import weighed
 from mnlearn.learners.evidence import cluster_labels, heeds_rows
+from mnlearn.learners.sum_score import scored
 from mnlearn.model.incomplete import greatest_sums
 
 MOST_GROUPS = 12  # 66 contrasts
@@ -106,8 +107,7 @@ def design_of(
     kind, units = _units(group, labels, evidence)
     if units is not None:
         warn_of_few(units, stacklevel=4)
-    least = np.array([each.min_sum for each in evidence])
-    barred = greatest_sums(rows.data) < least[:, None] if np.ptp(least) else None
+    barred = _barred(rows.data, group, [each.selection for each in evidence])
     regrouping = Regrouping(replace(Cases.of(rows), clusters=units), group, adjust, singly, barred)
     return PermutationDesign(regrouping, kind, evidence)
 
@@ -234,12 +234,24 @@ def _evidence(rows: Rows, group: Indices, labels: Indices | None, learner: Any) 
         data = assessed(part, learner, own if repeats else None).data
         assert data.evidence is not None
         found.append(data.evidence)
-    if cuts := {each.min_sum for each in found if each.min_sum_found}:
+    if cuts := {each.min_sum for each in found if each.selection_found} - {0}:
         lowest = pd.Series(greatest_sums(rows.data)).groupby(group).min()
         for k, each in enumerate(found):
             if not each.min_sum and lowest[k] in cuts:
-                found[k] = replace(each, min_sum=int(lowest[k]), min_sum_found=True)
+                selection = Selection.plain(int(lowest[k]), rows.data.names)
+                found[k] = replace(each, selection=selection, selection_found=True)
     return found
+
+
+def _barred(data: BinaryData, group: Indices, selections: list[Selection | None]) -> Mask | None:
+    """Mark, for each group, the rows of the others that its selection would not have admitted."""
+    barred = np.zeros((len(selections), len(group)), bool)
+    for k, own in enumerate(selections):
+        if own:
+            barred[k] = (greatest_sums(scored(data, np.array(own.signs))) < own.least) & (
+                group != k
+            )
+    return barred if barred.any() else None
 
 
 def _units(

@@ -11,17 +11,30 @@ from mnlearn.common.types import Floats, Indices, Singles
 WeightKind = Literal["counts", "sampling"]
 
 
-class Subscale(NamedTuple):
-    """A sum of codes that all rows reach: each column counts as 1, in reverse as -1, or not."""
+class Selection(NamedTuple):
+    """A sum of codes that the rows reach: each column counts as 1, in reverse as -1, or not.
+
+    It is `strict` if it is the plain sum, no row falls short, and chance cannot explain that.
+    """
 
     signs: tuple[int, ...]
     least: int
     names: tuple[Hashable, ...]
+    strict: bool = False
 
     def __str__(self) -> str:
+        if set(self.signs) == {1}:
+            return f"a sum score of at least {self.least}"
         signed = zip(self.names, self.signs, strict=True)
         terms = [f"{name!r}{' reversed' * (sign < 0)}" for name, sign in signed if sign]
         return f"a sum of at least {self.least} over {', '.join(terms)}"
+
+    @classmethod
+    def plain(
+        cls, least: int, names: tuple[Hashable, ...], strict: bool = True
+    ) -> "Selection | None":
+        """Return the selection for a sum score of `least`, which is none for 0."""
+        return cls((1,) * len(names), least, names, strict) if least else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +52,8 @@ class Evidence:
         variance of its score; None for independent rows.
     inflation : the typical one of those, their geometric mean.
     echo : the like factor for products of three columns' chance correlations.
-    min_sum, min_sum_found : the least sum score for which a row was kept, or 0; and whether the
-        table itself showed that.
-    subscale : another sum for which the table shows that its rows were kept, or None.
+    selection, selection_found : the sum for which rows were kept, or None; and whether the table
+        itself showed that.
     """
 
     rows: float
@@ -53,9 +65,13 @@ class Evidence:
     effects: Singles | None = None
     inflation: float = 1.0
     echo: float = 1.0
-    min_sum: int = 0
-    min_sum_found: bool = False
-    subscale: Subscale | None = None
+    selection: Selection | None = None
+    selection_found: bool = False
+
+    @property
+    def min_sum(self) -> int:
+        """The least sum score of a strict selection, or 0. Models stand for the rows before it."""
+        return self.selection.least if self.selection and self.selection.strict else 0
 
     @property
     def effective_rows(self) -> float:
@@ -86,14 +102,9 @@ class Evidence:
                 f"design effect, typically {self.inflation:.1f}, which leaves about "
                 f"{self.effective_rows:,.0f} effective rows."
             )
-        if self.min_sum:
-            seen = ", as the table itself shows" * self.min_sum_found
+        if self.selection:
+            seen = ", which the table itself suggests" * self.selection_found
             sentences.append(
-                f"The fit was corrected for the selection of rows with a sum score of at least "
-                f"{self.min_sum}{seen}."
-            )
-        if self.subscale:
-            sentences.append(
-                f"The fit was corrected for the selection of rows with {self.subscale}."
+                f"The fit was corrected for the selection of rows with {self.selection}{seen}."
             )
         return sentences

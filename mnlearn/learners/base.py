@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.coding import encode
-from mnlearn.data.evidence import Evidence
+from mnlearn.data.evidence import Evidence, Selection
 from mnlearn.data.levels import unquoted
 from mnlearn.data.limits import MAX_VARIABLES
 from mnlearn.data.weights import weighed
@@ -100,11 +100,11 @@ class NetworkLearner(BaseEstimator, ABC):
         "counts" or "sampling".
         """
         data = self._coded(X, sample_weight, weights_are)
-        min_sum = checked_min_sum(self.min_sum, data)
+        selection = Selection.plain(checked_min_sum(self.min_sum, data), data.names)
         if self.min_sum is None and data.evidence is None:
             sum_score.warn_if_selected(data)
         rows = len(data.spins) if data.weights_are == "sampling" else data.size
-        evidence = Evidence(rows, data.size, data.weights_are, min_sum=min_sum)
+        evidence = Evidence(rows, data.size, data.weights_are, selection=selection)
         return self._fit(data, evidence, self._learn)
 
     def _coded(self, X: Any, sample_weight: Any, weights_are: str | None) -> BinaryData:

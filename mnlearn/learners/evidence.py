@@ -12,7 +12,7 @@ from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
-from mnlearn.data.evidence import Evidence
+from mnlearn.data.evidence import Evidence, Selection
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import beside, encode_covariates
@@ -75,10 +75,9 @@ def evidence_of(
     if rows == "series" and counted:
         raise ValueError("rows with counts have no order in time; give each time a row of its own")
     stated = getattr(learner, "min_sum", None)
-    min_sum, subscale = checked_min_sum(stated, data), None
+    selection = Selection.plain(checked_min_sum(stated, data), data.names)
     if stated is None and getattr(learner, "corrects_rows", False):
-        subscale = selected_on(data)
-        min_sum = 0 if subscale else sum_score.selected_at(data)
+        selection = selected_on(data)
     elif stated is None:
         sum_score.warn_if_selected(data)
 
@@ -97,9 +96,8 @@ def evidence_of(
         weights=data.weights_are,
         clusters=clusters,
         cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
-        min_sum=min_sum,
-        min_sum_found=stated is None and min_sum > 0,
-        subscale=subscale,
+        selection=selection,
+        selection_found=stated is None and selection is not None,
         **found._asdict(),
     )
 
@@ -119,14 +117,9 @@ def tell(evidence: Evidence, learner: object, clusters_given: bool) -> None:
             f"{evidence.effective_rows:,.0f} independent rows; if they are only sorted, give "
             "rows='independent' (--rows independent)"
         )
-    if evidence.min_sum_found:
+    if evidence.selection_found:
         notices.append(
-            f"no row has a sum score under {evidence.min_sum}, where many would be expected, so "
-            "the fit is corrected for a selection on it; min_sum=0 (--min-sum 0) turns that off"
-        )
-    if evidence.subscale:
-        notices.append(
-            f"every row has {evidence.subscale}, where many with less would be expected, so the "
+            f"the rows have {evidence.selection}, where more with less would be expected, so the "
             "fit is corrected for a selection on it; min_sum=0 (--min-sum 0) turns that off"
         )
     for notice in notices:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Singles
 from mnlearn.data import BinaryData
-from mnlearn.data.evidence import Subscale
+from mnlearn.data.evidence import Selection
 from mnlearn.learners.sum_score import scored, selected_at
 
 _FEWEST = 6  # columns: a cliff in fewer may be a strong edge, or an item that follows from another
@@ -21,23 +21,28 @@ _FULLER = 1.3  # times the rows at the least plain sum, which is otherwise the b
 _EXPECTED, _IN_ALL = 4, 40  # rows that chance would put in two columns' empty cell; in all such
 
 
-def selected_on(data: BinaryData) -> Subscale | None:
-    """Return a sum, other than the plain one, for which the rows were evidently kept."""
-    whole = np.flatnonzero(data.spins.all(axis=1))
-    if not _FEWEST <= data.n <= _WIDEST or len(whole) < _FEWEST_ROWS:
-        return None
+def selected_on(data: BinaryData) -> Selection | None:
+    """Return the selection that the rows suggest: on their plain sum, or else on another.
+
+    Each cliff leaves lesser ones in other sums, so a rival must have more rows on its brink.
+    """
+    total, whole = selected_at(data), np.flatnonzero(data.spins.all(axis=1))
+    if data.n < _FEWEST:
+        return total if total and total.strict else None
+    if data.n > _WIDEST or len(whole) < _FEWEST_ROWS:
+        return total
     codes = data.take(whole[:: len(whole) // _ROWS + 1]).codes().astype(np.float32)
     # Signs are not searched one by one: that would make a cliff of any camp of alike rows.
     keyed = np.where(np.linalg.eigh(np.cov(codes.T))[1][:, -1] < 0, -1, 1)
-    plain = np.ones(data.n, int)
-    at_total = _at_least(codes.sum(axis=1))
+    plain, sums = np.ones(data.n, int), codes.sum(axis=1)
+    at_total = np.count_nonzero(sums == total.least) if total else _at_least(sums)
     for start in [plain, -plain, *[keyed, -keyed] * bool(np.ptp(keyed))]:
         signs, reach = _sharpest(np.where(start > 0, codes, data.sizes - 1 - codes), start)
-        fuller = signs.min() < 0 or _at_least(codes @ signs) > _FULLER * at_total
-        found = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
-        if found and (least := selected_at(scored(data, signs), searched=True)):
-            return Subscale(tuple(signs.tolist()), least, data.names)
-    return None
+        fuller = (signs.min() < 0 and not total) or _at_least(codes @ signs) > _FULLER * at_total
+        likely = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
+        if likely and (found := selected_at(scored(data, signs), searched=True)):
+            return Selection(tuple(signs.tolist()), found.least, data.names)
+    return total
 
 
 def _sharpest(scores: Floats, signs: Indices) -> tuple[Indices, float]:

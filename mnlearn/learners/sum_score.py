@@ -11,10 +11,13 @@ from scipy import special
 
 from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.evidence import Evidence
+from mnlearn.data.evidence import Selection
 from mnlearn.model.incomplete import columns_of
 
 _SURE = 6.0  # nats, by which sums that are cut off must be likelier than sums that thin out
+_HINT = 3.0  # such nats, and rows that the network predicts below the cliff, for a correction
+_BRINK = 0.03  # of the rows lie below a cliff at most, and on one that was searched for at least
+_STRAGGLERS = 5  # times the rows below a cliff would be there without it, at least
 _CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
 _ENOUGH = 8.0  # or so many rows
 _PLENTY = 20.0  # rows, whose absence is proof even where the sums are too few or too uneven to say
@@ -40,13 +43,10 @@ def responses(data: BinaryData, min_sum: int | None) -> Spins:
     return data.spins * (codes.sum(axis=1, keepdims=True) - min_sum >= codes)
 
 
-def unselected(data: BinaryData, evidence: Evidence) -> Spins:
-    """Return `responses` under the selection that the rows' evidence knows of."""
-    if evidence.subscale is None:
-        return responses(data, evidence.min_sum)
-    signs, least = np.array(evidence.subscale.signs), evidence.subscale.least
-    spins = data.spins.copy()
-    spins[:, signs != 0] *= responses(scored(data, signs), least) != 0
+def unselected(data: BinaryData, selection: Selection) -> Spins:
+    """Return `responses` under a selection on any sum."""
+    signs, spins = np.array(selection.signs), data.spins.copy()
+    spins[:, signs != 0] *= responses(scored(data, signs), selection.least) != 0
     return spins
 
 
@@ -59,11 +59,12 @@ def scored(data: BinaryData, signs: Indices) -> BinaryData:
     return replace(part, spins=mirrored.astype(np.int8), weights_are=data.weights_are)
 
 
-def selected_at(data: BinaryData, *, searched: bool = False) -> int:
-    """Return the sum score for which the rows were evidently kept, or 0.
+def selected_at(data: BinaryData, *, searched: bool = False) -> Selection | None:
+    """Return the selection on the sum score that the rows suggest, if any.
 
     The sums then end at a cliff, which no smooth distribution and no part of the network explains.
-    A sum that was `searched` for needs more proof, and its cliff must show in the sums themselves.
+    A few rows may lie below it, as when a study let some in by mistake. The correction holds with
+    or without a selection, so a hint will do; but a sum that was `searched` for needs more proof.
     """
     gaps, top = data.spins == 0, data.sizes - 1
     codes = data.codes() + gaps.view(np.int8)
@@ -72,26 +73,35 @@ def selected_at(data: BinaryData, *, searched: bool = False) -> int:
     cases = data.weights if data.weights_are == "counts" else None
     cases = np.ones(len(sums)) if cases is None else cases
     # Rows may have lost cells after they were chosen, or have been chosen with their gaps.
-    readings = {int(possible.min()): cases * (sums == possible), int(sums.min()): cases}
-    for least, judged in readings.items():
-        counts = np.bincount(sums, judged, top.sum() + 2).astype(float)
-        if not least or counts[least] < _FEWEST:
+    readings = {_brink(possible, cases): (possible, cases * (sums == possible))}
+    readings |= {_brink(sums, cases): (sums, cases)}
+    for least, (reached, judged) in readings.items():
+        counts = np.bincount(sums, judged * (sums >= least), top.sum() + 2).astype(float)
+        if not least or counts[least] < max(_FEWEST, searched * _BRINK * cases.sum()):
             continue
         if cases.sum() - counts[least] < min((1 - _FIXED) * cases.sum(), _SLIPS):
             continue
-        gain, expected = _cliff(counts[:-1], least)
-        if searched and gain < _SEARCHED * _SURE:
-            continue
-        needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
+        (gain, expected), short = _cliff(counts[:-1], least), cases[reached < least].sum()
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
-        if (
-            (gain >= _SURE or counts[least] >= _PLENTY)
-            and not _made_by_some(codes > 0, lowest, above)
-            and _predicted_below(data, least, lowest, _FEWEST if searched else _JUDGED_COLUMNS)
-            >= needed * (_SEARCHED if searched else 1)
-        ):
-            return least
-    return 0
+        hinted = gain >= (_SEARCHED * _SURE if searched else _HINT)
+        if not (hinted or (counts[least] >= _PLENTY and not searched)):
+            continue
+        if _made_by_some(codes > 0, lowest, above):
+            continue
+        lost = _predicted_below(data, least, lowest, _FEWEST if searched else _JUDGED_COLUMNS)
+        lost = (lost - _STRAGGLERS * short) / (_SEARCHED if searched else 1)
+        needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
+        if lost >= needed or (hinted and gain < _SURE and lost >= _HINT):
+            return Selection.plain(least, data.names, strict=bool(lost >= needed and not short))
+    return None
+
+
+def _brink(sums: Indices, cases: Floats) -> int:
+    """Return the least sum, but for stragglers: a few rows that are far fewer than those above."""
+    counts = np.bincount(sums, cases)
+    below = counts.cumsum() - counts
+    brinks = (2 * _STRAGGLERS * below < counts) & (below <= _BRINK * counts.sum())
+    return int(np.flatnonzero(brinks)[-1])
 
 
 def _cliff(counts: Floats, least: int) -> tuple[float, float]:
@@ -179,7 +189,8 @@ def _predicted_below(data: BinaryData, least: int, lowest: Floats, most: int) ->
 
 def warn_if_selected(data: BinaryData) -> None:
     """Warn of a selection on the sum score, for a learner that does not correct for it."""
-    if least := selected_at(data):
+    if (found := selected_at(data)) and found.strict:
+        least = found.least
         warnings.warn(
             f"no row has a sum score under {least}, where many would be expected. If rows were "
             "selected on that score, false negative edges appear: BayesianIsing corrects for it, "

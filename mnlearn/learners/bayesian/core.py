@@ -37,14 +37,20 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
         return result
     bins = _binned_z(likelihood, covariance, nodes)
     overall = np.array([np.bincount(row, minlength=_BINS + 1) for row in bins])
-    found = _settled(bins, overall[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].any(axis=1))
+    found = _settled(
+        bins, overall[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
+    )
     # Weak columns support each other, and none would join a core that lacks the rest.
     while found and 2 * found.core.sum() < n:
         wider = _settled(bins, found.gains > np.sort(found.gains)[-2 * found.core.sum() - 1])
         if not wider or wider.evidence <= found.evidence:
             break
         found = wider
-    if not found or found.evidence <= _gains(overall).sum() / 2 or not _stands_out(bins, found.core):
+    if (
+        not found
+        or found.evidence <= _gains(overall).sum() / 2
+        or not _stands_out(bins, found.core)
+    ):
         return result
     core, gains, size = found.core, found.gains, found.core.sum()
     redundancy = _redundancy(covariance[np.ix_(nodes[core], nodes[core])])

@@ -54,8 +54,8 @@ class Likelihood:
 
     def _read(self, data: BinaryData) -> None:
         self.columns = self.responses = transpose(data.spins)
-        if self.evidence.min_sum or self.evidence.subscale:
-            self.responses = transpose(sum_score.unselected(data, self.evidence))
+        if selection := self.evidence.selection:
+            self.responses = transpose(sum_score.unselected(data, selection))
         sums = np.einsum("ir,r->i", self.columns, self.weights)
         seen = np.einsum("ir,r->i", self.columns != 0, self.weights)
         self.means = sums / np.where(seen, seen, 1)

@@ -43,8 +43,8 @@ class OrderedLikelihood(Likelihood):
     def _read(self, data: BinaryData) -> None:
         codes = data.codes()
         self.columns = self.responses = transpose(codes)
-        if self.evidence.min_sum or self.evidence.subscale:
-            used = sum_score.unselected(data, self.evidence) != 0
+        if selection := self.evidence.selection:
+            used = sum_score.unselected(data, selection) != 0
             self.responses = transpose(np.where(used, codes, np.int8(-1)))
         most = self.sizes.max()
         self._real = np.arange(most) < self.sizes[:, None]

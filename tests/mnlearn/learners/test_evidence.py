@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from mnlearn import BayesianIsing, DataWarning, IsingModel, StepwiseIsing, read_table
+from mnlearn.analysis import check_model
 from mnlearn.cli import main
 from mnlearn.learners.evidence import assess
 
@@ -154,8 +155,26 @@ def test_a_selection_on_some_columns_is_found_with_their_signs(signs):
     X = np.c_[items, rng.integers(2, size=(len(items), 2))]
     with pytest.warns(DataWarning, match="a sum of at least 5 over"):
         fit = BayesianIsing().fit(X)
-    assert fit.evidence_.subscale.signs == (*signs, 0, 0)
+    assert fit.evidence_.selection.signs == (*signs, 0, 0)
     assert false_edges(fit) <= 1 < 10 < false_edges(BayesianIsing(min_sum=0).fit(X))
+
+
+@pytest.mark.parametrize(("columns", "least"), [(9, 6), (9, 7), (6, 4), (12, 9)])
+def test_a_high_cut_on_the_plain_sum_is_not_taken_for_another(columns, least):
+    chain = IsingModel(0.3 * (np.eye(columns, k=1) + np.eye(columns, k=-1)))
+    for seed in range(4):
+        X = chain.sample(12_000, seed=seed)
+        assert evidence(X[X.sum(axis=1) >= least]).min_sum == least
+
+
+@pytest.mark.parametrize("stragglers", [1, 8])
+def test_a_few_rows_below_the_cut_do_not_hide_it(stragglers):
+    sums = CHAIN.sum(axis=1)
+    X = np.r_[CHAIN[sums >= 5], CHAIN[(sums == 4) | (sums == 2)][:stragglers]]
+    with pytest.warns(DataWarning, match="a sum score of at least 5"):
+        fit = BayesianIsing().fit(X)
+    assert false_edges(fit) <= 1 < 10 < false_edges(BayesianIsing(min_sum=0).fit(X))
+    assert not check_model(fit, X).misfit
 
 
 def one_trait(seed, rows, columns):
@@ -166,16 +185,16 @@ def one_trait(seed, rows, columns):
 def test_a_selection_on_a_scale_with_reversed_items_is_found():
     X = one_trait(0, 1500, 12)
     X = X[X.sum(axis=1) >= 4] ^ (np.arange(12) < 3)
-    assert evidence(X).subscale[:2] == ((-1,) * 3 + (1,) * 9, 4)
+    assert evidence(X).selection[:2] == ((-1,) * 3 + (1,) * 9, 4)
 
 
 def test_a_camp_of_alike_rows_is_no_cliff():
-    assert not any(evidence(one_trait(seed, 200, 20)).subscale for seed in range(20))
+    assert not any(evidence(one_trait(seed, 200, 20)).selection for seed in range(20))
 
 
 def test_dummies_and_whole_populations_are_no_selection():
     dummies = np.eye(8, dtype=int)[np.random.default_rng(0).integers(8, size=len(CHAIN)), 1:]
-    assert not any(evidence(X).subscale for X in (CHAIN, dummies, np.c_[CHAIN, dummies]))
+    assert not any(evidence(X).selection for X in (CHAIN, dummies, np.c_[CHAIN, dummies]))
 
 
 @pytest.mark.parametrize("people", [2, 3])
