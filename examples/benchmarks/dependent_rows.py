@@ -119,7 +119,8 @@ def parts(rng):
             size = "under 100" if len(kept) < 100 else "100 or more"
             data = encode(kept, levels=levels)
             fit = mnlearn.BayesianIsing().fit(data)
-            told = mnlearn.BayesianIsing(min_sum=int(np.ceil(np.median(sums)))).fit(data)
+            least = min(int(np.ceil(np.median(sums))), (data.sizes - 1).sum() - 1)
+            told = mnlearn.BayesianIsing(min_sum=least).fit(data)
             false = np.triu((fit.couplings_ < 0) & (told.couplings_ >= 0))
             counts = false.sum(), (fit.inclusion_[false] >= 0.9).sum()
             found.append((f"upper half, {size} rows", fit.evidence_.selection_found, *counts))

@@ -21,19 +21,12 @@ def is_marked(column: Column) -> bool:
     return not is_low(key) or " " in str(key)
 
 
-def with_written_blanks(columns: Sequence[Column]) -> list[Column]:
-    """Empty the cells beside one mark that hold NA or a dot, if the table has no empty cell.
-
-    R, SAS and Stata write every blank in that way.
-    """
-    if any(column.empty for column in columns):
-        return list(columns)
-
-    def emptied(column: Column) -> Column:
-        values = [None if str(value).strip() in _WRITTEN else value for value in column.values]
-        return other if is_marked(other := replace(column, values=values)) else column
-
-    return [emptied(c) if len(c.counts) == 1 and not c.typed else c for c in columns]
+def with_written_blanks(column: Column) -> Column:
+    """Empty the cells beside one mark that hold NA or a dot, as R and SAS write every blank."""
+    if len(column.counts) != 1 or column.typed or column.empty:
+        return column
+    values = [None if str(value).strip() in _WRITTEN else value for value in column.values]
+    return other if is_marked(other := replace(column, values=values)) else column
 
 
 def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list[Column]:

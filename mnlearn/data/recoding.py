@@ -102,7 +102,7 @@ def _check_ranges(parts: Sequence[BinaryData]) -> None:
                 raise ValueError(
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
                     f"but from {min(other):g} to {max(other):g} in another. Put them on one scale, "
-                    "or if they are, list its values from low to high with --order"
+                    "or if they are, list its values in order: --order, or read_table's order="
                 )
 
 

@@ -23,6 +23,7 @@ from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_orde
 
 _STEEP = 4  # no real column has so many times the cells of one number at the next
 _HOLE = 16  # the smallest that is doubted
+_ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
 _RATING = 10  # no rating scale goes beyond this
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
@@ -141,9 +142,9 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     run, total = list(cells)[::-sign], cells.total()
     if len(run) < 2 or sign * run[0] <= 0:
         return
-    # A scale such as -2, 0, 2 has no strays. One that is 0/1 or lacks 0 must use its low side.
+    # A scale such as -2, 0, 2 has no strays. Beside 0/1 or 1/2, the low side must be in use.
     below = sum(count for number, count in cells.items() if number < 0)
-    minus = sign < 0 and (run[-1] == 1 or 0 not in cells) and _STEEP * below < total - below
+    minus = sign < 0 and (run[-1] == 1) == (0 in cells) and _STEEP * below < total - below
     if run[0] == -run[-1] and abs(run[0]) < 9 and not minus:
         return
     codes = list(takewhile(lambda number: sign * number > 0 and is_code(number), run[:-1]))
@@ -216,7 +217,7 @@ def _sunken(cells: Cells, zero: bool) -> list[float]:
         return []
     rest = _without(cells, low)
     gap = (min(rest) - low[-1]) / np.sqrt(np.cov([*rest], fweights=[*rest.values()]))
-    return low * bool(gap > (_STEEP if low[-1] else 1 / 2))
+    return low * bool(gap > (_STEEP if low[-1] else _ZERO))
 
 
 def _without(cells: Cells, numbers: Collection[float]) -> Cells:

@@ -207,9 +207,9 @@ def _towers(marks: Marks, rows: Indices, summed: Summed, least: int) -> Indices:
 
 
 def _stale(summed: Summed, total: Mask, odd: Mask) -> Mask:
-    """Mark the rows that tower in most columns and nearly sum a block, as after a correction.
+    """Mark the towering rows that are no exact sums: stale after a correction, or counts.
 
-    Among measurements a case can do that, so the label must be `odd` or the cases be ratings.
+    They need two signs of three: they nearly sum a block, the cases are ratings, the label is odd.
     """
     towering = np.zeros(len(total), np.intp)
     for column, amounts in summed.items():
@@ -226,8 +226,9 @@ def _stale(summed: Summed, total: Mask, odd: Mask) -> Mask:
         cases = cells * ~(stale | total)
         blocks = np.diff(np.r_[0, np.cumsum(cases)[np.r_[cuts, -1]]])
         sums = np.broadcast_arrays(blocks[places], blocks[places + 1], blocks.sum())
-        apart = odd[rows] | (cases.max() < np.minimum(MOST_POINTS, cells[rows] / 2))
-        hits += np.isclose(sums, cells[rows], rtol=1 - MOST, atol=1) & apart
+        near = np.isclose(sums, cells[rows], rtol=1 - MOST, atol=1)
+        apart = cases.max() < np.minimum(MOST_POINTS, cells[rows] / 2)
+        hits += np.sum(np.broadcast_arrays(near, apart, odd[rows]), axis=0) > 1
         seen.append(cells[rows])
     varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
     stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))

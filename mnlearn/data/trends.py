@@ -32,13 +32,13 @@ def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> It
     rows = slice(None, None, 1 + len(ratings[0].codes) * len(ratings[:SAMPLE]) // _MOST_CELLS)
     numbers = np.column_stack([_numbers(column, rows) for column in ratings])
     for sign in 1, -1:
-        scales = defaultdict(list)
+        scales, starts = defaultdict(list), np.nanmin(sign * numbers, axis=0, initial=np.inf)
         for j, column in enumerate(ratings):
             scales[max(sign * number for number in _points(column))].append(j)
         for end, own in scales.items():
             # Fewer items will do if they overshoot the others by a code.
-            shorter = [len(scales.get(end - 1 - n, ())) for n in range(_MOST_CODES)]
-            support = len(own) + is_code(sign * end) * max(shorter)
+            shorter = [j for n in range(_MOST_CODES) for j in scales.get(end - 1 - n, ())]
+            support = len(own) + is_code(sign * end) * (starts[shorter] == starts[own].min()).sum()
             if sign * end not in valid and support >= _FEWEST_ITEMS:
                 others = numbers[:, :SAMPLE][:, ~np.isin(range(len(ratings))[:SAMPLE], own)]
                 steps = sign * numbers[:, own[:SAMPLE]] - end
@@ -66,19 +66,19 @@ def _doubts(
     """Doubt the fewest numbers from the `end` inwards that together are no level."""
     for inner in range(min(_MOST_CODES, max(len(column.counts) for column in items) - 2)):
         codes = [sign * (end - step) for step in range(inner, -1, -1)]
-        if _is_no_level(np.minimum(steps + inner, 0), others, all(map(is_code, codes))):
+        if _is_no_level(np.minimum(steps + inner, 0), others, codes):
             for column, points in zip(items, map(_points, items), strict=True):
                 yield Doubt.of(column, [points[code] for code in sorted(codes) if code in points])
             return
 
 
-def _is_no_level(steps: Floats, others: Floats, coded: bool) -> bool:
+def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     """Tell whether the cells at the end, 0, lag behind those at -1 by half their way, and surely.
 
     A cell stands where its row's other answers put it, each weighted by its correlation. Those of
-    `others` count where that is sure. An end that looks `coded` may instead crowd into some rows.
+    `others` count where that is sure. Usual `codes` that crowd into rows need only be middling.
     """
-    last, count = steps == 0, steps.shape[1]
+    last, count, coded = steps == 0, steps.shape[1], all(map(is_code, codes))
     if last.mean() > _MOST_SHARE * (1 + coded):
         return False
     merged = np.c_[np.minimum(steps, -1), others]  # so that neither level favours itself
@@ -92,9 +92,9 @@ def _is_no_level(steps: Floats, others: Floats, coded: bool) -> bool:
     judged = 2 * answered @ abs(ties) >= abs(ties).sum(axis=0)
     beside = (steps == -1) & judged
     at = last & judged & beside.any(axis=0)
-    crowded = coded and _crowd(last, steps == -1)
+    crowded = (coded or codes == [0]) and _crowd(last, steps == -1)
     if at.sum() < _FEWEST_ITEMS:
-        return crowded
+        return crowded and coded
     means = np.nanmean(steps[anywhere[:, :count].any(axis=1)], axis=1)
     cut_off = means.max() < -1 and np.mean(means > means.max() - _BRINK * means.std()) > RARE
     if cut_off and 2 * ties.sum() > abs(ties).sum():
@@ -103,7 +103,7 @@ def _is_no_level(steps: Floats, others: Floats, coded: bool) -> bool:
     # must be plain where the row's other such cells do not count, and still there where they do.
     views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
     (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
-    if crowded and way - lag <= (_SURE - 1) * error:
+    if crowded and error < _CLEAR and way - lag <= (_SURE - 1) * error:
         return True
     return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
 

@@ -77,8 +77,7 @@ ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 _NO_ANSWER = re.compile(
     r"((i|i'd|i would|would|ich|je|ik) )?"
     r"(do(es)?(n'?t| not) (know|remember|recall|(wish|want) to (say|answer|disclose))"
-    r"|(can'?t|cannot|rather not|unable to|hard to|no basis to)"
-    r" (say|tell|answer|choose|remember|recall|rate|judge|assess|decide)|prefers? not"
+    r"|(can'?t|cannot|rather not) (say|tell|answer|choose|remember|recall)|prefers? not"
     r"|kann (ich )?(das |es )?nicht (sagen|beurteilen|einschätzen)"
     r"|choose not to|(refus|declin)\w* to (answer|say|state)|no (answer|opinion|idea)"
     r"|keine (angabe|antwort|ahnung)|weiss (ich |es )?nicht|ne sai[st] pas|sans (réponse|opinion)"
@@ -95,6 +94,7 @@ _UNANSWERED = re.compile(
     r"|tested|done|specified|ascertained|collected|provided|given)|no (response|reply|data|info\w*)"
     r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"
     r"|iap|inap|niu|(valid|legitimate|logical) skip|not (in universe|presented|shown|rated)"
+    r"|(can'?t|cannot|(unable|hard|no basis) to) (say|tell|answer|rate|judge|assess)"
     r"|skipped|missing( data| value)?|inapplicable|dk|dkna|ns|nsp|k\. ?a\.?|\.[a-z]|unbekannt"
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
@@ -186,9 +186,11 @@ def is_no_answer(key: Key | None) -> bool:
 
 def is_answer_beside(label: str, other: Key) -> bool | None:
     """Tell whether a label such as "refused" is a value beside one `other`; None if it may be."""
-    if _NO_ANSWER.match(_bare(label)) or isinstance(other, float) or is_yes_or_no(_bare(other)):
+    if isinstance(other, float) or is_yes_or_no(_bare(other)):
         return False
     own, rest = _WORD.findall(_bare(label)), _WORD.findall(_bare(other))
+    if _NO_ANSWER.match(_bare(label)):
+        return own[-1:] == rest[-1:]  # as "can't remember" is beside "can remember"
     related = _contrasts(own, rest) or _negates(own, rest) or set(own) & set(rest)
     return True if related else None
 

@@ -4,6 +4,7 @@ A table may hold a sex or an age beside the items that chose its rows, and healt
 for a low score. The cliff in the sums then shows only once the right columns have the right signs.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def selected_on(data: BinaryData) -> Selection | None:
         signs, reach = _sharpest(np.where(start > 0, codes, data.sizes - 1 - codes), start)
         fuller = (signs.min() < 0 and not total) or _at_least(codes @ signs) > _FULLER * at_total
         likely = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
-        if likely and (found := selected_at(scored(data, signs), searched=True)):
+        search = math.log(4 * math.comb(data.n, np.count_nonzero(signs)))
+        if likely and (found := selected_at(scored(data, signs), search)):
             return Selection(tuple(signs.tolist()), found.least, data.names)
     return total
 

@@ -59,14 +59,14 @@ def scored(data: BinaryData, signs: Indices) -> BinaryData:
     return replace(part, spins=mirrored.astype(np.int8), weights_are=data.weights_are)
 
 
-def selected_at(data: BinaryData, *, searched: bool = False) -> Selection | None:
+def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
     """Return the selection on the sum score that the rows suggest, if any.
 
     The sums then end at a cliff, which no smooth distribution and no part of the network explains.
     A few rows may lie below it, as when a study let some in by mistake. The correction holds with
-    or without a selection, so a hint will do; but a sum that was `searched` for needs more proof.
+    or without a selection, so a hint will do; but the best of e^`search` sums needs more proof.
     """
-    gaps, top = data.spins == 0, data.sizes - 1
+    gaps, top, searched = data.spins == 0, data.sizes - 1, search > 0
     codes = data.codes() + gaps.view(np.int8)
     sums = codes.sum(axis=1, dtype=np.int32).astype(np.intp)
     possible = sums + np.einsum("ri,i->r", gaps, top) if gaps.any() else sums
@@ -83,7 +83,7 @@ def selected_at(data: BinaryData, *, searched: bool = False) -> Selection | None
             continue
         (gain, expected), short = _cliff(counts[:-1], least), cases[reached < least].sum()
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
-        hinted = gain >= (_SEARCHED * _SURE if searched else _HINT)
+        hinted = gain >= (max(_SEARCHED * _SURE, _SURE + search) if searched else _HINT)
         if not (hinted or (counts[least] >= _PLENTY and not searched)):
             continue
         if _made_by_some(codes > 0, lowest, above):

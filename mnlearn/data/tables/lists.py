@@ -118,6 +118,9 @@ def _ticks(
     valid = set(map(key_of, as_list(options.valid)))
     said = (key_of(text) or "" for text in texts if not _MARK.search(text))
     labels = {key for key in said if is_no_answer(key)} - valid
+    # One that is ticked along with others is an option, as "Don't know where to go" may be.
+    longer = " ".join(str(key) for key in map(key_of, texts) if labels and key not in labels)
+    labels = {key for key in labels if str(key) not in longer}
     gaps = {None, *options.gaps, *labels}
     unknown = [k for k, text in enumerate(texts) if text.strip() and key_of(text) in gaps]
     for k in unknown:

@@ -90,7 +90,14 @@ def test_open_ended_steps_take_their_place(labels):
 @pytest.mark.parametrize("common", [0, 0.7])
 @pytest.mark.parametrize(
     ("lowest", "points", "codes"),
-    [(0, 2, [-1]), (1, 2, [-1, -2]), (1, 3, [-1, -2, -3]), (1, 7, [8, 9]), (1, 6, [7, 8, 9])],
+    [
+        (1, 2, [0]),
+        (0, 2, [-1]),
+        (1, 2, [-1, -2]),
+        (1, 3, [-1, -2, -3]),
+        (1, 7, [8, 9]),
+        (1, 6, [7, 8, 9]),
+    ],
 )
 def test_codes_that_some_people_give_often_are_refused(lowest, points, codes, common, seed):
     clean, rng = ratings(lowest, [1] * points, seed, common), np.random.default_rng(seed + 9)
@@ -135,3 +142,9 @@ def test_groups_on_different_scales_are_refused_until_an_order_is_given(lowest, 
 def test_a_group_that_thins_out_before_the_top_shares_the_scale(seed):
     tables = [ratings(0, [900, 90, 9, 0.2], seed), ratings(0, [1] * 4, seed + 9)]
     assert np.array_equal(pool([Rows(encode(t)) for t in tables]).data.codes(), pd.concat(tables))
+
+
+@pytest.mark.parametrize("low", [0.02, 0.1, 0.5, 0.95])
+def test_spins_are_read_however_rare_one_side_is(low):
+    codes = ratings(0, [low, 1 - low], 0)
+    assert np.array_equal(read_table(io.StringIO((2 * codes - 1).to_csv(index=False))), codes)

@@ -166,6 +166,8 @@ def test_dont_know_is_no_second_value():
         "Declined|Approved",
         "Healthy|Missing teeth",
         "No|Sometimes",
+        "Can't remember|Can remember",
+        "Able to decide|Unable to decide",
     ],
 )
 def test_answers_that_only_resemble_a_gap_are_values(pair):
@@ -208,7 +210,7 @@ def test_an_age_of_999_is_refused_and_then_leaves_one_edge(capsys):
         ("covariates", range(18, 80), 99),
         ("covariates", range(18, 100), -9),
         ("covariates", range(20), -1),
-        ("covariates", range(18, 100), 0),
+        ("covariates", range(18, 86), 0),
         ("covariates", range(1940, 2005), 99),
         ("by", [0, 1], -1),
         ("covariates", np.linspace(17, 41, 90), 99.9),
@@ -234,6 +236,7 @@ def test_ordinary_covariates_are_read():
             ages,
             rng.integers(18, 100, 400),
             rng.poisson(2, 400),
+            rng.choice([0, *range(3, 19)], 400),
             rng.normal(8, 4, 400).round(),
         ):
             assert np.array_equal(aside(CHAIN.assign(z=z), "covariates"), z)
@@ -379,6 +382,7 @@ def test_ticks_beside_an_ordinary_column_are_read():
 @pytest.mark.parametrize("written", ["NA", "."])
 def test_blanks_as_r_and_sas_write_them_are_read_like_empty_cells(written):
     raw = pd.read_csv(FAULTS / "ticks_sex.csv")
+    raw.loc[0, "sex"] = ""
     assert_same(read(raw.to_csv(index=False, na_rep=written)), read(raw.to_csv(index=False)))
     text = CHAIN.assign(focus=CHAIN["focus"].map({1: 1})).to_csv(index=False, na_rep=written)
     with pytest.raises(ValueError, match=r"'focus'.*--blank 0"):
@@ -397,6 +401,19 @@ def test_no_answer_is_no_option_of_a_list(answer):
         options["missing"] = answer
     table = read_table(frame, **options).sort_index(axis=1)
     assert np.array_equal(table, CHAIN.mask(np.c_[SOME].repeat(5, axis=1)), equal_nan=True)
+
+
+def test_an_option_that_is_ticked_with_others_stays_whatever_it_says():
+    options = np.array(["Cost", "Don't know where to go", "No time", "Not available", "Shame"])
+    lists = CHAIN.apply(lambda row: "; ".join(options[row == 1]), axis=1)
+    table = read_table(pd.DataFrame({"z": lists, "y": CHAIN["focus"]}), split="z", drop="y")
+    assert np.array_equal(table[options], CHAIN)
+
+
+def test_rows_that_count_answers_are_no_cases():
+    blocks = [LIKERT[k : k + 50].rename(index="s{}".format) for k in range(0, 200, 50)]
+    rows = [part for b in blocks for part in (b, (b > 1).sum().to_frame("n yes").T)]
+    assert_same(read(pd.concat(rows).to_csv()), LIKERT - 1)
 
 
 def test_most_levels_loses_no_item_for_a_code():
