@@ -4,8 +4,6 @@ Such columns would drown a prior that is learned from all pairs alike. So the pa
 *core* learn one prior, and all other pairs another.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
@@ -37,52 +35,25 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
         return result
     bins = _binned_z(likelihood, covariance, nodes)
     overall = np.array([np.bincount(row, minlength=_BINS + 1) for row in bins])
-    found = _settled(
-        bins, overall[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
-    )
-    # Weak columns support each other, and none would join a core that lacks the rest.
-    while found and 2 * found.core.sum() < n:
-        wider = _settled(bins, found.gains > np.sort(found.gains)[-2 * found.core.sum() - 1])
-        if not wider or wider.evidence <= found.evidence:
+    core = overall[:, int(-special.ndtri(1 / n**2) / _STEP) + 1 : _BINS].sum(axis=1) > 0
+    for _ in range(_ROUNDS):
+        if core.all() or not core.any():
+            return result
+        counts = np.array([np.bincount(row[core], minlength=_BINS + 1) for row in bins])
+        gains, size = _gains(counts, core), core.sum()
+        odds = gains + np.log((size - core + 1) / (n - size + core))
+        if np.array_equal(odds > 0, core):
             break
-        found = wider
-    if (
-        not found
-        or found.evidence <= _gains(overall).sum() / 2
-        or not _stands_out(bins, found.core)
-    ):
+        core = odds > 0
+    # Every size of core is as likely as any other, and so is every choice of that many columns.
+    size, undivided = core.sum(), _gains(overall).sum() / 2
+    gain = gains[core].sum() / 2 + special.betaln(size + 1, n - size + 1) - undivided
+    if gain <= 0 or not _stands_out(bins, core):
         return result
-    core, gains, size = found.core, found.gains, found.core.sum()
     redundancy = _redundancy(covariance[np.ix_(nodes[core], nodes[core])])
     result[nodes] = 0
     result[nodes[core]] = special.expit(gains[core] / redundancy + np.log(size / (n - size)))
     return result
-
-
-class _Core(NamedTuple):
-    """Some columns, each column's log Bayes factor for joining them, and their log evidence."""
-
-    core: Mask
-    gains: Floats
-    evidence: float
-
-
-def _settled(bins: NDArray[np.uint8], core: Mask) -> _Core | None:
-    """Let columns join and leave the `core` until none gains by it; None if all or none are in.
-
-    Every size of core is as likely as any other, and so is every choice of that many columns.
-    """
-    n, found = len(core), None
-    for _ in range(_ROUNDS):
-        if core.all() or not core.any():
-            return None
-        counts = np.array([np.bincount(row[core], minlength=_BINS + 1) for row in bins])
-        gains, size = _gains(counts, core), core.sum()
-        found = _Core(core, gains, gains[core].sum() / 2 + special.betaln(size + 1, n - size + 1))
-        core = gains + np.log((size - core + 1) / (n - size + core)) > 0
-        if np.array_equal(found.core, core):
-            break
-    return found
 
 
 def _stands_out(bins: NDArray[np.uint8], core: Mask) -> bool:
