@@ -36,6 +36,24 @@ def shapes(rng, count):
     return zip(rng.integers(200, 1500, count), rng.integers(8, 30, count), strict=True)
 
 
+def waves(alike, m, rng, lag=1):
+    """Return autoregressive columns, each so much `alike` after `lag` rows."""
+    each = zip(alike, rng.normal(size=(len(alike), m)), strict=True)
+    gap = [0] * (lag - 1)
+    return np.array([lfilter([np.sqrt(1 - a**2)], [1, *gap, -a], z) for a, z in each]).T
+
+
+def dependent(kind, ids, alike, rng):
+    """Return unrelated normal columns, whose rows depend on one another in this way."""
+    if kind.startswith("panel"):
+        return related_noise(ids, len(alike), rng, alike)
+    if kind == "slow drift":  # a third of the variance
+        slow = waves(1 - (1 - alike) / 20, len(ids), rng)
+        return np.sqrt(1 / 3) * slow + np.sqrt(2 / 3) * rng.normal(size=slow.shape)
+    sign = -1 if kind == "alternating" else 1
+    return waves(sign * alike, len(ids), rng, lag=7 if kind == "weekly" else 1)
+
+
 def series(rng):
     """Count false edges in independent series and panels, whose first two columns are related."""
     found = []
@@ -45,16 +63,15 @@ def series(rng):
         pair, inclusion[0, 1] = inclusion[0, 1] >= 0.9, 0
         found.append((kind, (inclusion > 0.5).sum(), (inclusion >= 0.9).sum(), pair))
 
-    for (levels, gaps), kind in itertools.product(FORMS, ["series", "panel"]):
+    kinds = ["series", "slow drift", "weekly", "alternating", "panel", "panel, number as a column"]
+    for (levels, gaps), kind in itertools.product(FORMS, kinds):
         for m, n in shapes(rng, 10):
             ids, alike = rng.permutation(m) // rng.integers(3, 12), rng.uniform(0.5, 0.95, n)
-            normal = related_noise(ids, n, rng, alike)
-            if kind == "series":
-                each = zip(alike, rng.normal(size=(n, m)), strict=True)
-                normal = np.array([lfilter([np.sqrt(1 - a**2)], [1, -a], z) for a, z in each]).T
+            normal = dependent(kind, ids, alike, rng)
             normal[:, 1] = 0.8 * normal[:, 0] + 0.6 * normal[:, 1]
-            X, clusters = answers(normal, levels, gaps, rng), ids if kind == "panel" else None
-            note(f"{kind}, {levels} levels, {gaps:.0%} gaps", X, clusters=clusters)
+            X = answers(normal, levels, gaps, rng)
+            X = np.c_[X, 100 + ids] if kind.endswith("column") else X
+            note(kind, X, clusters=ids if kind == "panel" else None)
     scans = read("fmri").to_numpy()
     scans = np.c_[scans[:, 0] ^ (rng.random(len(scans)) < 0.15), scans]
     for _ in range(20):  # regions that stay within two scans of each other are still related

@@ -1,15 +1,10 @@
 """The columns that say something about the rows, and are no variables: names, dates and remarks."""
 
 import re
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Hashable
 
-import numpy as np
-import pandas as pd
-
-from mnlearn.common.types import Spins
 from mnlearn.data.levels import Column, is_binary, opposites_of
-from mnlearn.data.thresholds import FEW, MANY, MOST, SAMPLE, is_most
+from mnlearn.data.thresholds import FEW, MANY, is_most
 from mnlearn.data.wordings import MOST_POINTS, scale_order
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -22,7 +17,7 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|dob)($|[\W_]))|[
 # These names mark an identifier even if it has few values, as in a diary study of six people.
 _PERSON_NAME = re.compile(
     r"(?i)(person|u?subj(ect)?|participant|pat(ient)?|resp(ondent)?|user|child|student)?"
-    r"[\W_]?id|participant"
+    r"[\W_]?id|participant|idn[or]|ppn|(participant|subject|patient|respondent)[\W_]?(number|code)"
 )
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|nr|no|row|case|subject|participant|respondent)\W*$|^id[\W_])"
@@ -38,26 +33,6 @@ _REMARK_NAME = re.compile(
 def is_id_name(name: Hashable) -> bool:
     """Tell whether a column is called something like "id" or "subject"."""
     return bool(_ID_NAME.search(str(name)) or _PERSON_NAME.fullmatch(str(name)))
-
-
-def most_binding(identifiers: Sequence[Column], spins: Spins, rows: Any) -> list[Column]:
-    """Return the identifier that repeats, if any; of several, that whose `rows` are most alike."""
-    found = {}
-    for column in identifiers:
-        counts = np.array([*column.counts.values()], float)
-        if (company := counts @ counts / max(counts.sum(), 1) - 1) > 1 - MOST:
-            found[column] = company
-    if len(found) < 2:
-        return [*found]
-    cells = pd.DataFrame(spins[:, :SAMPLE]).where(lambda cells: cells != 0)
-    cells -= cells.mean()
-    spread = (cells**2).sum()
-
-    def design_effect(column: Column) -> float:
-        sums = cells.groupby(column.codes[rows]).sum()
-        return float(((sums**2).sum() / spread - 1).clip(0).mean() ** 2 / found[column])
-
-    return [max(found, key=design_effect)]
 
 
 def label_kind(column: Column, header: Hashable, first: bool = False) -> str | None:

@@ -12,13 +12,13 @@ from scipy.spatial import KDTree
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
+from mnlearn.data.identifiers import unevenness
+from mnlearn.data.thresholds import RARE
 from mnlearn.learners.degenerate_columns import listed
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
 _LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
-_CURVE = 4  # terms of a polynomial, which takes up a measurement's smooth effect
-_UNEVEN = 4  # times chance: the further variance among many levels that makes them a category
 _DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
@@ -71,7 +71,7 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         if len(terms) > MAX_TERMS:
             raise ValueError(
                 f"the covariates have more than the limit of {MAX_TERMS} numbers and levels; "
-                "leave some out, or merge rare levels"
+                "leave some out, merge rare levels, or take many sites as clusters (--cluster)"
             )
         if not own:
             constant.append(name)
@@ -190,21 +190,13 @@ def _numbers_levels(column: pd.Series, data: BinaryData) -> bool:
     """
     if not pd.api.types.is_numeric_dtype(column):
         return False
-    known = column.notna().to_numpy()
-    values, level = np.unique(numbers := column[known].to_numpy(float), return_inverse=True)
-    if not 2 < len(values) <= min(MAX_TERMS / 2, len(column) / _LEVEL_ROWS):
+    numbers = column.to_numpy(float, na_value=np.nan)
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) <= 2 or not all(value.is_integer() for value in values):
         return False
-    if not all(value.is_integer() for value in values):
-        return False
-    if len(values) <= _FEW_LEVELS:
-        return True
-    scores = pd.DataFrame(data.scores()[known]).where(data.spins[known] != 0)
-    scores = (scores - scores.mean()).fillna(0).to_numpy()
-    curves = np.vander((numbers - numbers.mean()) / numbers.std(), _CURVE)
-    rest = scores - curves @ np.linalg.lstsq(curves, scores)[0]
-    among = pd.DataFrame(rest).groupby(level).transform("mean").to_numpy()
-    within = ((rest - among) ** 2).sum() / max(len(level) - len(values), 1)
-    return bool((among**2).sum() / (len(values) - _CURVE) > _UNEVEN * within)
+    few = len(values) <= min(_FEW_LEVELS, len(column) / _LEVEL_ROWS)
+    least = RARE * (len(values) > MAX_TERMS)  # since so many are refused
+    return few or unevenness(numbers, data.spins, np.arange(data.n))[0] > least
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:

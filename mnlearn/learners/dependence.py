@@ -20,6 +20,9 @@ _CLEAR = 4.0  # and by which two columns must, for one to be regressed on the ot
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
 _MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
 _NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
+_FAR = 12  # and for the columns as a whole, which may follow the week or the year
+_LEAST_DRIFT = 0.02  # the correlation of a row with the mean of so many before it
+_SORT_RANK = 2  # directions in which a sort may drift
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
 _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
@@ -80,7 +83,7 @@ def _is_series(table: Scores) -> bool:
     """Whether neighbouring rows are alike, in a way that sorting does not explain."""
     rows = slice(max(_GATE_CELLS // table.values.shape[1], 500))
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
-    if min(first.values.shape) < 2 or not _neighbours_alike(_centred(first)):
+    if min(first.values.shape) < 2 or max(_likeness(own := _centred(first)), _drift(own)) < 1:
         return False
     if (firsts := sorting.written_out(table.values)) is not None:
         table = Scores(
@@ -88,8 +91,8 @@ def _is_series(table: Scores) -> bool:
         )
     runs = sorting.runs_of_keys(table.values, table.seen)
     return (
-        _alike_within(table, runs)
-        and _alike_within(table, sorting.runs_of_scores(table.values, table.seen, runs))
+        _likeness_within(table, runs) >= 1
+        and _likeness_within(table, sorting.runs_of_scores(table.values, table.seen, runs)) >= 1
         and not _sorted_in_groups(table)
     )
 
@@ -105,13 +108,15 @@ def _sorted_in_groups(table: Scores) -> bool:
     key = np.where(counts >= _KEY_CHANGES, counts, len(changes)).argmin()
     others = table._replace(values=table.values * (np.arange(len(counts)) != key))
     own, moved = (np.r_[0, np.roll(changes[:, key], by).cumsum()] for by in (0, len(changes) // 3))
-    return not _alike_within(others, own, columns=1) and _alike_within(others, moved)
+    left = _likeness_within(others, own, columns=1)
+    return left < 1 and _likeness_within(others, moved) > max(1, 1.25 * left)
 
 
 def of_series(table: Scores) -> Dependence:
     """Return the design effects of rows in the order of time, and a length for their blocks."""
     centred, m = _centred(table), len(table.values)
-    residuals = _residuals(centred, _bartlett(_autocorrelations(centred)))
+    guess = np.maximum(_bartlett(_autocorrelations(centred)), _under_shifts(_standardised(centred)))
+    residuals = _residuals(centred, guess)
     lags = _autocorrelations(residuals)
     # The block that best trades the bias of a block bootstrap's variance against its noise.
     common, steps = lags.mean(axis=1) ** 2, np.arange(1, len(lags) + 1)
@@ -127,10 +132,11 @@ def of_series(table: Scores) -> Dependence:
     return _summarised(effects, spectrum, np.ones(len(spectrum)), block)
 
 
-def of_clusters(table: Scores, clusters: Indices) -> Dependence:
+def of_clusters(table: Scores, clusters: Indices, across: Singles | None = None) -> Dependence:
     """Return the design effects of rows in clusters.
 
     Each pair's own sandwich is shrunk towards what its columns' intraclass correlations predict.
+    The effects of a series that runs `across` the clusters, as across a panel's years, are added.
     """
     m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
@@ -150,10 +156,11 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     effects = predicted(alike)
     if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
         within = (residuals - (members @ residuals / sizes[:, None])[clusters])[order]
-        if _neighbours_alike(within):
+        if _likeness(within) >= 1:
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
     effects *= _excess(table, residuals, clusters, effects)
+    effects += 0 if across is None else across - 1
     rows, mean = sizes**2 / np.bincount(clusters, squares), alike.mean()
     powers = np.r_[1 + (rows - 1) * mean, 1 - mean]  # of each cluster's mean, and within clusters
     return _summarised(effects, powers, np.r_[np.ones(len(rows)), (rows - 1).sum()])
@@ -209,24 +216,42 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
     return _standardised(columns @ slopes)
 
 
-def _neighbours_alike(columns: Singles, least: int = 2) -> bool:
-    """Whether the columns as a whole, or at `least` some, are correlated between near rows."""
-    columns = _standardised(columns)
-    for lag in range(1, min(_NEAR + 1, len(columns))):
-        products = columns[lag:] * columns[:-lag]
-        products = np.c_[products, products.mean(axis=1)]
-        sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
-        sure = sums / len(products) * (sums > _SURE * spread)
-        if sure[-1] > _LEAST_MEAN or (sure[:-1] > _LEAST_OWN).sum() >= least:
-            return True
-    return False
+def _likeness(columns: Singles, least: int = 2) -> float:
+    """Return the `_strength` of near rows' correlation: in all columns, or at `least` some."""
+    columns, (m, n), found = _standardised(columns), columns.shape, [0.0]
+    for lag in range(1, min(_FAR + 1, m)):
+        whole = np.einsum("ri,ri->r", columns[lag:], columns[:-lag]) / n
+        found.append(_strength(whole[:, None], _LEAST_MEAN)[0])
+        if lag <= _NEAR and n >= least:
+            found.append(np.sort(_strength(columns[lag:] * columns[:-lag], _LEAST_OWN))[-least])
+    return float(max(found))
 
 
-def _alike_within(table: Scores, runs: Indices, columns: int = 2) -> bool:
-    """Whether neighbours are alike beyond their runs, and the slow trend that any sort leaves."""
+def _drift(columns: Singles) -> float:
+    """Return the `_strength` of slow waves, beyond the few directions that a sort leaves."""
+    if len(columns) < 4 * _FAR:
+        return 0
+    columns, n = _standardised(columns), columns.shape[1]
+    sums = np.cumsum(columns, axis=0)
+    now, before = columns[_FAR + 1 :], (sums[_FAR:-1] - sums[: -_FAR - 1]) / _FAR
+    if _strength(np.einsum("ri,ri->r", now, before)[:, None] / n, _LEAST_DRIFT)[0] < 1:
+        return 0
+    sorts = np.linalg.svd(before[::_FAR], full_matrices=False).Vh[:_SORT_RANK]
+    rest = np.einsum("ri,ri->r", now, before - before @ sorts.T @ sorts) / n
+    return float(_strength(rest[:, None], _LEAST_DRIFT)[0])
+
+
+def _strength(products: Singles, large: float) -> Floats:
+    """Return each column's mean as a multiple of what is both `large` and sure."""
+    sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
+    return np.minimum(sums / len(products) / large, sums / (_SURE * spread + 1e-9))
+
+
+def _likeness_within(table: Scores, runs: Indices, columns: int = 2) -> float:
+    """Return how alike near rows are beyond their runs, and the slow trend that any sort leaves."""
     centred = _centred(table, runs)
     trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, 1), axis=0)
-    return _neighbours_alike(centred - trend, columns)
+    return max(_likeness(centred - trend, columns), _drift(centred))
 
 
 def _autocorrelations(columns: Singles) -> Singles:

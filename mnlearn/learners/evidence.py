@@ -13,6 +13,7 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence, Selection
+from mnlearn.data.identifiers import unnamed_identifier
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import beside, encode_covariates
@@ -56,8 +57,8 @@ def cluster_labels(
     given: Any, X: Any, sample_weight: Any, data: BinaryData, learner: object
 ) -> pd.Series | None:
     """Return the cluster of each row of `data`: as `given`, or the identifier that `X` carries."""
-    if given is None and heeds_rows(learner):
-        given = clusters_of(X)
+    if given is None and heeds_rows(learner) and (given := clusters_of(X)) is None:
+        return unnamed_identifier(data)
     if given is None:
         return None
     frame = beside(given, "clusters", X, sample_weight, data)
@@ -84,12 +85,11 @@ def evidence_of(
     clusters = None if labels is None else _numbered(labels)
     table = dependence.Scores(about_middle(data), data.spins != 0, data.weights, counted, terms)
     found = dependence.Dependence()
+    together = clusters is not None and np.mean(np.diff(clusters) == 0) >= 0.5
+    if rows != "independent" and not counted and not together:
+        found = dependence.of_series(table) if rows == "series" else dependence.of_order(table)
     if clusters is not None:
-        found = dependence.of_clusters(table, clusters)
-    elif rows == "series":
-        found = dependence.of_series(table)
-    elif rows == "auto" and not counted:
-        found = dependence.of_order(table)
+        found = dependence.of_clusters(table, clusters, found.effects)
     return Evidence(
         rows=data.size if counted else len(data.spins),
         size=data.size,

@@ -15,6 +15,7 @@ from mnlearn.common.wording import counted
 from mnlearn.data import kinds, labels, limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
+from mnlearn.data.identifiers import most_binding, unnamed_identifier
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.tables import exports, long
@@ -81,12 +82,16 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     if isinstance(index, pd.MultiIndex):
         people = [Column.of(index.names[0], index.get_level_values(0), str), *people]
     rows: Any = slice(None) if weights is None else weights > 0
-    aside["identifier"] = labels.most_binding(people, data.spins, rows)
+    aside["identifier"] = most_binding(people, data.spins, rows)
     frames = {
         flag: pd.DataFrame({column.name: kinds.cells_of(column)[rows] for column in found})
         for flag, found in aside.items()
         if found
     }
+    known = frames.keys() & {"identifier", "cluster", "paired"}
+    unnamed = None if known else unnamed_identifier(data, in_runs="by" in frames)
+    if unnamed is not None:
+        frames["identifier"] = unnamed.to_frame()
     return Table(data, frames, notices, index, source.kept)
 
 

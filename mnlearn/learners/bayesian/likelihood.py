@@ -18,7 +18,7 @@ from mnlearn.learners.bayesian.pairs import Pairs
 from mnlearn.regression.columns import transpose
 
 _INTERCEPT_RIDGE = 0.1  # leaves a value that was never seen about a sixth of a row
-_COVARIATE_RIDGE = 0.5  # lets a level, or one standard deviation, shift the log odds by about 3
+_COVARIATE_RIDGE = 0.1  # what it takes from the effects of many small sites would look like edges
 _ROWS = 2048  # in a block: enough for fast matrix products
 _WORTH_THREADS = 1e8  # operations; joblib takes some 10 ms to gather its threads
 NO_RESIDUALS = np.empty((0, 0), np.float32)

@@ -147,6 +147,7 @@ class Prior:
     Each pair's prior counts the other pairs alone, so that none vouches for itself. Of the `total`
     pairs, those neither fitted nor in the `pool` count as zeros. A pair's shares are then times
     exp(tilt × likeness × strength), where likeness is the standardised size of its similarity.
+    Unless `tilted`, the tilt stays 0: among unrelated columns it would follow chance alone.
     """
 
     def __init__(self, total: int, n: int, slab: Slab = BINARY, tilted: bool = True) -> None:

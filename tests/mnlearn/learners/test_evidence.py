@@ -230,3 +230,53 @@ def test_many_numbered_sites_are_a_category_and_ages_are_not():
     assert not false_edges(fit)
     with pytest.raises(ValueError, match="0 may mark a missing value in 'age'"):
         BayesianIsing().fit(X, covariates={"age": age * (rng.random(1200) > 0.05)})
+
+
+def coins(rng, rows=1000, columns=12):
+    return rng.integers(2, size=(rows, columns))
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        lambda rng: np.where(rng.random((1000, 12)) < 0.45, sticky(rng, flip=0.003), coins(rng)),
+        lambda rng: np.stack([sticky(rng, 150, flip=0.05) for _ in range(7)], 1).reshape(-1, 12),
+        lambda rng: sticky(rng, flip=0.92),
+    ],
+    ids=["faint drift", "weekly", "alternating"],
+)
+def test_a_series_is_seen_whatever_its_rhythm(series):
+    X = series(np.random.default_rng(0))
+    assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 1
+    assert BayesianIsing(rows="independent").fit(X).adjacency_.sum() // 2 >= 4
+
+
+@pytest.mark.parametrize("reading", [lambda frame: frame, read_table, np.asarray])
+def test_numbers_that_tie_rows_together_are_the_cluster_under_any_name(reading):
+    X, ids = panel(np.random.default_rng(0))
+    fit = BayesianIsing().fit(reading(pd.DataFrame(X * 1).add_prefix("q").assign(vpn=ids + 100)))
+    assert np.array_equal(fit.evidence_.clusters, pd.factorize(ids)[0])
+    assert fit.adjacency_.sum() // 2 <= 1
+
+
+@pytest.mark.parametrize("effect", [np.sqrt, np.sin, lambda age: 2.0 * (age > 4)])
+def test_a_measurement_in_whole_numbers_is_no_cluster(effect):
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 80, 1500)
+    X = rng.normal(size=(1500, 8)) + (shift := effect(age[:, None] / 10)) > shift.mean()
+    assert evidence(np.c_[X, age]).clusters is None
+
+
+def test_clusters_that_cut_across_a_series_leave_its_correction():
+    X, years = sticky(np.random.default_rng(0), flip=0.05), np.arange(1000) % 20
+    assert evidence(X, clusters=years).inflation == pytest.approx(evidence(X).inflation, rel=0.2)
+
+
+@pytest.mark.parametrize(("sites", "rows", "spread"), [(30, 1500, 0.4), (120, 2400, 1)])
+def test_sites_are_a_category_however_many_or_alike(sites, rows, spread):
+    rng = np.random.default_rng(0)
+    site, shifts = rng.integers(sites, size=rows), spread * rng.normal(size=(sites, 1))
+    X = rng.normal(size=(rows, 10)) + shifts[site] > 0
+    fit = BayesianIsing().fit(X, covariates={"site": site})
+    assert fit.covariate_effects_.shape[1] == sites
+    assert fit.adjacency_.sum() // 2 <= 1

@@ -42,6 +42,16 @@ def test_noise_hides_few_edges_and_has_hardly_one():
     assert_hardly_an_edge(false)
 
 
+def test_noise_that_resembles_a_weak_scale_by_chance_has_hardly_an_edge():
+    false = []
+    for rng in map(np.random.default_rng, range(8)):
+        items = 0.5 * rng.normal(size=(150, 1)) + rng.normal(size=(150, 40)) > 0.3
+        inclusion = BayesianIsing().fit(with_noise(items, 300, rng)).inclusion_
+        inclusion[:40, :40] = 0
+        false.append(inclusion)
+    assert_hardly_an_edge(false)
+
+
 @pytest.mark.parametrize(("width", "commonest"), [(40, 0.12), (400, 0.9)])
 def test_thirty_rows_of_noise_have_hardly_an_edge(width, commonest):
     rng = np.random.default_rng(0)
