@@ -47,9 +47,8 @@ def test_noise_that_resembles_a_weak_scale_by_chance_has_hardly_an_edge():
     for rng in map(np.random.default_rng, range(8)):
         items = 0.5 * rng.normal(size=(150, 1)) + rng.normal(size=(150, 40)) > 0.3
         inclusion = BayesianIsing().fit(with_noise(items, 300, rng)).inclusion_
-        inclusion[:40, :40] = 0
-        false.append(inclusion)
-    assert_hardly_an_edge(false)
+        false.append((np.triu(inclusion)[:, 40:] > 0.5).sum())
+    assert np.mean(false) <= 1
 
 
 @pytest.mark.parametrize(("width", "commonest"), [(40, 0.12), (400, 0.9)])
