@@ -248,9 +248,8 @@ def _barred(data: BinaryData, group: Indices, selections: list[Selection | None]
     barred = np.zeros((len(selections), len(group)), bool)
     for k, own in enumerate(selections):
         if own:
-            barred[k] = (greatest_sums(scored(data, np.array(own.signs))) < own.least) & (
-                group != k
-            )
+            short = greatest_sums(scored(data, np.array(own.signs))) < own.least
+            barred[k] = short & (group != k)
     return barred if barred.any() else None
 
 
