@@ -3,11 +3,14 @@
 import argparse
 import csv
 import shlex
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from mnlearn.common.cli.arguments import settings
+from mnlearn.data.levels import key_of
+from mnlearn.data.wordings import code_of
 from mnlearn.learners.names import make_learner
 
 _NO_FLAGS = {"command", "run", "file", "others"}
@@ -27,8 +30,12 @@ def keywords(arguments: argparse.Namespace, *apart: str, jobs: int | None = -1) 
         lines = [int(line) if line.isdecimal() else line for line in given["header"].split(",")]
         given["header"] = None if lines == ["none"] else lines if lines[1:] else lines[0]
         given["binarize"] = dict(map(_rule, given["binarize"] or ()))
-        for name in ("missing", "valid"):
-            given[name] = [code for codes in given[name] or () for code in codes.split(",")]
+        given["valid"] = [code for codes in given["valid"] or () for code in codes.split(",")]
+        given["blank"] = dict(map(_for_columns, given["blank"] or ())) or None
+        missing = defaultdict[str | None, list[str]](list)
+        for columns, codes in map(_for_columns, given["missing"] or ()):
+            missing[columns] += codes.split(",")
+        given["missing"] = dict(missing)
         given["order"] = dict(map(_order, given["order"] or ())) or None
         given["where"] = _conditions(given["where"] or [])
     if "file" in arguments:
@@ -53,6 +60,13 @@ def _conditions(texts: list[str]) -> dict[str, list[str]]:
             raise ValueError(f"--where takes COLUMN=VALUE or COLUMN=VALUE,VALUE, not {text!r}")
         where.setdefault(column.strip(), []).append(values)
     return where
+
+
+def _for_columns(text: str) -> tuple[str | None, str]:
+    """Split "q*=9" into its columns and values. A label such as "9 = refused" names none."""
+    columns, _, values = text.rpartition("=")
+    labelled = code_of(text) is not None and not isinstance(key_of(values.split(",")[0]), float)
+    return (None, text) if labelled or not columns.strip("<> ") else (columns.strip(), values)
 
 
 def _order(text: str) -> tuple[str, list[str]]:

@@ -37,9 +37,19 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
         help="the values of columns from low to high, as in 'q*=seldom,at times,mostly'; put "
         "double quotes round one with a comma",
     )
-    add("--missing", action="append", metavar="CODES", help="more missing codes, as in 9,refused")
+    add(
+        "--missing",
+        action="append",
+        metavar="[COLUMNS=]CODES",
+        help="more missing codes, as in 99,refused or 'q*=9'",
+    )
     add("--valid", action="append", metavar="VALUES", help="answers that look like codes or typos")
-    add("--blank", metavar="VALUE", help="what an empty cell stands for (default: missing)")
+    add(
+        "--blank",
+        action="append",
+        metavar="[COLUMNS=]VALUE",
+        help="what an empty cell stands for (default: missing)",
+    )
     add("--weights", metavar="COLUMN", help="whole numbers count rows; others are sampling weights")
     add("--weights-are", choices=["counts", "sampling"], help="say which they are")
     add("--transpose", action="store_true", help="the variables are in the rows")

@@ -3,7 +3,8 @@
 A case may equal a sum by chance, so a row that does is a total only with a second sign: such rows
 cut the table into blocks, it towers over the others, or its label is unlike theirs. One that towers
 may be a little off. With that label, or as the last row, it may be a mean or a median too. A row is
-also a total if it looks like those that were found, and has an unlike label or only zeros.
+also a total if it looks like those that were found, and has an unlike label or only zeros. Rows of
+means or counts need no label where their cells are unlike all cases'.
 """
 
 import math
@@ -67,7 +68,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
-    total = _summaries(summed, shapes, odd)
+    total, (towering, broken) = _summaries(summed, shapes, odd), _unlike(summed, size)
     # A total may leave out a column such as age or year, or give its mean.
     full = tuple(c for c in summed if c.counts.total() == size)
     shares = tuple(c for c in summed if any(0 <= k <= 1 for k in c.counts if isinstance(k, float)))
@@ -79,7 +80,10 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             total |= _in_step(sums, marks == 0)
             break
     total |= worded | (odd & _look_alike(total, [shapes]))
-    return np.flatnonzero(total | _stale(summed, total, odd))
+    total |= _stale(summed, total, odd, towering)
+    if (strange := (towering | broken) & ~total).any():  # as good as a label, but for a sum
+        total |= _summaries(summed, total.astype(np.intp), total | strange, sums=False)
+    return np.flatnonzero(total | _extremes(summed, total, odd))
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -108,7 +112,20 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
     return shapes, odd, worded & (worded.sum() <= size / 2)
 
 
-def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
+def _unlike(summed: Summed, size: int) -> tuple[Mask, Mask]:
+    """Mark the rows most of whose cells tower over the usual ones, or are fractions among them."""
+    counts = np.zeros((2, size), np.int16)
+    for column, amounts in summed.items():
+        usual = np.quantile(amounts, 0.75, method="inverted_cdf", weights=column.frequencies)
+        broken = amounts % 1 > 0
+        kinds = amounts > 2 * max(usual, 1), broken & (4 * (column.frequencies @ broken) < size)
+        for count, kind in zip(counts, kinds, strict=True):
+            count += kind[column.codes] if kind.any() else 0
+    towering, broken = counts > max(len(summed) / 2, 2)
+    return towering, broken
+
+
+def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> Mask:
     """Mark the `odd` rows, or else the last, that sum up the block above, the block below, or all.
 
     Each cell must be a sum, mean or median, or under a label a count, percentage or spread. Such
@@ -127,8 +144,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
         if not len(cells):
             return np.zeros(1)
         percent, spread = 100 * cells.mean(), cells.std(ddof=len(cells) > 1)
-        further = [len(cells), percent, round(percent), spread] * labelled
-        return np.array([cells.sum(), cells.mean(), np.median(cells), *further])
+        further = [len(cells), percent, round(percent), spread, spread**2] * labelled
+        return np.array([*[cells.sum()] * sums, cells.mean(), np.median(cells), *further])
 
     def near(values: Floats, column: Column, row: int) -> Mask:
         return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
@@ -140,7 +157,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask) -> Mask:
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
             found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
         own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if found[row] and (len(own) > 2 - labelled or min(own, default=0) > MOST_POINTS):
+        rating = all(cell <= MOST_POINTS and not cell % 1 for cell in own)
+        if found[row] and (len(own) > 2 - labelled or not rating):
             alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
             surprise[row] = sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
@@ -202,21 +220,18 @@ def _towers(marks: Marks, rows: Indices, summed: Summed, least: int) -> Indices:
         return np.empty(0, np.intp)
     sizes = (abs(amounts)[column.codes[rows]] for column, amounts in summed.items())
     high = np.flatnonzero(sum(each > max(1, each[~sums].max()) for each in sizes) > 1)
-    starts = [(above == start).argmax() for start in (above - marks)[high]]
-    return high[whole[high] | (filled[high] - filled[starts] >= least)]
+    starts = np.array([(above == start).argmax() for start in (above - marks)[high]], np.intp)
+    # A lone one amid the table sums from the top; any stretch may add up by chance.
+    placed = (starts <= 1) | (high == len(marks) - 1) | (len(high) > 1) | (least < FEW)
+    return high[whole[high] | (placed & (filled[high] - filled[starts] >= least))]
 
 
-def _stale(summed: Summed, total: Mask, odd: Mask) -> Mask:
+def _stale(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
     """Mark the towering rows that are no exact sums: stale after a correction, or counts.
 
     They need two signs of three: they nearly sum a block, the cases are ratings, the label is odd.
     """
-    towering = np.zeros(len(total), np.intp)
-    for column, amounts in summed.items():
-        usual = np.quantile(amounts, 0.75, method="inverted_cdf", weights=column.frequencies)
-        if (high := amounts > 2 * max(usual, 1)).any():
-            towering += high[column.codes]
-    stale = (towering > max(len(summed) / 2, 2)) & ~total
+    stale = towering & ~total
     if not 0 < stale.sum() <= SAMPLE:
         return np.zeros_like(total)
     rows, cuts = np.flatnonzero(stale), np.flatnonzero(stale | total)
@@ -233,6 +248,19 @@ def _stale(summed: Summed, total: Mask, odd: Mask) -> Mask:
     varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
     stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))
     return stale
+
+
+def _extremes(summed: Summed, total: Mask, odd: Mask) -> Mask:
+    """Mark the `odd` rows among a footer's totals that give each column's least or greatest."""
+    footer = np.logical_and.accumulate((total | odd)[::-1])[::-1]
+    if footer.all() or not (total & footer).any():
+        return np.zeros_like(total)
+    ends = np.array([footer, footer])
+    for column, amounts in summed.items():
+        cells = np.where([key is None for key in column.keys], np.nan, amounts)[column.codes]
+        cases = cells[~footer & ~total]
+        ends &= cells == np.c_[[end.reduce(cases, initial=np.nan) for end in (np.fmin, np.fmax)]]
+    return np.any(ends, axis=0)
 
 
 def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:

@@ -43,11 +43,14 @@ class Typist:
         self._rated: list[Column] = []  # with the few numbers of a scale
         self._doubts: list[Doubt] = []
         self._unanswered: dict[Hashable, list[object]] = {}
+        self._holed: list[Hashable] = []  # by a code of `missing` amid their numbers
         self._only_ones: list[Column] = []  # and empty cells, once they were split
         self._gaps: list[float] = []  # the shares of empty cells beside two values or more
 
     def answered(self, column: Column, missing: Collection[Key | None] | None = None) -> Column:
         """Return the column with its codes and labels for no answer marked as missing."""
+        if missing is None and self._inside(column):
+            self._holed.append(column.name)
         column = column.without(self._missing if missing is None else missing)
         found, doubtful = no_answers(column, self._valid)
         cells = zip(column.values, column.keys, strict=True)
@@ -86,15 +89,19 @@ class Typist:
 
         A code of `missing` is a value within the column's run of numbers, as an age of 88 is.
         """
-        usual = column.counts.keys() - set(self._missing)
-        inside = {k for k in self._missing if isinstance(k, float) and {k - 1, k + 1} <= usual}
-        column = self.answered(column, set(self._missing) - inside)
+        column = self.answered(column, set(self._missing) - self._inside(column))
         if role:
             self.strays.look(column.labelled(), role)
         if role == "aside" and blanks.is_marked(column) and not column.typed:
             self.notices.append(f"the empty cells of {column.name!r} are its second value")
             return column.filled(0 if self._blank is None else self._blank)
         return column
+
+    def _inside(self, column: Column) -> set[Key]:
+        """Return the codes of `missing` that the column holds between two numbers in use."""
+        held = (k for k in self._missing if isinstance(k, float) and k in column.counts)
+        usual = self._missing and column.counts.keys() - set(self._missing)
+        return {k for k in held if {k - 1, k + 1}.issubset(usual)}
 
     def finish(
         self, spared: Mapping[Hashable, float] | None = None, weights: Floats | None = None
@@ -122,6 +129,11 @@ class Typist:
                 f"read as missing: {listing(values)} in {listing(gone)}; to keep a value, name it "
                 "with --valid"
             )
+        if self._holed:
+            self.notices.append(
+                f"a code of --missing lies amid the numbers of {listing(self._holed)}; if it is a "
+                "value there, name the columns that it is for: --missing COLUMNS=CODES"
+            )
         levels, self.columns = choose_levels(pairs), []
         self._tell_guesses(pairs, levels)
         variables = [variable_of(pairs.pop(0), pair) for pair in levels]  # each frees its cells
@@ -146,10 +158,12 @@ class Typist:
             or column in self._only_ones
             or blanks.may_be_an_answer(*column.counts)
         ]:
+            spared = any(c.empty and c.counts[0] for c in self.columns)  # whose gaps are real
+            zero = typos.for_columns((c.name for c in unclear), "0") if spared else 0
             return [
                 f"{listing((c.name for c in unclear), 100)} hold only one answer and empty cells "
                 f"({unclear[0].first(unclear[0].counts)}). If an empty cell means absent, use "
-                "--blank 0; if it is missing, --blank NA"
+                f"--blank {zero}; if it is missing, --blank NA"
             ]
         if names := dict.fromkeys(column.name for column in ticks):
             self.columns = [c.filled(0) if c.name in names else c for c in self.columns]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
 from mnlearn.data.kinds import has_order, is_numeric
-from mnlearn.data.levels import Column, is_binary, listing, opposites_of
+from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.thresholds import SAMPLE, is_rare
 from mnlearn.data.wordings import MOST_POINTS, OPPOSITES, Key, is_graded, scale_order, worded_order
 
@@ -36,13 +36,24 @@ class Doubt(NamedTuple):
         return cls(column.name, [column.spelling({key}) for key in keys], clause)
 
 
-def described(doubts: Sequence[Doubt], remedy: str = "") -> str:
-    """Name the values and all their columns, and then the `remedy`, or else the two options."""
+def described(doubts: Sequence[Doubt], remedy: str = "", columns: Sequence[Column] = ()) -> str:
+    """Name the values and all their columns, and then the `remedy`, or else the two options.
+
+    The advice spares those of the table's `columns` in which such a value is an ordinary one.
+    """
     values = list(dict.fromkeys(value for doubt in doubts for value in doubt.values))
-    words = shlex.quote(",".join(map(str, values)))
-    names = listing(dict.fromkeys(doubt.name for doubt in doubts), SAMPLE)
-    remedy = remedy or f"If so, use --missing={words}; if not, --valid={words}, or correct a typo"
-    return f"{doubts[0].clause}. {listing(values)} may mark a missing value in {names}. {remedy}"
+    words, keys = ",".join(map(str, values)), set(map(key_of, values))
+    names = dict.fromkeys(doubt.name for doubt in doubts)
+    spared = any(keys & c.counts.keys() for c in columns if c.name not in names)
+    codes, words = for_columns(names, words) if spared else shlex.quote(words), shlex.quote(words)
+    remedy = remedy or f"If so, use --missing={codes}; if not, --valid={words}, or correct a typo"
+    doubted = f"{listing(values)} may mark a missing value in {listing(names, SAMPLE)}"
+    return f"{doubts[0].clause}. {doubted}. {remedy}"
+
+
+def for_columns(names: Iterable[object], values: str) -> str:
+    """Return the argument of a flag that gives values to these columns alone."""
+    return shlex.quote(",".join(str(name).replace(",", "?") for name in names) + f"={values}")
 
 
 def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[Doubt]:
@@ -67,7 +78,7 @@ def faults(
 
     `sizes` are the numbers of levels of the table's other columns.
     """
-    doubted = {doubt.name for doubt in doubts}
+    doubted, whole = {doubt.name for doubt in doubts}, columns
     columns, binary = [column for column in columns if column.name not in doubted], sizes.count(2)
     slips = len(sizes) == binary and len(columns) <= max(binary, 1) and all(map(_third, columns))
     misspelt, unordered = [], []
@@ -81,7 +92,7 @@ def faults(
             unordered.append(column)
     found = [_misspelt(misspelt)] if misspelt else []
     found += [_unordered(unordered, binary)] if unordered else []
-    return found + ([described(doubts)] if doubts else [])
+    return found + ([described(doubts, columns=whole)] if doubts else [])
 
 
 def _odd_values(column: Column) -> set[Key]:

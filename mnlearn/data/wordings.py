@@ -42,6 +42,7 @@ _CONTRASTS = OPPOSITES + [
         ("negativ négatif negativo 阴性 陰性", "positiv positif positivo 阳性 陽性"),
         ("fail failed failure", "pass passed success"),
         ("disabled", "enabled"),
+        ("ложь fałsz hamis epätosi falskt yanlış không", "истина prawda igaz tosi sant doğru có"),
         ("refused declined skipped", "accepted approved agreed consented completed attended"),
         ("nie ne nu nem ei hayır tidak όχι ні не", "tak ano áno da igen kyllä evet ya ναι так да"),
         ("否 无 無 いいえ なし 아니오 아니요 لا לא नहीं", "是 有 はい あり 예 네 نعم כן हाँ"),

@@ -13,7 +13,7 @@ import pandas as pd
 from mnlearn.analysis.dropping import DROPPED
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.activity import doing
-from mnlearn.data.tables.options import as_list
+from mnlearn.data.tables.options import as_list, by_pattern
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import edge_mask
 from mnlearn.report.labels import printable
@@ -83,12 +83,12 @@ class Job:
             **{
                 k: [(data.names[i], data.names[j]) for i, j in np.argwhere(masks[k])] for k in masks
             },
-            **{k: as_list(getattr(reading, k)) for k in ("columns", "drop", "missing", "valid")},
+            **{k: as_list(getattr(reading, k)) for k in ("columns", "drop", "valid")},
+            **{k: _in_columns(getattr(reading, k)) for k in ("missing", "blank")},
             "where": [f"{name} = {' or '.join(map(str, v))}" for name, v in self.kept.items()],
             "most_levels": reading.most_levels,
             "weights": "given weights" if np.ndim(weights) else weights,
             "binarize": [_phrase(column, rule) for column, rule in reading.rules.items()],
-            "blank": reading.blank,
             "groups": options.groups is not None,
             "groups_file": Path(options.groups).name if is_path(options.groups) else None,
             "positions": options.positions is not None,
@@ -100,6 +100,15 @@ class Job:
             "level": options.level,
             "seed": options.seed,
         }
+
+
+def _in_columns(given: Any) -> list[str]:
+    """Word the values of an option, each with the columns that it is for."""
+    return [
+        f"{value}" + f" (in {pattern})" * (pattern is not None)
+        for pattern, values in by_pattern(given).items()
+        for value in as_list(values)
+    ]
 
 
 def _phrase(column: object, rule: Any) -> str:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Mask
 from mnlearn.common.wording import counted
-from mnlearn.data import kinds, labels, limits
+from mnlearn.data import blanks, kinds, labels, limits
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.identifiers import most_binding, unnamed_identifier
@@ -20,9 +20,10 @@ from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.tables import exports, long
 from mnlearn.data.tables.base import Source
+from mnlearn.data.tables.dropouts import without_unseen
 from mnlearn.data.tables.lists import split_advice
-from mnlearn.data.tables.options import TableOptions, as_list, find_columns
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_columns
+from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import Variable, coded_data
@@ -113,11 +114,14 @@ class _Sorter:
         # A value that a rule lists is an answer, whatever it looks like.
         lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
         valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
-        self._typist = Typist(notices, options.gaps, valid, options.blank)
+        self._typist = Typist(notices, options.gaps, valid, options.filler)
         self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
         self._excess: dict[Hashable, float] = {}  # the values of a column beyond `most_levels`
         self._leading: Column | None = None  # numbers that may be identifiers or measurements
+        filled = find_columns(by_pattern(options.blank).keys() - {None}, names, None)
+        self._boxes = {names[j] for j in filled}  # the columns whose empty cells may become 0
+        self._unfinished: Mask | None = None  # the rows that a survey tool marks so
         self._seen: list[Column] = []  # of a table that may be long
 
     def weights(self, columns: list[Column]) -> Floats | None:
@@ -146,7 +150,7 @@ class _Sorter:
 
     def add(self, j: int, raw: Column, weights: Floats | None) -> None:
         """Take the column at position `j` of the source."""
-        headers, typist, blank = self._source.headers, self._typist, self._options.blank
+        headers, typist, blank = self._source.headers, self._typist, self._options.filler
         edge = any(headers) or j == len(headers) - 1
         if headers[j] == "" and edge and all(value == "" for value in raw.values):
             return  # a margin, or the trace of a separator at the end of each line
@@ -154,6 +158,10 @@ class _Sorter:
             return
         if j not in self._filters and j not in self.rules:
             exports.check_status(raw, j in self.bookkeeping)
+        if j in self.bookkeeping and raw.name == exports.FINISHED:
+            self._unfinished = raw.spins({0.0, "false"}) > 0
+        if j in self._source.wholes or blanks.is_marked(blanks.with_written_blanks(raw)):
+            self._boxes.add(raw.name)
         asked = j in self.rules or j in self._orders
         if not (asked or raw.typed) and (reason := self._reason_to_leave(j, raw)):
             self._left_out[reason].append(j + 1 if headers[j] == "" else raw.name)
@@ -218,13 +226,29 @@ class _Sorter:
         for reason, names in left_out.items():
             why = reason.format(self._options.most_levels)
             self._notices += [f"left out{why} {listing(names, SAMPLE)}"] * bool(names)
-        return {name: variable for name, variable in variables.items() if name not in scores}
+        return self._as_seen({n: variable for n, variable in variables.items() if n not in scores})
+
+    def _as_seen(self, variables: dict[Hashable, Variable]) -> dict[Hashable, Variable]:
+        """Take back the zeros of unseen boxes. Only a survey tool's mark overrides `blank`."""
+        source = self._source
+        questions = {
+            name: (source.wholes.get(j) or str(name).rpartition("_")[0] or name,)
+            for j, name in enumerate(source.names)
+            if name in self._boxes and name in variables and variables[name].codes.max() == 1
+        }
+        if not questions or (self._unfinished is None and self._options.blank is not None):
+            return variables
+        ordered = [variables[name] for name in source.names if name in variables]
+        found = without_unseen(ordered, questions, self._unfinished, self._notices)
+        return {variable.name: variable for variable in found}
 
     def _check_shape(self) -> None:
         """Name the option for a table that looks long, or whose cells list options."""
         columns = self._typist.columns
         faulty = [c for c in columns if not is_binary(c) and not kinds.has_order(c)]
-        if shape := next(filter(None, map(split_advice, faulty)), None):
+        commas = (c for c in columns if any("," in str(value) for value in c.values[:FEW]))
+        listed = [*faulty, *filter(kinds.is_numeric, commas)]
+        if shape := next(filter(None, map(split_advice, listed)), None):
             others = f". In no known order: {listing((c.name for c in faulty), SAMPLE)}"
             raise ValueError(shape + others * (len(faulty) > 1))
         bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
@@ -262,7 +286,7 @@ def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int
     names, picked = source.names, list(range(len(source.names)))
     if options.columns is not None:
         picked = find_columns(options.columns, names, "to pick", source.wholes)
-        picked += [] if options.reshaped else exports.form_statuses(names, set(picked))
+        picked += exports.statuses(names, set(picked))
     dropped = {*find_columns(options.drop, names, "to drop", source.wholes), *apart}
     if not (chosen := [j for j in dict.fromkeys(picked) if j not in dropped]):
         raise ValueError("no column is left")

@@ -32,7 +32,7 @@ def from_baskets(
                 "them, use --header none"
             )
     empty = kept & (lines < 0)
-    if options.blank is None and (blank := int(empty.sum())):
+    if options.filler is None and (blank := int(empty.sum())):
         notices.append(f"skipped {counted(blank, 'blank ' + unit)}; --blank 0 keeps empty baskets")
         kept &= ~empty
     lines, item, basket = (

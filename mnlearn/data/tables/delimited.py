@@ -18,7 +18,7 @@ _SAMPLE = 1 << 20  # bytes from which the encoding and the separator are found
 _RANK_COST = 0.02  # of a separator's score for each place down its list: enough to settle ties
 _SEPARATORS = ["\t", ";", "|", ",", " ", ":", "~", "^"]  # " " is any run of spaces and tabs
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", r"\s+": " "}
-_BADLY_SPLIT = re.compile(r"[\t;|]|\d +(?!\d{3}\b)[-+]?\d|,\S")
+_BADLY_SPLIT = re.compile(r"[\t;|]|\d +(?!\d{3}\b|\d+:)[-+]?\d|,\S")
 _DECIMAL = re.compile(r"\s*[-+]?\d+,\d+\s*")
 
 
@@ -52,6 +52,8 @@ def text_format(
         sep = sep if sep in sample else " "
     else:
         sep = max(_SEPARATORS, key=lambda mark: _score(lines, mark))
+        tabs, spaces = ({len(line.split(mark)) for line in lines} for mark in ("\t", None))
+        sep = "\t" if sep == " " and len(tabs - {1}) == len(tabs) == 1 < len(spaces) else sep
     if len(sep) != 1 or sep in '"\r\n':
         raise ValueError(f"the separator must be one character, 'tab' or 'space', not {sep!r}")
     cells = len(sample.split()) if sep == " " else sample.count(sep)

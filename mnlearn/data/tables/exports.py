@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Sequence
 from mnlearn.data.levels import Column
 from mnlearn.data.wordings import Key
 
+FINISHED = "Finished"  # in Qualtrics
 _FORM_STATUS = re.compile(r"\w+_complete|Complete\?")
 _CHECKBOX = re.compile(r".*(___\w+|\(choice=.*\))")
 # A name by which each tool is known, and the names of all its own columns.
@@ -29,8 +30,9 @@ _TOOLS = {
         r"|Edits|FormVersion|start|end|today|deviceid|.*-(Latitude|Longitude|Altitude|Accuracy)",
     ),
     "LimeSurvey": (
-        "submitdate|Date submitted",
-        "submitdate|lastpage|startlanguage|seed|Date submitted|Last page|Start language|Seed",
+        r"submitdate(\. .*)?|Date submitted|Datum Abgeschickt",
+        r"(submitdate|lastpage|startlanguage|seed)(\. .*)?|Date submitted|Last page|Start language"
+        "|Seed|Datum Abgeschickt|Letzte Seite|Start-Sprache|Zufallsgeneratorstartwert",
     ),
 }
 
@@ -46,9 +48,9 @@ def bookkeeping(names: Sequence[Hashable]) -> set[int]:
     return {j for j, t in enumerate(texts) if t in split or any(p.fullmatch(t) for p in own)}
 
 
-def form_statuses(names: Sequence[Hashable], picked: Collection[int]) -> list[int]:
-    """Return the status columns of the REDCap forms from which boxes are `picked`."""
-    found, boxes = list[int](), False
+def statuses(names: Sequence[Hashable], picked: Collection[int]) -> list[int]:
+    """Return the columns that tell whether the `picked` boxes were seen, in REDCap or Qualtrics."""
+    found, boxes = [j for j in bookkeeping(names) if names[j] == FINISHED], False
     for j, name in enumerate(map(str, names)):
         if _FORM_STATUS.fullmatch(name):
             found, boxes = found + [j] * boxes, False

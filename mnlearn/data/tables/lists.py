@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
+from mnlearn.data.tables import exports
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.thresholds import MOST, SAMPLE, is_most
@@ -54,7 +55,10 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
     needed = [j for j in range(len(source.names)) if j not in dropped]
     if options.columns is not None:
         named = (options.columns, *options.aside.values())
-        needed = sorted({*split, *(j for n in named for j in find_columns(n, source.names, None))})
+        picked = (j for n in named for j in find_columns(n, source.names, None))
+        needed = sorted(
+            {*split, *picked, *exports.statuses(source.names, range(len(source.names)))}
+        )
     columns = dict(zip(needed, source.load(needed), strict=True))
     columns.update({j: columns[j].labelled() for j in split})
     ticks = {j: _ticks(columns[j], options, notices) for j in split}
@@ -88,7 +92,7 @@ def split_advice(column: Column) -> str | None:
     texts = [value for value in column.values[:SAMPLE] if isinstance(value, str) and value.strip()]
     lists = _words(texts, 2) or _parts(texts)
     longest = max(lists, key=len, default=[])
-    decimals = all(isinstance(key, float) for key in column.counts)
+    decimals = all(isinstance(key, float) for key in column.counts) and not _are_pairs(lists)
     parts = Counter(chain.from_iterable(lists))
     recurring = sum(count for count in parts.values() if count > 1)
     if (
@@ -103,6 +107,14 @@ def split_advice(column: Column) -> str | None:
         f"the cells of column {column.name!r} list several options, such as {listing(longest, 4)}. "
         f"Give each option a column with --split {name}, or drop it with --drop {name}"
     )
+
+
+def _are_pairs(lists: Sequence[Sequence[str]]) -> bool:
+    """Tell "1,3" from a decimal: options come in their order, and the second also comes first."""
+    pairs = [parts for parts in lists if len(parts) == 2]
+    seconds = {second for _, second in pairs}
+    rising = all((len(first), first) < (len(second), second) for first, second in pairs)
+    return rising and len(seconds) > 2 and len(seconds - {parts[0] for parts in lists if parts}) < 2
 
 
 def lengths_vary(lists: Sequence[Sequence[str]]) -> bool:
@@ -125,10 +137,12 @@ def _ticks(
     unknown = [k for k, text in enumerate(texts) if text.strip() and key_of(text) in gaps]
     for k in unknown:
         texts[k] = ""
-    lists = _words(texts, 1) or _parts(texts)
+    lists = (spaced := _words(texts, 1)) or _parts(texts)
     several = sum(len(parts) > 1 for parts in lists)
-    if sum(", " in text for text in texts) >= several:
-        lists = _rejoined(lists, column.name, notices)
+    if spaced and not any(text[:1].islower() for text in texts):  # labels, and no names of codes
+        lists = _rejoined(lists, " ", column.name, notices)
+    elif sum(", " in text for text in texts) >= several:
+        lists = _rejoined(lists, ", ", column.name, notices)
     words = [word for text in set(texts) if not _MARK.search(text) for word in text.split()]
     if not several and len(set(words)) < len(words) and all(w == w.lower() for w in words):
         raise ValueError(
@@ -186,16 +200,22 @@ def _parts(texts: Sequence[str]) -> list[list[str]]:
     return tight if any(len(parts) > 1 for parts in tight) and not pieces & found else split(",")
 
 
-def _rejoined(lists: list[list[str]], name: Hashable, notices: list[str]) -> list[list[str]]:
-    """Join the parts that never occur but in a row: they are one option with a comma in it."""
+def _rejoined(
+    lists: list[list[str]], mark: str, name: Hashable, notices: list[str]
+) -> list[list[str]]:
+    """Join the parts that never occur but in a row: they are one option with the `mark` in it.
+
+    Among words, one in lower case goes on from the last, too.
+    """
     counts = Counter(chain.from_iterable(lists))
     runs = Counter(pair for parts in lists for pair in pairwise(parts))
     bound = {(a, b) for (a, b), count in runs.items() if counts[a] == counts[b] == count > 2}
+    bound |= {(a, b) for a, b in runs if mark == " " and b[0].islower()}
     joined = []
     for parts in lists:
         options = parts[:1]
         for pair in pairwise(parts):
-            options.append(f"{options.pop()}, {pair[1]}" if pair in bound else pair[1])
+            options.append(f"{options.pop()}{mark}{pair[1]}" if pair in bound else pair[1])
         joined.append(options)
     if whole := sorted(set(chain.from_iterable(joined)) - set(counts)):
         notices.append(f"one option of {name!r}, as its parts never occur apart: {listing(whole)}")

@@ -71,13 +71,23 @@ class TableOptions:
         given = self.binarize
         if not isinstance(given, Mapping | Real | None) and as_list(given) != ["median"]:
             raise ValueError(f"binarize must be a number, 'median' or a dict, not {given!r}")
-        rules = (given if isinstance(given, Mapping) else {None: given}).items()
+        rules = by_pattern(given).items()
         return {k: v if isinstance(v, Real) else as_list(v) for k, v in rules if v is not None}
 
     @cached_property
     def gaps(self) -> set[Key | None]:
-        """The keys of the user's missing-value codes."""
-        return {key_of(code) for code in as_list(self.missing)}
+        """The keys of the user's missing-value codes for all columns."""
+        return {key_of(code) for code in as_list(by_pattern(self.missing).get(None))}
+
+    @property
+    def filler(self) -> Any:
+        """What the user says an empty cell is in all columns, or None."""
+        return by_pattern(self.blank).get(None)
+
+
+def by_pattern(given: Any) -> Mapping[Hashable, Any]:
+    """Return an option by the columns that it is for; None stands for all."""
+    return given if isinstance(given, Mapping) else {} if given is None else {None: given}
 
 
 def as_list(items: Any) -> list[Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 from mnlearn.data.binary import DataWarning
 from mnlearn.data.coding import coded_frame
 from mnlearn.data.tables.assembly import Table, assemble
+from mnlearn.data.tables.gaps import with_own_gaps
 from mnlearn.data.tables.lists import with_split
 from mnlearn.data.tables.long import widened
 from mnlearn.data.tables.options import TableOptions
@@ -51,6 +52,7 @@ def read_table(
         alone. Or a dict that gives columns one of these, or a list of the values that become 1.
     missing : codes for a missing value, besides an empty cell, NA, ? and the like.
     blank : the value of an empty cell, such as 0 in a presence table; by default it is missing.
+        Both may be dicts that give columns, or patterns, their own.
     transpose : whether the variables are in the rows.
     header : the number of the line with the names, from 1; two numbers; or None for no header.
     sep, encoding, sheet : found from the file unless given.
@@ -87,6 +89,7 @@ def load_table(origin: Any, options: TableOptions) -> Table:
     notices: list[str] = []
     try:
         with open_source(origin, options, notices) as source:
+            source = with_own_gaps(source, options)
             if options.where:
                 source = filtered(source, options.where, notices)
             if options.long is not None:

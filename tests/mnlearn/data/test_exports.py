@@ -111,3 +111,39 @@ def test_a_code_with_an_unknown_label_is_refused(tmp_path):
 def test_percentages_and_prices_are_numbers(form):
     amounts = pd.Series(RNG.permutation(60) * 37)
     assert_same(*(read_table(ITEMS.assign(z=z)) for z in (amounts.map(form.format), amounts)))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["submitdate. Date submitted", "lastpage. Last page", "seed. Seed"],
+        ["Datum Abgeschickt", "Letzte Seite", "Zufallsgeneratorstartwert"],
+    ],
+)
+def test_limesurvey_s_other_headings_are_its_own_too(names):
+    own = dict(zip(names, OWN["LimeSurvey"].values(), strict=True))
+    assert_same(read_table(ITEMS.assign(**own)), ITEMS)
+
+
+@pytest.mark.parametrize("cells", [TIMES, [f"020 79 {k}" for k in range(60)]])
+@pytest.mark.parametrize("name", ["Timestamp", "First contact"])
+def test_spaces_in_a_cell_do_not_hide_the_tabs(name, cells):
+    assert_same(read(ITEMS.assign(**{name: cells}).to_csv(sep="\t", index=False), drop=name), ITEMS)
+
+
+def test_labels_that_spaces_separate_stay_whole():
+    options = ["Clean water", "Food", "Health care", "Child care", "Cash For Work"]
+    ticks = pd.DataFrame(np.random.default_rng(0).random((200, 5)) < 0.4, columns=options)
+    cells = pd.DataFrame({"needs": [" ".join(ticks.columns[row]) for row in ticks.to_numpy()]})
+    table = read_table(cells, split="needs")
+    assert sorted(table) == sorted(options)
+    assert_same(table[options], ticks)
+
+
+def test_two_ticked_codes_are_no_decimal():
+    picks = [",".join(map(str, sorted({k % 5 + 1, k // 5 % 5 + 1}))) for k in range(60)]
+    with pytest.raises(ValueError, match="--split Q4"):
+        read(ITEMS.assign(Q4=picks).to_csv(index=False))
+    for grades in (["1", "1,5", "2", "2,5", "3"], ["1", "1,3", "1,7", "2", "2,3", "2,7"]):
+        table = read(ITEMS.assign(Q4=np.resize(grades, 60)).to_csv(index=False))
+        assert table.Q4.nunique() == len(grades)

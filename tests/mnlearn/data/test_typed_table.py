@@ -518,3 +518,26 @@ def test_an_identifier_that_repeats_travels_with_the_rows():
     cells = [t.assign(id=clusters_of(t)).to_numpy().tolist() for t in (table, renumbered)]
     assert sorted(cells[0]) == sorted(cells[1])
     assert clusters_of(read_table(CHAIN.assign(id=CHAIN.index))) is None
+
+
+@pytest.mark.parametrize("statistic", ["count", "mean", "std", "var"])
+@pytest.mark.parametrize("options", [{"drop": "site"}, {"columns": [*CHAIN]}])
+def test_rows_of_counts_or_means_need_no_label(statistic, options):
+    blocks = [CHAIN[start:stop] for start, stop in ((0, 70), (70, 190), (190, None))]
+    parts = [
+        part.assign(site="abc"[k])
+        for k, block in enumerate(blocks)
+        for part in (block, block.agg([statistic]).round(2))
+    ]
+    assert_same(read(pd.concat(parts).to_csv(index=False), **options), CHAIN)
+
+
+def test_the_least_and_greatest_in_a_footer_are_no_cases():
+    frame = pd.concat([CHAIN, CHAIN.agg(["count", "mean", "std", "min", "max"])])
+    assert_same(read(frame.to_csv(index_label="id")), CHAIN)
+
+
+def test_a_large_case_amid_the_table_is_no_sum_of_the_few_above_it():
+    table = counts(0, 200, 3)
+    table.iloc[100] = table[85:100].sum()
+    assert len(read_table(table)) == 200

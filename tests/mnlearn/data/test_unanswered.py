@@ -1,0 +1,79 @@
+"""A code or an empty cell means what it does in its own column and row, and no more."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mnlearn import read_table
+from mnlearn.cli import main
+from tests.mnlearn.tables import assert_same, read, said
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+RNG = np.random.default_rng(0)
+BOXES = pd.DataFrame(RNG.integers(2, size=(200, 4)), columns=["Q2_1", "Q2_2", "Q4_1", "Q4_2"])
+TICKS = BOXES.map({0: None, 1: "x"}.get)
+OTHER = pd.Series(RNG.integers(2, size=200))
+FIFTH = BOXES.index % 5 == 0
+RATED = pd.DataFrame(RNG.integers(1, 6, (200, 3)), columns=["a", "b, or so", "c"])
+
+
+def advised(frame, flag, tmp_path, capsys):
+    """Follow the refusal's advice on the command line, and return what that prints."""
+    frame.to_csv(file := tmp_path / "table.csv", index=False)
+    assert main(["fit", str(file)]) == 2
+    advice = shlex.split(flag + capsys.readouterr().err.split(flag)[1].split(";")[0])
+    assert main(["fit", str(file), *advice, "--out", str(tmp_path / "out")]) == 0
+    return capsys.readouterr().out
+
+
+def test_a_code_is_missing_only_in_the_columns_that_it_is_for(tmp_path, capsys):
+    pain = np.arange(200) * 7 % 11
+    frame = RATED.mask(np.c_[FIFTH, np.roll(FIFTH, 1), np.roll(FIFTH, 2)], 9).assign(pain=pain)
+    expected = (frame[[*RATED]].replace(9, np.nan) - 1).assign(pain=pain)
+    assert_same(read_table(frame, missing={"a,b*,c": 9}), expected)
+    assert "15.0% of cells missing" in advised(frame, "--missing", tmp_path, capsys)
+    assert "amid the numbers of 'pain'" in said(read_table(frame, missing=9))
+    with pytest.raises(ValueError, match="no column 'z' for --missing"):
+        read_table(frame, missing={"z": 9})
+
+
+def test_a_label_with_an_equals_sign_names_no_column(tmp_path, capsys):
+    RATED.astype(str).assign(a=RATED.a.mask(FIFTH, "0 = other")).to_csv(tmp_path / "t.csv")
+    assert main(["fit", str(tmp_path / "t.csv"), "--missing", "0 = other"]) == 0
+    assert "6.7% of cells missing" in capsys.readouterr().out
+
+
+def test_blanks_beside_ticks_are_filled_without_the_gaps_of_other_columns(tmp_path, capsys):
+    frame = BOXES.replace(0, np.nan).assign(Q5=OTHER.mask(FIFTH))
+    assert_same(read_table(frame, blank={"Q2*,Q4*": 0}), BOXES.assign(Q5=frame.Q5))
+    assert "4.0% of cells missing" in advised(frame, "--blank", tmp_path, capsys)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"columns": "Q*"}, {"blank": {"Q?_?": 0}}, {"split": "Q4"}]
+)
+def test_boxes_after_the_place_where_someone_broke_off_are_missing(options):
+    frame, expected = TICKS.copy(), BOXES.astype(float)
+    for table, gap in ((frame, None), (expected, np.nan)):
+        table.insert(2, "Q3", OTHER)
+        table.loc[FIFTH, ["Q4_1", "Q4_2"]] = gap
+    if "split" in options:
+        ticked = frame.pop("Q4_1").replace("x", "Q4_1;").fillna("")
+        frame["Q4"] = ticked + frame.pop("Q4_2").replace("x", "Q4_2").fillna("")
+    frame = frame.assign(RecordedDate=pd.date_range("2024", periods=200), Finished=~FIFTH)
+    assert_same(read(frame.to_csv(index=False), **options), expected)
+
+
+def test_people_who_answered_nothing_did_not_tick_nothing():
+    frame, expected = (table.assign(Q5=OTHER) for table in (TICKS, BOXES))
+    gone = np.broadcast_to(FIFTH[:, None], frame.shape)
+    assert_same(read_table(frame.mask(gone).assign(id=range(200))), expected.mask(gone))
+
+
+@pytest.mark.parametrize("skipped", [FIFTH, ~BOXES.any(axis=1)], ids=["by chance", "by design"])
+def test_a_question_that_is_skipped_leaves_the_boxes_as_they_are(skipped):
+    table = read_table(TICKS.assign(Q5=OTHER.mask(skipped), id=range(200)))
+    assert_same(table, BOXES.assign(Q5=OTHER.mask(skipped)))
