@@ -8,12 +8,17 @@ import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import BinaryData
+from mnlearn.data.labels import is_site_name
 from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE
 from mnlearn.data.variables import variable_at
+from mnlearn.data.wordings import MOST_POINTS
 
 _ROWS = 10_000  # that are looked at, about
 _SURE = 4  # standard errors
+_FEWEST = 5  # numbers: so few show nothing
+_JUMPS = 2 / 3  # of the variance between labels lies between near ones, at least
+_CROWDED = 2.5  # times the rows of one quarter of the numbers, in another
 
 
 def most_binding(identifiers: Sequence[Column], spins: Spins, rows: Any) -> list[Column]:
@@ -36,21 +41,34 @@ def most_binding(identifiers: Sequence[Column], spins: Spins, rows: Any) -> list
     return [max(found, key=design_effect)]
 
 
-def unnamed_identifier(data: BinaryData, *, in_runs: bool = False) -> pd.Series | None:
-    """Return a variable of many whole numbers that repeat, if they number people or sites.
-
-    One whose rows stand together counts only if asked for `in_runs`: it may number a series' days.
-    """
-    found = {}
-    for j in data.continuous[:FEW] + data.continuous[FEW:][-FEW:]:
-        numbers = variable_at(data, j).measured
-        if numbers is None or np.nan_to_num(numbers % 1).any():
-            continue
-        if in_runs or np.count_nonzero(np.diff(numbers)) > len(pd.unique(numbers)):
+def unnamed_identifier(data: BinaryData) -> pd.Series | None:
+    """Return a variable whose whole numbers repeat, if they number people or sites."""
+    found, many = {}, np.flatnonzero(data.sizes > _FEWEST)
+    for j in np.r_[many[:FEW], many[FEW:][-FEW:]]:
+        variable = variable_at(data, j)
+        numbers, levels = variable.measured, np.array([*variable.levels, np.nan])
+        few = not variable.continuous and levels.dtype.kind == "f"
+        if few and (levels[0] > MOST_POINTS or is_site_name(variable.name)):  # and so no rating
+            numbers = levels[variable.codes]
+        if numbers is not None and look_assigned(numbers):
             uneven, whole = unevenness(numbers, data.spins, np.delete(np.arange(data.n), j))
-            if uneven > max(RARE, whole / 2):
-                found[uneven] = pd.Series(numbers, name=data.names[j])
+            if uneven > max(RARE, _JUMPS * whole):
+                found[uneven] = pd.Series(numbers, name=variable.name)
     return found[max(found)] if found else None
+
+
+def look_assigned(numbers: Floats) -> bool:
+    """Tell whole numbers that were handed out from ones that were measured.
+
+    Measurements crowd in their middle or at an end. Labels are used evenly, and either follow one
+    another or each have the same number of rows.
+    """
+    values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(values) <= _FEWEST or (values % 1).any():
+        return False
+    quarters = [part.mean() for part in np.array_split(sizes, 4)]
+    regular = max(np.mean(np.diff(values) == 1), np.bincount(sizes).max() / len(sizes)) > 0.5
+    return bool(regular and max(quarters) < _CROWDED * min(quarters))
 
 
 def unevenness(numbers: Floats, spins: Spins, columns: Indices) -> tuple[float, float]:
@@ -64,7 +82,7 @@ def unevenness(numbers: Floats, spins: Spins, columns: Indices) -> tuple[float, 
     repeats = pd.Series(numbers[rows]).duplicated(keep=False).to_numpy()
     rows, lone = rows[repeats], int((~repeats).sum())
     _, value, sizes = np.unique(numbers[rows], return_inverse=True, return_counts=True)
-    if len(sizes) <= max(FEW, lone) or not len(columns):
+    if len(sizes) <= max(_FEWEST, lone) or not len(columns):
         return 0, 0
     cells = np.ma.masked_equal(spins[np.ix_(rows, columns[:SAMPLE])], 0)
     cells = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)

@@ -24,6 +24,7 @@ _ID_NAME = re.compile(
     r"|(?i:^(subj|patient|person|seqn|([ps]|hh|household|fam|family|case|school|class)id)$)"
     r"|(?i:^(row[\W_]?)?index$|^(zip|post|postal)[\W_]?code$|^zip$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
+_SITE_NAME = re.compile(r"(?i)site|school|clinic|hospital|cent(er|re)|village|cluster|class(room)?")
 _REMARK_NAME = re.compile(
     r"(?i)(^|[\W_])(remar(k|que)s?|comments?|notes?|specify|(an|be|op)merk[iu]ng(en)?"
     r"|[ck]omm?enta(ire|r|rio)[es]?|observaciones)\b|_TEXT$"
@@ -33,6 +34,11 @@ _REMARK_NAME = re.compile(
 def is_id_name(name: Hashable) -> bool:
     """Tell whether a column is called something like "id" or "subject"."""
     return bool(_ID_NAME.search(str(name)) or _PERSON_NAME.fullmatch(str(name)))
+
+
+def is_site_name(name: Hashable) -> bool:
+    """Tell whether a column is called something like "school", and so may number places."""
+    return bool(_SITE_NAME.fullmatch(str(name)))
 
 
 def label_kind(column: Column, header: Hashable, first: bool = False) -> str | None:

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
-from mnlearn.data.identifiers import unevenness
+from mnlearn.data.identifiers import look_assigned, unevenness
 from mnlearn.data.thresholds import RARE
 from mnlearn.learners.degenerate_columns import listed
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 _FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
 _LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
+_CURVED = 24  # a χ² with six degrees of freedom exceeds it once in 2,000 times
 _DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
@@ -32,7 +34,7 @@ class Covariates:
     Attributes
     ----------
     values : (terms, m), each of weighted mean 0; a number also has variance 1.
-    labels : ``age`` for a number, ``site=north`` for a level.
+    labels : ``age`` for a number, ``age above 40`` for a bend, ``site=north`` for a level.
     units : what 1 in `values` is in the user's units.
     """
 
@@ -71,7 +73,8 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
         if len(terms) > MAX_TERMS:
             raise ValueError(
                 f"the covariates have more than the limit of {MAX_TERMS} numbers and levels; "
-                "leave some out, merge rare levels, or take many sites as clusters (--cluster)"
+                "leave some out, merge rare levels, take many sites as clusters (--cluster), or "
+                "add 0.5 to whole numbers that are measurements"
             )
         if not own:
             constant.append(name)
@@ -138,9 +141,8 @@ def _terms(name: Hashable, column: pd.Series, data: BinaryData) -> Terms:
         if np.isinf(numbers).any():
             raise ValueError(f"the covariate {name!r} holds an infinite value")
         seen = ~missing if weights is None else weights * ~missing
-        centred = np.nan_to_num(numbers - np.average(np.nan_to_num(numbers), weights=seen))
-        spread = float(np.sqrt(np.average(centred**2, weights=seen)))
-        return {str(name): (centred / spread, spread)}
+        bends = {f"{name} above {k:.15g}": (numbers - k).clip(0) for k in _knots(numbers, data)}
+        return {label: _scaled(own, seen) for label, own in ({str(name): numbers} | bends).items()}
     else:
         codes, levels = pd.factorize(column.astype(str).mask(missing), sort=True)
         if len(levels) > np.clip(0.9 * len(column), _FEW_LEVELS, MAX_TERMS):
@@ -151,6 +153,13 @@ def _terms(name: Hashable, column: pd.Series, data: BinaryData) -> Terms:
             )
         indicators = {f"{name}={level}": codes == k for k, level in enumerate(levels)}
     return {label: (1.0 * hits, 1.0) for label, hits in indicators.items()}
+
+
+def _scaled(numbers: Floats, weights: Floats | Mask) -> tuple[Floats, float]:
+    """Return standard scores, with 0 for a gap, and their unit."""
+    centred = np.nan_to_num(numbers - np.average(np.nan_to_num(numbers), weights=weights))
+    spread = float(np.sqrt(np.average(centred**2, weights=weights)))
+    return centred / spread, spread
 
 
 def _donors(
@@ -195,8 +204,33 @@ def _numbers_levels(column: pd.Series, data: BinaryData) -> bool:
     if len(values) <= 2 or not all(value.is_integer() for value in values):
         return False
     few = len(values) <= min(_FEW_LEVELS, len(column) / _LEVEL_ROWS)
+    if few or (len(values) > MAX_TERMS / 2 and not look_assigned(numbers)):
+        return few
     least = RARE * (len(values) > MAX_TERMS)  # since so many are refused
-    return few or unevenness(numbers, data.spins, np.arange(data.n))[0] > least
+    return unevenness(numbers, data.spins, np.arange(data.n))[0] > least
+
+
+def _knots(numbers: Floats, data: BinaryData) -> Floats:
+    """Return the values at which a number's effect may bend, if two columns clearly curve with it.
+
+    What a straight line leaves of both would pass for an edge. The sign is a χ² of their log odds
+    in eighths of the rows, which must grow with the rows, since a slight curve does no harm.
+    """
+    rows = np.flatnonzero(~np.isnan(numbers))
+    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+    numbers, spins = numbers[rows], data.spins[rows]
+    cuts = np.quantile(numbers, np.arange(1, 8) / 8, method="inverted_cdf", weights=weights)
+    part = np.unique(np.searchsorted(cuts, numbers), return_inverse=True)[1]
+    members = sparse.csr_array((weights, (part, np.arange(len(rows)))))
+    high = spins > data.sizes - 2
+    ones, zeros = (members @ side + 0.5 for side in (high, ~high & (spins != 0)))
+    precision = 1 / (1 / ones + 1 / zeros)
+    x, y = (members @ numbers / members.sum(axis=1))[:, None], np.log(ones / zeros)
+    x, y = (each - (precision * each).sum(axis=0) / precision.sum(axis=0) for each in (x, y))
+    xx, xy, yy = ((precision * product).sum(axis=0) for product in (x * x, x * y, y * y))
+    curved = (yy - xy**2 / (xx + 1e-300) > _CURVED + np.sqrt(weights.sum()) / 2).sum() > 1
+    knots = np.unique(cuts[[1, 3, 5, 6]])
+    return knots[curved & (numbers.min() < knots) & (knots < numbers.max())]
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:

@@ -90,7 +90,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         if found
     }
     known = frames.keys() & {"identifier", "cluster", "paired"}
-    unnamed = None if known else unnamed_identifier(data, in_runs="by" in frames)
+    unnamed = None if known else unnamed_identifier(data)
     if unnamed is not None:
         frames["identifier"] = unnamed.to_frame()
     return Table(data, frames, notices, index, source.kept)

@@ -106,3 +106,14 @@ def test_bad_covariates_are_refused_and_an_earlier_fit_survives(study, spoil, me
     with pytest.raises(ValueError, match=message):
         fit.fit(study[0], covariates=spoil(study[1]))
     assert fit.inclusion_ is before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_covariate_with_a_curved_effect_leaves_no_edges(seed):
+    rng = np.random.default_rng(seed)
+    age = rng.uniform(18, 80, 1500)
+    X = rng.normal(size=(1500, 8)) + ((age[:, None] - 49) / 18) ** 2 > 1
+    fit = BayesianIsing().fit(X, covariates={"age": age})
+    assert not (fit.inclusion_ >= 0.9).any()
+    assert sum(term.startswith("age above") for term in fit.covariate_effects_) == 4
+    assert BayesianIsing().fit(X).adjacency_.sum() // 2 > 20
