@@ -20,8 +20,8 @@ _CLEAR = 4.0  # and by which two columns must, for one to be regressed on the ot
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
 _MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
 _NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
-_FAR = 12  # and for the columns as a whole, which may follow the week or the year
-_LEAST_DRIFT = 0.02  # the correlation of a row with the mean of so many before it
+_CYCLES = 8  # at least, of a longer rhythm that the columns as a whole may follow
+_FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
 _SORT_RANK = 2  # directions in which a sort may drift
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
@@ -107,9 +107,11 @@ def _sorted_in_groups(table: Scores) -> bool:
     counts = changes.sum(axis=0) * (np.abs(table.values).max(axis=0) == 1)
     key = np.where(counts >= _KEY_CHANGES, counts, len(changes)).argmin()
     others = table._replace(values=table.values * (np.arange(len(counts)) != key))
-    own, moved = (np.r_[0, np.roll(changes[:, key], by).cumsum()] for by in (0, len(changes) // 3))
+    own, *moved = (
+        np.r_[0, np.roll(changes[:, key], k * len(changes) // 5).cumsum()] for k in range(5)
+    )
     left = _likeness_within(others, own, columns=1)
-    return left < 1 and _likeness_within(others, moved) > max(1, 1.25 * left)
+    return left < 1 and all(_likeness_within(others, runs) > max(1, 1.25 * left) for runs in moved)
 
 
 def of_series(table: Scores) -> Dependence:
@@ -219,7 +221,9 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
 def _likeness(columns: Singles, least: int = 2) -> float:
     """Return the `_strength` of near rows' correlation: in all columns, or at `least` some."""
     columns, (m, n), found = _standardised(columns), columns.shape, [0.0]
-    for lag in range(1, min(_FAR + 1, m)):
+    power = (abs(fft.rfft(columns[:, :_MOST_PARTNERS], axis=0)) ** 2).sum(axis=1)
+    period = 1 + fft.irfft(power, m)[1 : max(m // _CYCLES, 2)].argmax()  # as of a day or a week
+    for lag in {*range(1, min(_NEAR + 1, m)), period}:
         whole = np.einsum("ri,ri->r", columns[lag:], columns[:-lag]) / n
         found.append(_strength(whole[:, None], _LEAST_MEAN)[0])
         if lag <= _NEAR and n >= least:

@@ -13,6 +13,7 @@ from mnlearn.common.types import Indices, Mask
 _ONE_WAY = 4  # times as many steps one way as back: the sum score within each of some groups
 _GEOMETRIC = 0.6  # the factor within which a variance of lengths is that of a series' runs
 _MOST_CELLS = 100_000  # of the steps from which a score's weights are found
+_MOST_GROUPS = 12  # that are sorted one by one
 _MOST_SCORES = 8  # by which rows are sorted in turn
 
 
@@ -24,13 +25,26 @@ def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
         beyond = abs(keys).max() + 1
         keys = np.c_[keys, np.where(seen, keys, beyond), np.where(seen, keys, -beyond)]
     steps = np.diff(np.c_[sums, keys], axis=0)
-    rises, falls, breaks = steps > 0, steps < 0, np.zeros(len(steps), bool)
-    ups, downs = rises.sum(axis=0), falls.sum(axis=0)
+    rises, falls = steps > 0, steps < 0
+    breaks = _sorted_at(rises, falls, np.zeros(len(steps), bool))
+    # Groups that were sorted one by one: the first key steps back, and only with it do the next.
+    backs = np.minimum(rises[~breaks].sum(axis=0), falls[~breaks].sum(axis=0))
+    few = np.flatnonzero((backs > 0) & (backs < _MOST_GROUPS))
+    for key in few[np.argsort(backs[few], kind="stable")][:_MOST_GROUPS]:
+        first = breaks | (steps[:, key] != 0)
+        if (further := _sorted_at(rises, falls, first)).sum() - first.sum() >= _ONE_WAY:
+            return np.r_[0, further.cumsum()]
+    return np.r_[0, breaks.cumsum()]
+
+
+def _sorted_at(rises: Mask, falls: Mask, breaks: Mask) -> Mask:
+    """Add to the `breaks` the steps of each key that goes only one way between them."""
+    ups, downs = rises[~breaks].sum(axis=0), falls[~breaks].sum(axis=0)
     while (found := np.maximum(ups, downs) > _bar(np.minimum(ups, downs))).any():
         new = (rises[:, found] | falls[:, found]).any(axis=1) & ~breaks
         ups, downs = ups - rises[new].sum(axis=0), downs - falls[new].sum(axis=0)
-        breaks |= new
-    return np.r_[0, breaks.cumsum()]
+        breaks = breaks | new
+    return breaks
 
 
 def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Indices:

@@ -280,3 +280,32 @@ def test_sites_are_a_category_however_many_or_alike(sites, rows, spread):
     fit = BayesianIsing().fit(X, covariates={"site": site})
     assert fit.covariate_effects_.shape[1] == sites
     assert fit.adjacency_.sum() // 2 <= 1
+
+
+def test_a_long_rhythm_is_a_series():
+    rng = np.random.default_rng(0)
+    X = np.stack([sticky(rng, 50, flip=0.05) for _ in range(24)], 1).reshape(-1, 12)
+    assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 1
+    assert BayesianIsing(rows="independent").fit(X).adjacency_.sum() // 2 >= 4
+
+
+@pytest.mark.parametrize("groups", [2, 3])
+def test_groups_that_were_sorted_one_by_one_are_no_series(groups):
+    parts = np.array_split(CHAIN[:900], groups)
+    assert evidence(np.vstack([part[np.lexsort(part.T)] for part in parts])).effects is None
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "schools"), [("school", 1, 8), ("schule", 101, 10), ("schule", 1, 25)]
+)
+def test_numbered_schools_are_clusters_however_few(name, first, schools):
+    rng, school = np.random.default_rng(0), np.arange(schools).repeat(50)
+    X = rng.normal(size=(len(school), 12)) + rng.normal(size=(schools, 12))[school] > 0
+    table = read_table(pd.DataFrame(X * 1).add_prefix("q").assign(**{name: first + school}))
+    assert np.array_equal(evidence(table).clusters, school)
+
+
+def test_a_skewed_score_that_follows_from_the_columns_is_no_cluster():
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 8)) < 0.25
+    assert evidence(np.c_[X, X @ [1, 2, 4, 8, 13, 3, 21, 5]]).clusters is None
