@@ -63,9 +63,11 @@ def series(rng):
         pair, inclusion[0, 1] = inclusion[0, 1] >= 0.9, 0
         found.append((kind, (inclusion > 0.5).sum(), (inclusion >= 0.9).sum(), pair))
 
-    kinds = ["series", "slow drift", "weekly", "alternating", "panel", "panel, number as a column"]
+    kinds = ["series", "short", "slow drift", "weekly", "alternating"]
+    kinds += ["panel", "panel, number as a column"]
     for (levels, gaps), kind in itertools.product(FORMS, kinds):
         for m, n in shapes(rng, 10):
+            m = rng.integers(40, 100) if kind == "short" else m
             ids, alike = rng.permutation(m) // rng.integers(3, 12), rng.uniform(0.5, 0.95, n)
             normal = dependent(kind, ids, alike, rng)
             normal[:, 1] = 0.8 * normal[:, 0] + 0.6 * normal[:, 1]

@@ -22,6 +22,7 @@ _MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make 
 _NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
 _CYCLES = 8  # at least, of a longer rhythm that the columns as a whole may follow
 _FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
+_WINDOW = 32  # rows at least, in the mean that follows a sort; fewer would follow a short series
 _SORT_RANK = 2  # directions in which a sort may drift
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
@@ -254,7 +255,7 @@ def _strength(products: Singles, large: float) -> Floats:
 def _likeness_within(table: Scores, runs: Indices, columns: int = 2) -> float:
     """Return how alike near rows are beyond their runs, and the slow trend that any sort leaves."""
     centred = _centred(table, runs)
-    trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, 1), axis=0)
+    trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, _WINDOW), axis=0)
     return max(_likeness(centred - trend, columns), _drift(centred))
 
 

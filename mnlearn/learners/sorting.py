@@ -14,6 +14,7 @@ _ONE_WAY = 4  # times as many steps one way as back: the sum score within each o
 _GEOMETRIC = 0.6  # the factor within which a variance of lengths is that of a series' runs
 _MOST_CELLS = 100_000  # of the steps from which a score's weights are found
 _MOST_GROUPS = 12  # that are sorted one by one
+_CHANCE = 0.01  # that any two columns of a series change together as often as such keys
 _MOST_SCORES = 8  # by which rows are sorted in turn
 
 
@@ -32,8 +33,10 @@ def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     few = np.flatnonzero((backs > 0) & (backs < _MOST_GROUPS))
     for key in few[np.argsort(backs[few], kind="stable")][:_MOST_GROUPS]:
         first = breaks | (steps[:, key] != 0)
-        if (further := _sorted_at(rises, falls, first)).sum() - first.sum() >= _ONE_WAY:
-            return np.r_[0, further.cumsum()]
+        next_keys = rises[~first].any(axis=0) != falls[~first].any(axis=0)
+        together = np.count_nonzero(steps[first][:, next_keys], axis=0).max(initial=0)
+        if first.mean() ** together * len(backs) ** 2 < _CHANCE:
+            return np.r_[0, _sorted_at(rises, falls, first).cumsum()]
     return np.r_[0, breaks.cumsum()]
 
 

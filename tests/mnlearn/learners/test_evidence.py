@@ -282,6 +282,12 @@ def test_sites_are_a_category_however_many_or_alike(sites, rows, spread):
     assert fit.adjacency_.sum() // 2 <= 1
 
 
+@pytest.mark.parametrize("rows", [40, 60])
+def test_a_short_diary_is_a_series(rows):
+    diaries = [sticky(np.random.default_rng(seed), rows, flip=0.15) for seed in range(20)]
+    assert sum(evidence(X).effects is not None for X in diaries) >= 18
+
+
 def test_a_long_rhythm_is_a_series():
     rng = np.random.default_rng(0)
     X = np.stack([sticky(rng, 50, flip=0.05) for _ in range(24)], 1).reshape(-1, 12)
