@@ -52,23 +52,27 @@ def unnamed_identifier(data: BinaryData) -> pd.Series | None:
             numbers = levels[variable.codes]
         if numbers is not None and look_assigned(numbers):
             uneven, whole = unevenness(numbers, data.spins, np.delete(np.arange(data.n), j))
-            if uneven > max(RARE, _JUMPS * whole):
+            if uneven > max(RARE, _JUMPS * whole) and not _is_score(numbers, data, j):
                 found[uneven] = pd.Series(numbers, name=variable.name)
     return found[max(found)] if found else None
 
 
 def look_assigned(numbers: Floats) -> bool:
-    """Tell whole numbers that were handed out from ones that were measured.
-
-    Measurements crowd in their middle or at an end. Labels are used evenly, and either follow one
-    another or each have the same number of rows.
-    """
+    """Tell whole numbers that are used evenly. Measurements crowd in their middle or at an end."""
     values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= _FEWEST or (values % 1).any():
         return False
     quarters = [part.mean() for part in np.array_split(sizes, 4)]
-    regular = max(np.mean(np.diff(values) == 1), np.bincount(sizes).max() / len(sizes)) > 0.5
-    return bool(regular and max(quarters) < _CROWDED * min(quarters))
+    return bool(max(quarters) < _CROWDED * min(quarters))
+
+
+def _is_score(numbers: Floats, data: BinaryData, j: int) -> bool:
+    """Tell whether variable `j` is a weighted sum of items, which alone makes its rows alike."""
+    rows = np.flatnonzero(~np.isnan(numbers))[:_ROWS]
+    items = np.setdiff1d(np.arange(data.n), [j, *data.continuous])[:SAMPLE]
+    own, terms = numbers[rows], np.c_[data.spins[np.ix_(rows, items)], np.ones(len(rows))]
+    rest = own - terms @ np.linalg.lstsq(terms, own)[0]
+    return bool(rest @ rest < (1 - MOST) * own.var() * (len(rows) - terms.shape[1]))
 
 
 def unevenness(numbers: Floats, spins: Spins, columns: Indices) -> tuple[float, float]:

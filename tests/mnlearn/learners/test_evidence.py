@@ -311,7 +311,15 @@ def test_numbered_schools_are_clusters_however_few(name, first, schools):
     assert np.array_equal(evidence(table).clusters, school)
 
 
-def test_a_skewed_score_that_follows_from_the_columns_is_no_cluster():
+@pytest.mark.parametrize("points", [2 ** np.arange(8), [17, 120, 45, 310, 83, 9, 251, 64]])
+@pytest.mark.parametrize("prevalence", [0.25, 0.5])
+def test_a_score_that_follows_from_the_columns_is_no_cluster(points, prevalence):
+    X = np.random.default_rng(0).random((1500, 8)) < prevalence
+    assert evidence(np.c_[X, X @ points]).clusters is None
+
+
+def test_scattered_numbers_with_unequal_visits_are_the_cluster():
     rng = np.random.default_rng(0)
-    X = rng.random((1500, 8)) < 0.25
-    assert evidence(np.c_[X, X @ [1, 2, 4, 8, 13, 3, 21, 5]]).clusters is None
+    X, ids = panel(rng)
+    kept, numbers = rng.random(len(X)) < 0.7, rng.choice(9000, 80, replace=False)[ids] + 1000
+    assert np.array_equal(evidence(np.c_[X, numbers][kept]).clusters, pd.factorize(ids[kept])[0])
