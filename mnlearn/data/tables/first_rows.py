@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
@@ -12,6 +12,7 @@ from mnlearn.data.thresholds import SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, is_no_answer, scale_order, shape_of
 
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
+_YEARS = frozenset(range(1800, 2101))
 
 
 class FirstRows:
@@ -54,6 +55,16 @@ class FirstRows:
                 own = Counter([key] if sampled and len(cells) == self.width else [])
                 votes[_is_usual(key, counts - own)] += 1
         return votes[True], votes[False]
+
+    def numbers_columns(self, cells: list[str]) -> bool:
+        """Tell whether a row is 0, 1, 2, ... or 1, 2, 3, ..., or the only one of years or steps."""
+        keys = [key_of(cell) for cell in filled(cells)]
+        if len(keys) > 2 and any(keys == list(range(k, k + len(keys))) for k in (0, 1)):
+            return True
+        if not _is_axis(cells) or sum(map(_is_axis, self.sample)) > 1:
+            return False
+        own = [n[key_of(cell) or 0.0] < 2 for cell, n in zip(cells, self._counts, strict=False)]
+        return 2 * sum(own) > len(own)
 
     def label_columns(self, start: int) -> set[int]:
         """Return the columns that differ in most rows from `start` on, and have no gap."""
@@ -103,6 +114,14 @@ def usual_width(rows: list[Row]) -> int:
     """Return the commonest number of cells, other than one."""
     widths = Counter(len(cells) for _, cells in rows)
     return max(widths, key=lambda width: (width > 1, widths[width], width), default=0)
+
+
+def _is_axis(cells: list[str]) -> bool:
+    """Tell whether a row's numbers are years in order, or go on in equal steps."""
+    numbers = [key for key in map(key_of, cells[:SAMPLE]) if isinstance(key, float)]
+    steps = {round(b - a, 6) for a, b in pairwise(numbers)}
+    years = len(numbers) > 2 and all(number in _YEARS for number in numbers)
+    return (years or (len(numbers) > 3 and len(steps) == 1)) and min(steps) * max(steps) > 0
 
 
 def _is_usual(key: Key, counts: Counter[Key]) -> bool | None:

@@ -92,7 +92,8 @@ def _first_data_row(head: FirstRows) -> int:
     for position, (_, cells) in enumerate(head.rows):
         like, unlike = head.votes(cells)
         words = any(isinstance(head.key(cell), str) for cell in cells)
-        if like >= max(1, unlike + words) and len(cells) > head.width / 2 and not _counts_up(cells):
+        data = like >= max(1, unlike + words) and len(cells) > head.width / 2
+        if data and not head.numbers_columns(cells):
             return position
     return next(k for k, row in enumerate(head.rows) if len(row[1]) == head.width) + 1
 
@@ -131,12 +132,6 @@ def name_columns(head: FirstRows, header: list[Row], unit: str, notices: list[st
             f"rows have {head.width}; correct it, or use --header or --sep"
         )
     return names + [""] * (head.width - len(names))
-
-
-def _counts_up(cells: list[str]) -> bool:
-    """Tell whether the cells are 0, 1, 2, ..., as pandas names columns, or 1, 2, 3, ..."""
-    keys = [key_of(cell) for cell in filled(cells)]
-    return len(keys) > 2 and any(keys == list(range(k, k + len(keys))) for k in (0, 1))
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

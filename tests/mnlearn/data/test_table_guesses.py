@@ -224,3 +224,18 @@ def test_labelled_rows_of_counts_spreads_and_percentages_are_no_cases(summary):
         parts += [rows.assign(id=[f"P{k}" for k in rows.index])]
         parts += [summary(rows).round(2).to_frame().T.assign(id=f"Site {site}")]
     assert np.array_equal(read_table(pd.concat(parts)), cases)
+
+
+@pytest.mark.parametrize("names", [range(2020, 2014, -1), [1990, 1995, 2010], range(400, 410, 2)])
+def test_years_and_even_steps_above_measurements_are_a_header(names):
+    table = pd.DataFrame(np.random.default_rng(0).normal(2000, 900, (60, len(names))).round(1))
+    found = read(table.to_csv(index=False, header=list(map(str, names))))
+    assert (list(found), len(found)) == (list(map(str, names)), 60)
+
+
+def test_a_first_row_of_rising_ratings_or_years_is_data():
+    rng = np.random.default_rng(0)
+    ratings = np.r_[[[2, 3, 4, 5]], rng.integers(1, 6, (30, 4))]
+    years = rng.integers(1900, 1950, (31, 1)) + rng.integers(10, 30, (31, 3)).cumsum(axis=1)
+    for cells in ratings, years:
+        assert len(read(pd.DataFrame(cells).to_csv(index=False, header=False))) == 31
