@@ -225,7 +225,9 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _refuse_totals(frame: pd.DataFrame, columns: list[Column]) -> None:
-    if len(totals := total_rows([Column.of("", frame.index.to_flat_index(), str), *columns])):
+    index = frame.index.to_flat_index()
+    labels = [] if index.dtype.kind in "iu" else [Column.of("", index, str)]
+    if len(totals := total_rows([*labels, *columns])):
         raise ValueError(
             f"{columns[0].place(totals[0])} is the sum of other rows, or their mean; read_table "
             "leaves totals out"

@@ -24,7 +24,7 @@ def find_header(
     naming = (
         k for k, (_, row) in enumerate(head.rows) if named & {*map(str.casefold, filled(row))}
     )
-    for k in islice(naming, 1):
+    for k in islice(naming, int(any(named))):
         candidates, start = [k], max(start, k + 1)
 
     def header_score(k: int) -> tuple[object, ...]:
