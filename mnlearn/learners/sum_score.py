@@ -79,9 +79,11 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
         counts = np.bincount(sums, judged * (sums >= least), top.sum() + 2).astype(float)
         if not least or counts[least] < max(_FEWEST, searched * _BRINK * cases.sum()):
             continue
-        if cases.sum() - counts[least] < min((1 - _FIXED) * cases.sum(), _SLIPS):
+        short, others = cases[reached < least].sum(), cases.sum() - counts[least]
+        slipped = short and least > 2 and others < counts[least]  # a fixed sum, missed either way
+        if slipped or others < min((1 - _FIXED) * cases.sum(), _SLIPS):
             continue
-        (gain, expected), short = _cliff(counts[:-1], least), cases[reached < least].sum()
+        gain, expected = _cliff(counts[:-1], least)
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
         hinted = gain >= (max(_SEARCHED * _SURE, _SURE + search) if searched else _HINT)
         if not (hinted or (counts[least] >= _PLENTY and not searched)):

@@ -144,6 +144,13 @@ def test_a_fixed_sum_with_a_few_slips_is_no_selection(seed):
     assert BayesianIsing().fit(X).evidence_.min_sum == 0
 
 
+@pytest.mark.parametrize(("rows", "slips"), [(1000, 0.002), (150, 0.01)])
+def test_dummies_with_slips_are_no_selection(rows, slips):
+    for rng in map(np.random.default_rng, range(10)):
+        X = np.eye(5, dtype=bool)[rng.integers(5, size=(rows, 8))].reshape(rows, -1)
+        assert evidence(X ^ (rng.random(X.shape) < slips)).selection is None
+
+
 def false_edges(fit, size=8):
     return np.count_nonzero(np.triu(fit.inclusion_[:size, :size] >= 0.9, 2))
 
