@@ -67,8 +67,9 @@ def _recoded(data: BinaryData, parts: list[BinaryData], uniform: bool) -> Binary
         levels.append(shared)
     if unclear:
         raise ValueError(
-            f"column {listing(unclear, 50, quote=False)} in another. List the values that are 1 "
-            "in any group with --binarize COLUMN=VALUE,VALUE, or give all one threshold"
+            f"column {listing(unclear, 50, quote=False)} in another. If no value is 1 in one "
+            "group and 0 in another, list those that are 1 with --binarize COLUMN=VALUE,VALUE, or "
+            "give all one threshold. Otherwise recode the column in one of the files"
         )
     return replace(data, levels=tuple(levels))
 

@@ -4,10 +4,11 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median_low
 
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing
-from mnlearn.data.thresholds import MOST, is_most
+from mnlearn.data.thresholds import MOST, is_most, is_rare
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _WRITTEN = {"NA", "NaN", "nan", "NULL", "null", "\\N", "."}
@@ -41,13 +42,15 @@ def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list
     return [c if key is None or c.name in kept else c.filled(blank) for c in columns]
 
 
-def ticks(columns: Sequence[Column], usual: float | None) -> list[Column]:
+def ticks(columns: Sequence[Column], gaps: Sequence[float]) -> list[Column]:
     """Return those of the `columns` with one answer whose empty cells are too many for gaps.
 
-    `usual` is the greatest share of empty cells in the table's other columns, if it has any.
-    Several columns that each hold a text of their own are ticks however few their empty cells.
+    `gaps` are the shares of empty cells in the table's other columns. A lone column may be a
+    follow-up question like any of those; several must be like the usual one. Several that each hold
+    a text of their own are ticks however few their empty cells.
     """
-    limit = 0 if usual is None else usual + 1 - MOST
+    usual = max(gaps, default=0) if len(columns) == 1 else median_low([*gaps] or [0])
+    limit = usual + 1 - MOST if 2 * len(gaps) >= len(columns) else 0
     options = [c for c in columns if not any(map(may_be_an_answer, c.counts))]
     marks = [c for c in options if options[1:] or c.counts.keys() <= TICKS]
     return [c for c in columns if c.empty > limit * len(c.codes) or c in marks]
@@ -61,8 +64,9 @@ def may_be_an_answer(key: Key) -> bool:
 def unwritten_zeros(columns: Sequence[Column]) -> str | None:
     """Word the refusal of gappy columns that may leave out their zeros: counts, or mixed ticks."""
     gappy = [c for c in columns if c.counts and not is_most(c.counts.total(), len(c.codes))]
-    if marked := [c for c in gappy if len(c.counts) > 1 and c.counts.keys() <= TICKS and c.empty]:
-        marks = ",".join(str(marked[0].spelling({key})) for key in marked[0].counts)
+    if marked := [c for c in gappy if len(c.counts) > 1 and c.empty and _are_mostly_ticks(c)]:
+        own = (key for key in marked[0].counts if key != 0 and not is_low(key))
+        marks = ",".join(str(marked[0].spelling({key})) for key in own)
         return (
             f"{listing(c.name for c in marked)} hold several marks and empty cells. If all marks "
             f"are ticks, use --blank 0 --binarize {shlex.quote(f'{marked[0].name}={marks}')}; if "
@@ -79,3 +83,8 @@ def unwritten_zeros(columns: Sequence[Column]) -> str | None:
         f"{listing(c.name for c in counted)} hold counts and gaps, but never 0. If a gap means "
         "none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
     )
+
+
+def _are_mostly_ticks(column: Column) -> bool:
+    others = sum(count for key, count in column.counts.items() if key not in TICKS)
+    return is_rare(others, column.counts.total())

@@ -34,6 +34,7 @@ from mnlearn.data.wordings import (
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
 _AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
+_WITH_SHARE = re.compile(r"\d+ ?\(\d+([.,]\d+)? ?%\)")  # a count, as in 15 (50%)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _THRESHOLD = re.compile(r"<= (-?[\d.]+(?:e[+-]\d+)?) > \1")
 _SHORT = reprlib.Repr()
@@ -244,6 +245,8 @@ def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | Non
         mark = r"\s|" + re.escape(words[0].lstrip("-0123456789")[0])
     elif len(words) > 2 and all(map(_AMOUNT.fullmatch, words)):
         mark = r"[$£%\s]|,(?!.*%)"
+    elif words and all(map(_WITH_SHARE.fullmatch, words)):
+        mark = r"\(.*"
     else:
         return keys
     return [

@@ -182,7 +182,8 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
         if tail[0] > 0:
             return rest[tail[0]] * cells
         lopsided = end == [-1] and max(rest) != 2  # -1 to 2 is a scale that lost its end
-        return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, cells * lopsided)
+        abrupt = cells * lopsided * (_STEEP if max(rest) > _RATING else 1)  # a wide tail goes on
+        return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, abrupt)
     return rest[tail[0]] * unused * cells if unused >= 1 else 0
 
 

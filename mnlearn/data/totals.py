@@ -79,6 +79,8 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns)))
             total |= _in_step(sums, marks == 0)
             break
+    if len(full) == 1 < len(summed) - 1:
+        total |= _of_one_column(summed, *full)
     total |= worded | (odd & _look_alike(total, [shapes]))
     total |= _stale(summed, total, odd, towering)
     if (strange := (towering | broken) & ~total).any():  # as good as a label, but for a sum
@@ -184,6 +186,13 @@ def _sums(summed: Summed, marks: Marks) -> Mask:
             break
         total[next(filter(len, found))] = True
     return total
+
+
+def _of_one_column(summed: Summed, own: Column) -> Mask:
+    """Mark the rows that fill no other column, if most are its sums. Excel makes such subtotals."""
+    gaps = (np.array([key is None for key in c.keys])[c.codes] for c in summed if c is not own)
+    bare, part = reduce(np.logical_and, gaps), {own: summed[own]}
+    return bare & (bare.sum() > 1 and _sums(part, _marks(part))[bare].mean() > 0.5)
 
 
 def _blocks(marks: Marks) -> Indices:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import FEW, RARE, SAMPLE
+from mnlearn.data.thresholds import FEW, RARE, SAMPLE, is_most
 from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import Key, code_of, is_code
 
@@ -36,9 +36,10 @@ def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> It
         for j, column in enumerate(ratings):
             scales[max(sign * number for number in _points(column))].append(j)
         for end, own in scales.items():
-            # Fewer items will do if they overshoot the others by a code.
-            shorter = [j for n in range(_MOST_CODES) for j in scales.get(end - 1 - n, ())]
-            support = len(own) + is_code(sign * end) * (starts[shorter] == starts[own].min()).sum()
+            # Fewer items will do if they overshoot the others by a step, or by a run of codes.
+            reach = _MOST_CODES if is_code(sign * end) else 1
+            shorter = [j for n in range(reach) for j in scales.get(end - 1 - n, ())]
+            support = len(own) + (starts[shorter] == starts[own].min()).sum()
             if sign * end not in valid and support >= _FEWEST_ITEMS:
                 others = numbers[:, :SAMPLE][:, ~np.isin(range(len(ratings))[:SAMPLE], own)]
                 steps = sign * numbers[:, own[:SAMPLE]] - end
@@ -81,6 +82,9 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     last, count, coded = steps == 0, steps.shape[1], all(map(is_code, codes))
     if last.mean() > _MOST_SHARE * (1 + coded):
         return False
+    whole = last.all(axis=1).sum()
+    if count >= _FEWEST_ITEMS and whole >= FEW / 2 and is_most(whole * count, last.sum()):
+        return True  # only those give it who give nothing else, as in a section that they skipped
     merged = np.c_[np.minimum(steps, -1), others]  # so that neither level favours itself
     cells = np.ma.masked_invalid(merged)
     scores = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)

@@ -10,6 +10,7 @@ from mnlearn.data.binary import Levels
 from mnlearn.data.kinds import graded, variable_of
 from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
 from mnlearn.data.strays import Strays
+from mnlearn.data.thresholds import is_rare
 from mnlearn.data.trends import is_rated, turning_ends
 from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import Variable
@@ -41,6 +42,7 @@ class Typist:
         self.notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._rated: list[Column] = []  # with the few numbers of a scale
+        self._aside: list[Column] = []
         self._doubts: list[Doubt] = []
         self._unanswered: dict[Hashable, list[object]] = {}
         self._holed: list[Hashable] = []  # by a code of `missing` amid their numbers
@@ -92,6 +94,8 @@ class Typist:
         column = self.answered(column, set(self._missing) - self._inside(column))
         if role:
             self.strays.look(column.labelled(), role)
+            self._aside.append(column)
+            self._doubts += typos.words_among_numbers(column, self._valid)
         if role == "aside" and blanks.is_marked(column) and not column.typed:
             self.notices.append(f"the empty cells of {column.name!r} are its second value")
             return column.filled(0 if self._blank is None else self._blank)
@@ -121,7 +125,7 @@ class Typist:
         longer = [column for column in self.columns if not is_binary(column)]
         sizes = [2] * len(pairs) + [len(variable.levels) for variable in self._settled]
         doubts = [doubt for doubt in doubts if doubt not in lost]
-        if faults := unclear + typos.faults(longer, sizes, doubts, self._valid):
+        if faults := unclear + typos.faults(longer, sizes, doubts, self._valid, self._aside):
             raise ValueError(". Also, ".join(faults))
         if gone := self._unanswered:
             values = dict.fromkeys(value for values in gone.values() for value in values)
@@ -149,7 +153,7 @@ class Typist:
         if unwritten := blanks.unwritten_zeros(self.columns):
             return [unwritten]
         marked = [*filter(blanks.is_marked, self.columns), *self._only_ones]
-        ticks = blanks.ticks(marked, max(self._gaps, default=None))
+        ticks = blanks.ticks(marked, self._gaps)
         # Without another column, a row with no tick cannot be told from a blank line.
         if unclear := [
             column
@@ -158,7 +162,8 @@ class Typist:
             or column in self._only_ones
             or blanks.may_be_an_answer(*column.counts)
         ]:
-            spared = any(c.empty and c.counts[0] for c in self.columns)  # whose gaps are real
+            # Where zeros are written out, the gaps are real.
+            spared = any(c.empty and not is_rare(c.counts[0], len(c.codes)) for c in self.columns)
             zero = typos.for_columns((c.name for c in unclear), "0") if spared else 0
             return [
                 f"{listing((c.name for c in unclear), 100)} hold only one answer and empty cells "
@@ -216,4 +221,4 @@ def no_answers(
         answer = is_answer_beside(said[found[0]], rest[0])
         if answer is not False:
             return [], [] if answer else found
-    return found, []
+    return found, typos.appended(column, {k: v for k, v in said.items() if k not in found}, valid)

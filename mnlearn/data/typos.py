@@ -3,14 +3,24 @@
 import heapq
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
 from mnlearn.data.kinds import has_order, is_numeric
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.thresholds import SAMPLE, is_rare
-from mnlearn.data.wordings import MOST_POINTS, OPPOSITES, Key, is_graded, scale_order, worded_order
+from mnlearn.data.wordings import (
+    MOST_POINTS,
+    OPPOSITES,
+    Key,
+    code_of,
+    is_complete,
+    is_graded,
+    is_yes_or_no,
+    scale_order,
+    worded_order,
+)
 
 _MOST_TYPOS = 3  # different ones in a column
 
@@ -71,14 +81,37 @@ def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[
     return found
 
 
+def appended(column: Column, labels: Mapping[Key, str], valid: Collection[Key | None]) -> list[Key]:
+    """Return the keys of unknown `labels` that a declared order puts beyond a complete scale."""
+    if not (column.labels or column.ordered) or not 2 < len(column.counts) <= MOST_POINTS:
+        return []
+    keys = [*labels] if column.ordered else sorted(labels, key=lambda key: code_of(key) or 0)
+    known = [k for k, key in enumerate(keys) if is_graded(labels[key]) or is_yes_or_no(labels[key])]
+    if not is_complete([labels[keys[k]] for k in known]) or worded_order([*labels.values()]):
+        return []
+    outer = (key for key in keys[: known[0]] + keys[known[-1] + 1 :] if key in column.counts)
+    return [key for key in outer if key not in valid and labels[key] not in valid]
+
+
+def words_among_numbers(column: Column, valid: Collection[Key | None]) -> list[Doubt]:
+    """Return the few labels that would make a category of a measurement."""
+    words = [key for key in column.counts if isinstance(key, str) and key not in valid]
+    few = 0 < len(words) <= _MOST_TYPOS and len(column.counts) - len(words) > MOST_POINTS
+    return [Doubt.of(column, words)] if few and not any(map(str.isdigit, "".join(words))) else []
+
+
 def faults(
-    columns: Sequence[Column], sizes: list[int], doubts: list[Doubt], valid: Collection[Key | None]
+    columns: Sequence[Column],
+    sizes: list[int],
+    doubts: list[Doubt],
+    valid: Collection[Key | None],
+    aside: Sequence[Column],
 ) -> list[str]:
     """Word the earlier `doubts`, and all that keeps columns of many values from being variables.
 
-    `sizes` are the numbers of levels of the table's other columns.
+    `sizes` are the numbers of levels of the table's other variables; those `aside` are none.
     """
-    doubted, whole = {doubt.name for doubt in doubts}, columns
+    doubted, whole = {doubt.name for doubt in doubts}, [*columns, *aside]
     columns, binary = [column for column in columns if column.name not in doubted], sizes.count(2)
     slips = len(sizes) == binary and len(columns) <= max(binary, 1) and all(map(_third, columns))
     misspelt, unordered = [], []

@@ -80,6 +80,7 @@ _NO_ANSWER = re.compile(
     r"(do(es)?(n'?t| not) (know|remember|recall|(wish|want) to (say|answer|disclose))"
     r"|(can'?t|cannot|rather not) (say|tell|answer|choose|remember|recall)|prefers? not"
     r"|kann (ich )?(das |es )?nicht (sagen|beurteilen|einschätzen)"
+    r"|(did(n'?t| not)|not willing to) (answer|respond)|(s(in|em)|pas de) r[eé]s?p(uesta|osta|onse)"
     r"|choose not to|(refus|declin)\w* to (answer|say|state)|no (answer|opinion|idea)"
     r"|keine (angabe|antwort|ahnung)|weiss (ich |es )?nicht|ne sai[st] pas|sans (réponse|opinion)"
     r"|ne se prononce pas|préfère ne pas|no (lo )?s[eé]$|no (sabe|contesta|responde)|prefiero no"
@@ -92,7 +93,8 @@ _NO_ANSWER = re.compile(
 # These are no answer if they are the whole label, and do not stand opposite "tested" or the like.
 _UNANSWERED = re.compile(
     r"not (sure|known|applicable|available|asked|answered|stated|recorded|reported|assessed"
-    r"|tested|done|specified|ascertained|collected|provided|given)|no (response|reply|data|info\w*)"
+    r"|tested|done|specified|ascertained|collected|provided|given|disclosed)|withheld|left blank"
+    r"|no (response|reply|comment|data|info\w*)|non-?response|i('m| am) not sure|undisclosed"
     r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"
     r"|iap|inap|niu|(valid|legitimate|logical) skip|not (in universe|presented|shown|rated)"
     r"|(can'?t|cannot|(unable|hard|no basis) to) (say|tell|answer|rate|judge|assess)"
@@ -205,6 +207,15 @@ def is_graded(key: Key) -> bool:
     """Tell whether a label is an answer of a known kind: "sometimes", "yes, daily" or a tick."""
     opening = set(_WORD.findall(_bare(_text(key)))[:1])
     return any(opening & high for _, high in _CONTRASTS) or key in TICKS or bool(scale_order([key]))
+
+
+def is_complete(labels: Collection[str]) -> bool:
+    """Tell whether labels are yes and no, or a scale whose ends mirror each other."""
+    if any(len(labels) == 2 and low & {*labels} and high & {*labels} for low, high in OPPOSITES):
+        return True
+    order = worded_order([*labels]) if len(labels) > 2 else None
+    first, last = (_WORD.findall(_bare(str(order[end]))) if order else [] for end in (0, -1))
+    return bool(order) and (first[0] == last[0] or last == ["always"])
 
 
 def scale_order(keys: Collection[Key]) -> list[Key] | None:

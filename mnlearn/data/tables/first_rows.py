@@ -56,6 +56,11 @@ class FirstRows:
                 votes[_is_usual(key, counts - own)] += 1
         return votes[True], votes[False]
 
+    def less_ticks(self, cells: list[str]) -> list[str]:
+        """Empty the texts that are all that their column holds, since a box may repeat its name."""
+        own = zip(map(self.key, cells), cells, self._counts, strict=False)
+        return [cell * (not isinstance(key, str) or len(held) > 1) for key, cell, held in own]
+
     def numbers_columns(self, cells: list[str]) -> bool:
         """Tell whether a row is 0, 1, 2, ... or 1, 2, 3, ..., or the only one of years or steps."""
         keys = [key_of(cell) for cell in filled(cells)]

@@ -90,7 +90,7 @@ def _is_pair(head: FirstRows, k: int, start: int) -> bool:
 
 def _first_data_row(head: FirstRows) -> int:
     for position, (_, cells) in enumerate(head.rows):
-        like, unlike = head.votes(cells)
+        like, unlike = head.votes(head.less_ticks(cells) if _names_all(head, cells) else cells)
         words = any(isinstance(head.key(cell), str) for cell in cells)
         data = like >= max(1, unlike + words) and len(cells) > head.width / 2
         if data and not head.numbers_columns(cells):

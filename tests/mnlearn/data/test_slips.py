@@ -1,0 +1,97 @@
+"""One odd column, cell or label does not hide what the rest of a table shows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mnlearn import read_table
+from mnlearn.cli import main
+from tests.mnlearn.tables import assert_same, read
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+RNG = np.random.default_rng(0)
+BITS = pd.DataFrame(1 * (RNG.random((300, 5)) < 0.4)).add_prefix("q")
+SEX, SKIPPED = RNG.integers(2, size=300), RNG.random(300) < 0.07
+AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+
+
+def text(table):
+    return table.to_csv(index=False)
+
+
+@pytest.mark.parametrize("mark", [1, "Yes"])
+def test_a_follow_up_question_does_not_make_gaps_of_unticked_boxes(mark):
+    table = BITS.replace({0: None, 1: mark}).assign(sex=SEX, pregnant=BITS.q0.where(SEX > 0))
+    with pytest.raises(ValueError, match="--blank q0,q1,q2,q3,q4=0"):
+        read(text(table))
+
+
+@pytest.mark.parametrize(("mark", "slip"), [("x", "xx"), ("x", "yes"), ("x", 0), (1, 0)])
+def test_a_slip_among_ticks_is_refused(mark, slip):
+    table = BITS.replace({0: None, 1: mark}).assign(sex=SEX)
+    table.loc[6, "q1"] = slip
+    with pytest.raises(ValueError, match="use --blank 0"):
+        read(text(table))
+
+
+def test_boxes_that_repeat_their_names_keep_their_header():
+    boxes = BITS.apply(lambda box: box.map({1: box.name})).assign(sex=SEX)
+    assert_same(read(text(boxes)), BITS.assign(sex=SEX))
+
+
+@pytest.mark.parametrize("answers", [["Yes", "No"], AGREEMENT])
+def test_an_unknown_label_beyond_a_complete_scale_is_refused(answers, tmp_path):
+    codes = pd.DataFrame(np.random.default_rng(0).integers(len(answers) + 1, size=(200, 3)))
+    codes, labels = codes.add_prefix("q"), dict(enumerate([*answers, "Routed past"]))
+    codes.to_stata(tmp_path / "a.dta", write_index=False, value_labels=dict.fromkeys(codes, labels))
+    with pytest.raises(ValueError, match=f"--missing={len(answers)}"):
+        read_table(tmp_path / "a.dta")
+    assert read_table(tmp_path / "a.dta", missing=len(answers)).isna().equals(codes == len(answers))
+    assert read_table(tmp_path / "a.dta", valid="Routed past").notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "scale", [["Disagree", "Torn", "Agree"], ["Never", "Sometimes", "Often", "Day and night"]]
+)
+def test_an_unknown_label_within_a_scale_or_at_its_open_end_is_a_level(scale):
+    column = pd.Categorical.from_codes(np.arange(300) % len(scale), scale, ordered=True)
+    assert list(read_table(BITS.assign(a=column)).attrs["coding"]["a"]) == scale
+
+
+@pytest.mark.parametrize("code", [0, 3])
+def test_a_number_that_only_fills_whole_rows_is_a_code(code):
+    with pytest.raises(ValueError, match=f"--missing={code}"):
+        read(text((BITS + 1).mask(pd.Series(SKIPPED), code)))
+
+
+def test_a_few_minus_ones_below_a_wide_range_are_a_code():
+    hours = np.where(np.arange(300) < 6, -1, np.arange(300) % 61)
+    with pytest.raises(ValueError, match="--missing=-1"):
+        read(text(BITS.assign(hours=hours)))
+
+
+@pytest.mark.parametrize(
+    "subtotal",
+    [
+        lambda block: {name: f"{bits.sum()} ({bits.mean():.0%})" for name, bits in block.items()},
+        lambda block: {"q4": block.q4.sum()},
+    ],
+)
+def test_subtotals_with_shares_or_of_one_column_are_skipped(subtotal):
+    blocks = (block for _, block in BITS.groupby(np.arange(300) // 75))
+    rows = pd.concat([part for b in blocks for part in (b, pd.DataFrame([subtotal(b)]))])
+    assert_same(read(text(rows)), BITS)
+
+
+@pytest.mark.parametrize(
+    ("table", "advice"),
+    [
+        (BITS.assign(q0=BITS.q0.mask(SKIPPED, 9), z=4 + np.arange(300) % 6), "--missing=q0=9"),
+        (BITS.assign(z=np.where(SKIPPED, "secret", 18 + np.arange(300) % 50)), "--missing=secret"),
+    ],
+)
+def test_the_advice_heeds_covariates(table, advice, tmp_path, capsys):
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert main(["fit", str(tmp_path / "a.csv"), "--covariates", "z"]) == 2
+    assert advice in capsys.readouterr().err
