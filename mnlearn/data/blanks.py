@@ -45,15 +45,17 @@ def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list
 def ticks(columns: Sequence[Column], gaps: Sequence[float]) -> list[Column]:
     """Return those of the `columns` with one answer whose empty cells are too many for gaps.
 
-    `gaps` are the shares of empty cells in the table's other columns. A lone column may be a
-    follow-up question like any of those; several must be like the usual one. Several that each hold
+    `gaps` are the shares of empty cells in the table's other columns. A column may be a follow-up
+    question like any of those, but several boxes must be like the usual one. Several that each hold
     a text of their own are ticks however few their empty cells.
     """
-    usual = max(gaps, default=0) if len(columns) == 1 else median_low([*gaps] or [0])
-    limit = usual + 1 - MOST if 2 * len(gaps) >= len(columns) else 0
+    boxes = [c for c in columns if all(key == 1 or isinstance(key, str) for key in c.counts)]
+    most = max(gaps) + 1 - MOST if gaps else 0
+    usual = median_low(gaps) + 1 - MOST if 2 * len(gaps) >= len(boxes) > 1 else 0
+    limits = dict.fromkeys(boxes, usual) if boxes[1:] else {}
     options = [c for c in columns if not any(map(may_be_an_answer, c.counts))]
     marks = [c for c in options if options[1:] or c.counts.keys() <= TICKS]
-    return [c for c in columns if c.empty > limit * len(c.codes) or c in marks]
+    return [c for c in columns if c.empty > limits.get(c, most) * len(c.codes) or c in marks]
 
 
 def may_be_an_answer(key: Key) -> bool:
