@@ -87,15 +87,19 @@ def sorts(rng):
     """Count the orders of real tables that are taken for a series."""
     tables = [read(name) for name in ("adhd", "house_votes84", "epi", "wenchuan", "anes96")]
     tables += [read("fried2015"), read("boredom"), read("autism", drop=["work"])]
-    taken = []
+    effects = []
     for table in tables:
         mixed = table.sample(frac=1, random_state=rng)
         orders = [table, mixed.iloc[mixed.sum(axis=1).argsort()]]
         for count in (1, 2, 3, table.shape[1]):
             keys = list(rng.permutation(table.columns)[:count])
             orders += [mixed.sort_values(keys), mixed.iloc[mixed[keys].sum(axis=1).argsort()]]
-        taken += [assess(X, mnlearn.BayesianIsing()).evidence.block > 1 for X in orders]
-    print(f"{sum(taken)} of {len(taken)} orders are taken for a series")
+            orders += [table.sort_values(keys, kind="stable")]
+            stacked = np.arange(len(mixed)) * rng.integers(2, 7) // len(mixed)
+            orders += [mixed.iloc[np.lexsort([mixed[keys].sum(axis=1), stacked])]]
+        effects += [assess(X, mnlearn.BayesianIsing()).evidence.inflation for X in orders]
+    taken = sorted(round(effect, 1) for effect in effects if effect > 1)
+    print(f"{len(taken)} of {len(effects)} orders are taken for a series, with effects {taken}")
 
 
 def selections(rng):

@@ -1,7 +1,7 @@
 """How much a table's rows say: their weights, their dependence and their selection."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -54,6 +54,7 @@ class Evidence:
     echo : the like factor for products of three columns' chance correlations.
     selection, selection_found : the sum for which rows were kept, or None; and whether the table
         itself showed that.
+    numbered : for each covariate, whether it has numbers that stand for levels.
     """
 
     rows: float
@@ -67,6 +68,7 @@ class Evidence:
     echo: float = 1.0
     selection: Selection | None = None
     selection_found: bool = False
+    numbered: dict[Hashable, bool] = field(default_factory=dict)
 
     @property
     def min_sum(self) -> int:

@@ -48,9 +48,10 @@ def unnamed_identifier(data: BinaryData) -> pd.Series | None:
         variable = variable_at(data, j)
         numbers, levels = variable.measured, np.array([*variable.levels, np.nan])
         few = not variable.continuous and levels.dtype.kind == "f"
-        if few and (levels[0] > MOST_POINTS or is_site_name(variable.name)):  # and so no rating
+        named = is_site_name(variable.name)
+        if few and (levels[0] > MOST_POINTS or named):  # and so no rating
             numbers = levels[variable.codes]
-        if numbers is not None and look_assigned(numbers):
+        if numbers is not None and (named or look_assigned(numbers)):
             uneven, whole = unevenness(numbers, data.spins, np.delete(np.arange(data.n), j))
             if uneven > max(RARE, _JUMPS * whole) and not _is_score(numbers, data, j):
                 found[uneven] = pd.Series(numbers, name=variable.name)

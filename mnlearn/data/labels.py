@@ -24,7 +24,10 @@ _ID_NAME = re.compile(
     r"|(?i:^(subj|patient|person|seqn|([ps]|hh|household|fam|family|case|school|class)id)$)"
     r"|(?i:^(row[\W_]?)?index$|^(zip|post|postal)[\W_]?code$|^zip$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
-_SITE_NAME = re.compile(r"(?i)site|school|clinic|hospital|cent(er|re)|village|cluster|class(room)?")
+_SITE_NAME = re.compile(
+    r"(?i)(study[\W_]?)?(site|school|clinic|hospital|cent(er|re)|village|cluster|class(room)?)"
+    r"([\W_]?(id|n[or]|num(ber)?|code))?"
+)
 _REMARK_NAME = re.compile(
     r"(?i)(^|[\W_])(remar(k|que)s?|comments?|notes?|specify|(an|be|op)merk[iu]ng(en)?"
     r"|[ck]omm?enta(ire|r|rio)[es]?|observaciones)\b|_TEXT$"

@@ -7,20 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.spatial import KDTree
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
-from mnlearn.data.identifiers import look_assigned, unevenness
-from mnlearn.data.thresholds import RARE
+from mnlearn.learners.covariate_shapes import FEW_LEVELS, MAX_TERMS, bends, numbers_levels
 from mnlearn.learners.degenerate_columns import listed
 
-MAX_TERMS = 200  # each node's regression costs the square of their number
-_FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
-_LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
-_CURVED = 24  # a χ² with six degrees of freedom exceeds it once in 2,000 times
 _DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
@@ -36,24 +30,31 @@ class Covariates:
     values : (terms, m), each of weighted mean 0; a number also has variance 1.
     labels : ``age`` for a number, ``age above 40`` for a bend, ``site=north`` for a level.
     units : what 1 in `values` is in the user's units.
+    numbered : for each covariate, whether it has numbers that stand for levels.
     """
 
     values: Floats
     labels: list[str]
     units: Floats
+    numbered: dict[Hashable, bool]
 
 
-def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) -> Covariates:
+def encode_covariates(
+    given: Any, X: Any, sample_weight: Any, data: BinaryData, clusters: pd.Series | None = None
+) -> Covariates:
     """Check and code the covariates of the rows of `X`, of which `data` has those with weight."""
     m = len(data.spins)
     if given is None:
-        return Covariates(np.empty((0, m)), [], np.empty(0))
+        return Covariates(np.empty((0, m)), [], np.empty(0), {})
     frame = beside(given, "covariates", X, sample_weight, data)
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
     coded: dict[Hashable, Terms] = {}
+    numbered = dict(data.evidence.numbered if data.evidence else {})  # as in a resample's original
     for name, column in sorted(frame.items(), key=lambda item: item[1].isna().sum()):
-        own = _terms(name, column, data)
+        if name not in numbered:
+            numbered[name] = numbers_levels(column, data, clusters)
+        own = _terms(name, column, data, numbered[name])
         if own and (missing := column.isna().to_numpy()).any():
             others = [values for each in coded.values() for values, _ in each.values()]
             donors = _donors(own, missing, others[:MAX_TERMS], data, frame)
@@ -93,7 +94,8 @@ def encode_covariates(given: Any, X: Any, sample_weight: Any, data: BinaryData) 
             f"{listed(gapped, quote=False)}"
         )
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
-    return Covariates(values, list(terms), np.array([unit for _, unit in terms.values()]))
+    units = np.array([unit for _, unit in terms.values()])
+    return Covariates(values, list(terms), units, numbered)
 
 
 def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:
@@ -126,12 +128,12 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
     return typed_frame(frame[kept]) if raw else frame[kept]
 
 
-def _terms(name: Hashable, column: pd.Series, data: BinaryData) -> Terms:
+def _terms(name: Hashable, column: pd.Series, data: BinaryData, numbered: bool) -> Terms:
     """Return a covariate's terms with their units, or none if it is constant."""
     missing, weights = column.isna().to_numpy(), data.weights
     if column.nunique() < 2:
         return {}
-    if _numbers_levels(column, data):
+    if numbered:
         indicators = {
             f"{name}={int(k)}": column.eq(k).to_numpy(bool, na_value=False)
             for k in sorted(column.dropna().unique())
@@ -141,11 +143,11 @@ def _terms(name: Hashable, column: pd.Series, data: BinaryData) -> Terms:
         if np.isinf(numbers).any():
             raise ValueError(f"the covariate {name!r} holds an infinite value")
         seen = ~missing if weights is None else weights * ~missing
-        bends = {f"{name} above {k:.15g}": (numbers - k).clip(0) for k in _knots(numbers, data)}
-        return {label: _scaled(own, seen) for label, own in ({str(name): numbers} | bends).items()}
+        shapes = {"": numbers} | bends(numbers, data)
+        return {f"{name}{ending}": _scaled(own, seen) for ending, own in shapes.items()}
     else:
         codes, levels = pd.factorize(column.astype(str).mask(missing), sort=True)
-        if len(levels) > np.clip(0.9 * len(column), _FEW_LEVELS, MAX_TERMS):
+        if len(levels) > np.clip(0.9 * len(column), FEW_LEVELS, MAX_TERMS):
             raise ValueError(
                 f"the covariate {name!r} is not numeric, and has {len(levels):,} levels in "
                 f"{len(column):,} rows, such as {listed(levels[[0, -1]])}; turn it into numbers, "
@@ -190,47 +192,6 @@ def _donors(
     donors = np.arange(len(missing))
     donors[lacking] = rng.permuted(near, axis=1)[:, 0]
     return donors
-
-
-def _numbers_levels(column: pd.Series, data: BinaryData) -> bool:
-    """Whether a column's whole numbers are levels, as of sites. A category suits a dose as well.
-
-    More than a few are so only if the table's columns do not follow them smoothly.
-    """
-    if not pd.api.types.is_numeric_dtype(column):
-        return False
-    numbers = column.to_numpy(float, na_value=np.nan)
-    values = np.unique(numbers[~np.isnan(numbers)])
-    if len(values) <= 2 or not all(value.is_integer() for value in values):
-        return False
-    few = len(values) <= min(_FEW_LEVELS, len(column) / _LEVEL_ROWS)
-    if few or (len(values) > MAX_TERMS / 2 and not look_assigned(numbers)):
-        return few
-    least = RARE * (len(values) > MAX_TERMS)  # since so many are refused
-    return unevenness(numbers, data.spins, np.arange(data.n))[0] > least
-
-
-def _knots(numbers: Floats, data: BinaryData) -> Floats:
-    """Return the values at which a number's effect may bend, if two columns clearly curve with it.
-
-    What a straight line leaves of both would pass for an edge. The sign is a χ² of their log odds
-    in eighths of the rows, which must grow with the rows, since a slight curve does no harm.
-    """
-    rows = np.flatnonzero(~np.isnan(numbers))
-    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
-    numbers, spins = numbers[rows], data.spins[rows]
-    cuts = np.quantile(numbers, np.arange(1, 8) / 8, method="inverted_cdf", weights=weights)
-    part = np.unique(np.searchsorted(cuts, numbers), return_inverse=True)[1]
-    members = sparse.csr_array((weights, (part, np.arange(len(rows)))))
-    high = spins > data.sizes - 2
-    ones, zeros = (members @ side + 0.5 for side in (high, ~high & (spins != 0)))
-    precision = 1 / (1 / ones + 1 / zeros)
-    x, y = (members @ numbers / members.sum(axis=1))[:, None], np.log(ones / zeros)
-    x, y = (each - (precision * each).sum(axis=0) / precision.sum(axis=0) for each in (x, y))
-    xx, xy, yy = ((precision * product).sum(axis=0) for product in (x * x, x * y, y * y))
-    curved = (yy - xy**2 / (xx + 1e-300) > _CURVED + np.sqrt(weights.sum()) / 2).sum() > 1
-    knots = np.unique(cuts[[1, 3, 5, 6]])
-    return knots[curved & (numbers.min() < knots) & (knots < numbers.max())]
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, ndimage, sparse
+from scipy import fft, linalg, ndimage, sparse
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners import sorting
@@ -18,7 +18,7 @@ from mnlearn.learners import sorting
 _SURE = 3.5  # standard errors, by which neighbouring rows must be alike to be a series
 _CLEAR = 4.0  # and by which two columns must, for one to be regressed on the other
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
-_MILD, _MILD_PAIR = 1.15, 2.0  # design effects, typical and largest, that make no false edges
+_MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
 _NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
 _CYCLES = 8  # at least, of a longer rhythm that the columns as a whole may follow
 _FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
@@ -75,27 +75,45 @@ def _typical(effects: Singles) -> float:
 
 def of_order(table: Scores) -> Dependence:
     """Return the dependence of a series, if the rows are one and it matters."""
-    found = of_series(table) if _is_series(table) else Dependence()
-    largest = 1 if found.effects is None else np.triu(found.effects, 1).max()
-    return found if found.inflation > _MILD or largest > _MILD_PAIR else Dependence()
+    if not len(columns := _serial_columns(table)):
+        return Dependence()
+    found = of_series(table)
+    effects = np.asarray(found.effects)[np.ix_(columns, columns)]
+    matters = _typical(effects) > _MILD or np.triu(effects, 1).max() > _MILD_PAIR
+    return found if matters else Dependence()
 
 
-def _is_series(table: Scores) -> bool:
-    """Whether neighbouring rows are alike, in a way that sorting does not explain."""
-    rows = slice(max(_GATE_CELLS // table.values.shape[1], 500))
+def _serial_columns(table: Scores) -> Indices:
+    """Return all but a sort's keys, if neighbouring rows are more alike than sorting explains."""
+    rows, none = slice(max(_GATE_CELLS // table.values.shape[1], 500)), np.empty(0, np.intp)
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
     if min(first.values.shape) < 2 or max(_likeness(own := _centred(first)), _drift(own)) < 1:
-        return False
+        return none
     if (firsts := sorting.written_out(table.values)) is not None:
         table = Scores(
             table.values[firsts], table.seen[firsts], None, False, table.terms[:, firsts]
         )
     runs = sorting.runs_of_keys(table.values, table.seen)
-    return (
+    serial = (
         _likeness_within(table, runs) >= 1
+        and max(_likeness(_without_key(_centred(table)), 1), _drift(own)) >= 1
         and _likeness_within(table, sorting.runs_of_scores(table.values, table.seen, runs)) >= 1
         and not _sorted_in_groups(table)
     )
+    return np.flatnonzero(_centred(table, runs).any(axis=0)) if serial else none
+
+
+def _without_key(centred: Singles) -> Singles:
+    """Return standard scores without the direction in which neighbouring rows are most alike.
+
+    A sort by any one score, in however many parts, leaves them alike in that direction alone.
+    """
+    columns, n = _standardised(centred), centred.shape[1]
+    if n > _WIDEST:
+        return columns
+    lagged = columns[1:].T @ columns[:-1]
+    key = linalg.eigh(lagged + lagged.T, subset_by_index=(n - 1, n - 1))[1]
+    return _standardised(columns - columns @ key @ key.T)
 
 
 def _sorted_in_groups(table: Scores) -> bool:
@@ -118,7 +136,8 @@ def _sorted_in_groups(table: Scores) -> bool:
 def of_series(table: Scores) -> Dependence:
     """Return the design effects of rows in the order of time, and a length for their blocks."""
     centred, m = _centred(table), len(table.values)
-    guess = np.maximum(_bartlett(_autocorrelations(centred)), _under_shifts(_standardised(centred)))
+    rest = _without_key(centred)  # or a sort would pass for a wave, too slow to regress on
+    guess = np.maximum(_bartlett(_autocorrelations(rest)), _under_shifts(rest))
     residuals = _residuals(centred, guess)
     lags = _autocorrelations(residuals)
     # The block that best trades the bias of a block bootstrap's variance against its noise.
@@ -135,11 +154,44 @@ def of_series(table: Scores) -> Dependence:
     return _summarised(effects, spectrum, np.ones(len(spectrum)), block)
 
 
-def of_clusters(table: Scores, clusters: Indices, across: Singles | None = None) -> Dependence:
+def of_rows(table: Scores, clusters: Indices | None, rows: str) -> Dependence:
+    """Return the dependence of rows in these clusters, if any, and in an order as `rows` states.
+
+    A series that cuts across the clusters, as across a panel's years, adds its effects. One that
+    runs through them, as through a diary's days, shows in their means and includes their effects.
+    """
+    together = clusters is not None and np.mean(np.diff(clusters) == 0) >= 0.5
+    if rows == "independent" or table.counted:
+        series = Dependence()
+    elif rows == "auto" and not together:
+        series = of_order(table)
+    elif rows == "series" or (clusters is not None and of_order(_means(table, clusters)).block > 1):
+        series = of_series(table)
+    else:
+        series = Dependence()
+    if clusters is None:
+        return series
+    found = of_clusters(table, clusters)
+    if series.effects is None or found.effects is None:
+        return found
+    own, serial = found.effects, series.effects
+    effects = np.maximum(own, serial) if together else own + serial - 1
+    inflation = _typical(effects)
+    echo = max(found.echo * inflation / found.inflation, series.echo)
+    return Dependence(effects, inflation, echo)
+
+
+def _means(table: Scores, clusters: Indices) -> Scores:
+    """Return a row for each cluster."""
+    members = sparse.csr_array((np.ones(len(clusters)), (clusters, np.arange(len(clusters)))))
+    counts, terms = members @ table.seen, members @ table.terms.T / np.bincount(clusters)[:, None]
+    return Scores(members @ table.values / counts.clip(1), counts > 0, None, False, terms.T)
+
+
+def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     """Return the design effects of rows in clusters.
 
     Each pair's own sandwich is shrunk towards what its columns' intraclass correlations predict.
-    The effects of a series that runs `across` the clusters, as across a panel's years, are added.
     """
     m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
@@ -163,7 +215,6 @@ def of_clusters(table: Scores, clusters: Indices, across: Singles | None = None)
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
     effects *= _excess(table, residuals, clusters, effects)
-    effects += 0 if across is None else across - 1
     rows, mean = sizes**2 / np.bincount(clusters, squares), alike.mean()
     powers = np.r_[1 + (rows - 1) * mean, 1 - mean]  # of each cluster's mean, and within clusters
     return _summarised(effects, powers, np.r_[np.ones(len(rows)), (rows - 1).sum()])

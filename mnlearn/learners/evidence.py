@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.common.checks import choice
-from mnlearn.common.types import Floats, Indices
+from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
@@ -16,7 +16,7 @@ from mnlearn.data.evidence import Evidence, Selection
 from mnlearn.data.identifiers import unnamed_identifier
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
-from mnlearn.learners.covariates import beside, encode_covariates
+from mnlearn.learners.covariates import Covariates, beside, encode_covariates
 from mnlearn.learners.degenerate_columns import about_middle
 from mnlearn.learners.subscale import selected_on
 from mnlearn.model.incomplete import checked_min_sum
@@ -42,9 +42,9 @@ def assess(
     if data.evidence is not None:
         return data
     data = weighed(data, weights_are)
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit tells of them
-        terms = encode_covariates(covariates, X, sample_weight, data).values
     labels = cluster_labels(clusters, X, sample_weight, data, learner)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the fit tells of them
+        terms = encode_covariates(covariates, X, sample_weight, data, labels)
     return replace(data, evidence=evidence_of(data, learner, terms, labels))
 
 
@@ -68,9 +68,9 @@ def cluster_labels(
 
 
 def evidence_of(
-    data: BinaryData, learner: object, terms: Floats, labels: pd.Series | None
+    data: BinaryData, learner: object, terms: Covariates, labels: pd.Series | None
 ) -> Evidence:
-    """Return the evidence of rows that are `weighed`; `terms` are their covariates'."""
+    """Return the evidence of rows that are `weighed`; `terms` are their covariates."""
     rows = choice("rows", getattr(learner, "rows", "auto"), ROWS)
     counted = data.weights_are == "counts"
     if rows == "series" and counted:
@@ -83,13 +83,9 @@ def evidence_of(
         sum_score.warn_if_selected(data)
 
     clusters = None if labels is None else _numbered(labels)
-    table = dependence.Scores(about_middle(data), data.spins != 0, data.weights, counted, terms)
-    found = dependence.Dependence()
-    together = clusters is not None and np.mean(np.diff(clusters) == 0) >= 0.5
-    if rows != "independent" and not counted and not together:
-        found = dependence.of_series(table) if rows == "series" else dependence.of_order(table)
-    if clusters is not None:
-        found = dependence.of_clusters(table, clusters, found.effects)
+    table = dependence.Scores(
+        about_middle(data), data.spins != 0, data.weights, counted, terms.values
+    )
     return Evidence(
         rows=data.size if counted else len(data.spins),
         size=data.size,
@@ -98,7 +94,8 @@ def evidence_of(
         cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
         selection=selection,
         selection_found=stated is None and selection is not None,
-        **found._asdict(),
+        numbered=terms.numbered,
+        **dependence.of_rows(table, clusters, rows)._asdict(),
     )
 
 

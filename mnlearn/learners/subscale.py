@@ -37,8 +37,11 @@ def selected_on(data: BinaryData) -> Selection | None:
     keyed = np.where(np.linalg.eigh(np.cov(codes.T))[1][:, -1] < 0, -1, 1)
     plain, sums = np.ones(data.n, int), codes.sum(axis=1)
     at_total = np.count_nonzero(sums == total.least) if total else _at_least(sums)
-    for start in [plain, -plain, *[keyed, -keyed] * bool(np.ptp(keyed))]:
-        signs, reach = _sharpest(np.where(start > 0, codes, data.sizes - 1 - codes), start)
+    starts = [plain, -plain, *[keyed, -keyed] * bool(np.ptp(keyed))]
+    scales = [data.sizes == size for size in np.unique(data.sizes)]  # items have like answers
+    starts += [sign * own for own in scales if _FEWEST <= own.sum() < data.n for sign in (1, -1)]
+    for start in starts:
+        signs, reach = _sharpest(start * codes + (start < 0) * (data.sizes - 1), start)
         fuller = (signs.min() < 0 and not total) or _at_least(codes @ signs) > _FULLER * at_total
         likely = reach < _STEEP and fuller and not _are_bound(codes[:, signs != 0])
         search = math.log(4 * math.comb(data.n, np.count_nonzero(signs)))

@@ -95,10 +95,10 @@ class BayesianIsing(NetworkLearner):
         if getattr(y, "ndim", 1) > 1:
             raise ValueError("the second argument, y, has no use: write fit(X, covariates=...)")
         data = self._coded(X, sample_weight, weights_are)
-        terms = encode_covariates(covariates, X, sample_weight, data)
+        labels = None if data.evidence else cluster_labels(clusters, X, sample_weight, data, self)
+        terms = encode_covariates(covariates, X, sample_weight, data, labels)
         if (evidence := data.evidence) is None:
-            labels = cluster_labels(clusters, X, sample_weight, data, self)
-            evidence = evidence_of(data, self, terms.values, labels)
+            evidence = evidence_of(data, self, terms, labels)
             tell(evidence, self, clusters is not None)
         return self._fit(
             replace(data, evidence=evidence), evidence, partial(self._learn, covariates=terms)

@@ -9,6 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from mnlearn import BayesianIsing, DataWarning
+from mnlearn.learners.evidence import assess
 
 
 @pytest.fixture(scope="module")
@@ -115,5 +116,46 @@ def test_a_covariate_with_a_curved_effect_leaves_no_edges(seed):
     X = rng.normal(size=(1500, 8)) + ((age[:, None] - 49) / 18) ** 2 > 1
     fit = BayesianIsing().fit(X, covariates={"age": age})
     assert not (fit.inclusion_ >= 0.9).any()
-    assert sum(term.startswith("age above") for term in fit.covariate_effects_) == 4
+    assert sum(term.startswith("age above") for term in fit.covariate_effects_) == 5
     assert BayesianIsing().fit(X).adjacency_.sum() // 2 > 20
+
+
+def ratings(shift, rng):
+    return np.digitize(rng.normal(size=(len(shift), 12)) + shift[:, None], [-1, -0.3, 0.4, 1.2])
+
+
+@pytest.mark.parametrize("rows", [300, 1000])
+def test_a_slight_curve_that_all_columns_share_leaves_no_edges(rows):
+    rng = np.random.default_rng(rows)
+    income = rng.lognormal(size=rows)
+    fit = BayesianIsing().fit(ratings(np.log(income) / 2, rng), covariates={"income": income})
+    assert fit.adjacency_.sum() // 2 <= 1
+
+
+def test_none_may_differ_from_a_little():
+    rng = np.random.default_rng(0)
+    dose = rng.lognormal(size=1000) * (rng.random(1000) < 0.5)
+    fit = BayesianIsing().fit(ratings(1.5 * (dose > 0) - 0.7, rng), covariates={"dose": dose})
+    assert fit.adjacency_.sum() // 2 <= 1
+    assert (fit.covariate_effects_["dose=0"] < 0).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_straight_effect_has_one_term(seed):
+    rng = np.random.default_rng(seed)
+    age = rng.uniform(18, 80, 2000)
+    fit = BayesianIsing().fit(ratings((age - 50) / 25, rng), covariates={"age": age})
+    assert [*fit.covariate_effects_] == ["age"]
+
+
+@pytest.mark.parametrize("people", [150, 300])
+def test_what_is_measured_once_a_person_is_no_category(people):
+    rng, ids = np.random.default_rng(0), np.arange(people).repeat(5)
+    X = (rng.normal(size=(people, 8))[ids] + 0.5 * rng.normal(size=(len(ids), 8))) > 0
+    given = {"income": rng.integers(900, 9000, people)[ids]}
+    data = assess(X, BayesianIsing(), covariates=given, clusters=ids)
+    for fit in (
+        BayesianIsing().fit(X, covariates=given, clusters=ids),
+        BayesianIsing().fit(data, covariates=given),  # as a resample is
+    ):
+        assert not any("=" in term for term in fit.covariate_effects_)

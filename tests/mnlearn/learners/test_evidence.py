@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -330,3 +331,47 @@ def test_scattered_numbers_with_unequal_visits_are_the_cluster():
     X, ids = panel(rng)
     kept, numbers = rng.random(len(X)) < 0.7, rng.choice(9000, 80, replace=False)[ids] + 1000
     assert np.array_equal(evidence(np.c_[X, numbers][kept]).clusters, pd.factorize(ids[kept])[0])
+
+
+@pytest.mark.parametrize("parts", [2, 3, 6, 20])
+@pytest.mark.parametrize("key", [np.eye(20)[0], np.arange(20) < 4], ids=["item", "subscale"])
+def test_parts_that_were_sorted_by_one_key_keep_their_evidence(parts, key):
+    X = one_trait(parts, 900, 20)
+    order = np.lexsort([X @ key, np.arange(900) * parts // 900])
+    assert evidence(X[order]).inflation < 1.2
+
+
+@pytest.mark.parametrize("column", ["party", "physician-fee-freeze", "el-salvador-aid"])
+def test_the_house_votes_keep_their_edges_in_any_sort(column):
+    votes = read_table(Path(__file__).parents[3] / "datasets/house_votes84.csv")
+    fit = BayesianIsing().fit(votes.sort_values(column, kind="stable"))
+    assert fit.adjacency_.sum() >= 0.9 * BayesianIsing().fit(votes).adjacency_.sum()
+
+
+@pytest.mark.parametrize("rows", ["auto", "series"])
+def test_a_series_that_runs_through_its_clusters_keeps_its_correction(rows):
+    X, days = sticky(np.random.default_rng(0), flip=0.02), np.arange(1000) // 5
+    found = assess(X, BayesianIsing(rows=rows), clusters=days).evidence
+    assert found.inflation == pytest.approx(evidence(X).inflation, rel=0.1)
+
+
+def test_a_panel_is_worth_the_same_in_the_order_of_its_people():
+    X, ids = panel(np.random.default_rng(0))
+    order = ids.argsort()
+    found = evidence(X[order], clusters=ids[order])
+    assert found.inflation == pytest.approx(evidence(X, clusters=ids).inflation, rel=1e-3)
+
+
+def test_a_selection_on_symptoms_is_found_beside_ratings():
+    rng = np.random.default_rng(0)
+    ratings = np.digitize(rng.normal(size=(3000, 7)) + rng.normal(size=(3000, 1)), [-2, -1, 0, 1])
+    found = evidence(np.c_[CHAIN, ratings][CHAIN.sum(axis=1) >= 5]).selection
+    assert found[:2] == ((1,) * 8 + (0,) * 7, 5)
+
+
+@pytest.mark.parametrize("name", ["study_site", "Centre No"])
+def test_named_sites_are_clusters_however_unequal(name):
+    rng, site = np.random.default_rng(0), np.arange(9).repeat(300 // np.arange(1, 10))
+    X = rng.normal(size=(len(site), 12)) + rng.normal(size=(9, 12))[site] > 0
+    table = read_table(pd.DataFrame(X * 1).add_prefix("q").assign(**{name: site + 1}))
+    assert np.array_equal(evidence(table).clusters, site)
