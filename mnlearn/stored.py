@@ -23,6 +23,7 @@ from mnlearn.data.evidence import Evidence, Selection, WeightKind
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.learners.bayesian.posterior import PairPosteriors
+from mnlearn.learners.covariates import Covariates
 from mnlearn.learners.elasso import ELasso
 
 State = dict[str, Any]
@@ -88,6 +89,7 @@ UPGRADES: dict[type, Callable[[State], None]] = {NetworkLearner: _learner, Bayes
 # What an old object gets for an attribute that it lacks.
 ADDED: dict[type, State] = {
     BayesianIsing: {"rows": "auto"},
+    Covariates: {"numbered": {}, "ridge": 0.5},
     ELasso: {"min_sum": None},
     Bootstrap: {"statistics": pd.DataFrame(), "_draws": None},
     Comparison: {name: pd.DataFrame() for name in ("nodes", "intervals", "pairwise", "couplings")},

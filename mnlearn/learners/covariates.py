@@ -15,6 +15,7 @@ from mnlearn.data.coding import typed_frame
 from mnlearn.learners.covariate_shapes import FEW_LEVELS, MAX_TERMS, bends, numbers_levels
 from mnlearn.learners.degenerate_columns import listed
 
+RIDGE = 0.1  # what it takes from the effects of many small sites would look like edges
 _DONORS = 5  # nearest rows, one of which fills a gap
 _ALIKE = 0.999  # the share of a covariate's variance which, explained by others, makes it redundant
 
@@ -31,12 +32,14 @@ class Covariates:
     labels : ``age`` for a number, ``age above 40`` for a bend, ``site=north`` for a level.
     units : what 1 in `values` is in the user's units.
     numbered : for each covariate, whether it has numbers that stand for levels.
+    ridge : the prior precision of each term's effect.
     """
 
     values: Floats
     labels: list[str]
     units: Floats
     numbered: dict[Hashable, bool]
+    ridge: float = RIDGE
 
 
 def encode_covariates(

@@ -108,7 +108,7 @@ class BayesianIsing(NetworkLearner):
         self, data: BinaryData, constraints: Constraints, covariates: Covariates | None = None
     ) -> Mask:
         covariates = covariates or encode_covariates(None, data, None, data)
-        likelihood = _likelihood(data, covariates.values, self.n_jobs)
+        likelihood = _likelihood(data, covariates, self.n_jobs)
         posterior, inclusion = infer(likelihood, constraints.allowed, constraints.required)
         chosen = inclusion > 0.5
         for i, j in [*constraints.copies.items(), *constraints.idle]:
@@ -180,7 +180,7 @@ class BayesianIsing(NetworkLearner):
         own = np.ones(len(couplings))
         own[list(self._copies)] = 0
         untied = sparse.diags_array(own) @ sparse.csr_array(couplings) @ sparse.diags_array(own)
-        likelihood = _likelihood(self._data, self._covariates.values, self.n_jobs)
+        likelihood = _likelihood(self._data, self._covariates, self.n_jobs)
         if isinstance(likelihood, OrderedLikelihood):
             likelihood.measure_in(self._units)
         fields, effects = likelihood.fit_fields(untied)
@@ -199,5 +199,6 @@ class BayesianIsing(NetworkLearner):
         return matrix
 
 
-def _likelihood(data: BinaryData, covariates: Floats, n_jobs: int | None) -> Likelihood:
-    return (Likelihood if data.is_binary else OrderedLikelihood)(data, covariates, n_jobs)
+def _likelihood(data: BinaryData, covariates: Covariates, n_jobs: int | None) -> Likelihood:
+    kind = Likelihood if data.is_binary else OrderedLikelihood
+    return kind(data, covariates.values, n_jobs, covariates.ridge)

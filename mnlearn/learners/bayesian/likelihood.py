@@ -15,10 +15,10 @@ from mnlearn.learners import sum_score
 from mnlearn.learners.bayesian import kernels
 from mnlearn.learners.bayesian.gaps import Gaps
 from mnlearn.learners.bayesian.pairs import Pairs
+from mnlearn.learners.covariates import RIDGE
 from mnlearn.regression.columns import transpose
 
 _INTERCEPT_RIDGE = 0.1  # leaves a value that was never seen about a sixth of a row
-_COVARIATE_RIDGE = 0.1  # what it takes from the effects of many small sites would look like edges
 _ROWS = 2048  # in a block: enough for fast matrix products
 _WORTH_THREADS = 1e8  # operations; joblib takes some 10 ms to gather its threads
 NO_RESIDUALS = np.empty((0, 0), np.float32)
@@ -41,14 +41,16 @@ class Likelihood:
     brake : what each node's Newton steps are divided by, at least.
     """
 
-    def __init__(self, data: BinaryData, covariates: Floats, n_jobs: int | None) -> None:
+    def __init__(
+        self, data: BinaryData, covariates: Floats, n_jobs: int | None, ridge: float = RIDGE
+    ) -> None:
         self.evidence = data.evidence or Evidence(data.size, data.size)
         kept, weights = _distinct_rows(data, covariates)
         self.weights = weights / self.evidence.inflation
         self.repeats = (weights.clip(1) / self.evidence.echo).astype(np.float32)
         self.n, self._threads = data.n, joblib.effective_n_jobs(n_jobs)
         self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
-        self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), _COVARIATE_RIDGE)]
+        self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), ridge)]
         self.sizes, self.units, self.brake = data.sizes, np.ones(data.n), np.ones(data.n)
         self._read(BinaryData(data.spins[kept], data.names, levels=data.levels))
 
