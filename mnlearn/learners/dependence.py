@@ -74,13 +74,17 @@ def _typical(effects: Singles) -> float:
 
 
 def of_order(table: Scores) -> Dependence:
-    """Return the dependence of a series, if the rows are one and it matters."""
+    """Return the dependence of a series, if the rows are one, as far as it matters."""
     if not len(columns := _serial_columns(table)):
         return Dependence()
-    found = of_series(table)
-    effects = np.asarray(found.effects)[np.ix_(columns, columns)]
-    matters = _typical(effects) > _MILD or np.triu(effects, 1).max() > _MILD_PAIR
-    return found if matters else Dependence()
+    found, free = of_series(table), np.ix_(columns, columns)
+    effects = np.asarray(found.effects)
+    if _typical(effects[free]) > _MILD:
+        return found
+    if np.triu(effects[free], 1).max() <= _MILD_PAIR:
+        return Dependence()
+    effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
+    return Dependence(effects, _typical(effects), _typical(effects), found.block)
 
 
 def _serial_columns(table: Scores) -> Indices:

@@ -375,3 +375,10 @@ def test_named_sites_are_clusters_however_unequal(name):
     X = rng.normal(size=(len(site), 12)) + rng.normal(size=(9, 12))[site] > 0
     table = read_table(pd.DataFrame(X * 1).add_prefix("q").assign(**{name: site + 1}))
     assert np.array_equal(evidence(table).clusters, site)
+
+
+def test_two_sticky_columns_cost_the_other_pairs_nothing():
+    X = np.c_[sticky(np.random.default_rng(0), len(CHAIN), 2, flip=0.01), CHAIN]
+    effects = evidence(X).effects
+    assert effects[0, 1] > 20
+    assert (effects[2:, 2:] == 1).all()
