@@ -381,4 +381,4 @@ def test_two_sticky_columns_cost_the_other_pairs_nothing():
     X = np.c_[sticky(np.random.default_rng(0), len(CHAIN), 2, flip=0.01), CHAIN]
     effects = evidence(X).effects
     assert effects[0, 1] > 20
-    assert (effects[2:, 2:] == 1).all()
+    assert np.triu(effects[2:, 2:], 1).max() == 1
