@@ -89,7 +89,7 @@ UPGRADES: dict[type, Callable[[State], None]] = {NetworkLearner: _learner, Bayes
 # What an old object gets for an attribute that it lacks.
 ADDED: dict[type, State] = {
     BayesianIsing: {"rows": "auto"},
-    Covariates: {"numbered": {}, "ridge": 0.5},
+    Covariates: {"ridge": 0.5},
     ELasso: {"min_sum": None},
     Bootstrap: {"statistics": pd.DataFrame(), "_draws": None},
     Comparison: {name: pd.DataFrame() for name in ("nodes", "intervals", "pairwise", "couplings")},

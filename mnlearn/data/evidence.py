@@ -1,7 +1,7 @@
 """How much a table's rows say: their weights, their dependence and their selection."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -54,7 +54,8 @@ class Evidence:
     echo : the like factor for products of three columns' chance correlations.
     selection, selection_found : the sum for which rows were kept, or None; and whether the table
         itself showed that.
-    numbered : for each covariate, whether it has numbers that stand for levels.
+    as_given : the covariates that are no numbered levels. A resample, which has lost its clusters,
+        might take them for such.
     """
 
     rows: float
@@ -68,7 +69,7 @@ class Evidence:
     echo: float = 1.0
     selection: Selection | None = None
     selection_found: bool = False
-    numbered: dict[Hashable, bool] = field(default_factory=dict)
+    as_given: frozenset[Hashable] = frozenset()
 
     @property
     def min_sum(self) -> int:

@@ -31,14 +31,14 @@ class Covariates:
     values : (terms, m), each of weighted mean 0; a number also has variance 1.
     labels : ``age`` for a number, ``age above 40`` for a bend, ``site=north`` for a level.
     units : what 1 in `values` is in the user's units.
-    numbered : for each covariate, whether it has numbers that stand for levels.
+    as_given : the names of those whose numbers, if any, do not stand for levels.
     ridge : the prior precision of each term's effect.
     """
 
     values: Floats
     labels: list[str]
     units: Floats
-    numbered: dict[Hashable, bool]
+    as_given: frozenset[Hashable] = frozenset()
     ridge: float = RIDGE
 
 
@@ -48,16 +48,16 @@ def encode_covariates(
     """Check and code the covariates of the rows of `X`, of which `data` has those with weight."""
     m = len(data.spins)
     if given is None:
-        return Covariates(np.empty((0, m)), [], np.empty(0), {})
+        return Covariates(np.empty((0, m)), [], np.empty(0))
     frame = beside(given, "covariates", X, sample_weight, data)
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
     coded: dict[Hashable, Terms] = {}
-    numbered = dict(data.evidence.numbered if data.evidence else {})  # as in a resample's original
+    as_given = data.evidence.as_given if data.evidence else frozenset()
     for name, column in sorted(frame.items(), key=lambda item: item[1].isna().sum()):
-        if name not in numbered:
-            numbered[name] = numbers_levels(column, data, clusters)
-        own = _terms(name, column, data, numbered[name])
+        if name not in as_given and not numbers_levels(column, data, clusters):
+            as_given |= {name}
+        own = _terms(name, column, data, numbered=name not in as_given)
         if own and (missing := column.isna().to_numpy()).any():
             others = [values for each in coded.values() for values, _ in each.values()]
             donors = _donors(own, missing, others[:MAX_TERMS], data, frame)
@@ -98,7 +98,7 @@ def encode_covariates(
         )
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     units = np.array([unit for _, unit in terms.values()])
-    return Covariates(values, list(terms), units, numbered)
+    return Covariates(values, list(terms), units, as_given)
 
 
 def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:

@@ -94,7 +94,7 @@ def evidence_of(
         cluster_name=labels.name if labels is not None and isinstance(labels.name, str) else None,
         selection=selection,
         selection_found=stated is None and selection is not None,
-        numbered=terms.numbered,
+        as_given=terms.as_given,
         **dependence.of_rows(table, clusters, rows)._asdict(),
     )
 
