@@ -84,14 +84,19 @@ def of_order(table: Scores) -> Dependence:
     if np.triu(effects[free], 1).max() <= _MILD_PAIR:
         return Dependence()
     effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
-    return Dependence(effects, _typical(effects), _typical(effects), found.block)
+    inflation = _typical(effects)
+    return Dependence(effects, inflation, inflation, found.block)
 
 
 def _serial_columns(table: Scores) -> Indices:
     """Return all but a sort's keys, if neighbouring rows are more alike than sorting explains."""
     rows, none = slice(max(_GATE_CELLS // table.values.shape[1], 500)), np.empty(0, np.intp)
     first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
-    if min(first.values.shape) < 2 or max(_likeness(own := _centred(first)), _drift(own)) < 1:
+    if min(first.values.shape) < 2:
+        return none
+    own = _centred(first)
+    drifts = _drift(own) >= 1
+    if not drifts and _likeness(own) < 1:
         return none
     if (firsts := sorting.written_out(table.values)) is not None:
         table = Scores(
@@ -100,7 +105,7 @@ def _serial_columns(table: Scores) -> Indices:
     runs = sorting.runs_of_keys(table.values, table.seen)
     serial = (
         _likeness_within(table, runs) >= 1
-        and max(_likeness(_without_key(_centred(table)), 1), _drift(own)) >= 1
+        and (drifts or _likeness(_without_key(_centred(table)), 1) >= 1)
         and _likeness_within(table, sorting.runs_of_scores(table.values, table.seen, runs)) >= 1
         and not _sorted_in_groups(table)
     )

@@ -342,7 +342,7 @@ def test_parts_that_were_sorted_by_one_key_keep_their_evidence(parts, key):
 
 
 @pytest.mark.parametrize("column", ["party", "physician-fee-freeze", "el-salvador-aid"])
-def test_the_house_votes_keep_their_edges_in_any_sort(column):
+def test_the_house_votes_keep_their_edges_when_sorted_along_party_lines(column):
     votes = read_table(Path(__file__).parents[3] / "datasets/house_votes84.csv")
     fit = BayesianIsing().fit(votes.sort_values(column, kind="stable"))
     assert fit.adjacency_.sum() >= 0.9 * BayesianIsing().fit(votes).adjacency_.sum()
