@@ -21,7 +21,7 @@ _MOST_SCORES = 8  # by which rows are sorted in turn
 def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     """Find sorts by the sum score and by columns, whose gaps may come first or last."""
     keys = values.astype(np.float32)
-    sums = np.c_[keys.sum(axis=1), (keys > 0).sum(axis=1)]
+    sums, n = np.c_[keys.sum(axis=1), (keys > 0).sum(axis=1)], keys.shape[1]
     if not seen.all():
         beyond = abs(keys).max() + 1
         keys = np.c_[keys, np.where(seen, keys, beyond), np.where(seen, keys, -beyond)]
@@ -34,6 +34,7 @@ def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     for key in few[np.argsort(backs[few], kind="stable")][:_MOST_GROUPS]:
         first = breaks | (steps[:, key] != 0)
         next_keys = rises[~first].any(axis=0) != falls[~first].any(axis=0)
+        next_keys[2 + (key - 2) % n :: n] &= key < 2  # a column changes together with itself
         together = np.count_nonzero(steps[first][:, next_keys], axis=0).max(initial=0)
         if first.mean() ** together * len(backs) ** 2 < _CHANCE:
             return np.r_[0, _sorted_at(rises, falls, first).cumsum()]
