@@ -10,20 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, linalg, ndimage, sparse
+from scipy import fft, ndimage, sparse
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
-from mnlearn.learners import sorting
+from mnlearn.learners import neighbours, sorting
+from mnlearn.learners.neighbours import standardised
 
-_SURE = 3.5  # standard errors, by which neighbouring rows must be alike to be a series
-_CLEAR = 4.0  # and by which two columns must, for one to be regressed on the other
-_LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
+_CLEAR = 4.0  # standard errors of a correlation, for one column to be regressed on the other
 _MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
-_NEAR = 3  # rows apart, up to which that is tested: people, or mornings and evenings, may alternate
-_CYCLES = 8  # at least, of a longer rhythm that the columns as a whole may follow
-_FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
-_WINDOW = 32  # rows at least, in the mean that follows a sort; fewer would follow a short series
-_SORT_RANK = 2  # directions in which a sort may drift
+_STRONG = 3.5  # the typical one, from which the rows count as a series even if they look sorted
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
 _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the residuals
@@ -48,6 +43,10 @@ class Scores(NamedTuple):
     weights: Floats | None
     counted: bool
     terms: Floats
+
+    def take(self, rows: slice | Indices) -> "Scores":
+        """Return these rows, without weights."""
+        return Scores(self.values[rows], self.seen[rows], None, False, self.terms[:, rows])
 
 
 class Dependence(NamedTuple):
@@ -74,55 +73,30 @@ def _typical(effects: Singles) -> float:
 
 
 def of_order(table: Scores) -> Dependence:
-    """Return the dependence of a series, if the rows are one, as far as it matters."""
-    if not len(columns := _serial_columns(table)):
+    """Return the dependence of a series, if the rows are one, as far as it matters.
+
+    Where little is left once a sort is taken out, the sort is real, and only that rest counts.
+    """
+    first = table.take(slice(max(_GATE_CELLS // table.values.shape[1], 500)))
+    if min(first.values.shape) < 2 or not neighbours.are_alike(_centred(first)):
         return Dependence()
-    found, free = of_series(table), np.ix_(columns, columns)
-    effects = np.asarray(found.effects)
-    if _typical(effects[free]) > _MILD:
+    cases = table.take(sorting.written_out(table.values))
+    runs = sorting.runs_of(cases.values, cases.seen)
+    if not neighbours.follow_each_other(unsorted := _centred(cases, runs)):
+        return Dependence()
+    found = of_series(table, runs if len(runs) == len(table.values) else None)
+    effects, free = np.asarray(found.effects), unsorted.any(axis=0)
+    if (typical := _typical(effects[np.ix_(free, free)])) > _STRONG:
+        return of_series(table) if runs[-1] else found
+    if _sorted_in_groups(cases):
+        return Dependence()
+    if typical > _MILD:
         return found
-    if np.triu(effects[free], 1).max() <= _MILD_PAIR:
+    if np.triu(effects, 1).max() <= _MILD_PAIR:
         return Dependence()
     effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
     inflation = _typical(effects)
     return Dependence(effects, inflation, inflation, found.block)
-
-
-def _serial_columns(table: Scores) -> Indices:
-    """Return all but a sort's keys, if neighbouring rows are more alike than sorting explains."""
-    rows, none = slice(max(_GATE_CELLS // table.values.shape[1], 500)), np.empty(0, np.intp)
-    first = Scores(table.values[rows], table.seen[rows], None, False, table.terms[:, rows])
-    if min(first.values.shape) < 2:
-        return none
-    own = _centred(first)
-    drifts = _drift(own) >= 1
-    if not drifts and _likeness(own) < 1:
-        return none
-    if (firsts := sorting.written_out(table.values)) is not None:
-        table = Scores(
-            table.values[firsts], table.seen[firsts], None, False, table.terms[:, firsts]
-        )
-    runs = sorting.runs_of_keys(table.values, table.seen)
-    serial = (
-        _likeness_within(table, runs) >= 1
-        and (drifts or _likeness(_without_key(_centred(table)), 1) >= 1)
-        and _likeness_within(table, sorting.runs_of_scores(table.values, table.seen, runs)) >= 1
-        and not _sorted_in_groups(table)
-    )
-    return np.flatnonzero(_centred(table, runs).any(axis=0)) if serial else none
-
-
-def _without_key(centred: Singles) -> Singles:
-    """Return standard scores without the direction in which neighbouring rows are most alike.
-
-    A sort by any one score, in however many parts, leaves them alike in that direction alone.
-    """
-    columns, n = _standardised(centred), centred.shape[1]
-    if n > _WIDEST:
-        return columns
-    lagged = columns[1:].T @ columns[:-1]
-    key = linalg.eigh(lagged + lagged.T, subset_by_index=(n - 1, n - 1))[1]
-    return _standardised(columns - columns @ key @ key.T)
 
 
 def _sorted_in_groups(table: Scores) -> bool:
@@ -135,17 +109,21 @@ def _sorted_in_groups(table: Scores) -> bool:
     counts = changes.sum(axis=0) * (np.abs(table.values).max(axis=0) == 1)
     key = np.where(counts >= _KEY_CHANGES, counts, len(changes)).argmin()
     others = table._replace(values=table.values * (np.arange(len(counts)) != key))
-    own, *moved = (
-        np.r_[0, np.roll(changes[:, key], k * len(changes) // 5).cumsum()] for k in range(5)
-    )
-    left = _likeness_within(others, own, columns=1)
-    return left < 1 and all(_likeness_within(others, runs) > max(1, 1.25 * left) for runs in moved)
+    shifted = (np.roll(changes[:, key], k * len(changes) // 5) for k in range(5))
+    rests = (_centred(others, np.r_[0, breaks.cumsum()]) for breaks in shifted)
+    own, *moved = (neighbours.likeness(neighbours.detrended(rest), 1) for rest in rests)
+    return own < 1 and min(moved) > max(1, 1.25 * own)
 
 
-def of_series(table: Scores) -> Dependence:
-    """Return the design effects of rows in the order of time, and a length for their blocks."""
-    centred, m = _centred(table), len(table.values)
-    rest = _without_key(centred)  # or a sort would pass for a wave, too slow to regress on
+def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
+    """Return the design effects of rows in the order of time, and a length for their blocks.
+
+    With `runs`, only what varies within them counts.
+    """
+    centred, m = _centred(table, runs), len(table.values)
+    rest = neighbours.without_key(
+        centred, bends=False
+    )  # or a sort would pass for a wave, too slow to regress on
     guess = np.maximum(_bartlett(_autocorrelations(rest)), _under_shifts(rest))
     residuals = _residuals(centred, guess)
     lags = _autocorrelations(residuals)
@@ -220,7 +198,7 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     effects = predicted(alike)
     if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
         within = (residuals - (members @ residuals / sizes[:, None])[clusters])[order]
-        if _likeness(within) >= 1:
+        if neighbours.likeness(within) >= 1:
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
     effects *= _excess(table, residuals, clusters, effects)
@@ -249,10 +227,6 @@ def _centred(table: Scores, runs: Indices | None = None) -> Singles:
     return centred
 
 
-def _standardised(columns: Singles) -> Singles:
-    return columns / (np.sqrt(np.einsum("ri,ri->i", columns, columns) / len(columns)) + 1e-6)
-
-
 def _weights(table: Scores) -> tuple[Floats, Floats]:
     """Return each row's weight, and its part in the variance of a sum of independent rows."""
     weights = np.ones(len(table.values)) if table.weights is None else table.weights
@@ -264,7 +238,7 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
 
     A regression on all columns would fit slow waves by chance, and so hide the dependence.
     """
-    columns, (m, n) = _standardised(centred), centred.shape
+    columns, (m, n) = standardised(centred), centred.shape
     if n > _WIDEST:
         return columns
     correlations, noise = columns.T @ columns / m, effects / m
@@ -276,56 +250,18 @@ def _residuals(centred: Singles, effects: Singles) -> Singles:
         slopes[own, i] = -np.linalg.solve(
             correlations[np.ix_(own, own)] + ridge, correlations[own, i]
         )
-    return _standardised(columns @ slopes)
-
-
-def _likeness(columns: Singles, least: int = 2) -> float:
-    """Return the `_strength` of near rows' correlation: in all columns, or at `least` some."""
-    columns, (m, n), found = _standardised(columns), columns.shape, [0.0]
-    power = (abs(fft.rfft(columns[:, :_MOST_PARTNERS], axis=0)) ** 2).sum(axis=1)
-    period = 1 + fft.irfft(power, m)[1 : max(m // _CYCLES, 2)].argmax()  # as of a day or a week
-    for lag in {*range(1, min(_NEAR + 1, m)), period}:
-        whole = np.einsum("ri,ri->r", columns[lag:], columns[:-lag]) / n
-        found.append(_strength(whole[:, None], _LEAST_MEAN)[0])
-        if lag <= _NEAR and n >= least:
-            found.append(np.sort(_strength(columns[lag:] * columns[:-lag], _LEAST_OWN))[-least])
-    return float(max(found))
-
-
-def _drift(columns: Singles) -> float:
-    """Return the `_strength` of slow waves, beyond the few directions that a sort leaves."""
-    if len(columns) < 4 * _FAR:
-        return 0
-    columns, n = _standardised(columns), columns.shape[1]
-    sums = np.cumsum(columns, axis=0)
-    now, before = columns[_FAR + 1 :], (sums[_FAR:-1] - sums[: -_FAR - 1]) / _FAR
-    if _strength(np.einsum("ri,ri->r", now, before)[:, None] / n, _LEAST_DRIFT)[0] < 1:
-        return 0
-    sorts = np.linalg.svd(before[::_FAR], full_matrices=False).Vh[:_SORT_RANK]
-    rest = np.einsum("ri,ri->r", now, before - before @ sorts.T @ sorts) / n
-    return float(_strength(rest[:, None], _LEAST_DRIFT)[0])
-
-
-def _strength(products: Singles, large: float) -> Floats:
-    """Return each column's mean as a multiple of what is both `large` and sure."""
-    sums, spread = products.sum(axis=0), np.sqrt(np.einsum("ri,ri->i", products, products))
-    return np.minimum(sums / len(products) / large, sums / (_SURE * spread + 1e-9))
-
-
-def _likeness_within(table: Scores, runs: Indices, columns: int = 2) -> float:
-    """Return how alike near rows are beyond their runs, and the slow trend that any sort leaves."""
-    centred = _centred(table, runs)
-    trend = ndimage.uniform_filter1d(centred, max(len(centred) // 4, _WINDOW), axis=0)
-    return max(_likeness(centred - trend, columns), _drift(centred))
+    return standardised(columns @ slopes)
 
 
 def _autocorrelations(columns: Singles) -> Singles:
     """Return (lags, n) from lag 1 on. Each column's end where a few in a row sum to zero."""
     m = len(columns)
     length = fft.next_fast_len(2 * m, real=True)
-    spectrum = abs(fft.rfft(_standardised(columns), length, axis=0)) ** 2
+    spectrum = abs(fft.rfft(standardised(columns), length, axis=0)) ** 2
     lags = fft.irfft(spectrum, length, axis=0)[1 : max(m // 2, 2)] / m
-    kept = np.logical_and.accumulate(ndimage.uniform_filter1d(lags, _NEAR, axis=0, origin=-1) > 0)
+    kept = np.logical_and.accumulate(
+        ndimage.uniform_filter1d(lags, neighbours.NEAR, axis=0, origin=-1) > 0
+    )
     lags = (lags.clip(0) * kept)[: max(kept.sum(axis=0).max(), 1)]
     lost = ((1 + 2 * lags.sum(axis=0)) / m).clip(0, 1)  # by taking out the mean
     return (lags + (lags > 0) * (1 - lags) * lost).astype(np.float32)

@@ -18,7 +18,12 @@ _CHANCE = 0.01  # that any two columns of a series change together as often as s
 _MOST_SCORES = 8  # by which rows are sorted in turn
 
 
-def runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
+def runs_of(values: NDArray[np.number], seen: Mask) -> Indices:
+    """Return each row's run, under all the keys that the table shows."""
+    return _runs_of_scores(values, seen, _runs_of_keys(values, seen))
+
+
+def _runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     """Find sorts by the sum score and by columns, whose gaps may come first or last."""
     keys = values.astype(np.float32)
     sums, n = np.c_[keys.sum(axis=1), (keys > 0).sum(axis=1)], keys.shape[1]
@@ -51,7 +56,7 @@ def _sorted_at(rises: Mask, falls: Mask, breaks: Mask) -> Mask:
     return breaks
 
 
-def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Indices:
+def _runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Indices:
     """Split `runs` by any weighted sums of the columns that never fall, as a subscale's score."""
     steps = np.diff(np.c_[values, seen[:, ~seen.all(axis=0)]].astype(np.float32), axis=0)
     breaks, n = np.diff(runs) > 0, steps.shape[1]
@@ -72,8 +77,8 @@ def runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Ind
     return np.r_[0, breaks.cumsum()]
 
 
-def written_out(values: NDArray[np.number]) -> Indices | None:
-    """Return the first row of each run of equal rows, if those look like counts written out.
+def written_out(values: NDArray[np.number]) -> Indices | slice:
+    """Return the first row of each run of equal rows, if those are counts written out; else all.
 
     A series forgets how long it has stood still, so its runs have geometric lengths. Counts vary
     less than that; or they vary more, and each pattern has one run. Rows that all come twice, or
@@ -84,7 +89,7 @@ def written_out(values: NDArray[np.number]) -> Indices | None:
     spread, geometric = lengths.var(), lengths.mean() * (lengths.mean() - 1)
     once = spread * _GEOMETRIC > geometric and len(np.unique(values[firsts], axis=0)) == len(firsts)
     even = spread < _GEOMETRIC * geometric and np.gcd.reduce(lengths) == 1
-    return firsts if once or even else None
+    return firsts if once or even else slice(None)
 
 
 def _bar(steps_back: Indices) -> NDArray[np.float64]:

@@ -296,6 +296,18 @@ def test_a_short_diary_is_a_series(rows):
     assert sum(evidence(X).effects is not None for X in diaries) >= 18
 
 
+def test_a_short_diary_of_ratings_with_gaps_is_a_series():
+    for rng in map(np.random.default_rng, range(12)):
+        ratings = sum(sticky(rng, 45, 16) for _ in range(4))
+        assert evidence(np.where(rng.random(ratings.shape) < 0.1, np.nan, ratings)).block > 1
+
+
+def test_people_who_follow_each_other_without_an_identifier_are_a_series():
+    for rng in map(np.random.default_rng, range(12)):
+        X = rng.normal(size=(14, 8)).repeat(40, axis=0) + rng.normal(0, 0.4, (560, 8)) > 0
+        assert evidence(X).inflation > 3
+
+
 def test_a_long_rhythm_is_a_series():
     rng = np.random.default_rng(0)
     X = np.stack([sticky(rng, 50, flip=0.05) for _ in range(24)], 1).reshape(-1, 12)
@@ -341,8 +353,8 @@ def test_parts_that_were_sorted_by_one_key_keep_their_evidence(parts, key):
     assert evidence(X[order]).inflation < 1.2
 
 
-@pytest.mark.parametrize("column", ["party", "physician-fee-freeze", "el-salvador-aid"])
-def test_the_house_votes_keep_their_edges_when_sorted_along_party_lines(column):
+@pytest.mark.parametrize("column", ["party", "el-salvador-aid", "water-project-cost-sharing"])
+def test_the_house_votes_keep_their_edges_when_sorted_by_a_vote(column):
     votes = read_table(Path(__file__).parents[3] / "datasets/house_votes84.csv")
     fit = BayesianIsing().fit(votes.sort_values(column, kind="stable"))
     assert fit.adjacency_.sum() >= 0.9 * BayesianIsing().fit(votes).adjacency_.sum()
