@@ -120,11 +120,8 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
 
     With `runs`, only what varies within them counts.
     """
-    centred, m = _centred(table, runs), len(table.values)
-    rest = neighbours.without_key(
-        centred, bends=False
-    )  # or a sort would pass for a wave, too slow to regress on
-    guess = np.maximum(_bartlett(_autocorrelations(rest)), _under_shifts(rest))
+    centred, m = standardised(_centred(table, runs)), len(table.values)
+    guess = np.maximum(_bartlett(_autocorrelations(centred)), _under_shifts(centred))
     residuals = _residuals(centred, guess)
     lags = _autocorrelations(residuals)
     # The block that best trades the bias of a block bootstrap's variance against its noise.

@@ -28,8 +28,8 @@ def are_alike(centred: Singles) -> bool:
 def follow_each_other(centred: Singles) -> bool:
     """Whether they stay alike given the key, from row to row or in slow waves."""
     level = detrended(centred)
-    quick = likeness(level) >= 1 and likeness(without_key(level), 1) >= 1
-    return quick or _drift(without_key(centred)) >= 1
+    quick = likeness(level) >= 1 and likeness(_without_key(level), 1) >= 1
+    return quick or _drift(_without_key(centred)) >= 1
 
 
 def detrended(columns: Singles) -> Singles:
@@ -37,7 +37,7 @@ def detrended(columns: Singles) -> Singles:
     return columns - ndimage.uniform_filter1d(columns, max(len(columns) // 4, _WINDOW), axis=0)
 
 
-def without_key(centred: Singles, bends: bool = True) -> Singles:
+def _without_key(centred: Singles) -> Singles:
     """Return what a regression on the likeliest key leaves of the standardised columns.
 
     That key is the weighted sum of them that changes least from row to row.
@@ -47,8 +47,9 @@ def without_key(centred: Singles, bends: bool = True) -> Singles:
         return columns
     lagged, spread = columns[1:].T @ columns[:-1], columns.T @ columns + (n + 1e-4 * m) * np.eye(n)
     key = columns @ linalg.eigh(lagged + lagged.T, spread, subset_by_index=(n - 1, n - 1))[1][:, 0]
-    pieces = np.clip(m // _PIECE_ROWS, 1, _PIECES) if bends else 1
-    knots = np.linspace(*np.quantile(key, [0.02, 0.98]), pieces + 1)[1:-1]
+    pieces = np.clip(m // _PIECE_ROWS, 1, _PIECES)
+    low, high = np.quantile(key, [0.02, 0.98])
+    knots = np.linspace(low, high, pieces + 1)[1:-1]
     basis = np.c_[np.ones(m), key, (key[:, None] - knots).clip(0)]
     rest = columns - basis @ np.linalg.lstsq(basis, columns, rcond=1e-6)[0]
     return standardised((rest * (rest.var(axis=0) > _SPENT)).astype(np.float32))
