@@ -14,6 +14,7 @@ _SURE = 3.5  # standard errors, by which neighbouring rows must be alike
 _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all columns and of one
 _CYCLES, _RHYTHM_COLUMNS = 8, 50  # at least, of a longer rhythm; and the columns that show it
 _FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
+_FAINTEST = 0.4  # strength that is left of a faint drift; a sort leaves none
 _WINDOW = 32  # rows at least, in the mean that follows a sort; fewer would follow a short series
 _PIECES, _PIECE_ROWS = 8, 40  # of the broken line by which a column follows a key
 _SPENT = 0.1  # the share of a column's variance under which it is the key itself
@@ -28,8 +29,10 @@ def are_alike(centred: Singles) -> bool:
 def follow_each_other(centred: Singles) -> bool:
     """Whether they stay alike given the key, from row to row or in slow waves."""
     level = detrended(centred)
-    quick = likeness(level) >= 1 and likeness(_without_key(level), 1) >= 1
-    return quick or _drift(_without_key(centred)) >= 1
+    if likeness(level) >= 1 and likeness(_without_key(level), 1) >= 1:
+        return True
+    drift = _drift(centred)
+    return drift >= 1 and _drift(_without_key(centred)) >= np.clip(drift / 4, _FAINTEST, 1)
 
 
 def detrended(columns: Singles) -> Singles:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from mnlearn import BayesianIsing, DataWarning, IsingModel, StepwiseIsing, read_table
 from mnlearn.analysis import check_model
@@ -306,6 +307,16 @@ def test_people_who_follow_each_other_without_an_identifier_are_a_series():
     for rng in map(np.random.default_rng, range(12)):
         X = rng.normal(size=(14, 8)).repeat(40, axis=0) + rng.normal(0, 0.4, (560, 8)) > 0
         assert evidence(X).inflation > 3
+
+
+@pytest.mark.parametrize("rows", [220, 900])
+def test_slow_waves_under_noise_make_no_edges(rows):
+    edges = 0
+    for rng in map(np.random.default_rng, range(6)):
+        waves = lfilter([0.15], [1, -0.988], rng.normal(size=(rows, 24)), axis=0)
+        X = np.digitize(waves + 1.4 * rng.normal(size=waves.shape), [-1.5, -0.5, 0.5, 1.5])
+        edges += BayesianIsing().fit(X).adjacency_.sum() // 2
+    assert edges <= 3
 
 
 def test_a_long_rhythm_is_a_series():
