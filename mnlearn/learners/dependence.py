@@ -17,7 +17,7 @@ from mnlearn.learners import neighbours, sorting
 from mnlearn.learners.neighbours import standardised
 
 _CLEAR = 4.0  # standard errors of a correlation, for one column to be regressed on the other
-_MILD, _MILD_PAIR = 1.2, 2.0  # design effects, typical and largest, that make no false edges
+_MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
 _STRONG = 3.5  # the typical one, from which the rows count as a series even if they look sorted
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series

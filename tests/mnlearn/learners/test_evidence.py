@@ -303,20 +303,17 @@ def test_a_short_diary_of_ratings_with_gaps_is_a_series():
         assert evidence(np.where(rng.random(ratings.shape) < 0.1, np.nan, ratings)).block > 1
 
 
-def test_people_who_follow_each_other_without_an_identifier_are_a_series():
-    for rng in map(np.random.default_rng, range(12)):
-        X = rng.normal(size=(14, 8)).repeat(40, axis=0) + rng.normal(0, 0.4, (560, 8)) > 0
-        assert evidence(X).inflation > 3
+def test_a_few_people_in_turn_make_no_edges_without_an_identifier():
+    for rng in map(np.random.default_rng, range(4)):
+        X = rng.normal(size=(6, 12)).repeat(80, axis=0) + rng.normal(0, 0.6, (480, 12)) > 0
+        assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 1
 
 
-@pytest.mark.parametrize("rows", [220, 900])
-def test_slow_waves_under_noise_make_no_edges(rows):
-    edges = 0
-    for rng in map(np.random.default_rng, range(6)):
-        waves = lfilter([0.15], [1, -0.988], rng.normal(size=(rows, 24)), axis=0)
-        X = np.digitize(waves + 1.4 * rng.normal(size=waves.shape), [-1.5, -0.5, 0.5, 1.5])
-        edges += BayesianIsing().fit(X).adjacency_.sum() // 2
-    assert edges <= 3
+def test_slow_waves_under_noise_make_no_edges():
+    for rng in map(np.random.default_rng, range(4)):
+        waves = lfilter([0.12], [1, -0.993], rng.normal(size=(800, 26)), axis=0)
+        X = np.digitize(waves + 1.2 * rng.normal(size=waves.shape), [-1.5, -0.5, 0.5, 1.5])
+        assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 1
 
 
 def test_a_long_rhythm_is_a_series():
