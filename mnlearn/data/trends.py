@@ -21,7 +21,7 @@ _MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
 _CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
 _BRINK = 0.25  # standard deviations from the last sum, within which few lie unless they were cut
-_SURE = 4  # standard errors
+_SURE, _SURE_TIE = 3, 4  # standard errors: of a lag, and of one correlation among many
 _COMPANY = 3  # times as many of a row's other cells are codes, where one is
 
 
@@ -90,7 +90,7 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     scores = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
     ties = scores.T @ scores[:, :count]
     np.fill_diagonal(ties, 0)
-    ties[count:] *= abs(ties[count:]) > _SURE * np.sqrt(len(steps))
+    ties[count:] *= abs(ties[count:]) > _SURE_TIE * np.sqrt(len(steps))
     anywhere = ~np.isnan(merged)
     answered = anywhere & np.c_[~last, anywhere[:, count:]]
     judged = 2 * answered @ abs(ties) >= abs(ties).sum(axis=0)
@@ -107,7 +107,7 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     # must be plain where the row's other such cells do not count, and still there where they do.
     views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
     (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
-    if crowded and error < _CLEAR and way - lag <= (_SURE - 1) * error:
+    if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
 
