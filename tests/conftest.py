@@ -74,7 +74,15 @@ def undrawn(monkeypatch):
 def scheduler():
     """The address of a Dask cluster of two worker processes on this machine."""
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    quiet = {  # or the idle cluster would take a sixth of a core from the other tests
+        "distributed.worker.profile.enabled": False,
+        "distributed.worker.memory.monitor-interval": "10s",
+        "distributed.admin.system-monitor.interval": "10s",
+        "distributed.admin.tick.interval": "1s",
+    }
+    shape = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with (
+        pytest.importorskip("dask").config.set(quiet),
+        distributed.LocalCluster(**shape, dashboard_address=None) as cluster,
+    ):
         yield cluster.scheduler_address
