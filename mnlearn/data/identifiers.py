@@ -18,7 +18,7 @@ _ROWS = 10_000  # that are looked at, about
 _SURE = 4  # standard errors
 _FEWEST = 5  # numbers: so few show nothing
 _JUMPS = 2 / 3  # of the variance between labels lies between near ones, at least
-_CROWDED = 2.5  # times the rows of one quarter of the numbers, in another
+_CROWDED = 2.5  # times the rows of one quarter of the numbers in another, or of the mean in one
 
 
 def most_binding(identifiers: Sequence[Column], spins: Spins, rows: Any) -> list[Column]:
@@ -59,12 +59,15 @@ def unnamed_identifier(data: BinaryData) -> pd.Series | None:
 
 
 def look_assigned(numbers: Floats) -> bool:
-    """Tell whole numbers that are used evenly. Measurements crowd in their middle or at an end."""
+    """Tell whole numbers that are used evenly, or none of which stands out, as with late entrants.
+
+    Measurements crowd in their middle or at an end.
+    """
     values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= _FEWEST or (values % 1).any():
         return False
     quarters = [part.mean() for part in np.array_split(sizes, 4)]
-    return bool(max(quarters) < _CROWDED * min(quarters))
+    return bool(min(max(quarters) / min(quarters), sizes.max() / sizes.mean()) < _CROWDED)
 
 
 def _is_score(numbers: Floats, data: BinaryData, j: int) -> bool:

@@ -346,6 +346,12 @@ def test_a_score_that_follows_from_the_columns_is_no_cluster(points, prevalence)
     assert evidence(np.c_[X, X @ points]).clusters is None
 
 
+def test_people_who_came_late_and_have_few_visits_do_not_hide_the_cluster():
+    rng, ids = np.random.default_rng(0), np.arange(90).repeat(np.arange(9, 0, -1).repeat(10))
+    X = rng.normal(size=(90, 10))[ids] + rng.normal(size=(len(ids), 10)) > 0
+    assert np.array_equal(evidence(np.c_[X, ids + 101]).clusters, ids)
+
+
 def test_scattered_numbers_with_unequal_visits_are_the_cluster():
     rng = np.random.default_rng(0)
     X, ids = panel(rng)
