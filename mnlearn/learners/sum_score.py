@@ -19,7 +19,7 @@ _HINT = 3.0  # such nats, and rows that the network predicts below the cliff, fo
 _BRINK = 0.03  # of the rows lie below a cliff at most, and on one that was searched for at least
 _STRAGGLERS = 5  # times the rows below a cliff would be there without it, at least
 _CONFIRMED = 0.5  # of the rows that the sums predict below the cliff, the network must predict too
-_ENOUGH = 8.0  # or so many rows
+_ENOUGH = 8.0  # or so many rows, which are a hint whatever the sums say
 _PLENTY = 20.0  # rows, whose absence is proof even where the sums are too few or too uneven to say
 _SEARCHED = 3  # times that proof, for a sum that is the best of many
 _FEWEST = 3  # rows at the lowest sum; fewer are the end of a tail
@@ -86,14 +86,14 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
         gain, expected = _cliff(counts[:-1], least)
         lowest, above = (judged * (sums == least + step) for step in (0, 1))
         hinted = gain >= (max(_SEARCHED * _SURE, _SURE + search) if searched else _HINT)
-        if not (hinted or (counts[least] >= _PLENTY and not searched)):
+        if not (hinted or (counts[least] >= _ENOUGH and not searched)):
             continue
         if _made_by_some(codes > 0, lowest, above):
             continue
         lost = _predicted_below(data, least, lowest, _FEWEST if searched else _JUDGED_COLUMNS)
         lost = (lost - _STRAGGLERS * short) / (_SEARCHED if searched else 1)
         needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
-        if lost >= needed or (hinted and gain < _SURE and lost >= _HINT):
+        if lost >= min(needed, _HINT if hinted and gain < _SURE else _ENOUGH):
             return Selection.plain(least, data.names, strict=bool(lost >= needed and not short))
     return None
 
