@@ -81,7 +81,8 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
             continue
         short, others = cases[reached < least].sum(), cases.sum() - counts[least]
         slipped = short and least > 2 and others < counts[least]  # a fixed sum, missed either way
-        if slipped or others < min((1 - _FIXED) * cases.sum(), _SLIPS):
+        slips = min(_SLIPS, _ENOUGH * (top.sum() - least) / least)  # high sums slip down sooner
+        if slipped or others < min((1 - _FIXED) * cases.sum(), slips):
             continue
         gain, expected = _cliff(counts[:-1], least)
         lowest, above = (judged * (sums == least + step) for step in (0, 1))

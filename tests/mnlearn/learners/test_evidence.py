@@ -153,6 +153,11 @@ def test_dummies_with_slips_are_no_selection(rows, slips):
         assert evidence(X ^ (rng.random(X.shape) < slips)).selection is None
 
 
+def test_a_high_cut_with_few_rows_above_it_is_no_fixed_sum():
+    X = np.random.default_rng(0).random((4000, 10)) < 0.4
+    assert evidence(X[X.sum(axis=1) >= 7][:160]).selection.least == 7
+
+
 def false_edges(fit, size=8):
     return np.count_nonzero(np.triu(fit.inclusion_[:size, :size] >= 0.9, 2))
 
