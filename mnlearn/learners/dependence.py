@@ -75,7 +75,7 @@ def _typical(effects: Singles) -> float:
 def of_order(table: Scores) -> Dependence:
     """Return the dependence of a series, if the rows are one, as far as it matters.
 
-    Where little is left once a sort is taken out, the sort is real, and only that rest counts.
+    Where little is left once a sort is taken out, only that rest counts for the other columns.
     """
     first = table.take(slice(max(_GATE_CELLS // table.values.shape[1], 500)))
     if min(first.values.shape) < 2 or not neighbours.are_alike(_centred(first)):
@@ -90,13 +90,15 @@ def of_order(table: Scores) -> Dependence:
         return of_series(table) if runs[-1] else found
     if _sorted_in_groups(cases):
         return Dependence()
-    if typical > _MILD:
-        return found
-    if np.triu(effects, 1).max() <= _MILD_PAIR:
+    if typical <= _MILD and np.triu(effects, 1).max() <= _MILD_PAIR:
         return Dependence()
-    effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
+    if not free.all():  # a key may be the phase of a diary, and so the slowest of its columns
+        effects = np.where(np.outer(free, free), effects, np.asarray(of_series(table).effects))
+    if typical <= _MILD:
+        effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
     inflation = _typical(effects)
-    return Dependence(effects, inflation, inflation, found.block)
+    echo = inflation * (found.echo / found.inflation if typical > _MILD else 1)
+    return Dependence(effects, inflation, echo, found.block)
 
 
 def _sorted_in_groups(table: Scores) -> bool:
@@ -256,9 +258,8 @@ def _autocorrelations(columns: Singles) -> Singles:
     length = fft.next_fast_len(2 * m, real=True)
     spectrum = abs(fft.rfft(standardised(columns), length, axis=0)) ** 2
     lags = fft.irfft(spectrum, length, axis=0)[1 : max(m // 2, 2)] / m
-    kept = np.logical_and.accumulate(
-        ndimage.uniform_filter1d(lags, neighbours.NEAR, axis=0, origin=-1) > 0
-    )
+    ahead = ndimage.uniform_filter1d(lags, neighbours.NEAR, axis=0, origin=-1)
+    kept = np.logical_and.accumulate(ahead > 0)
     lags = (lags.clip(0) * kept)[: max(kept.sum(axis=0).max(), 1)]
     lost = ((1 + 2 * lags.sum(axis=0)) / m).clip(0, 1)  # by taking out the mean
     return (lags + (lags > 0) * (1 - lags) * lost).astype(np.float32)

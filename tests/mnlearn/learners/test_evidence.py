@@ -154,8 +154,8 @@ def test_dummies_with_slips_are_no_selection(rows, slips):
 
 
 def test_a_high_cut_with_few_rows_above_it_is_no_fixed_sum():
-    X = np.random.default_rng(0).random((4000, 10)) < 0.4
-    assert evidence(X[X.sum(axis=1) >= 7][:160]).selection.least == 7
+    X = np.random.default_rng(0).random((20_000, 10)) < 0.32
+    assert evidence(X[X.sum(axis=1) >= 7][:200]).selection.least == 7
 
 
 def false_edges(fit, size=8):
@@ -319,6 +319,12 @@ def test_slow_waves_under_noise_make_no_edges():
         waves = lfilter([0.12], [1, -0.993], rng.normal(size=(800, 26)), axis=0)
         X = np.digitize(waves + 1.2 * rng.normal(size=waves.shape), [-1.5, -0.5, 0.5, 1.5])
         assert BayesianIsing().fit(X).adjacency_.sum() // 2 <= 1
+
+
+def test_the_phase_of_a_diary_gets_no_edges():
+    for rng in map(np.random.default_rng, range(4)):
+        X = np.c_[sticky(rng, 600, flip=0.15), np.arange(600) // 300]
+        assert not BayesianIsing().fit(X).adjacency_[-1].any()
 
 
 def test_a_long_rhythm_is_a_series():
