@@ -109,6 +109,7 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
+    error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
     return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
 
 

@@ -65,6 +65,13 @@ def test_a_number_that_only_fills_whole_rows_is_a_code(code):
         read(text((BITS + 1).mask(pd.Series(SKIPPED), code)))
 
 
+@pytest.mark.parametrize(("code", "top"), [(-8, 8), (-7, 7), (-1, 10)])
+def test_a_negative_code_is_no_low_side_of_a_scale_from_zero(code, top):
+    rating = np.where(np.arange(300) < 12, code, np.arange(300) % (top + 1))
+    with pytest.raises(ValueError, match=f"--missing={code}"):
+        read(text(BITS.assign(rating=rating)))
+
+
 def test_a_few_minus_ones_below_a_wide_range_are_a_code():
     hours = np.where(np.arange(300) < 6, -1, np.arange(300) % 61)
     with pytest.raises(ValueError, match="--missing=-1"):
