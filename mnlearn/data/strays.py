@@ -145,7 +145,8 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     # A scale such as -2, 0, 2 has no strays. Beside 0/1 or 1/2, the low side must be in use.
     below = sum(count for number, count in cells.items() if number < 0)
     minus = sign < 0 and (run[-1] == 1) == (0 in cells) and _STEEP * below < total - below
-    if run[0] == -run[-1] and abs(run[0]) < (9 if len(run) < 4 else 7) and not minus:
+    mirrored = all(-number in cells for number in run)
+    if mirrored and abs(run[0]) < 9 and not minus:
         return
     codes = list(takewhile(lambda number: sign * number > 0 and is_code(number), run[:-1]))
     for size in range(len(codes) or 1, 0, -1):
@@ -176,6 +177,7 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     steps = np.abs(np.diff(tail)) if tail[1:] else np.ones(1)
     step = steps.min() if _is_rating(rest) else max(steps.mean(), np.ptp([*rest]) / _HOLE / 2)
     unused = (first - tail[0]) * math.copysign(1, first) / step - 1
+    hole = rest[tail[0]] * unused * cells if unused >= 1 else 0
     if first < 0 <= tail[0]:  # a change of sign is a hole, unless the cells thin out across it
         if first not in _SIGNED or (end == [-1] and tail[0] > 0):
             return math.inf
@@ -183,8 +185,8 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
             return rest[tail[0]] * cells
         lopsided = end == [-1] and max(rest) != 2  # -1 to 2 is a scale that lost its end
         abrupt = cells * lopsided * (_STEEP if max(rest) >= _RATING else 1)  # a wide tail goes on
-        return max(rest[0] - _STEEP * cells, rest[1] - _STEEP * cells, abrupt)
-    return rest[tail[0]] * unused * cells if unused >= 1 else 0
+        return max(max(rest[0], rest[1]) - _STEEP * cells, abrupt, hole * (cells > FEW))
+    return hole
 
 
 def _hole_below_zero(ratings: list[Cells]) -> float:

@@ -65,7 +65,7 @@ def test_a_number_that_only_fills_whole_rows_is_a_code(code):
         read(text((BITS + 1).mask(pd.Series(SKIPPED), code)))
 
 
-@pytest.mark.parametrize(("code", "top"), [(-8, 8), (-7, 7), (-1, 10)])
+@pytest.mark.parametrize(("code", "top"), [(-8, 8), (-4, 4), (-2, 2), (-3, 20), (-1, 10)])
 def test_a_negative_code_is_no_low_side_of_a_scale_from_zero(code, top):
     rating = np.where(np.arange(300) < 12, code, np.arange(300) % (top + 1))
     with pytest.raises(ValueError, match=f"--missing={code}"):
