@@ -84,15 +84,16 @@ def of_order(table: Scores) -> Dependence:
     runs = sorting.runs_of(cases.values, cases.seen)
     if not neighbours.follow_each_other(unsorted := _centred(cases, runs)):
         return Dependence()
-    found = of_series(table, runs if len(runs) == len(table.values) else None)
+    keyed = runs[-1] > 0 and len(runs) == len(table.values)
+    found = of_series(table, runs if keyed else None)
     effects, free = np.asarray(found.effects), unsorted.any(axis=0)
     if (typical := _typical(effects[np.ix_(free, free)])) > _STRONG:
-        return of_series(table) if runs[-1] else found
+        return of_series(table) if keyed else found
     if _sorted_in_groups(cases):
         return Dependence()
     if typical <= _MILD and np.triu(effects, 1).max() <= _MILD_PAIR:
         return Dependence()
-    if not free.all():  # a key may be the phase of a diary, and so the slowest of its columns
+    if keyed and not free.all():  # a key may be a diary's phase, and so its slowest column
         effects = np.where(np.outer(free, free), effects, np.asarray(of_series(table).effects))
     if typical <= _MILD:
         effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -379,8 +378,8 @@ def test_parts_that_were_sorted_by_one_key_keep_their_evidence(parts, key):
 
 
 @pytest.mark.parametrize("column", ["party", "el-salvador-aid", "water-project-cost-sharing"])
-def test_the_house_votes_keep_their_edges_when_sorted_by_a_vote(column):
-    votes = read_table(Path(__file__).parents[3] / "datasets/house_votes84.csv")
+def test_the_house_votes_keep_their_edges_when_sorted_by_a_vote(column, datasets):
+    votes = read_table(datasets / "house_votes84.csv")
     fit = BayesianIsing().fit(votes.sort_values(column, kind="stable"))
     assert fit.adjacency_.sum() >= 0.9 * BayesianIsing().fit(votes).adjacency_.sum()
 
