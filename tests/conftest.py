@@ -57,6 +57,12 @@ def datasets():
 
 
 @pytest.fixture
+def by_chains(monkeypatch):
+    """Let no model count as thin, so that trees, whose sums are known, can test the chains."""
+    monkeypatch.setattr("mnlearn.model.junction._CELLS", 1)
+
+
+@pytest.fixture
 def undrawn(monkeypatch):
     """Save figure files blank, where a test is about a command's other files."""
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from dependent_rows import answers
 import mnlearn
 from mnlearn.analysis import check_model
 from mnlearn.benchmark import make_model
-from mnlearn.model import exact
+from mnlearn.model import exact, junction
 
 
 def tables():
@@ -39,6 +39,11 @@ def questionnaires():
         loads = rng.uniform(0.4, 0.7, n) * np.where(rng.random(n) < 0.25, -1, 1)
         normal = traits[:, np.arange(n) % 5] * loads + 0.7 * rng.normal(size=(m, n))
         yield f"{m} × {n}, {levels} levels, {gaps:.0%} gaps", answers(normal, levels, gaps, rng)
+    for m, n, share, full in (2000, 40, 0.02, 5), (300, 90, 0.1, 3), (1000, 200, 0.03, 4):
+        normal = rng.normal(size=(m, n)) + 0.4 * rng.normal(size=(m, 1))
+        ticks = normal > np.quantile(normal, 1 - share)
+        ticks[rng.choice(m, full, replace=False)] = True
+        yield f"{m} × {n} rare boxes, which {full} rows tick all of", ticks
 
 
 def default(named_tables=tables):
@@ -58,7 +63,7 @@ def generated():
 
 
 def partition():
-    exact.LIMIT = 1  # so that models small enough to enumerate are annealed too
+    exact.LIMIT = junction._CELLS = 1  # so that models with exact sums are annealed too
     for family, n in ("torus", 16), ("chain", 100):
         model = make_model(family, n, coupling=0.8, signs="mixed", seed=0)
         if family == "chain":

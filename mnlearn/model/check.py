@@ -12,7 +12,7 @@ from mnlearn.model import incomplete, levels
 from mnlearn.model.edges import pair_table
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.sampling.chains import Chains
-from mnlearn.model.sampling.draw import draw
+from mnlearn.model.sampling.draw import draw, needs_chains
 
 # A misfit is a difference that is larger than its tolerance, and than chance would make it.
 TOLERANCE = 0.05  # in a prevalence, and in the root mean square over the correlations
@@ -23,6 +23,7 @@ _CHANCE = 4.0  # standard errors; a wide margin, since these statistics have lon
 _COLUMNS = 500  # whose correlations are compared
 _TABLE_CELLS, _DRAWN_CELLS = 2**23, 2**19
 _FEWEST_ROWS, _MOST_DRAWS = 1024, 20_000  # a correlation then has an error of 0.03 to 0.007
+_EXACT_DRAWS = 32  # for each of the table's rows, where no chains are needed
 _CHAINS = 512  # from which those rows come
 _RESAMPLES, _RESAMPLED_ROWS = 32, 1024  # tables that show what chance does to the correlations
 _SELECTED_SWEEPS = 200  # in which chains that keep to `min_sum` leave the table's rows behind
@@ -87,8 +88,18 @@ class _Summary(NamedTuple):
     spread: float  # the standard deviation of one row's contribution to `variance`
 
 
-def drawn_rows(n: int) -> int:
-    """Return the number of rows that the check draws from a model of n variables."""
+def drawn_rows(model: IsingModel, data: BinaryData, least: int = 0) -> int:
+    """Return the number of rows that the check draws from a model.
+
+    Exact rows are cheap, so there are enough to show what only one of the table's rows does.
+    """
+    usual = _usual_draws(model.n)
+    ample = min(int(_EXACT_DRAWS * data.size), _TABLE_CELLS // model.n)
+    scarce = ample <= usual or least or needs_chains(model.sparse_couplings, model.fields)
+    return usual if scarce else ample
+
+
+def _usual_draws(n: int) -> int:
     return int(np.clip(_DRAWN_CELLS // n, _FEWEST_ROWS, _MOST_DRAWS))
 
 
@@ -100,8 +111,8 @@ def check_rows(
     A `margin` below 1 narrows the bound on the variance, which varies most with the draws.
     """
     chains = Chains(model.sparse_couplings, model.fields, rng)
-    draws = drawn_rows(model.n)
-    rows, size = _complete_rows(data, chains, least, draws)
+    draws = drawn_rows(model, data, least)
+    rows, size = _complete_rows(data, chains, least)
     if least:
         drawn = incomplete.spread_rows(rows, draws, rng)
         chains.sweep(drawn, np.ones(_SELECTED_SWEEPS), least)
@@ -136,14 +147,12 @@ def check_rows(
     )
 
 
-def _complete_rows(
-    data: BinaryData, chains: Chains, min_sum: int, draws: int
-) -> tuple[BinaryData, float]:
+def _complete_rows(data: BinaryData, chains: Chains, min_sum: int) -> tuple[BinaryData, float]:
     """Return a bounded number of complete rows that stand for the table, and their worth."""
     most = max(_TABLE_CELLS // data.n, _FEWEST_ROWS)
     if len(data.spins) <= most and data.spins.all():
         return data, data.size
-    count = int(np.clip(len(data.spins), draws, most))
+    count = int(np.clip(len(data.spins), _usual_draws(data.n), most))
     spins = incomplete.fill(chains, incomplete.spread_rows(data, count, chains.rng), min_sum)
     return BinaryData(spins, data.names), 1 / (1 / data.size + 1 / count)
 

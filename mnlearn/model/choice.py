@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +12,20 @@ from sklearn.exceptions import ConvergenceWarning
 from mnlearn.common.activity import doing
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
+from mnlearn.model import levels
 from mnlearn.model.calibration import match_marginals, match_prevalences
 from mnlearn.model.check import TOLERANCE, ModelCheck, check_rows, drawn_rows
+from mnlearn.model.incomplete import fill
 from mnlearn.model.ising import IsingModel
-from mnlearn.model.refit import MAX_PAIRS
+from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
+from mnlearn.model.refit.family import WEAK_PRIOR
+from mnlearn.model.refit.thin import thin_graph
+from mnlearn.model.sampling.chains import Chains
 
 logger = logging.getLogger(__name__)
 
 AVERAGED = "the posterior means of all pairs"
+THIN = "a thin graph fitted by likelihood"
 _VARIANCE = 0.2  # the most by which the variance of the sum score may be off, as a share
 _MARGIN = 0.85  # of each bound, so that a check with other draws passes too
 _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this share
@@ -37,7 +44,7 @@ def simplest_model(
         warnings.simplefilter("ignore", ConvergenceWarning)
         for candidate in _candidates(network, means, data, prevalences):
             model, check = _checked(candidate, data, prevalences)
-            miss = _miss(check, data)
+            miss = _miss(check, data, drawn_rows(model, data))
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
                 return model
@@ -63,15 +70,32 @@ def _candidates(
     averaged = network.with_parameters(sparse.csr_array(means), None, AVERAGED)
     for model in (network, averaged):
         if prevalences is None:
-            yield match_marginals(model, data)
+            yield (last := match_marginals(model, data))
         else:
-            yield match_prevalences(model, prevalences)
+            yield (last := match_prevalences(model, prevalences))
     if 0 < network.network.nnz <= 2 * MAX_PAIRS:
         doing("Refitting the model's couplings, since the network's do not reproduce the table")
-        yield network.refit(data)
+        yield (last := network.refit(data))
+    large = levels.bits(last.fields) > enumerated.LIMIT
+    if large and (thin := _on_thin_graph(last, data)):
+        yield thin
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         doing("Refitting the model on all pairs")
-        yield averaged.refit(data, all_pairs=True)
+        yield (last := averaged.refit(data, all_pairs=True))
+        if large:  # columns that exclude each other, as dummies do, need very strong couplings
+            rng = np.random.default_rng(0)
+            fitted = maximise_likelihood(None, last.sparse_couplings, data, 0, rng, WEAK_PRIOR)
+            yield last.with_parameters(*fitted, f"{last.origin}, under a weak prior")
+
+
+def _on_thin_graph(model: IsingModel, data: BinaryData) -> IsingModel | None:
+    """Return the likeliest model on a thin graph, for the table as `model` fills its gaps."""
+    rng = np.random.default_rng(0)
+    data = replace(data, spins=fill(Chains(model.sparse_couplings, model.fields, rng), data.spins))
+    if (graph := thin_graph(data)) is None:
+        return None
+    doing("Refitting the model on a thin graph")
+    return model.with_parameters(*maximise_likelihood(graph, graph, data, 0, rng), THIN)
 
 
 def _checked(
@@ -93,9 +117,9 @@ def _bound(data: BinaryData) -> float:
     return min(0.02 + 1.2 * chance, 1 if data.is_binary else max(0.04, 0.7 * chance))
 
 
-def _miss(check: ModelCheck, data: BinaryData) -> float:
+def _miss(check: ModelCheck, data: BinaryData, draws: int) -> float:
     """Return the larger of the errors in the variance and the correlations, each over its bound."""
     variance = abs(check.fitted_variance - check.observed_variance)
-    own_error = np.sqrt(max(check.correlation_error**2 - 1 / drawn_rows(len(check.prevalences)), 0))
+    own_error = np.sqrt(max(check.correlation_error**2 - 1 / draws, 0))
     allowed = max(_VARIANCE * check.observed_variance, TOLERANCE)
     return max(variance / allowed, own_error / _bound(data))

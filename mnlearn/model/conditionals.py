@@ -13,6 +13,7 @@ from scipy import sparse, special
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.model import exact, levels
+from mnlearn.model.junction import Junction
 from mnlearn.model.sampling.draw import draw
 
 ENUMERATED = 14  # bits of a gap's state, at most: the work doubles with each
@@ -70,11 +71,14 @@ def complete(
 
 
 def marginals(couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator) -> Floats:
-    """Return each level's probability: by enumeration in small parts, and else by sampling."""
+    """Return each level's probability: exactly in small or thin parts, and else by sampling."""
     chances, sizes = special.softmax(levels.as_table(fields), axis=1), levels.sizes_of(fields)
     for nodes, part in exact.components(couplings):
         own = fields[nodes]
-        if levels.bits(own) > exact.LIMIT:  # conditional probabilities are less noisy than counts
+        large = levels.bits(own) > exact.LIMIT
+        if large and (junction := Junction.of(part, sizes[nodes])):
+            chances[nodes] = junction.moments(part, own)[1]
+        elif large:  # conditional probabilities are less noisy than counts
             pulls = levels.scores(draw(part, own, _DRAWS, rng), sizes[nodes]) @ part
             chances[nodes] = special.softmax(levels.logits(own, pulls), axis=0).mean(axis=1).T
         elif part.nnz:

@@ -1,4 +1,4 @@
-"""ln Z and the likelihood: by enumeration in small parts, and by annealing in large ones.
+"""ln Z and the likelihood: exact in small or thin parts, and by annealing in others.
 
 Annealed importance sampling cools independent chains from β = 0, where Z is the number of states.
 The mean of their importance weights is an unbiased estimate of the ratio of the two Z.
@@ -12,6 +12,7 @@ from scipy import sparse, special
 from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Spins
 from mnlearn.model import conditionals, exact, levels
+from mnlearn.model.junction import Junction
 from mnlearn.model.sampling.annealing import STAGE_COST, cool, misses_a_mode
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.draw import warn_unmixed
@@ -42,6 +43,8 @@ def log_partition(
     for nodes, part in parts:
         if levels.bits(fields[nodes]) <= exact.LIMIT:
             value += exact.distribution(part.toarray(), fields[nodes])[1]
+        elif junction := Junction.of(part, levels.sizes_of(fields[nodes])):
+            value += junction.log_partition(part, fields[nodes])
         else:
             found = _anneal_part(Chains(part, fields[nodes], rng), _WORK * len(nodes) / annealed)
             value, variance = value + found.value, variance + found.error**2

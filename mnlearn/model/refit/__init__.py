@@ -1,7 +1,8 @@
 """Fields and couplings by maximum likelihood, one connected part at a time.
 
 The gradient of the mean log-likelihood is the table's mean of each feature less the model's.
-`enumerated` sums both over all states, and `sampled` estimates them from Markov chains.
+`enumerated` sums both over all states, `thin` clique by clique, and `sampled` estimates them from
+Markov chains.
 """
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy import sparse
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import exact, incomplete, levels
-from mnlearn.model.refit import enumerated, sampled
-from mnlearn.model.refit.family import Family
+from mnlearn.model.junction import Junction
+from mnlearn.model.refit import enumerated, sampled, thin
+from mnlearn.model.refit.family import FIRM_PRIOR, Family
 
 MAX_PAIRS = 50_000  # couplings to fit; with more, too few chains are affordable to tell them apart
 
@@ -22,10 +24,12 @@ def maximise_likelihood(
     data: BinaryData,
     min_sum: int,
     rng: np.random.Generator,
+    firmness: float = FIRM_PRIOR,
 ) -> tuple[sparse.csr_array, Floats]:
     """Return the likeliest couplings on `edges`, or on all pairs for None, and their fields.
 
     A sampled fit starts from the `guess` at them. A column that does not vary gets no couplings.
+    `firmness` is the precision of their prior in parts that are too large to enumerate.
     """
     varied = levels.varied(data)
     count = int(varied.sum())
@@ -41,7 +45,7 @@ def maximise_likelihood(
         edges = column @ column.T - keep
     graph = sparse.csr_array(keep @ abs(edges) @ keep)
     graph.eliminate_zeros()
-    return _by_parts(graph, data, min_sum, rng, guess)
+    return _by_parts(graph, data, min_sum, rng, guess, firmness)
 
 
 def likeliest_fields(
@@ -57,6 +61,7 @@ def _by_parts(
     min_sum: int,
     rng: np.random.Generator,
     guess: sparse.csr_array | None,
+    firmness: float = FIRM_PRIOR,
 ) -> tuple[sparse.csr_array, Floats]:
     """Fit the couplings of `graph` too, if there is a `guess` at them."""
     # A selection on the sum score ties all the parts together.
@@ -69,10 +74,12 @@ def _by_parts(
             family = Family.of(incomplete.columns_of(data, nodes), min_sum, **{role: part})
             if enumerated.affordable(family.data):
                 theta = enumerated.maximise(family)
+            elif thin.affordable(family) and (junction := Junction.of(part, family.sizes)):
+                theta = thin.maximise(family, junction, firmness)
             else:
                 share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
                 start = part if guess is None else guess[nodes][:, nodes]
-                theta = sampled.maximise(family, start, share, rng)
+                theta = sampled.maximise(family, start, share, firmness, rng)
             part, fields = family.parameters(theta)
             table[nodes, : family.sizes.max()] = levels.as_table(fields)
         blocks.append(part)

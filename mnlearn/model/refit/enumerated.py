@@ -3,20 +3,17 @@
 from functools import reduce
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import sparse
 
-from mnlearn.common.parallel import one_thread
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import exact, levels
+from mnlearn.model.refit.descent import descend
 from mnlearn.model.refit.family import Family
 
 LIMIT = 20  # bits of a state; each step then sums a million states
 _COMPLETIONS = 2**22  # at most, over the distinct rows that have missing cells
-_CURVATURE_ROWS = 4096  # from which the curvature is guessed
-_SHRINKAGE = 0.02  # of that guess towards independence, since few rows leave it singular
-_TOLERANCE = 1e-6  # on the gradient, in standard deviations of the features
-_STEPS = 500
+_TOLERANCE = 1e-6
 
 
 def affordable(data: BinaryData) -> bool:
@@ -29,18 +26,13 @@ def affordable(data: BinaryData) -> bool:
 
 
 def maximise(family: Family) -> Floats:
-    """Run L-BFGS, in coordinates in which the table's features are about uncorrelated."""
-    sizes, centre = family.sizes, family.centre
-    start = family.start(np.zeros(len(family.first)))
+    """Return θ, with missing cells summed out."""
+    sizes = family.sizes
     rows, shares = _distinct(family.data)
     owners, codes = _completions(rows, sizes)
     unseen = np.flatnonzero(reduce(np.add.outer, map(np.arange, sizes)) < family.min_sum)
-    prior = family.prior()
-    whitening = _whitening(family, rows, shares)
 
-    def objective(position: Floats) -> tuple[float, Floats]:
-        theta = start + whitening @ position
-        couplings, fields = family.parameters(theta)
+    def excess(couplings: sparse.csr_array, fields: Floats) -> tuple[float, Floats, Floats]:
         table = exact.distribution(couplings.toarray(), fields)[0]
         chances = table.reshape(-1)
         chances[codes] += 1e-300
@@ -49,18 +41,11 @@ def maximise(family: Family) -> Floats:
         likelihoods = np.bincount(owners, chances[codes])
         # Each row is shared out among its completions, and taken from the model's distribution.
         np.subtract.at(chances, codes, chances[codes] * (shares / likelihoods)[owners])
-        means, products = exact.sums(table, sizes)
-        products -= np.outer(means, centre) + np.outer(centre, means)
-        own = exact.level_sums(table, sizes, sizes.max())[levels.present(sizes)]
-        gradient = np.r_[own, products[family.first, family.second]] + prior * theta
-        loss = float(prior * theta @ theta / 2 - shares @ np.log(likelihoods))
-        return loss, gradient @ whitening
+        products = exact.sums(table, sizes)[1][family.first, family.second]
+        own = exact.level_sums(table, sizes, sizes.max())
+        return float(shares @ np.log(likelihoods)), own, products
 
-    options = {"gtol": _TOLERANCE, "ftol": 0, "maxiter": _STEPS, "maxcor": 50}
-    origin = np.zeros(len(whitening))
-    with one_thread():
-        found = optimize.minimize(objective, origin, jac=True, method="L-BFGS-B", options=options)
-    return start + whitening @ found.x
+    return descend(family, excess, family.prior(), rows, shares, _TOLERANCE)
 
 
 def _distinct(data: BinaryData) -> tuple[Spins, Floats]:
@@ -79,14 +64,3 @@ def _completions(rows: Spins, sizes: Indices) -> tuple[Indices, Indices]:
         owners = np.r_[owners, owners[values == 0].repeat(size - 1)]
         codes = np.r_[size * codes + levels.codes(values), others.ravel()]
     return owners, codes
-
-
-def _whitening(family: Family, rows: Spins, shares: Floats) -> Floats:
-    """Return W such that W Wᵀ is a guess at the inverse Hessian."""
-    stride = 1 + len(rows) // _CURVATURE_ROWS
-    features = family.features(rows[::stride])
-    weights = shares[::stride] / shares[::stride].sum()
-    centred = features - (features @ weights)[:, None]
-    curvature = centred * weights @ centred.T
-    curvature += np.diag(_SHRINKAGE * family.variances + family.prior())
-    return linalg.inv(linalg.cholesky(curvature))

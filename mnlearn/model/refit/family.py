@@ -13,7 +13,10 @@ from mnlearn.model import levels
 
 # The precision of a normal prior on each parameter. Its standard deviation of 5 only keeps a
 # coupling finite where the pair's 2×2 table has an empty cell.
-_PRIOR = 0.04
+WEAK_PRIOR = 0.04
+# That on the couplings of a large part, as in the learners. Where the likelihood is flat, as for
+# rare pairs, they would otherwise drift until no chain could mix.
+FIRM_PRIOR = 1.0
 _START_ROWS, _START_ROUNDS = 1024, 30  # of the pseudo-likelihood that gives the first fields
 
 
@@ -71,11 +74,11 @@ class Family:
         """The number of parameters."""
         return self.own_size + len(self.first)
 
-    def prior(self, on_pairs: float = _PRIOR) -> Floats:
+    def prior(self, on_pairs: float = WEAK_PRIOR) -> Floats:
         """Return each parameter's prior precision, on the scale of the mean log-likelihood."""
         scales = levels.scales_of(self.data)
         pairs = on_pairs * (scales[self.first] * scales[self.second]) ** 2
-        own = np.full(self.own_size, _PRIOR / 2)  # a spin's field h is two of these, ±h
+        own = np.full(self.own_size, WEAK_PRIOR / 2)  # a spin's field h is two of these, ±h
         return np.r_[own, pairs] / self.data.size
 
     @cached_property

@@ -23,9 +23,6 @@ _SHORTEST = 0.3  # that a step of the couplings counts for, however far it is cu
 _RATES = 0.5, 0.2  # the share of a Newton step that is taken, in each half
 _REACH = 3.0  # the most that one step may change a state's log weight, in a small model
 _TRUSTS = 1.0, 0.7, 0.4, 0.0  # in a guess at the couplings, until the chains stay near the table
-# The precision of a normal prior on each coupling, as in the learners. Where the likelihood is
-# flat, as for rare pairs, couplings would otherwise drift until no chain could mix.
-_PRIOR = 1.0
 _LOOKS = 2  # at the chains in each step, since their features cost less than the sweeps between
 _CHAIN_WORK, _CURVATURE_WORK = 3.0, 0.8  # at most, for the whole model; see `Chains.cost`
 _FEWEST_ROWS, _MOST_ROWS = 512, 2048  # as chains, and from each source of the curvature
@@ -40,9 +37,9 @@ _ASTRAY = 0.5  # that error, where the chains have fallen into a mode that the t
 
 
 def maximise(
-    family: Family, guess: sparse.csr_array, share: float, rng: np.random.Generator
+    family: Family, guess: sparse.csr_array, share: float, firmness: float, rng: np.random.Generator
 ) -> Floats:
-    """Return θ, for a part that may have this `share` of the work."""
+    """Return θ, for a part with this `share` of the work, under a prior of this precision."""
     pairs = guess[family.first, family.second] if len(family.first) else np.zeros(0)
     steps, shortest = (_STEPS, _SHORTEST) if len(pairs) else (_STEPS // 2, 1)
     sweep_cost = Chains(*family.parameters(np.ones(family.size)), rng).cost
@@ -55,7 +52,7 @@ def maximise(
         spins, earlier = table.pick(count, rng), table.pick(remembered, rng)
         if (error := table.error(table.means(chains) - _advance(family, chains, spins))) < _ASTRAY:
             break
-    prior, sound, blocks = family.prior(_PRIOR), theta, chains.blocks
+    prior, sound, blocks = family.prior(firmness), theta, chains.blocks
     clock, late_total, late_steps = 0.0, np.zeros_like(theta), 0
     for step in progress(range(int(steps / shortest)), label="refit"):
         chains, late = _chains(family, theta, rng), 2 * clock >= steps

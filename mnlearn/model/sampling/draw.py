@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.model import exact, levels
+from mnlearn.model.junction import Junction
 from mnlearn.model.sampling.annealing import STAGE_COST, anneal, misses_a_mode, resample
 from mnlearn.model.sampling.chains import Chains
 from mnlearn.model.sampling.mixing import run_pilot
@@ -46,9 +47,18 @@ def draw(
     for nodes, part in exact.components(couplings) if count else ():
         if levels.bits(fields[nodes]) <= ENUMERATED:
             spins[:, nodes] = exact.sample(part.toarray(), fields[nodes], count, rng)
+        elif junction := Junction.of(part, levels.sizes_of(fields[nodes])):
+            spins[:, nodes] = junction.sample(part, fields[nodes], count, rng)
         else:
             spins[:, nodes] = draw_by_chains(Chains(part, fields[nodes], rng), count, most_chains)
     return spins
+
+
+def needs_chains(couplings: sparse.csr_array, fields: Floats) -> bool:
+    """Tell whether some part of the model cannot be drawn exactly."""
+    parts = ((part, fields[nodes]) for nodes, part in exact.components(couplings))
+    large = ((part, own) for part, own in parts if levels.bits(own) > ENUMERATED)
+    return not all(Junction.of(part, levels.sizes_of(own)) for part, own in large)
 
 
 def draw_by_chains(chains: Chains, count: int, most_chains: int | None = None) -> Spins:

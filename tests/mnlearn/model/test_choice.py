@@ -70,6 +70,26 @@ def test_couplings_are_fitted_by_likelihood_where_the_means_fail(trait, width, o
     assert_reproduces(model, table)
 
 
+@pytest.mark.parametrize("gaps", [0, 0.03])
+def test_a_few_rows_that_tick_every_rare_box_get_their_share(gaps):
+    rng = np.random.default_rng(0)
+    whole = (rng.normal(size=(1200, 24)) + 0.4 * rng.normal(size=(1200, 1)) > 2.5).astype(float)
+    whole[[100, 900]] = 1
+    table, none = np.where(rng.random(whole.shape) < gaps, np.nan, whole), np.zeros((24, 24))
+    model = simplest_model(IsingModel(none), none, encode(table), np.nanmean(table, axis=0))
+    assert model.origin == "a thin graph fitted by likelihood"
+    assert_reproduces(model, whole)
+
+
+def test_a_set_of_dummies_keeps_its_steady_sum():
+    rng = np.random.default_rng(0)
+    table = np.c_[np.eye(21)[rng.integers(21, size=600)], rng.integers(2, size=(600, 2))]
+    none = np.zeros((23, 23))
+    model = simplest_model(IsingModel(none), none, encode(table), table.mean(axis=0))
+    assert model.origin.endswith("under a weak prior")
+    assert_reproduces(model, table)
+
+
 def test_no_resample_computes_a_model(trait, monkeypatch):
     monkeypatch.delattr(estimator, "simplest_model")
     assert len(analysis.bootstrap(trait[:, :5], resamples=3).draws()) == 3

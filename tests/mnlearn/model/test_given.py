@@ -35,7 +35,7 @@ def test_rows_follow_the_conditional_distribution(sweeps):
     np.testing.assert_allclose(shares, conditioned(model, values)[1], atol=0.012)
 
 
-def test_a_large_part_is_sampled(monkeypatch):
+def test_a_large_part_is_sampled(monkeypatch, by_chains):
     model = random_model(7, 2, density=1)
     expected = model.marginals({0: 1})
     monkeypatch.setattr(exact, "LIMIT", 3)

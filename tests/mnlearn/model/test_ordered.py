@@ -129,7 +129,7 @@ def test_each_move_keeps_the_distribution(move):
     assert distance((spins + 1) // 2, joint(model)) < 0.025
 
 
-def test_a_cold_chain_gives_its_modes_their_shares(monkeypatch):
+def test_a_cold_chain_gives_its_modes_their_shares(monkeypatch, by_chains):
     monkeypatch.setattr(partition, "_WORK", 0.3)
     n, scores = 16, np.linspace(-1, 1, 4)
     fields = np.array([0, 0.3, -0.2, 0.05])
@@ -142,7 +142,7 @@ def test_a_cold_chain_gives_its_modes_their_shares(monkeypatch):
     assert 0 < error < 0.1 and value == pytest.approx(np.log(end.sum()), abs=4 * error)
 
 
-def test_sampled_sums_agree_with_exact_ones(monkeypatch):
+def test_sampled_sums_agree_with_exact_ones(monkeypatch, by_chains):
     model, row = random_model(2), [[np.nan, 1, np.nan, np.nan]]
     truths = model.marginals(), model.conditional_probabilities(row)
     drawn = model.impute(np.repeat(row, 20_000, axis=0), random=True, seed=0)
@@ -177,7 +177,7 @@ def test_the_sampled_refit_finds_the_exact_one(monkeypatch, min_sum, nats):
 
 
 @pytest.mark.parametrize("limit", [20, 0])
-def test_matched_marginals_allow_for_weights_and_an_absent_level(monkeypatch, limit):
+def test_matched_marginals_allow_for_weights_and_an_absent_level(monkeypatch, by_chains, limit):
     monkeypatch.setattr(enumerated, "LIMIT", limit)
     rows = random_model(4).sample(1000, seed=0)
     rows = rows[rows[:, 2] != 3]

@@ -50,7 +50,16 @@ def test_annealing_agrees_with_enumeration_within_its_stated_error(monkeypatch):
     assert 0.3 < np.sqrt(np.mean(((values - truths) / errors) ** 2)) < 2
 
 
-def test_a_large_tree_agrees_with_message_passing():
+def test_a_large_tree_is_exact():
+    model = random_tree(300, seed=0)
+    total, given = tree_total(model, np.full(300, np.nan)), np.full(300, np.nan)
+    assert model.log_partition() == (pytest.approx(total), 0)
+    given[7] = 1
+    both = tree_total(model, np.r_[given[:-1], 1]) - tree_total(model, given)
+    assert model.marginals({7: 1}).loc[299, 1] == pytest.approx(np.exp(both))
+
+
+def test_a_large_tree_agrees_with_message_passing(by_chains):
     model = random_tree(80, seed=0)
     value, error = model.log_partition()
     assert abs(value - tree_total(model, np.full(80, np.nan))) < 4 * error < 0.3
@@ -63,7 +72,7 @@ def test_both_modes_of_a_cold_model_count():
     assert value == pytest.approx(special.logsumexp(logs), abs=0.08)
 
 
-def test_likelihoods_of_large_models_sum_small_and_large_gaps_out():
+def test_likelihoods_of_large_models_sum_small_and_large_gaps_out(by_chains):
     model = random_tree(40, seed=1)
     rows = model.sample(4, seed=0).astype(float)
     rows[1, ::3] = rows[2, :30] = rows[3, :8] = np.nan

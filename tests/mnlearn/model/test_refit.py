@@ -19,7 +19,7 @@ SKIPPED = ROWS.mask(np.outer(ROWS["a"] + ROWS["b"] == 0, [0, 0, 0, 1, 1, 0]).ast
 
 
 @pytest.fixture
-def by_sampling(monkeypatch):
+def by_sampling(monkeypatch, by_chains):
     monkeypatch.setattr(enumerated, "LIMIT", 1)
     monkeypatch.setattr(sampled, "_STEPS", 64)
     monkeypatch.setattr(sampled, "_MOST_ROWS", 1024)

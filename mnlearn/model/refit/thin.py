@@ -1,0 +1,90 @@
+"""The exact maximum of the likelihood on a thin graph, and the choice of such a graph.
+
+Chains never reach a row that stands far apart, such as one with every box ticked, yet among rare
+columns a few of those make most of the correlations. Exact sums give such rows their due share.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.utils import gen_batches
+
+from mnlearn.common.types import Floats
+from mnlearn.data import BinaryData
+from mnlearn.model import levels
+from mnlearn.model.junction import Junction
+from mnlearn.model.refit.descent import descend
+from mnlearn.model.refit.family import Family
+
+_SIZE = 4000  # parameters, whose curvature is held in full
+_CELLS = 2**19  # in the tables of a chosen graph; each step of its fit passes over them
+_RIDGE = 0.1  # favours parents that correlate strongly with many columns
+_TOLERANCE = 1e-4
+_BATCH = 4096  # rows
+
+
+def thin_graph(data: BinaryData) -> sparse.csr_array | None:
+    """Return a thin graph that explains much of a complete table's correlations, if one fits.
+
+    As in Prim's algorithm, the column that some clique predicts best joins next. Its parents are
+    that clique, less the member that it needs least. What is predicted is its correlations with all
+    columns, since those of the pairs outside the graph come only through the parents.
+    """
+    nodes = np.flatnonzero(levels.varied(data))
+    n, size = len(nodes), data.sizes.max()
+    most = int(min(np.log(_CELLS / n) / np.log(size) - 1, _SIZE / n - size)) if n > 1 else 0
+    if most < 1:
+        return None
+    _, means, products = _moments(data)
+    covariance = (products - np.outer(means, means))[np.ix_(nodes, nodes)]
+    scale = np.sqrt(covariance.diagonal())
+    profiles = covariance / np.outer(scale, scale)
+    alike = profiles @ profiles / linalg.eigvalsh(profiles)[-1] + _RIDGE * np.eye(n)
+    graph, waiting = np.zeros((data.n, data.n)), np.ones(n, bool)
+    explained, parents = np.zeros(n), np.full((n, most + 1), -1)
+    node = int((alike**2).sum(axis=0).argmax())
+    for _ in range(n):
+        clique = np.r_[parents[node][parents[node] >= 0], node]
+        graph[nodes[node], nodes[clique[:-1]]], waiting[node] = 1, False
+        precision = linalg.inv(alike[np.ix_(clique, clique)])
+        slopes = precision @ alike[clique]
+        gains, offered = (slopes * alike[clique]).sum(axis=0), np.tile(clique, (n, 1))
+        if len(clique) > most:
+            losses = slopes**2 / precision.diagonal()[:, None]
+            gains -= losses.min(axis=0)
+            offered[np.arange(n), losses.argmin(axis=0)] = -1
+        better = (gains > explained) | (len(clique) <= most)
+        explained[better], parents[better, : len(clique)] = gains[better], offered[better]
+        node = int(np.where(waiting, explained, -np.inf).argmax())
+    return sparse.csr_array(graph + graph.T)
+
+
+def affordable(family: Family) -> bool:
+    """Whether the rows are whole and unselected, and the parameters few enough."""
+    return family.size <= _SIZE and not family.min_sum and bool(family.data.spins.all())
+
+
+def maximise(family: Family, junction: Junction, firmness: float) -> Floats:
+    """Return θ, under a prior of this precision on the couplings."""
+    data, first, second = family.data, family.first, family.second
+    shares, _, products = _moments(data)
+    present = levels.present(family.sizes)
+    own = levels.totals(data.spins, shares, present.shape[1])
+
+    def excess(couplings: sparse.csr_array, fields: Floats) -> tuple[float, Floats, Floats]:
+        log_partition, chances, fitted = junction.moments(couplings, fields)
+        weight = (couplings * products).sum() / 2 + levels.as_table(fields)[present] @ own[present]
+        pairs = fitted[first, second] - products[first, second] if len(first) else np.zeros(0)
+        return weight - log_partition, chances - own, pairs
+
+    return descend(family, excess, family.prior(firmness), data.spins, shares, _TOLERANCE)
+
+
+def _moments(data: BinaryData) -> tuple[Floats, Floats, Floats]:
+    """Return each row's share, and the means of the scores and of their products."""
+    shares = np.ones(len(data.spins)) if data.weights is None else data.weights
+    shares, means, products = shares / shares.sum(), np.zeros(data.n), np.zeros((data.n, data.n))
+    for rows in gen_batches(len(shares), _BATCH):
+        scores = levels.scores(data.spins[rows], data.sizes)
+        means += shares[rows] @ scores
+        products += scores.T * shares[rows] @ scores
+    return shares, means, products
