@@ -155,10 +155,10 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
         coded = bool(codes)
         if not codes:
             span = abs(run[-1] - last)
-            far = abs(first) > max(_RATING, 3 * abs(last)) and span < len(rest)
+            far = abs(first) > _RATING and span < len(rest)
             rare = is_rare(held[0], total) and span < 2 * len(rest) - 1
             possible = len(rest) > 1 and _is_rating(rest) and (far or rare)
-            coded = far and run[-1] != 0  # and so no count
+            coded = far and abs(first) > 3 * abs(last) and run[-1] != 0  # and so no count
         elif first in _SIGNED:
             possible = last >= 0
         else:  # a column may be coded as 0/7, and may lie about a code
@@ -166,7 +166,8 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
             possible = not centred and not (len(rest) == 1 and 0 < first < 9)
         if possible:
             hits = sum(held) if sign < 0 else max(held) if codes or first > _RATING else 1
-            if (hole := _hole(rest, end, hits)) or (first < 0 and _is_rating(rest)):
+            shelf = _shelf(cells) if first in _SIGNED else 0
+            if (hole := max(_hole(rest, end, hits), shelf)) or (first < 0 and _is_rating(rest)):
                 yield _End(end, hits, coded, hole)
 
 
@@ -187,6 +188,22 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
         abrupt = cells * lopsided * (_STEEP if max(rest) >= _RATING else 1)  # a wide tail goes on
         return max(max(rest[0], rest[1]) - _STEEP * cells, abrupt, hole * (cells > FEW))
     return hole
+
+
+def _shelf(cells: Cells) -> float:
+    """Return the hole around negative numbers that stop short, as -1 to -5 do below an income.
+
+    A tail has fewer cells than lie just above 0, does not rise again, and ends as gradually as it
+    has thinned. That is not asked of numbers that reach far below 0, unless there is a cliff there.
+    """
+    reach = -int(min(number for number in cells if number > -_RATING))
+    step = math.gcd(*map(int, cells))
+    if _STEEP * reach >= max(cells) and _STEEP * (cells[-step] + 1) > min(cells[0], cells[step]):
+        return 0
+    tail = np.array([cells[step], *(cells[-k] for k in range(step, reach + 1, step))])
+    mirror = sum(count for number, count in cells.items() if 0 < number <= reach)
+    due = tail[-1] * min(tail[-1] / max(tail[-2], 1), 1)
+    return _STEEP * max(tail[1:].sum() - 2 * mirror, (tail[1:] - 2 * tail[:-1]).max(), due)
 
 
 def _hole_below_zero(ratings: list[Cells]) -> float:

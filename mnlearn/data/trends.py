@@ -16,7 +16,7 @@ from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import Key, code_of, is_code
 
 _FEWEST_ITEMS = 4
-_MOST_SHARE = 0.15  # of the cells, or twice that at a usual code: a fuller end is an answer
+_MOST_SHARE = 0.3  # of the cells, or half that in rows that it mostly fills: else it is an answer
 _MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
 _CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
@@ -25,9 +25,15 @@ _SURE, _SURE_TIE = 3, 4  # standard errors: of a lag, and of one correlation amo
 _COMPANY = 3  # times as many of a row's other cells are codes, where one is
 
 
-def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> Iterator[Doubt]:
-    """Yield the highest or lowest numbers of ratings, if the rows show that they are no levels."""
-    if len(ratings) < _FEWEST_ITEMS:
+def turning_ends(
+    ratings: Sequence[Column], pairs: Sequence[Column], valid: Collection[Key | None]
+) -> Iterator[Doubt]:
+    """Yield the highest or lowest numbers of ratings, if the rows show that they are no levels.
+
+    The `pairs`, columns of two numbers, only bear witness.
+    """
+    judged, ratings = len(ratings), [*ratings, *pairs[:SAMPLE]]
+    if not judged or len(ratings) < _FEWEST_ITEMS:
         return
     rows = slice(None, None, 1 + len(ratings[0].codes) * len(ratings[:SAMPLE]) // _MOST_CELLS)
     numbers = np.column_stack([_numbers(column, rows) for column in ratings])
@@ -35,9 +41,11 @@ def turning_ends(ratings: Sequence[Column], valid: Collection[Key | None]) -> It
         scales, starts = defaultdict(list), np.nanmin(sign * numbers, axis=0, initial=np.inf)
         for j, column in enumerate(ratings):
             scales[max(sign * number for number in _points(column))].append(j)
-        for end, own in scales.items():
+        for end, members in scales.items():
+            if not (own := [j for j in members if j < judged]):
+                continue
             # Fewer items will do if they overshoot the others by a step, or by a run of codes.
-            reach = _MOST_CODES if is_code(sign * end) else 1
+            reach = _MOST_CODES if is_code(sign * end) or end > FEW else 1
             shorter = [j for n in range(reach) for j in scales.get(end - 1 - n, ())]
             support = len(own) + (starts[shorter] == starts[own].min()).sum()
             if sign * end not in valid and support >= _FEWEST_ITEMS:
@@ -80,7 +88,8 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     `others` count where that is sure. Usual `codes` that crowd into rows need only be middling.
     """
     last, count, coded = steps == 0, steps.shape[1], all(map(is_code, codes))
-    if last.mean() > _MOST_SHARE * (1 + coded):
+    filling = last * (2 * last.sum(axis=1, keepdims=True) > max(count, _FEWEST_ITEMS))
+    if last.mean() + filling.mean() * (not coded) > _MOST_SHARE:
         return False
     whole = last.all(axis=1).sum()
     if count >= _FEWEST_ITEMS and whole >= FEW / 2 and is_most(whole * count, last.sum()):

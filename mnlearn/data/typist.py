@@ -117,7 +117,9 @@ class Typist:
         """
         doubts = self.strays.doubts() + self._doubts + typos.stand_ins(self.columns, self._valid)
         doubted = {doubt.name for doubt in doubts}
-        doubts += turning_ends([c for c in self._rated if c.name not in doubted], self._valid)
+        rated = [c for c in self._rated if c.name not in doubted]
+        bits = [c for c in self.columns if len(c.counts) == 2 and is_rated(c)] if rated else []
+        doubts += turning_ends(rated, [c for c in bits if c.name not in doubted], self._valid)
         if lost := [d for d in doubts if len(d.values) < (spared or {}).get(d.name, 0)]:
             self.notices.append(typos.described(lost))
         unclear = self._read_blanks()

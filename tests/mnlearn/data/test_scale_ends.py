@@ -46,6 +46,50 @@ def test_a_code_beside_the_scale_is_refused_until_it_is_named(lowest, shares, co
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("shares", "codes", "share", "items"),
+    [
+        ([10, 20, 30, 25, 15], [6], 0.22, 9),
+        ([10, 20, 30, 25, 15], [11], 0.1, 1),
+        ([10] * 10, [11, 12], 0.15, 1),
+        ([50, 50], [3], 0.2, 1),
+    ],
+)
+def test_a_code_that_is_frequent_or_unusual_is_refused(shares, codes, share, items, seed):
+    table = pd.concat([ratings(1, shares, 9 * seed + k) for k in range(3)], ignore_index=True)
+    rng = np.random.default_rng(seed + 99)
+    gaps = (rng.random(table.shape) < share) & (np.arange(9) < items)
+    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))}"):
+        read_table(table.mask(gaps, rng.choice(codes, table.shape)))
+
+
+MEASURES = {
+    "income": lambda rng: rng.lognormal(9, 1, 400).round(-2) * (rng.random(400) < 0.9),
+    "hours": lambda rng: rng.normal(35, 12, 400).clip(0).round(),
+    "slider": lambda rng: rng.normal(30, 25, 400).clip(0, 100).round(),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("codes", [[-2], [-4], [-1, -2, -3, -4, -5]])
+@pytest.mark.parametrize("kind", MEASURES)
+def test_a_panel_study_s_negative_codes_are_no_measurements(kind, codes, seed):
+    rng, items = np.random.default_rng(seed), ratings(1, [1] * 5, seed)
+    gaps, clean = rng.random(400) < 0.12, MEASURES[kind](rng)
+    table = items.assign(x=np.where(gaps, rng.choice(codes, 400), clean))
+    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
+        read_table(table)
+    assert read_table(table, missing=codes).equals(read_table(table.assign(x=table.x.mask(gaps))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("mean", "spread", "step"), [(2, 3, 1), (25, 10, 1), (4, 2, 2), (0, 2, 1)])
+def test_a_tail_that_thins_out_below_zero_is_read(mean, spread, step, seed):
+    change = step * np.random.default_rng(seed).normal(mean, spread, 400).round()
+    assert read_table(ratings(1, [1] * 5, seed).assign(change=change)).notna().all(axis=None)
+
+
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("common", [0, 0.5, 0.9])
 @pytest.mark.parametrize(
     ("lowest", "shares"),
