@@ -120,6 +120,30 @@ def coded(kind, rng, rows):
     return "refused" if named else "wrong", (name, code, cells, table[name].value_counts())
 
 
+STUDIES = (
+    (-1, -2, -3, -4, -5),
+    (-4,),
+    (-1, -2, -10, -11),
+    (-70, -98, -100),
+    (-121, -818),
+    (-32768,),
+    (996, 997, 998),
+    (888888, 988888),
+)
+
+
+def studied(kind, rng, rows):
+    """Put one large study's own codes in 3 to 30 % of a column of a survey."""
+    table, codes = table_of("items, age, income", rng, 100 + rows), STUDIES[rng.integers(8)]
+    if codes[0] > 0 and codes[0] < 3 * table[kind].max():
+        codes = (99999998,)
+    gaps = rng.random(len(table)) < rng.uniform(0.03, 0.3)
+    table[kind] = table[kind].mask(gaps, rng.choice(codes, len(table)))
+    found = read(table.drop(columns="change"))
+    named = isinstance(found, str) and any(f"{code}" in found for code in codes)
+    return "refused" if named else "wrong", (codes, gaps.sum())
+
+
 ADJOINING = {
     "0 or 1, -1": (0, 1, [-1]),
     "1 or 2, -1 and -2": (1, 2, [-2, -1]),
@@ -168,6 +192,7 @@ def main():
     trials = {
         ordinary: ORDINARY,
         coded: (*CODED, "items, age, income"),
+        studied: ("q0", "sex", "age", "income", "bmi", "children", "visits"),
         adjoining: ADJOINING,
         totalled: ("binary", "counts", "skewed measures"),
     }
@@ -179,7 +204,7 @@ def main():
                 outcome, details = trial(kind, rng, rows)
                 outcomes[outcome] += 1
                 if arguments.show and outcome != (
-                    "refused" if trial in (coded, adjoining) else "right"
+                    "refused" if trial in (coded, studied, adjoining) else "right"
                 ):
                     print(f"  {k}, {rows} rows:", " ".join(str(details).split())[:260])
             print(f"{trial.__name__:9} {kind:21}", dict(outcomes))

@@ -2,7 +2,7 @@
 
 A real tail thins out before it ends, and does not pile up again. So strays are measured by the
 hole before them: the unused steps, times the cells on either side. The columns of one rating
-scale are judged together. Weaker cases need a hole several times as large: a number that is no
+scale are judged together. Weaker cases need a hole several times as large: a lone number that is no
 usual code, a code that other ratings hold as a level, and one among counts. A lone count below
 100 is never doubted.
 """
@@ -26,6 +26,8 @@ _HOLE = 16  # the smallest that is doubted
 _ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
 _RATING = 10  # no rating scale goes beyond this
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
+_MOST_CODES = 9  # different ones at one end
+_REPEATS = 3  # of numbers at an end, before they are taken for more than outliers
 _SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 
 Cells = Counter[float]  # how many cells hold each number
@@ -137,7 +139,7 @@ class Strays:
 def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     """Yield the ends on one side that may be strays, the longest first.
 
-    They are runs of codes or, beside a rating, any one number that is rare or far out.
+    They are runs of usual codes, a slip beside a rating, or any numbers that pile up far out.
     """
     run, total = list(cells)[::-sign], cells.total()
     if len(run) < 2 or sign * run[0] <= 0:
@@ -148,27 +150,55 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     mirrored = all(-number in cells for number in run)
     if mirrored and abs(run[0]) < 9 and not minus:
         return
-    codes = list(takewhile(lambda number: sign * number > 0 and is_code(number), run[:-1]))
-    for size in range(len(codes) or 1, 0, -1):
-        end, last, rest = run[:size][::-1], run[size], _without(cells, run[:size])
+    outer = list(takewhile(lambda number: sign * number > 0, run[:-1][:_MOST_CODES]))
+    for size in range(len(outer), 0, -1):
+        end, last = run[:size][::-1], run[size]
         first, held = end[0], [cells[number] for number in end]
-        coded = bool(codes)
-        if not codes:
-            span = abs(run[-1] - last)
-            far = abs(first) > _RATING and span < len(rest)
-            rare = is_rare(held[0], total) and span < 2 * len(rest) - 1
-            possible = len(rest) > 1 and _is_rating(rest) and (far or rare)
-            coded = far and abs(first) > 3 * abs(last) and run[-1] != 0  # and so no count
-        elif first in _SIGNED:
+        usual = all(is_code(number) or (number == 6 and {7, 8} <= {*end}) for number in end)
+        if usual and first in _SIGNED:
             possible = last >= 0
-        else:  # a column may be coded as 0/7, and may lie about a code
+        elif usual:  # a column may be coded as 0/7, and may lie about a code
             centred = 2 * sum(held) > total and last > max(_RATING, first / 2)
-            possible = not centred and not (len(rest) == 1 and 0 < first < 9)
+            possible = not centred and not (size == len(run) - 1 and 0 < first < 9)
+        else:
+            possible = size == 1 and _is_slip(cells, run)
+        distant = abs(first) > max(_RATING, 3 * abs(last)) and run[-1] != 0  # and so no count
+        coded = usual or (possible and distant)
+        if not (usual or mirrored) and _is_pile(cells, run, size):
+            possible = coded = True
         if possible:
-            hits = sum(held) if sign < 0 else max(held) if codes or first > _RATING else 1
-            shelf = _shelf(cells) if first in _SIGNED else 0
+            rest = _without(cells, end)
+            hits = sum(held) if sign < 0 else max(held) if usual or first > _RATING else 1
+            shelf = _shelf(cells) if first < 0 <= last else 0
             if (hole := max(_hole(rest, end, hits), shelf)) or (first < 0 and _is_rating(rest)):
                 yield _End(end, hits, coded, hole)
+
+
+def _is_slip(cells: Cells, run: list[float]) -> bool:
+    """Tell whether the first of the `run` is rare, or beyond any rating, and the rest is one."""
+    span, rest = abs(run[-1] - run[1]), run[1:]
+    far = abs(run[0]) > _RATING and span < len(rest)
+    rare = is_rare(cells[run[0]], cells.total()) and span < 2 * len(rest) - 1
+    return len(rest) > 1 and (far or rare) and _is_rating(rest)
+
+
+def _is_pile(cells: Cells, run: list[float], size: int) -> bool:
+    """Tell whether the first numbers of the `run` act as a study's own codes, whatever they are.
+
+    Those recur among its few negative numbers, or lie further out than the rest of the column
+    reaches and than its tail would take it: across 0, or again and again.
+    """
+    end, tail, kept = run[:size], run[size : size + FEW], len(run) - size
+    if kept < 2 or any(number % 1 and abs(number) < 100 for number in end):
+        return False
+    held, span = sum(cells[number] for number in end), abs(tail[0] - run[-1])
+    recur, negative = held - size >= _REPEATS, end[-1] < 0 <= max(run[: _MOST_CODES + 1])
+    reach = max(span, abs(tail[0]), 2 * abs(tail[0] - tail[-1]))
+    dense = kept > MOST_POINTS or span < 2 * kept - 2  # unlike a few doses
+    far = dense and size <= _STEEP and abs(end[-1]) > _RATING and abs(end[-1] - tail[0]) > reach
+    if negative:
+        return recur or (far and tail[0] >= 0)
+    return recur and far and 2 * held < cells.total()
 
 
 def _hole(rest: Cells, end: list[float], cells: int) -> float:
@@ -180,8 +210,10 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     unused = (first - tail[0]) * math.copysign(1, first) / step - 1
     hole = rest[tail[0]] * unused * cells if unused >= 1 else 0
     if first < 0 <= tail[0]:  # a change of sign is a hole, unless the cells thin out across it
-        if first not in _SIGNED or (end == [-1] and tail[0] > 0):
+        if (is_code(first) and first not in _SIGNED) or (end == [-1] and tail[0] > 0):
             return math.inf
+        if first not in _SIGNED:
+            return hole
         if tail[0] > 0:
             return rest[tail[0]] * cells
         lopsided = end == [-1] and max(rest) != 2  # -1 to 2 is a scale that lost its end
@@ -194,16 +226,17 @@ def _shelf(cells: Cells) -> float:
     """Return the hole around negative numbers that stop short, as -1 to -5 do below an income.
 
     A tail has fewer cells than lie just above 0, does not rise again, and ends as gradually as it
-    has thinned. That is not asked of numbers that reach far below 0, unless there is a cliff there.
+    has thinned. That counts the less, the further it reaches, unless there is a cliff at 0.
     """
-    reach = -int(min(number for number in cells if number > -_RATING))
-    step = math.gcd(*map(int, cells))
-    if _STEEP * reach >= max(cells) and _STEEP * (cells[-step] + 1) > min(cells[0], cells[step]):
-        return 0
-    tail = np.array([cells[step], *(cells[-k] for k in range(step, reach + 1, step))])
+    below = [number for number in cells if number < 0]
+    reach, step = -below[0], math.gcd(*map(int, cells)) or 1
+    cliff = _STEEP * (cells[-step] + 1) <= min(cells[0], cells[step])
+    weight = _STEEP if cliff else np.clip(max(cells) / reach - 2, 0, _STEEP)
+    held = np.array([cells[number] for number in below])
+    inner = np.array([cells[number + step or step] for number in below])
     mirror = sum(count for number, count in cells.items() if 0 < number <= reach)
-    due = tail[-1] * min(tail[-1] / max(tail[-2], 1), 1)
-    return _STEEP * max(tail[1:].sum() - 2 * mirror, (tail[1:] - 2 * tail[:-1]).max(), due)
+    due = held[0] * min(held[0] / max(inner[0], 1), 1)
+    return weight * max(held.sum() - 2 * mirror, (held - 2 * inner).max(), due)
 
 
 def _hole_below_zero(ratings: list[Cells]) -> float:
@@ -244,9 +277,9 @@ def _without(cells: Cells, numbers: Collection[float]) -> Cells:
     return Cells({n: count for n, count in cells.items() if n not in numbers}) if numbers else cells
 
 
-def _are_whole(cells: Cells) -> bool:
+def _are_whole(cells: Collection[float]) -> bool:
     return all(map(float.is_integer, cells))
 
 
-def _is_rating(cells: Cells) -> bool:
+def _is_rating(cells: Collection[float]) -> bool:
     return all(abs(number) <= _RATING for number in cells) and _are_whole(cells)

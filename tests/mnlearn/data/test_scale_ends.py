@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import ndtri
 
-from mnlearn import read_table
+from mnlearn import BayesianIsing, read_table
 from mnlearn.analysis.groups import pool
 from mnlearn.analysis.resampling import Rows
 from mnlearn.data.coding import encode
@@ -53,6 +53,8 @@ def test_a_code_beside_the_scale_is_refused_until_it_is_named(lowest, shares, co
         ([10, 20, 30, 25, 15], [11], 0.1, 1),
         ([10] * 10, [11, 12], 0.15, 1),
         ([50, 50], [3], 0.2, 1),
+        ([50, 50], [6, 7, 8], 0.05, 1),
+        ([30, 30, 20, 20], [-70, -98, -100], 0.6, 9),
     ],
 )
 def test_a_code_that_is_frequent_or_unusual_is_refused(shares, codes, share, items, seed):
@@ -71,14 +73,20 @@ MEASURES = {
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("codes", [[-2], [-4], [-1, -2, -3, -4, -5]])
+@pytest.mark.parametrize(
+    "codes",
+    [[-2], [-4], [-1, -2, -3, -4, -5], [-1, -10, -11], [-121, -818], [2**31 - 1], [8e6, 9e6]],
+)
 @pytest.mark.parametrize("kind", MEASURES)
-def test_a_panel_study_s_negative_codes_are_no_measurements(kind, codes, seed):
+def test_a_study_s_own_codes_are_no_measurements(kind, codes, seed):
     rng, items = np.random.default_rng(seed), ratings(1, [1] * 5, seed)
     gaps, clean = rng.random(400) < 0.12, MEASURES[kind](rng)
     table = items.assign(x=np.where(gaps, rng.choice(codes, 400), clean))
-    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
+    advice = f"--missing={','.join(str(int(code)) for code in codes)};"
+    with pytest.raises(ValueError, match=advice):
         read_table(table)
+    with pytest.raises(ValueError, match="may mark a missing value"):
+        BayesianIsing().fit(items, covariates=table[["x"]])
     assert read_table(table, missing=codes).equals(read_table(table.assign(x=table.x.mask(gaps))))
 
 
