@@ -11,7 +11,7 @@ from mnlearn.data.levels import Column, key_of, listing
 from mnlearn.data.thresholds import MOST, is_most, is_rare
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
-_WRITTEN = {"NA", "NaN", "nan", "NULL", "null", "\\N", "."}
+_WRITTEN = {"NA", "NaN", "nan", "NULL", "null", "\\N", ".", "-", "–", "—"}
 
 
 def is_marked(column: Column) -> bool:
@@ -23,7 +23,7 @@ def is_marked(column: Column) -> bool:
 
 
 def with_written_blanks(column: Column) -> Column:
-    """Empty the cells beside one mark that hold NA or a dot, as R and SAS write every blank."""
+    """Empty the cells beside one mark that hold NA, a dot or a dash, as many write every blank."""
     if len(column.counts) != 1 or column.typed or column.empty:
         return column
     values = [None if str(value).strip() in _WRITTEN else value for value in column.values]

@@ -73,7 +73,10 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     full = tuple(c for c in summed if c.counts.total() == size)
     shares = tuple(c for c in summed if any(0 <= k <= 1 for k in c.counts if isinstance(k, float)))
     counts = tuple(c for c in summed if 0 in c.counts and not (summed[c] % 1).any())
-    for chosen in dict.fromkeys(c for c in (tuple(summed), full, shares, counts) if len(c) > 1):
+    top = sum((amounts / (abs(amounts).max() or 1))[c.codes] for c, amounts in summed.items())
+    filled = tuple(c for c in summed if c.keys[c.codes[np.argmax(top)]] is not None)
+    choices = tuple(summed), full, shares, counts, filled
+    for chosen in dict.fromkeys(c for c in choices if len(c) > 1):
         part = {column: summed[column] for column in chosen}
         if (sums := _sums(part, marks := _marks(part))).any():
             total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns)))
@@ -83,8 +86,9 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         total |= _of_one_column(summed, *full)
     total |= worded | (odd & _look_alike(total, [shapes]))
     total |= _stale(summed, total, odd, towering)
-    if (strange := (towering | broken) & ~total).any():  # as good as a label, but for a sum
-        total |= _summaries(summed, total.astype(np.intp), total | strange, sums=False)
+    for strange in towering | broken, broken:  # as good as a label, but for a sum
+        if (strange & ~total).any():
+            total |= _summaries(summed, total.astype(np.intp), total | strange, sums=False)
     return np.flatnonzero(total | _extremes(summed, total, odd))
 
 
@@ -152,6 +156,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     def near(values: Floats, column: Column, row: int) -> Mask:
         return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
 
+    given = (numbers[c][np.bincount(c.codes[cases], minlength=len(c.keys)) > 0] for c in summed)
+    ratings = {n for n in np.unique(np.concatenate([*given])) if n <= MOST_POINTS and not n % 1}
     found, surprise = np.zeros(size, bool), np.zeros(size)
     places = np.searchsorted(cases, rows).tolist()
     blocks = list(pairwise(sorted({0, *places, len(cases)})))
@@ -159,8 +165,7 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
             found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
         own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        rating = all(cell <= MOST_POINTS and not cell % 1 for cell in own)
-        if found[row] and (len(own) > 2 - labelled or not rating):
+        if found[row] and (len(own) > 2 - labelled or not own <= ratings):
             alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
             surprise[row] = sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)

@@ -13,6 +13,7 @@ Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" an
 MISSING = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing"}
 # These stand for a gap too, except opposite a single label: none/some, -/+.
 MISSING_OR_LOW = {"none", "-", "--", "–", "—"}
+_UNTICKED = MISSING_OR_LOW - {"none"} | {"☐"}
 TICKS = {"x", "×", "*", "✓", "✔", "✅", "☑", "☒", "√"}
 # Values on one side of a pair are synonyms, if the pair covers the whole column.
 OPPOSITES: list[tuple[set[Key], set[Key]]] = [
@@ -35,8 +36,7 @@ OPPOSITES: list[tuple[set[Key], set[Key]]] = [
 _CONTRASTS = OPPOSITES + [
     (set(low.split()), set(high.split()))
     for low, high in [
-        ("✗ ✘ ✕ ✖ ❌ × x ☐ ☒", "✓ ✔ ✅ ☑ √"),
-        ("☐", "☒"),
+        ("✗ ✘ ✕ ✖ ❌ × x ☒", "✓ ✔ ✅ ☑ √"),
         ("-", "+"),
         ("absence abwesend ausente assente", "presence présent anwesend presente"),
         ("negativ négatif negativo 阴性 陰性", "positiv positif positivo 阳性 陽性"),
@@ -161,13 +161,15 @@ def lower_of(a: Key, b: Key) -> Key | None:
     """Return the one of two values that means "no", or is less; None if they do not tell."""
     if isinstance(a, float) and isinstance(b, float):
         return min(a, b)
+    if empty := [key for key in (a, b) if key in _UNTICKED]:
+        return empty[0]
     one, other = (_WORD.findall(_bare(_text(key))) for key in (a, b))
     ways = [(a, one, other), (b, other, one)]
     for says_no in (_contrasts, _negates, _is_no, _denies):
         found = [key for key, own, rest in ways if says_no(own, rest)]
         if len(found) == 1:
             return found[0]
-    return next((key for key in (a, b) if key == 0 or key in MISSING_OR_LOW), None)
+    return next((key for key in (a, b) if key in (0, "none")), None)
 
 
 def is_low(key: Key) -> bool:

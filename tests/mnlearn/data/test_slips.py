@@ -92,6 +92,28 @@ def test_subtotals_with_shares_or_of_one_column_are_skipped(subtotal):
 
 
 @pytest.mark.parametrize(
+    ("table", "subtotal"),
+    [
+        (BITS.mask(RNG.random(BITS.shape) < 0.05), lambda block: block.iloc[:, :3].sum()),
+        (1 + BITS + BITS.shift(1, fill_value=0), lambda block: block.count()),
+    ],
+)
+def test_subtotals_of_some_columns_or_that_count_few_rows_are_skipped(table, subtotal):
+    named = table.set_axis([f"p{k}" for k in table.index])
+    blocks = enumerate(named.iloc[rows] for rows in np.split(np.arange(300), [90, 100, 200]))
+    parts = (part for k, b in blocks for part in (b, subtotal(b).to_frame("kokku" + "!" * k).T))
+    assert_same(read(pd.concat(parts).to_csv(index_label="who")), read(text(table)))
+
+
+def test_a_dash_or_an_empty_box_is_no_tick():
+    assert_same(read(text(BITS.replace({0: "☐", 1: "x"}))), BITS)
+    dashed = text(BITS.replace({0: "-"}))
+    with pytest.raises(ValueError, match="--blank 0"):
+        read(dashed)
+    assert_same(read(dashed, blank=0), BITS)
+
+
+@pytest.mark.parametrize(
     ("table", "advice"),
     [
         (BITS.assign(q0=BITS.q0.mask(SKIPPED, 9), z=4 + np.arange(300) % 6), "--missing=q0=9"),
