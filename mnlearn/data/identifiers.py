@@ -1,23 +1,26 @@
-"""The identifier that ties rows together, whatever its column is called."""
+"""The identifier that ties rows together, whatever its column is called, and if it has none."""
 
 from collections.abc import Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from scipy import fft
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import BinaryData
 from mnlearn.data.labels import is_site_name
 from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE
+from mnlearn.data.thresholds import FEW, MANY, MOST, RARE, SAMPLE
 from mnlearn.data.variables import variable_at
-from mnlearn.data.wordings import MOST_POINTS
 
 _ROWS = 10_000  # that are looked at, about
 _SURE = 4  # standard errors
 _FEWEST = 5  # numbers: so few show nothing
 _JUMPS = 2 / 3  # of the variance between labels lies between near ones, at least
+_MOST_WAVES, _WAVE_COLUMNS = 8, 50  # more waves show as the rhythm of a series
+_ALIKE = 0.1  # the least correlation of two waves that matters
 _CROWDED = 2.5  # times the rows of one quarter of the numbers in another, or of the mean in one
 
 
@@ -47,15 +50,39 @@ def unnamed_identifier(data: BinaryData) -> pd.Series | None:
     for j in np.r_[many[:FEW], many[FEW:][-FEW:]]:
         variable = variable_at(data, j)
         numbers, levels = variable.measured, np.array([*variable.levels, np.nan])
-        few = not variable.continuous and levels.dtype.kind == "f"
         named = is_site_name(variable.name)
-        if few and (levels[0] > MOST_POINTS or named):  # and so no rating
+        if not variable.continuous and levels.dtype.kind == "f":
             numbers = levels[variable.codes]
         if numbers is not None and (named or look_assigned(numbers)):
             uneven, whole = unevenness(numbers, data.spins, np.delete(np.arange(data.n), j))
             if uneven > max(RARE, _JUMPS * whole) and not _is_score(numbers, data, j):
                 found[uneven] = pd.Series(numbers, name=variable.name)
     return found[max(found)] if found else None
+
+
+def stacked_waves(data: BinaryData) -> pd.Series | None:
+    """Return each row's place in its wave, if equal blocks list the same people in one order.
+
+    Rows a block apart are then far more alike than any nearer ones, unlike those of a sort or a
+    series. Blocks that are exact copies count as rows, as whole weights do.
+    """
+    m, spins = len(data.spins), data.spins[:, :_WAVE_COLUMNS]
+    for size in (m // k for k in range(_MOST_WAVES, 1, -1) if m % k == 0 and m // k >= MANY):
+        first, second = (_standard(spins[start:][: min(m - size, _ROWS)]) for start in (0, size))
+        alike = (first * second).mean(axis=1)
+        sure = alike.mean() > max(_ALIKE, _SURE * alike.std() / np.sqrt(len(alike)))
+        if sure and not np.array_equal(first, second):
+            power = (abs(fft.rfft(first, 2 * len(first), axis=0)) ** 2).mean(axis=1)
+            if alike.mean() > 2 * fft.irfft(power)[1 : size // 2].max() / len(first):
+                table = crc32(spins.tobytes()) * size  # or other tables would have its people
+                return pd.Series(table + np.arange(m) % size, name="position in the wave")
+    return None
+
+
+def _standard(spins: Spins) -> Floats:
+    """Return columns with a mean of 0 and a variance of 1, and 0 where a cell is missing."""
+    cells = np.ma.masked_equal(spins, 0)
+    return ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
 
 
 def look_assigned(numbers: Floats) -> bool:
@@ -92,8 +119,7 @@ def unevenness(numbers: Floats, spins: Spins, columns: Indices) -> tuple[float, 
     _, value, sizes = np.unique(numbers[rows], return_inverse=True, return_counts=True)
     if len(sizes) <= max(_FEWEST, lone) or not len(columns):
         return 0, 0
-    cells = np.ma.masked_equal(spins[np.ix_(rows, columns[:SAMPLE])], 0)
-    cells = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
+    cells = _standard(spins[np.ix_(rows, columns[:SAMPLE])])
     means = pd.DataFrame(cells).groupby(value).mean().to_numpy()
     rest, free = cells - means[value], len(sizes) ** 2 / (1 / (sizes - 1)).sum()
     within = rest.T / (sizes - 1)[value] @ rest / len(sizes)  # each number counts once

@@ -16,7 +16,7 @@ _DATE = re.compile(
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|dob)($|[\W_]))|[a-z]Date$")
 # These names mark an identifier even if it has few values, as in a diary study of six people.
 _PERSON_NAME = re.compile(
-    r"(?i)(person|u?subj(ect)?|participant|pat(ient)?|resp(ondent)?|user|child|student)?"
+    r"(?i)(person|u?subj(ect)?|participant|pat(ient)?|resp(ondent)?|user|child|student|record)?"
     r"[\W_]?id|participant|idn[or]|ppn|(participant|subject|patient|respondent)[\W_]?(number|code)"
 )
 _ID_NAME = re.compile(
@@ -55,10 +55,12 @@ def label_kind(column: Column, header: Hashable, first: bool = False) -> str | N
     if dated or all(_DATE.fullmatch(str(key)) for key in column.counts):
         return "date"
     numbers = [key for key in column.counts if isinstance(key, float)]
+    if _PERSON_NAME.fullmatch(str(header)):
+        return "identifier"
     if not all(map(float.is_integer, numbers)):
         return None
     many = different > min(FEW, rows - 1)
-    if _PERSON_NAME.fullmatch(str(header)) or (many and is_id_name(header)):
+    if many and is_id_name(header):
         return "identifier"
     if not many or not is_most(different, rows):
         return None

@@ -13,7 +13,7 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence, Selection
-from mnlearn.data.identifiers import unnamed_identifier
+from mnlearn.data.identifiers import stacked_waves, unnamed_identifier
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import Covariates, beside, encode_covariates
@@ -58,7 +58,7 @@ def cluster_labels(
 ) -> pd.Series | None:
     """Return the cluster of each row of `data`: as `given`, or the identifier that `X` carries."""
     if given is None and heeds_rows(learner) and (given := clusters_of(X)) is None:
-        return unnamed_identifier(data)
+        return stacked_waves(data) if (found := unnamed_identifier(data)) is None else found
     if given is None:
         return None
     frame = beside(given, "clusters", X, sample_weight, data)

@@ -272,6 +272,28 @@ def test_numbers_that_tie_rows_together_are_the_cluster_under_any_name(reading):
     assert fit.adjacency_.sum() // 2 <= 1
 
 
+@pytest.mark.parametrize(("name", "step"), [("VP", 1), ("record_id", 1), ("ID", 1.01)])
+def test_a_few_people_are_clusters_however_they_are_numbered(name, step):
+    X, ids = panel(np.random.default_rng(0), people=8, visits=60)
+    table = read_table(pd.DataFrame(X * 1).add_prefix("q").assign(**{name: step * (ids + 1)}))
+    assert np.array_equal(evidence(table).clusters, pd.factorize(ids)[0])
+
+
+@pytest.mark.parametrize("waves", [2, 5])
+def test_stacked_waves_need_no_identifier(waves):
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.random((150, 20)) < 0.5, (waves, 1)) ^ (rng.random((150 * waves, 20)) < 0.1)
+    fit = BayesianIsing().fit(X)
+    assert np.array_equal(fit.evidence_.clusters, np.arange(len(X)) % 150)
+    assert fit.adjacency_.sum() // 2 <= 1
+
+
+def test_equal_blocks_that_are_sorted_or_copied_are_no_waves():
+    blocks = [block[np.argsort(block.sum(axis=1))] for block in np.split(CHAIN, 4)]
+    assert evidence(np.concatenate(blocks)).clusters is None
+    assert evidence(np.tile(CHAIN[:200], (3, 1))).clusters is None
+
+
 @pytest.mark.parametrize("effect", [np.sqrt, np.sin, lambda age: 2.0 * (age > 4)])
 def test_a_measurement_in_whole_numbers_is_no_cluster(effect):
     rng = np.random.default_rng(0)
