@@ -165,9 +165,10 @@ class IsingModel(Exports):
     ) -> pd.DataFrame:
         """Return a row for each variable, with the probability of each code given some values.
 
-        It is exact where connected variables have at most 2²⁴ states, and else sampled. `given`
-        holds codes or values of `levels`. Where those overlap, `given_as` says "codes" or "values";
-        a model that was fitted on codes, as `read_table` gives them, assumes codes.
+        It is exact where connected variables have at most 2²⁴ states or a thin graph, such as a
+        tree, and else sampled. `given` holds codes or values of `levels`. Where those overlap,
+        `given_as` says "codes" or "values"; a model that was fitted on codes, as `read_table`
+        gives them, assumes codes.
         """
         known, couplings, fields = self._conditioned(given, given_as)
         chances = (known[:, None] == np.arange(self.sizes.max())).astype(float)
@@ -179,7 +180,8 @@ class IsingModel(Exports):
     def log_partition(self, seed: Any = 0) -> tuple[float, float]:
         """Return ln Z and its standard error, which is 0 where the result is exact.
 
-        Connected parts of more than 2²⁴ states are estimated by annealed importance sampling.
+        Connected parts of more than 2²⁴ states are estimated by annealed importance sampling,
+        unless their graph is thin.
         """
         rng = np.random.default_rng(seed)
         return partition.log_partition(self.sparse_couplings, self.fields, rng)
@@ -258,8 +260,8 @@ class IsingModel(Exports):
         """Return the model of greatest likelihood on the network's edges, or on all pairs.
 
         It reproduces the table's marginals, and its correlations on those pairs. Parts of up to
-        2²⁰ states are solved exactly, and larger ones by sampling. Missing cells are summed out.
-        `min_sum` says that rows with a lower sum score were left out of the table.
+        2²⁰ states are solved exactly, as thin ones mostly are, and others by sampling. Missing cells
+        are summed out. `min_sum` says that rows with a lower sum score were left out of the table.
         """
         data = self.rows_of(table, sample_weight)
         data = weighed(data, weights_are or getattr(table, "weights_are", None))
