@@ -260,7 +260,7 @@ class IsingModel(Exports):
         """Return the model of greatest likelihood on the network's edges, or on all pairs.
 
         It reproduces the table's marginals, and its correlations on those pairs. Parts of up to
-        2²⁰ states are solved exactly, as thin ones mostly are, and others by sampling. Missing cells
+        2²⁰ states are solved exactly, as most thin ones are, and others by sampling. Missing cells
         are summed out. `min_sum` says that rows with a lower sum score were left out of the table.
         """
         data = self.rows_of(table, sample_weight)
