@@ -20,6 +20,7 @@ _SURE = 4  # standard errors
 _FEWEST = 5  # numbers: so few show nothing
 _JUMPS = 2 / 3  # of the variance between labels lies between near ones, at least
 _MOST_WAVES, _WAVE_COLUMNS = 8, 50  # more waves show as the rhythm of a series
+_PAIRS = 1000  # of rows a wave apart, that are looked at
 _ALIKE = 0.1  # the least correlation of two waves that matters
 _CROWDED = 2.5  # times the rows of one quarter of the numbers in another, or of the mean in one
 
@@ -68,7 +69,7 @@ def stacked_waves(data: BinaryData) -> pd.Series | None:
     """
     m, spins = len(data.spins), data.spins[:, :_WAVE_COLUMNS]
     for size in (m // k for k in range(_MOST_WAVES, 1, -1) if m % k == 0 and m // k >= MANY):
-        first, second = (_standard(spins[start:][: min(m - size, _ROWS)]) for start in (0, size))
+        first, second = (_standard(spins[start:][: min(m - size, _PAIRS)]) for start in (0, size))
         alike = (first * second).mean(axis=1)
         sure = alike.mean() > max(_ALIKE, _SURE * alike.std() / np.sqrt(len(alike)))
         if sure and not np.array_equal(first, second):

@@ -209,7 +209,10 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     step = steps.min() if _is_rating(rest) else max(steps.mean(), np.ptp([*rest]) / _HOLE / 2)
     unused = (first - tail[0]) * math.copysign(1, first) / step - 1
     hole = rest[tail[0]] * unused * cells if unused >= 1 else 0
-    if first < 0 <= tail[0]:  # a change of sign is a hole, unless the cells thin out across it
+    trails = (
+        len(rest) > MOST_POINTS and tail[0] - first < FEW and max(rest[tail[0]], cells) < _STEEP
+    )
+    if first < 0 <= tail[0] and not trails:  # a change of sign is a hole, but not in a thin tail
         if (is_code(first) and first not in _SIGNED) or (end == [-1] and tail[0] > 0):
             return math.inf
         if first not in _SIGNED:

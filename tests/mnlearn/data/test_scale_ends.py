@@ -97,6 +97,11 @@ def test_a_tail_that_thins_out_below_zero_is_read(mean, spread, step, seed):
     assert read_table(ratings(1, [1] * 5, seed).assign(change=change)).notna().all(axis=None)
 
 
+def test_a_last_cell_just_below_zero_belongs_to_a_thin_tail():
+    degrees = np.r_[-1, np.random.default_rng(0).normal(18, 6, 399).round().clip(1)]
+    assert read_table(ratings(1, [1] * 5, 0).assign(degrees=degrees)).notna().all(axis=None)
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("common", [0, 0.5, 0.9])
 @pytest.mark.parametrize(
