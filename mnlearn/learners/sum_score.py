@@ -25,7 +25,9 @@ _SEARCHED = 3  # times that proof, for a sum that is the best of many
 _FEWEST = 3  # rows at the lowest sum; fewer are the end of a tail
 _STEPS = 60
 _FITTED_ROWS = 200  # at least, from the lowest sum up
-_FIXED = 0.75  # of the rows have one sum where it is fixed, as in "choose five", with slips
+# Of the rows have one sum where it is fixed, as in "choose five", with slips. A sum of 1 needs
+# more, since "tick at least one" is the commoner cause.
+_FIXED = 0.75, 0.95
 _SLIPS = 60  # at most, or some of them would have lowered the sum
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
@@ -82,7 +84,7 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
         short, others = cases[reached < least].sum(), cases.sum() - counts[least]
         slipped = short and least > 2 and others < counts[least]  # a fixed sum, missed either way
         slips = min(_SLIPS, _ENOUGH * (top.sum() - least) / least)  # high sums slip down sooner
-        if slipped or others < min((1 - _FIXED) * cases.sum(), slips):
+        if slipped or others < min((1 - _FIXED[least == 1]) * cases.sum(), slips):
             continue
         gain, expected = _cliff(counts[:-1], least)
         lowest, above = (judged * (sums == least + step) for step in (0, 1))

@@ -152,6 +152,14 @@ def test_dummies_with_slips_are_no_selection(rows, slips):
         assert evidence(X ^ (rng.random(X.shape) < slips)).selection is None
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_question_that_needs_one_tick_makes_no_edges(seed):
+    ticks = np.random.default_rng(seed).random((1000, 10)) < 0.04
+    fit = BayesianIsing().fit(ticks[ticks.any(axis=1)][:200])
+    assert fit.evidence_.selection.least == 1
+    assert fit.inclusion_.max() < 0.9
+
+
 def test_a_high_cut_with_few_rows_above_it_is_no_fixed_sum():
     X = np.random.default_rng(0).random((20_000, 10)) < 0.32
     assert evidence(X[X.sum(axis=1) >= 7][:200]).selection.least == 7
