@@ -59,7 +59,7 @@ def datasets():
 @pytest.fixture
 def by_chains(monkeypatch):
     """Let no model count as thin, so that trees, whose sums are known, can test the chains."""
-    monkeypatch.setattr("mnlearn.model.junction._CELLS", 1)
+    monkeypatch.setattr("mnlearn.model.junction.CELLS", 1)
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def generated():
 
 
 def partition():
-    exact.LIMIT = junction._CELLS = 1  # so that models with exact sums are annealed too
+    exact.LIMIT = junction.CELLS = 1  # so that models with exact sums are annealed too
     for family, n in ("torus", 16), ("chain", 100):
         model = make_model(family, n, coupling=0.8, signs="mixed", seed=0)
         if family == "chain":

@@ -14,7 +14,7 @@ from scipy import sparse
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.model import exact, levels
 
-_CELLS = 2**21  # at most, in the tables of all variables
+CELLS = 2**21  # at most, in the tables of all variables
 
 
 class _Clique(NamedTuple):
@@ -35,7 +35,7 @@ class Junction:
     @classmethod
     def of(cls, graph: sparse.csr_array, sizes: Indices) -> Self | None:
         """Order a connected graph by maximum cardinality search; None if it is not thin."""
-        if graph.nnz / 2 > len(sizes) * np.log2(_CELLS / len(sizes)):
+        if graph.nnz / 2 > len(sizes) * np.log2(CELLS / len(sizes)):
             return None
         families: dict[int, list[int]] = {}  # each variable, and then its parents
         placed, cells = np.zeros(len(sizes)), 0.0  # the number of each one's placed neighbours
@@ -47,7 +47,7 @@ class Junction:
             families[node], ranks[node], placed[node] = [node, *parents], rank, -np.inf
             placed[near] += 1
             cells += sizes[families[node]].prod(dtype=float)
-            if cells > _CELLS or (parents and not set(parents) <= set(families[parents[-1]])):
+            if cells > CELLS or (parents and not set(parents) <= set(families[parents[-1]])):
                 return None
         cliques, scores_of = [], cache(_scores)
         for node, *parents in families.values():

@@ -11,12 +11,12 @@ from sklearn.utils import gen_batches
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import levels
-from mnlearn.model.junction import Junction
+from mnlearn.model.junction import CELLS, Junction
 from mnlearn.model.refit.descent import descend
 from mnlearn.model.refit.family import Family
 
 _SIZE = 4000  # parameters, whose curvature is held in full
-_CELLS = 2**19  # in the tables of a chosen graph; each step of its fit passes over them
+_PARENTS = 11  # at most, in a chosen graph; each more doubles the work of a binary fit
 _RIDGE = 0.1  # favours parents that correlate strongly with many columns
 _TOLERANCE = 1e-4
 _BATCH = 4096  # rows
@@ -26,13 +26,12 @@ def thin_graph(data: BinaryData) -> sparse.csr_array | None:
     """Return a thin graph that explains much of a complete table's correlations, if one fits.
 
     As in Prim's algorithm, the column that some clique predicts best joins next. Its parents are
-    that clique, less the member that it needs least. What is predicted is its correlations with all
-    columns, since those of the pairs outside the graph come only through the parents.
+    that clique, less the members that it needs least for their size. What is predicted is its
+    correlations with all columns, since those outside the graph come only through the parents.
     """
     nodes = np.flatnonzero(levels.varied(data))
-    n, size = len(nodes), data.sizes.max()
-    most = int(min(np.log(_CELLS / n) / np.log(size) - 1, _SIZE / n - size)) if n > 1 else 0
-    if most < 1:
+    n, sizes = len(nodes), data.sizes[nodes]
+    if n < 2 or (most := min((_SIZE - sizes.sum()) // n, _PARENTS)) < 1:
         return None
     _, means, products = _moments(data)
     covariance = (products - np.outer(means, means))[np.ix_(nodes, nodes)]
@@ -40,20 +39,21 @@ def thin_graph(data: BinaryData) -> sparse.csr_array | None:
     profiles = covariance / np.outer(scale, scale)
     alike = profiles @ profiles / linalg.eigvalsh(profiles)[-1] + _RIDGE * np.eye(n)
     graph, waiting = np.zeros((data.n, data.n)), np.ones(n, bool)
-    explained, parents = np.zeros(n), np.full((n, most + 1), -1)
-    node = int((alike**2).sum(axis=0).argmax())
+    explained, parents, bits = np.full(n, -np.inf), np.zeros((n, n), bool), np.log2(sizes)
+    room, node = np.log2(CELLS / n) - bits, int((alike**2).sum(axis=0).argmax())
     for _ in range(n):
-        clique = np.r_[parents[node][parents[node] >= 0], node]
+        clique = np.r_[np.flatnonzero(parents[node]), node]
         graph[nodes[node], nodes[clique[:-1]]], waiting[node] = 1, False
         precision = linalg.inv(alike[np.ix_(clique, clique)])
         slopes = precision @ alike[clique]
-        gains, offered = (slopes * alike[clique]).sum(axis=0), np.tile(clique, (n, 1))
-        if len(clique) > most:
-            losses = slopes**2 / precision.diagonal()[:, None]
-            gains -= losses.min(axis=0)
-            offered[np.arange(n), losses.argmin(axis=0)] = -1
-        better = (gains > explained) | (len(clique) <= most)
-        explained[better], parents[better, : len(clique)] = gains[better], offered[better]
+        losses = slopes**2 / precision.diagonal()[:, None]
+        order = np.argsort(-losses / bits[clique, None], axis=0)
+        kept = (bits[clique][order].cumsum(axis=0) <= room) & (np.c_[: len(clique)] < most)
+        kept = np.take_along_axis(kept, order.argsort(axis=0), axis=0)
+        gains = (slopes * alike[clique] - losses * ~kept).sum(axis=0)
+        better = np.flatnonzero(gains >= explained)
+        explained[better], parents[better] = gains[better], False
+        parents[np.ix_(better, clique)] = kept.T[better]
         node = int(np.where(waiting, explained, -np.inf).argmax())
     return sparse.csr_array(graph + graph.T)
 

@@ -75,10 +75,11 @@ def test_the_fit_is_that_of_enumeration(monkeypatch, most_levels):
     assert found.marginals().to_numpy() == pytest.approx(expected.marginals().to_numpy(), abs=1e-3)
 
 
-@given(seeds, st.sampled_from([2, 5]))
+@given(seeds, st.sampled_from([2, 5, 10]))
 def test_a_chosen_graph_is_thin_with_copies_and_constants(seed, size):
     rng = np.random.default_rng(seed)
-    table = rng.integers(size, size=(60, int(rng.integers(22, 60))))
+    sizes = rng.integers(2, size + 1, rng.integers(22, 60))
+    table = rng.permuted(np.arange(60)[:, None] % sizes, axis=0)
     table[:, 1], table[:, -1] = table[:, 0], 0
     data = encode(table)
     graph = thin.thin_graph(data)
