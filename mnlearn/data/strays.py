@@ -152,6 +152,8 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
         return
     outer = list(takewhile(lambda number: sign * number > 0, run[:-1][:_MOST_CODES]))
     for size in range(len(outer), 0, -1):
+        if sign > 0 and run[size - 1] - run[size] == 1:
+            continue
         end, last = run[:size][::-1], run[size]
         first, held = end[0], [cells[number] for number in end]
         usual = all(is_code(number) or (number == 6 and {7, 8} <= {*end}) for number in end)
