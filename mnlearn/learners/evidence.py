@@ -86,6 +86,9 @@ def evidence_of(
     table = dependence.Scores(
         about_middle(data), data.spins != 0, data.weights, counted, terms.values
     )
+    tied = dependence.of_rows(table, clusters, rows)
+    if selection and stated is None and tied.block > 1:  # a slow wave may turn round at a cliff
+        selection = selection._replace(strict=False)
     return Evidence(
         rows=data.size if counted else len(data.spins),
         size=data.size,
@@ -95,7 +98,7 @@ def evidence_of(
         selection=selection,
         selection_found=stated is None and selection is not None,
         as_given=terms.as_given,
-        **dependence.of_rows(table, clusters, rows)._asdict(),
+        **tied._asdict(),
     )
 
 

@@ -160,6 +160,14 @@ def test_a_question_that_needs_one_tick_makes_no_edges(seed):
     assert fit.inclusion_.max() < 0.9
 
 
+def test_a_cliff_in_a_series_is_no_proof_of_a_selection():
+    X = sticky(np.random.default_rng(0), 3000, 8)
+    X = X[X.sum(axis=1) >= 4]
+    assert evidence(X).selection.least == 4
+    assert evidence(X).min_sum == 0
+    assert evidence(np.random.default_rng(0).permutation(X)).min_sum == 4
+
+
 def test_a_high_cut_with_few_rows_above_it_is_no_fixed_sum():
     X = np.random.default_rng(0).random((20_000, 10)) < 0.32
     assert evidence(X[X.sum(axis=1) >= 7][:200]).selection.least == 7
