@@ -18,6 +18,7 @@ from mnlearn.data.variables import variable_at
 _ROWS = 10_000  # that are looked at, about
 _SURE = 4  # standard errors
 _FEWEST = 5  # numbers: so few show nothing
+_ITEMS = 2  # columns with the same levels: more are the items of a scale
 _JUMPS = 2 / 3  # of the variance between labels lies between near ones, at least
 _MOST_WAVES, _WAVE_COLUMNS = 8, 50  # more waves show as the rhythm of a series
 _PAIRS = 1000  # of rows a wave apart, that are looked at
@@ -52,7 +53,8 @@ def unnamed_identifier(data: BinaryData) -> pd.Series | None:
         variable = variable_at(data, j)
         numbers, levels = variable.measured, np.array([*variable.levels, np.nan])
         named = is_site_name(variable.name)
-        if not variable.continuous and levels.dtype.kind == "f":
+        item = (data.levels or ()).count(variable.levels) > _ITEMS and not named
+        if not variable.continuous and levels.dtype.kind == "f" and not item:
             numbers = levels[variable.codes]
         if numbers is not None and (named or look_assigned(numbers)):
             uneven, whole = unevenness(numbers, data.spins, np.delete(np.arange(data.n), j))
@@ -82,8 +84,9 @@ def stacked_waves(data: BinaryData) -> pd.Series | None:
 
 def _standard(spins: Spins) -> Floats:
     """Return columns with a mean of 0 and a variance of 1, and 0 where a cell is missing."""
-    cells = np.ma.masked_equal(spins, 0)
-    return ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
+    counts = np.count_nonzero(spins, axis=0).clip(1)
+    cells = (spins - spins.sum(axis=0) / counts) * (spins != 0)
+    return cells / (np.sqrt(np.einsum("ri,ri->i", cells, cells) / counts) + 1e-9)
 
 
 def look_assigned(numbers: Floats) -> bool:
