@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 AVERAGED = "the posterior means of all pairs"
 THIN = "a thin graph fitted by likelihood"
 _VARIANCE = 0.2  # the most by which the variance of the sum score may be off, as a share
-_MARGIN = 0.85  # of each bound, so that a check with other draws passes too
+_MARGIN = 0.85  # of each bound, so that a check with other draws passes too; else any pass will do
 _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this share
 
 
@@ -39,7 +39,7 @@ def simplest_model(
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
     binary models aim at the `prevalences`, and others are the likeliest.
     """
-    tried: list[tuple[float, float, ModelCheck, IsingModel]] = []
+    tried: list[tuple[bool, float, ModelCheck, IsingModel]] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
         for candidate in _candidates(network, means, data, prevalences):
@@ -48,15 +48,15 @@ def simplest_model(
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
                 return model
-            tried.append((miss / _GAIN ** len(tried), miss, check, model))
-    _, miss, check, model = min(tried, key=lambda each: each[0])
-    if check.misfit or miss > 1:
+            tried.append((check.misfit or miss > 1, miss / _GAIN ** len(tried), check, model))
+    fails, _, check, model = min(tried, key=lambda each: each[:2])
+    if fails:
         warnings.warn(
             f"no model of pairs was found that reproduces the table. The nearest has {model.origin}"
             f": its correlations are off by {check.correlation_error:.3f} (r.m.s.), where the aim "
             f"is {_bound(data):.3f}, and its sum score has a variance of "
-            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}. A few extreme "
-            "rows can cause that. It affects samples and likelihoods, but not the network",
+            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}. Dummies and "
+            "near copies can cause that. It affects samples and likelihoods, but not the network",
             ConvergenceWarning,
             stacklevel=2,
         )
