@@ -150,12 +150,12 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
     mirrored = all(-number in cells for number in run)
     if mirrored and abs(run[0]) < 9 and not minus:
         return
-    outer = list(takewhile(lambda number: sign * number > 0, run[:-1][:_MOST_CODES]))
-    for size in range(len(outer), 0, -1):
-        if sign > 0 and run[size - 1] - run[size] == 1:
+    for size in range(min(len(run) - 1, _MOST_CODES), 0, -1):
+        first, last = run[size - 1], run[size]
+        if sign * first <= 0 or (sign > 0 and first - last == 1):  # across 0, or with no gap
             continue
-        end, last = run[:size][::-1], run[size]
-        first, held = end[0], [cells[number] for number in end]
+        end = run[:size][::-1]
+        held = [cells[number] for number in end]
         usual = all(is_code(number) or (number == 6 and {7, 8} <= {*end}) for number in end)
         if usual and first in _SIGNED:
             possible = last >= 0

@@ -156,8 +156,11 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     def near(values: Floats, column: Column, row: int) -> Mask:
         return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
 
-    given = (numbers[c][np.bincount(c.codes[cases], minlength=len(c.keys)) > 0] for c in summed)
-    ratings = {n for n in np.unique(np.concatenate([*given])) if n <= MOST_POINTS and not n % 1}
+    @cache
+    def ratings() -> set[float]:
+        given = np.concatenate([numbers[c][np.unique(c.codes[cases])] for c in summed])
+        return {n for n in np.unique(given) if n <= MOST_POINTS and not n % 1}
+
     found, surprise = np.zeros(size, bool), np.zeros(size)
     places = np.searchsorted(cases, rows).tolist()
     blocks = list(pairwise(sorted({0, *places, len(cases)})))
@@ -165,7 +168,7 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
             found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
         own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if found[row] and (len(own) > 2 - labelled or not own <= ratings):
+        if found[row] and (len(own) > 2 - labelled or not own <= ratings()):
             alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
             surprise[row] = sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)

@@ -31,6 +31,10 @@ class Junction:
 
     def __init__(self, cliques: list[_Clique], sizes: Indices) -> None:
         self._cliques, self._sizes = cliques, sizes
+        counts = [len(clique.parents) for clique in cliques]
+        children = np.repeat([clique.node for clique in cliques], counts)
+        self._pairs = children, np.concatenate([clique.parents for clique in cliques])
+        self._ends = np.cumsum(counts)[:-1]  # of each clique's part of the pairs
 
     @classmethod
     def of(cls, graph: sparse.csr_array, sizes: Indices) -> Self | None:
@@ -72,7 +76,7 @@ class Junction:
                 tables[node] *= np.bincount(within, tables[parents[-1]].ravel())
             chances[node, : self._sizes[node]] = tables[node].sum(axis=1)
             products.append(scores @ (grid[node, : self._sizes[node]] @ tables[node]))
-        half = sparse.csr_array((np.concatenate(products), self._pairs()), shape=couplings.shape)
+        half = sparse.csr_array((np.concatenate(products), self._pairs), shape=couplings.shape)
         return log_partition, chances, half + half.T
 
     def sample(
@@ -87,17 +91,12 @@ class Junction:
             codes[node] = (below <= rng.random(count)).sum(axis=0)
         return np.ascontiguousarray(2 * codes.T - 1)
 
-    def _pairs(self) -> tuple[Indices, Indices]:
-        nodes, parents = [c.node for c in self._cliques], [c.parents for c in self._cliques]
-        return np.repeat(nodes, [*map(len, parents)]), np.concatenate(parents)
-
     def _conditionals(
         self, couplings: sparse.csr_array, fields: Floats
     ) -> tuple[dict[int, Floats], float]:
         """Return each variable's chances given its parents, and ln Z."""
         own = levels.as_table(fields)
-        grid, ends = levels.grid(own), np.cumsum([len(c.parents) for c in self._cliques])
-        links = np.split(couplings[self._pairs()], ends[:-1])
+        grid, links = levels.grid(own), np.split(couplings[self._pairs], self._ends)
         tables: dict[int, Floats] = {}
         for (node, _, scores, _), link in zip(self._cliques, links, strict=True):
             used = slice(self._sizes[node])
