@@ -77,9 +77,12 @@ def _least_squares(
     if (low := bound < _DETERMINED).any():
         left_out = _OWN_ERROR * _left_out_errors(likelihood, free, root, low) / variance[low]
         # Independent columns would break a node's rule in about this many rows. So it holds by
-        # chance with e to the minus that, and there are n³ rules among three columns.
-        breaks = rows / 4 * (root[low] @ root.T / precision[low, None]) ** 2 @ variance
-        bound[low] = np.where(breaks > 3 * np.log(likelihood.n), bound[low].clip(left_out), 1)
+        # chance with e to the minus that, and there are under (2en / k)^k rules among k columns.
+        squares = ((root[low] @ root.T / precision[low, None]) ** 2).clip(max=1)  # of the slopes
+        breaks = rows / 4 * squares @ variance
+        k = (squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)).clip(3)
+        rules = k * np.log(2 * np.e * likelihood.n / k)
+        bound[low] = np.where(breaks > rules, bound[low].clip(left_out), 1)
     return root, bound
 
 

@@ -187,6 +187,17 @@ def test_a_rule_among_rare_columns_may_be_chance():
     assert (powers(X) == 0.5).all()
 
 
+@pytest.mark.parametrize("length", [6, 8])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_rule_among_rare_columns_pays_for_the_choice_of_its_columns(length, seed):
+    """Each column of a ring shares rows with the next, so their alternating sum is 0."""
+    X = np.random.default_rng(seed).random((36, 30)) < 0.06
+    links = np.eye(length, dtype=bool) | np.roll(np.eye(length, dtype=bool), 1, axis=1)
+    X[:, :length] = False
+    X[: length + 1, :length] = np.r_[links, links[:1]]
+    assert not BayesianIsing().fit(X).adjacency_.any()
+
+
 def test_errors_on_rows_left_out_are_those_of_refitting_without_each_row():
     X = np.random.default_rng(0).integers(2, size=(25, 4)) * 2 - 1  # some rows repeat
     rows = likelihood.Likelihood(encode(X), np.empty((0, 25)), None)
