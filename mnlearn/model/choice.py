@@ -19,6 +19,7 @@ from mnlearn.model.incomplete import fill
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
 from mnlearn.model.refit.family import WEAK_PRIOR
+from mnlearn.model.refit.rules import maximise_within_rules
 from mnlearn.model.refit.thin import thin_graph
 from mnlearn.model.sampling.chains import Chains
 
@@ -82,8 +83,10 @@ def _candidates(
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         doing("Refitting the model on all pairs")
         yield (last := averaged.refit(data, all_pairs=True))
-        if large:  # columns that exclude each other, as dummies do, need very strong couplings
-            rng = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
+        if large and (kept := maximise_within_rules(data, rng)):
+            yield last.with_parameters(*kept, f"{last.origin}, within the table's linear rules")
+        if large:  # columns that exclude each other need very strong couplings
             fitted = maximise_likelihood(None, last.sparse_couplings, data, 0, rng, WEAK_PRIOR)
             yield last.with_parameters(*fitted, f"{last.origin}, under a weak prior")
 

@@ -27,7 +27,7 @@ class Family:
     The features are an indicator for each level, and then the products of the scores less their
     `centre` for the pairs (`first`, `second`). Plain products of rare columns would be nearly
     collinear with the scores. Only states with a sum score of at least `min_sum` could have been
-    among the rows of `data`.
+    among the rows of `data`. `lean` is a fixed part of each variable's field.
     """
 
     data: BinaryData
@@ -35,6 +35,7 @@ class Family:
     first: Indices
     second: Indices
     fixed: sparse.csr_array
+    lean: Floats | float = 0.0
 
     @classmethod
     def of(
@@ -96,7 +97,7 @@ class Family:
         own, present = np.log(self.shares), levels.present(self.sizes)
         stride = 1 + len(self.data.spins) // _START_ROWS
         couplings = self.parameters(np.r_[own, pairs])[0]
-        pulls = self.centred(self.data.spins[::stride]).T @ couplings
+        pulls = self.centred(self.data.spins[::stride]).T @ couplings + self.lean
         weights = None if self.data.weights is None else self.data.weights[::stride]
         for _ in range(_START_ROUNDS if couplings.count_nonzero() else 0):
             chances = special.softmax(levels.logits(self._as_table(own), pulls), axis=0)
@@ -111,7 +112,7 @@ class Family:
         own, pairs = np.split(theta, [self.own_size])
         upper = sparse.csr_array((pairs, (self.first, self.second)), shape=self.fixed.shape)
         couplings = self.fixed + upper + upper.T
-        table = levels.shifted(self._as_table(own), -(couplings @ self.centre))
+        table = levels.shifted(self._as_table(own), self.lean - couplings @ self.centre)
         return couplings, levels.as_fields(table)
 
     def centred(self, spins: Spins) -> Singles:

@@ -18,10 +18,17 @@ class Chains:
     """The moves that leave exp(β · log weight) unchanged. They work in place on (m, n) spins.
 
     `blocks` marks groups of spins that are also tried turned over as a whole: in every sweep, or
-    for ordered variables with every cluster move.
+    for ordered variables with every cluster move. So are pairs of binary spins whose coupling is
+    larger in size than `tie`, since one of them seldom turns over alone, as in a set of dummies.
     """
 
-    def __init__(self, couplings: sparse.csr_array, fields: Floats, rng: np.random.Generator):
+    def __init__(
+        self,
+        couplings: sparse.csr_array,
+        fields: Floats,
+        rng: np.random.Generator,
+        tie: float = 1.25,
+    ):
         self.couplings = couplings.astype(np.float32)
         self.fields = fields
         self.rng = rng
@@ -31,11 +38,7 @@ class Chains:
         upper = sparse.triu(self.couplings, format="coo")
         self.ends = np.column_stack(upper.coords).astype(np.int32)
         self._strengths = upper.data
-        self._graph = (
-            self.couplings.indptr.astype(np.int32),
-            self.couplings.indices.astype(np.int32),
-            self.couplings.data,
-        )
+        self._graph, self._ties = _arrays(self.couplings), _arrays(abs(self.couplings) > tie)
 
     @property
     def cost(self) -> float:
@@ -44,7 +47,8 @@ class Chains:
         Limits on work are stated in these units, so that no result depends on a clock.
         """
         own = 2.5e-9 * self.n if self.is_binary else 2e-9 * float(self.sizes.sum())
-        return own + 0.5e-9 * self.couplings.nnz
+        tied = np.count_nonzero(np.diff(self._ties[0])) / self.n if self.is_binary else 0
+        return (own + 0.5e-9 * self.couplings.nnz) * (1 + 3 * tied)
 
     @property
     def coldness(self) -> float:
@@ -80,7 +84,8 @@ class Chains:
         """Make one Gibbs sweep at each β, keeping each chain's sum score from `min_sum` up."""
         model: list[object]
         if self.is_binary and not min_sum:
-            move, model = kernels.gibbs_sweeps, [self.fields.astype(np.float32), self.blocks]
+            move = kernels.gibbs_sweeps
+            model = [self.fields.astype(np.float32), self.blocks, self._ties]
         else:
             move, model = kernels.ordered_sweeps, [self._table(), self.sizes, min_sum]
         stride = max(1, _UPDATES_PER_CALL // self.n)
@@ -115,3 +120,8 @@ class Chains:
 
     def _seeds(self, batches: int) -> NDArray[np.uint32]:
         return self.rng.integers(1, 2**32, size=(batches, 4, LANES), dtype=np.uint32)
+
+
+def _arrays(matrix: sparse.csr_array) -> kernels.Graph:
+    indptr, indices = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
+    return indptr, indices, matrix.data.astype(np.float32)

@@ -39,7 +39,7 @@ def draw(
     With `most_chains` a chain may give several rows, which is cheaper and leaves them a bit alike.
     """
     if sweeps is not None:
-        chains = Chains(couplings, fields, rng)
+        chains = Chains(couplings, fields, rng, tie=np.inf)
         spins = chains.random(count)
         chains.sweep(spins, np.ones(sweeps))
         return spins

@@ -84,46 +84,61 @@ def _spin(odds_against: float32, u: float32) -> int8:
 
 @kernel(fastmath=_FUSED)
 def _orient_block(
-    graph: Graph, fields: Singles, inside: Mask, beta: float32, states: States, spins: Spins
+    graph: Graph,
+    fields: Singles,
+    members: Indices,
+    beta: float32,
+    states: States,
+    spins: Spins,
 ) -> None:
-    """Keep or turn over the spins marked `inside`, by their conditional distribution as one."""
+    """Keep or turn over some spins, by their conditional distribution as one."""
     _prefer_wide_vectors()
     indptr, indices, couplings = graph
-    net_field = np.zeros(LANES, float32)
+    inside = np.zeros(len(fields), np.bool_)
+    net_field, local = np.zeros(LANES, float32), np.empty(LANES, float32)
     signs = np.empty(LANES, int8)
-    for i in range(len(fields)):
-        if inside[i]:
-            field = fields[i]
-            for lane in range(LANES):
-                net_field[lane] += field * float32(spins[i, lane])
-            for k in range(indptr[i], indptr[i + 1]):
-                j, coupling = uint32(indices[k]), couplings[k]
-                if not inside[j]:
-                    for lane in range(LANES):
-                        net_field[lane] += coupling * float32(int8(spins[i, lane] * spins[j, lane]))
+    for i in members:
+        inside[i] = True
+    for i in members:
+        for lane in range(LANES):
+            local[lane] = fields[i]
+        for k in range(indptr[i], indptr[i + 1]):
+            j, coupling = uint32(indices[k]), couplings[k]
+            if not inside[j]:
+                for lane in range(LANES):
+                    local[lane] += coupling * float32(spins[j, lane])
+        for lane in range(LANES):
+            net_field[lane] += local[lane] * float32(spins[i, lane])
     for lane in range(LANES):
         signs[lane] = _spin(exp2(_TO_ODDS * beta * net_field[lane]), uniform(states, lane))
-    for i in range(len(fields)):
-        if inside[i]:
-            for lane in range(LANES):
-                spins[i, lane] *= signs[lane]
+    for i in members:
+        for lane in range(LANES):
+            spins[i, lane] *= signs[lane]
 
 
 @kernel(fastmath=_FUSED)
 def gibbs_sweeps(
-    graph: Graph, fields: Singles, blocks: Mask, betas: Singles, seeds: States, chains: Spins
+    graph: Graph,
+    fields: Singles,
+    blocks: Mask,
+    ties: Graph,
+    betas: Singles,
+    seeds: States,
+    chains: Spins,
 ) -> None:
     """Sweep at most `LANES` chains, (chains, n), in place, once at each inverse temperature.
 
-    A sweep draws each spin given the others, and then the orientation of each row of `blocks`.
+    A sweep draws each spin given the others, and then the orientation of each row of `blocks`, and
+    of each spin together with a random neighbour in `ties`.
     The loops stand in one function because passing arrays to helpers costs a third of the speed.
     """
     _prefer_wide_vectors()
     indptr, indices, couplings = graph
+    starts, tied, _ = ties
     count, n = chains.shape
     spins = np.ones((n, LANES), int8)
     states = np.empty((4, LANES), uint32)  # a shape known to the compiler lets it vectorise
-    local = np.empty(LANES, float32)
+    local, pair = np.empty(LANES, float32), np.empty(2, np.intp)
     for lane in range(LANES):
         for word in range(4):
             states[word, lane] = seeds[word, lane]
@@ -151,7 +166,12 @@ def gibbs_sweeps(
             for lane in range(LANES):
                 spins[i, lane] = _spin(local[lane], uniform(states, lane))
         for inside in blocks:
-            _orient_block(graph, fields, inside, beta, states, spins)
+            _orient_block(graph, fields, np.flatnonzero(inside), beta, states, spins)
+        for i in range(n):
+            choices = starts[i + 1] - starts[i]
+            if choices:
+                pair[0], pair[1] = i, tied[starts[i] + int(uniform(states, 0) * choices) % choices]
+                _orient_block(graph, fields, pair, beta, states, spins)
     for lane in range(count):
         for i in range(n):
             chains[lane, i] = spins[i, lane]

@@ -10,6 +10,7 @@ from mnlearn.data.coding import encode
 from mnlearn.learners.bayesian import estimator
 from mnlearn.model.calibration import on_network
 from mnlearn.model.choice import simplest_model
+from mnlearn.model.refit.rules import maximise_within_rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
@@ -86,8 +87,35 @@ def test_a_set_of_dummies_keeps_its_steady_sum():
     table = np.c_[np.eye(21)[rng.integers(21, size=600)], rng.integers(2, size=(600, 2))]
     none = np.zeros((23, 23))
     model = simplest_model(IsingModel(none), none, encode(table), table.mean(axis=0))
+    assert model.origin.endswith("within the table's linear rules")
+    assert_reproduces(model, table)
+
+
+def test_dummies_less_their_first_level_exclude_each_other():
+    rng = np.random.default_rng(0)
+    table = np.c_[np.eye(22)[rng.integers(22, size=600), 1:], rng.integers(2, size=(600, 1))]
+    none = np.zeros((22, 22))
+    model = simplest_model(IsingModel(none), none, encode(table), table.mean(axis=0))
     assert model.origin.endswith("under a weak prior")
     assert_reproduces(model, table)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.005])
+def test_several_sets_of_dummies_give_rows_with_one_of_each(gaps):
+    rng = np.random.default_rng(1)
+    answers = np.digitize(rng.normal(size=(300, 1)) + rng.normal(size=(300, 6)), [-1, 0, 1, 2])
+    whole = np.eye(5)[answers].reshape(300, 30)
+    table = np.c_[np.where(rng.random(whole.shape) < gaps, np.nan, whole), np.zeros(300)]
+    model = IsingModel(*maximise_within_rules(encode(table), rng))
+    rows = model.sample(4000, seed=0)[:, :30]
+    assert (rows.reshape(-1, 6, 5).sum(axis=2) == 1).mean() > 0.995
+    assert np.sqrt(np.mean((np.corrcoef(rows.T) - np.corrcoef(whole.T)) ** 2)) < 0.04
+
+
+@pytest.mark.parametrize("rows", [20, 200])
+def test_independent_columns_have_no_rules_however_few_the_rows(rows):
+    rng = np.random.default_rng(0)
+    assert maximise_within_rules(encode(rng.integers(2, size=(rows, 30))), rng) is None
 
 
 def test_no_resample_computes_a_model(trait, monkeypatch):

@@ -64,6 +64,17 @@ def test_block_flips_keep_the_distribution():
     assert_follows(model, spins)
 
 
+def test_a_one_passes_between_dummies_whose_sum_never_changes():
+    loose = random_model(7, 2, scale=0.3)
+    one_of = 1.0 * (np.arange(7) < 4)
+    rule = -8.0 * (np.outer(one_of, one_of) - np.diag(one_of))
+    model = IsingModel(loose.couplings + rule, loose.fields - 16 * one_of)
+    chains = chains_on(model)
+    spins = np.tile(np.array([1, -1, -1, -1, 1, 1, 1], np.int8), (50_000, 1))
+    chains.sweep(spins, np.ones(40))
+    assert_follows(model, spins)
+
+
 def test_rows_are_independent_of_one_another():
     spins = 2.0 * IsingModel(np.zeros((2000, 2000))).sample(300, sweeps=1, seed=0) - 1
     overlaps = (spins @ spins.T)[np.triu_indices(300, 1)] / 2000**0.5
