@@ -19,7 +19,7 @@ def is_marked(column: Column) -> bool:
     if len(column.counts) != 1 or not column.empty:
         return False
     (key,) = column.counts
-    return not is_low(key) or " " in str(key)
+    return not is_low(key) or " " in str(key) or key == -1  # which is true in Access
 
 
 def with_written_blanks(column: Column) -> Column:

@@ -52,6 +52,7 @@ class Strays:
         self._ratings: dict[tuple[float, float], Cells] = defaultdict(Counter)  # by their ends
         self._tops = Cells()  # the greatest numbers of the variables that may be counts
         self._signed: list[tuple[Cells, Doubt]] = []  # the ratings that cross 0, and what is below
+        self._lows: list[float] = []  # how far below 0 the tails of measurements reach
         self._variables = self._counts = self._counted_cells = 0
 
     def look(
@@ -81,6 +82,8 @@ class Strays:
             self._ends.append((end, Doubt.of(column, [keys[n] for n in end.numbers]), rating, role))
         if role == "variable" and usual:
             self._note(usual)
+            if len(usual) > MOST_POINTS and min(usual) < 0 and _are_whole(usual):
+                self._lows.append(-min(usual))
         if rating and min(cells) in _SIGNED and 0 in cells and max(rating) > 1:
             below = Doubt.of(column, [keys[number] for number in cells if number < 0])
             self._signed.append((_without(cells, [n for n in codes if n > 0]), below))
@@ -99,11 +102,15 @@ class Strays:
         """Return the doubted numbers of the columns so far."""
         found: dict[tuple[object, bool], Doubt] = {}
         signed = [cells for cells, _ in self._signed]
-        if signed[1:] and _hole_below_zero(signed) >= _HOLE:
+        lows = self._lows[1:] and _STEEP * len(self._lows) >= self._variables
+        reach = 2 * max(self._lows) if lows else 0  # within which signed measurements are usual
+        if signed[1:] and not reach and _hole_below_zero(signed) >= _HOLE:
             found = {(doubt.name, True): doubt for _, doubt in self._signed}
         poles = [-min(cells) for cells in signed if max(cells) <= 1 - min(cells)]
         for end, doubt, rating, role in self._ends:
-            if self._hole(end, rating, role, poles) >= _HOLE:
+            measured = role == "variable" and min(rating or [-1]) < 0
+            tail = measured and abs(end.numbers[-1]) < reach and end.cells <= FEW * len(end.numbers)
+            if not tail and self._hole(end, rating, role, poles) >= _HOLE:
                 found.setdefault((doubt.name, end.numbers[0] < 0), doubt)
         return [*found.values(), *self._certain]
 

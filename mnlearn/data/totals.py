@@ -21,7 +21,7 @@ from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, MOST, SAMPLE
+from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE
 from mnlearn.data.wordings import MOST_POINTS, SUMMARY, is_low, shape_of
 
 _FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
@@ -84,7 +84,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             break
     if len(full) == 1 < len(summed) - 1:
         total |= _of_one_column(summed, *full)
-    total |= worded | (odd & _look_alike(total, [shapes]))
+    total |= worded | (odd & (_look_alike(total, [shapes]) | _look_alike(broken, [shapes])))
     total |= _stale(summed, total, odd, towering)
     for strange in towering | broken, broken:  # as good as a label, but for a sum
         if (strange & ~total).any():
@@ -135,8 +135,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     """Mark the `odd` rows, or else the last, that sum up the block above, the block below, or all.
 
     Each cell must be a sum, mean or median, or under a label a count, percentage or spread. Such
-    cells must be unlikely in cases: over all the rows whose labels have one shape, and far more so
-    without a label. People do give one rating throughout, so such a row shows nothing.
+    cells must be far likelier in summaries than in cases: over all the rows whose labels have one
+    shape, and more so without a label. People do give one rating throughout, which shows nothing.
     """
     size, labelled = len(odd), bool(odd.any())
     odd = odd if labelled else np.arange(size) == size - 1
@@ -147,10 +147,9 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     def statistics(column: Column, start: int, stop: int) -> Floats:
         cells = numbers[column][column.codes[cases[start:stop]]]
         cells = cells[~np.isnan(cells)]
-        if not len(cells):
-            return np.zeros(1)
-        percent, spread = 100 * cells.mean(), cells.std(ddof=len(cells) > 1)
-        further = [len(cells), percent, round(percent), spread, spread**2] * labelled
+        cells, count = cells if len(cells) else np.zeros(1), len(cells)
+        percent, spread = 100 * cells.mean(), cells.std(ddof=count > 1)
+        further = [count, percent, round(percent), spread, spread**2] * labelled
         return np.array([*[cells.sum()] * sums, cells.mean(), np.median(cells), *further])
 
     def near(values: Floats, column: Column, row: int) -> Mask:
@@ -165,12 +164,17 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     places = np.searchsorted(cases, rows).tolist()
     blocks = list(pairwise(sorted({0, *places, len(cases)})))
     for row, place in zip(rows, places, strict=True):
+        fits = []  # the log chance of the row as a summary, by one statistic or by several
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
-            found[row] |= all(near(statistics(c, *block), c, row).any() for c in summed)
+            if all(near(statistics(c, *block), c, row).any() for c in summed):
+                hits = np.array([near(statistics(c, *block), c, row) for c in summed])
+                fits += [np.log(hits.mean(axis=1)).sum()]
+                fits += [math.log(share) for share in [hits.all(axis=0).mean()] if share]
+        found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
         own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if found[row] and (len(own) > 2 - labelled or not own <= ratings()):
+        if fits and (len(own) > 2 - labelled or not own <= ratings()):
             alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
-            surprise[row] = sum(math.log(size / count) for count in alike)
+            surprise[row] = max(fits) + sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
     unlikely = np.bincount(shapes, surprise) > -math.log(_CHANCE if labelled else _CHANCE**2)
     return found & (most & unlikely)[shapes]

@@ -38,7 +38,7 @@ def maximise_within_rules(
     across = rules @ rules.T
     unit = across / np.sqrt(np.where(across.diagonal() > _ZERO, across.diagonal(), np.inf))
     penalty = -_BREACH / 2 * unit @ unit.T
-    pairs = _off_diagonal(np.outer(varied, varied) * 1.0)
+    pairs = _off_diagonal(np.outer(varied, varied).astype(float))
     family = Family.of(data, 0, free=pairs, fixed=_off_diagonal(penalty))
     family = replace(family, lean=-penalty.diagonal() * family.centre)  # a spin's square is 1
     return family.parameters(sampled.maximise(family, 0 * pairs, 1, FIRM_PRIOR, rng))

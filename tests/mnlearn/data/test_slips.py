@@ -124,3 +124,42 @@ def test_the_advice_heeds_covariates(table, advice, tmp_path, capsys):
     table.to_csv(tmp_path / "a.csv", index=False)
     assert main(["fit", str(tmp_path / "a.csv"), "--covariates", "z"]) == 2
     assert advice in capsys.readouterr().err
+
+
+def temperatures(seed, rows=60):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(rng.uniform(5, 20, 80), 7, (rows, 80)).round()).add_prefix("t")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_minus_nine_is_a_value_where_measurements_reach_below_zero(seed):
+    assert read(text(temperatures(seed))).notna().all(axis=None)
+
+
+@pytest.mark.parametrize(("name", "code", "cells"), [("t0", -99, 1), ("t0", -9, 30), ("q", -9, 1)])
+def test_signed_measurements_hide_no_code(name, code, cells):
+    table = temperatures(0, 300).assign(t0=lambda t: t.t0.abs(), q=np.arange(300) % 5 + 1)
+    table.loc[: cells - 1, name] = code
+    with pytest.raises(ValueError, match=f"{code} may mark a missing value in '{name}'"):
+        read(text(table))
+
+
+@pytest.mark.parametrize("label", ["pilot {}", ""])
+def test_cases_with_odd_labels_are_no_summaries_of_their_neighbours(label):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        symptoms = pd.DataFrame(rng.poisson(rng.gamma(1, 0.4, (60, 1)), (60, 5)).clip(0, 3))
+        ids = [label.format(k) if rng.random() < 0.15 else f"p{k}" for k in range(60)]
+        assert len(read(symptoms.add_prefix("q").set_axis(ids).to_csv(index_label="id"))) == 60
+
+
+def test_labelled_rows_of_fractions_among_whole_numbers_are_no_cases():
+    named = BITS.set_axis([f"p{k}" for k in BITS.index])
+    blocks = enumerate(named.iloc[rows] for rows in np.split(np.arange(300), 10))
+    parts = ((b, (b.sum() / b.sum().sum()).to_frame(f"osa {k}").T) for k, b in blocks)
+    assert_same(read(pd.concat(sum(parts, ())).to_csv(index_label="who")), BITS)
+
+
+def test_boxes_of_minus_one_are_not_read_as_constants():
+    with pytest.raises(ValueError, match="--blank 0"):
+        read(text(BITS.replace({0: None, 1: -1}).assign(sex=SEX)))
