@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
 
+import numpy as np
+
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing
-from mnlearn.data.thresholds import MOST, is_most, is_rare
+from mnlearn.data.thresholds import MOST, SAMPLE, is_most, is_rare
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
+_SURE = 3  # standard errors
+_NEARLY = 0.8  # of the commonest count's cells
 _WRITTEN = {"NA", "NaN", "nan", "NULL", "null", "\\N", ".", "-", "–", "—"}
 
 
@@ -75,11 +79,7 @@ def unwritten_zeros(columns: Sequence[Column]) -> str | None:
             "an empty cell is missing, --blank NA"
         )
     counted = list(filter(is_numeric, gappy))
-    tops = Counter(max(c.counts) for c in counted)  # which the items of a scale share
-    if len(tops) < 3 or 2 * max(tops.values()) > len(counted):
-        return None
-    cells = sum((c.counts for c in counted), Counter[Key]())
-    if min(cells) != 1 or cells[1] < max(cells.values()) or any(float(key) % 1 for key in cells):
+    if len(counted) < 3 or not _lack_zeros(counted):
         return None
     return (
         f"{listing(c.name for c in counted)} hold counts and gaps, but never 0. If a gap means "
@@ -90,3 +90,25 @@ def unwritten_zeros(columns: Sequence[Column]) -> str | None:
 def _are_mostly_ticks(column: Column) -> bool:
     others = sum(count for key, count in column.counts.items() if key not in TICKS)
     return is_rare(others, column.counts.total())
+
+
+def _lack_zeros(columns: Sequence[Column]) -> bool:
+    """Tell counts from ratings, both from 1 up: their top is thin, and their gaps act as zeros.
+
+    Zeros lie in rows and columns of low numbers, as the ones do. Where that shows neither way, they
+    are about the commonest cell.
+    """
+    cells = sum((c.counts for c in columns), Counter[Key]())
+    whole = min(cells) == 1 and not any(float(key) % 1 for key in cells)
+    if not whole or not is_rare(cells[max(cells)], cells.total()):
+        return False
+    sizes = np.log([c.numbers() for c in columns[:SAMPLE]])
+    gaps, usual = np.isnan(sizes), np.nanmean(sizes, axis=1, keepdims=True)
+    own = np.nan_to_num(sizes - usual)
+    expected = usual + (own.sum(axis=0) - own) / ((~gaps).sum(axis=0) + gaps)  # by the other cells
+    at_gaps, error = expected[gaps].mean(), _SURE * expected.std() / np.sqrt(gaps.sum())
+    if at_gaps < expected[~gaps].mean() - error:
+        return True
+    zeros = sum(len(c.codes) for c in columns) - cells.total()
+    common = min(zeros, cells[1]) > _NEARLY * max(cells.values())
+    return bool(common and at_gaps < expected[sizes == 0].mean() + error)

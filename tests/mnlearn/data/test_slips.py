@@ -163,3 +163,17 @@ def test_labelled_rows_of_fractions_among_whole_numbers_are_no_cases():
 def test_boxes_of_minus_one_are_not_read_as_constants():
     with pytest.raises(ValueError, match="--blank 0"):
         read(text(BITS.replace({0: None, 1: -1}).assign(sex=SEX)))
+
+
+@pytest.mark.parametrize("means", [[1.0] * 6, [0.5, 0.6, 1.5, 2, 2, 2]])
+def test_counts_without_zeros_are_refused_though_they_share_a_top(means):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(means, (150, 6)).clip(0, 5))
+    with pytest.raises(ValueError, match="never 0"):
+        read(text(counts.where(counts > 0).add_prefix("q").assign(sex=SEX[:150])))
+
+
+def test_skewed_ratings_keep_their_gaps_though_they_share_no_top():
+    rng = np.random.default_rng(0)
+    ratings = pd.DataFrame(rng.geometric(0.6, (150, 6)).clip(1, [4, 4, 5, 6, 6, 7]))
+    gaps = rng.random(ratings.shape) < 0.15
+    assert (read(text(ratings.mask(gaps).add_prefix("q"))).isna() == gaps).all(axis=None)
