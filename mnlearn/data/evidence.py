@@ -49,8 +49,8 @@ class Evidence:
     clusters, cluster_name : each row's cluster, numbered from 0, and the column that gave them.
     block : so many neighbouring rows hold the serial dependence; 1 if they are no series.
     effects : (n, n) each pair's design effect, the factor by which dependence multiplies the
-        variance of its score; None for independent rows.
-    inflation : the typical one of those, their geometric mean.
+        variance of its score, as may heavy rows beyond `size`; None for plain independent rows.
+    inflation : the geometric mean of those, for dependence alone.
     echo : the like factor for products of three columns' chance correlations.
     selection, selection_found : the sum for which rows were kept, or None; and whether the table
         itself showed that.
@@ -95,7 +95,7 @@ class Evidence:
                 f"The weights were taken as sampling weights, under which the {self.rows:,.0f} "
                 f"rows count as {self.size:,.0f} (Kish's effective sample size)."
             )
-        if self.effects is not None:
+        if self.clusters is not None or self.block > 1:
             how = "a time series"
             if self.clusters is not None:
                 named = f" of {self.cluster_name!r}" if self.cluster_name else ""

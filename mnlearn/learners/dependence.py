@@ -183,11 +183,13 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
     sizes = members.sum(axis=1)
-    others = max(float(sizes @ sizes / squares.sum()) - 1, 1e-9)  # in a row's cluster
+    # Centring takes away much of a large cluster's own mean, and a little of every row's variance.
+    lost, shares = float(sizes @ sizes / sizes.sum() ** 2), sizes / sizes.sum()
+    others = max(float(sizes**2 @ (1 - 2 * shares + lost) / squares.sum()) - (1 - lost), 1e-9)
 
     def intraclass(columns: Singles) -> Singles:
         ratios = ((members @ columns) ** 2).sum(axis=0) / (squares @ columns**2 + 1e-9)
-        return ((ratios - 1) / others).clip(0, 1).astype(np.float32)
+        return ((ratios - (1 - lost)) / others).clip(0, 1 / (1 - lost)).astype(np.float32)
 
     def predicted(alike: Singles) -> Singles:
         return 1 + np.outer(alike, others * alike)
@@ -202,9 +204,22 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
             share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
             effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
     effects *= _excess(table, residuals, clusters, effects)
-    rows, mean = sizes**2 / np.bincount(clusters, squares), alike.mean()
-    powers = np.r_[1 + (rows - 1) * mean, 1 - mean]  # of each cluster's mean, and within clusters
+    rows, mean = sizes**2 / np.bincount(clusters, squares), min(alike.mean(), 1)
+    powers = np.r_[1 + (rows - 1) * (1 - shares) * mean, 1 - mean]  # of each cluster, and within
     return _summarised(effects, powers, np.r_[np.ones(len(rows)), (rows - 1).sum()])
+
+
+def with_weights(table: Scores, found: Dependence) -> Dependence:
+    """Add to each pair's effect how far its own rows' sampling weights exceed the usual ones.
+
+    The weights add up to Kish's size. Two rare columns may yet meet in one heavy row alone.
+    """
+    if table.weights is None or table.counted or not np.ptp(table.weights):
+        return found
+    squares, weights = _centred(table).astype(float) ** 2, table.weights
+    once, twice = (squares.T * weights**power @ squares + 1e-9 for power in (1, 2))
+    own = (twice / once).clip(1).astype(np.float32)
+    return found._replace(effects=own if found.effects is None else own * found.effects)
 
 
 def _centred(table: Scores, runs: Indices | None = None) -> Singles:

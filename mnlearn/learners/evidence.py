@@ -86,7 +86,7 @@ def evidence_of(
     table = dependence.Scores(
         about_middle(data), data.spins != 0, data.weights, counted, terms.values
     )
-    tied = dependence.of_rows(table, clusters, rows)
+    tied = dependence.with_weights(table, dependence.of_rows(table, clusters, rows))
     if selection and stated is None and tied.block > 1:  # a slow wave may turn round at a cliff
         selection = selection._replace(strict=False)
     return Evidence(

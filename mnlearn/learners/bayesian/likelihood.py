@@ -45,9 +45,9 @@ class Likelihood:
         self, data: BinaryData, covariates: Floats, n_jobs: int | None, ridge: float = RIDGE
     ) -> None:
         self.evidence = data.evidence or Evidence(data.size, data.size)
-        kept, weights = _distinct_rows(data, covariates)
+        kept, weights, cases = _distinct_rows(data, covariates)
         self.weights = weights / self.evidence.inflation
-        self.repeats = (weights.clip(1) / self.evidence.echo).astype(np.float32)
+        self.repeats = (cases / self.evidence.echo).astype(np.float32)
         self.n, self._threads = data.n, joblib.effective_n_jobs(n_jobs)
         self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
         self.ridge = np.r_[_INTERCEPT_RIDGE, np.full(len(covariates), ridge)]
@@ -170,8 +170,8 @@ class Likelihood:
         return *table, self.gaps.expected, self.gaps.leak
 
 
-def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Floats]:
-    """Return one row of each kind, and each kind's weight.
+def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Floats, Floats]:
+    """Return one row of each kind, each kind's weight, and the independent cases that make it up.
 
     The order ignores the table's. Rows with gaps come first, so that the rest skip their cost.
     """
@@ -183,4 +183,7 @@ def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Float
     )
     keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
     _, kept, kind = np.unique(keys, return_index=True, return_inverse=True)
-    return kept, np.bincount(kind, data.weights).astype(float)
+    weights = np.bincount(kind, data.weights).astype(float)
+    if data.weights is None or data.weights_are != "sampling":
+        return kept, weights, weights.clip(1)
+    return kept, weights, weights**2 / np.bincount(kind, data.weights**2)

@@ -29,8 +29,8 @@ def covariance_and_similarity(
         squares = block**2 / likelihood.repeats[rows]
         echo += (block * (squares.sum(axis=0) / 2 - squares)) @ block.T
     # Centring ties the rows together, which repeats a little of that echo across rows.
-    cases = float(likelihood.repeats.sum())
-    echo *= cases / max(cases - len(likelihood.terms), 1)
+    cases, covariates = float(likelihood.repeats.sum()), len(likelihood.terms) - 1
+    echo *= cases / max(cases - 1 - covariates / likelihood.evidence.echo, 1)  # each takes a row
     own = correlation.diagonal().copy()
     np.fill_diagonal(correlation, 0)
     suggested = correlation @ correlation.T

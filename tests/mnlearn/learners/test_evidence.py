@@ -456,3 +456,21 @@ def test_two_sticky_columns_cost_the_other_pairs_nothing():
     effects = evidence(X).effects
     assert effects[0, 1] > 20
     assert np.triu(effects[2:, 2:], 1).max() == 1
+
+
+@pytest.mark.parametrize(("prevalence", "columns"), [(0.5, 50), (0.1, 25)])
+def test_heavy_rows_make_no_edges(prevalence, columns):
+    edges = 0
+    for rng in map(np.random.default_rng, range(6)):
+        X, weights = rng.random((1200, columns)) < prevalence, rng.lognormal(0, 1.4, 1200)
+        edges += BayesianIsing().fit(X, sample_weight=weights).adjacency_.sum() // 2
+    assert edges <= 1
+
+
+@pytest.mark.parametrize("sizes", [[60] * 5, [150, 80, 30, 20, 10, 10]])
+def test_the_design_effect_of_a_few_clusters_is_the_variance_of_chance_correlations(sizes):
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    X = rng.normal(size=(300, 150)) + rng.normal(size=(len(sizes), 150))[site] > 0
+    effects = assess(X, BayesianIsing(), clusters=site).evidence.effects
+    pairs = np.triu_indices(150, 1)
+    assert np.mean(300 * np.corrcoef(X.T)[pairs] ** 2 / effects[pairs]) == pytest.approx(1, abs=0.1)
