@@ -42,12 +42,14 @@ def determination(
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
     if not (likelihood.sizes[free] == 2).any():
         return power, similarity
-    root, unexplained = _least_squares(likelihood, covariance, free)
-    if few := likelihood.weights.sum() < _AMPLE * len(free):
+    rows = likelihood.seen[free]  # one that lacks a column puts its rule to no test
+    root, unexplained = _least_squares(likelihood, covariance, free, rows)
+    if few := np.median(rows) < _AMPLE * len(free):
         # A repeated row puts a rule to no new test.
-        within, rows = covariance[np.ix_(free, free)], likelihood.weights.clip(0, 1).sum()
+        within, tests = covariance[np.ix_(free, free)], likelihood.weights.clip(0, 1).sum()
         parts = np.array_split(np.arange(len(free)), within.size // _CELLS + 1)
-        unexplained = np.minimum(unexplained, np.hstack([_short(within, p, rows) for p in parts]))
+        short = np.hstack([_short(within, part, rows[part].clip(0, tests)) for part in parts])
+        unexplained = np.minimum(unexplained, short)
     # Least squares has used every column, so it says nothing of a node with a forbidden partner.
     judged = allowed.sum(axis=1)[free] == len(free) - 1
     judged &= likelihood.sizes[free] == 2  # with more levels, a well-predicted one stays uncertain
@@ -64,29 +66,29 @@ def determination(
 
 
 def _least_squares(
-    likelihood: Likelihood, covariance: Singles, free: Indices
+    likelihood: Likelihood, covariance: Singles, free: Indices, rows: Floats
 ) -> tuple[Floats, Floats]:
     """Return a root of the `free` nodes' precision, and a bound on each one's unexplained share."""
     matrix, ridge = covariance[np.ix_(free, free)].astype(float), _ROUNDING * np.sqrt(len(free))
-    variance, rows = matrix.diagonal().clip(_ROUNDING), likelihood.weights.sum()
+    variance = matrix.diagonal().clip(_ROUNDING)
     np.fill_diagonal(matrix, variance + ridge)
     root = linalg.lapack.dtrtri(linalg.cholesky(matrix.T, overwrite_a=True), overwrite_c=True)[0]
     precision = np.einsum("ij,ij->i", root, root)  # one over each residual variance
-    spare = max(rows - (1 - ridge * precision).sum(), 1)  # the rows less the rank
+    spare = (rows - (1 - ridge * precision).sum()).clip(1)  # the rows less the rank
     bound = rows / (variance * precision * special.chdtri(spare, _CONFIDENCE))
     if (low := bound < _DETERMINED).any():
         left_out = _OWN_ERROR * _left_out_errors(likelihood, free, root, low) / variance[low]
         # Independent columns would break a node's rule in about this many rows. So it holds by
         # chance with e to the minus that, and there are under (2en / k)^k rules among k columns.
         squares = ((root[low] @ root.T / precision[low, None]) ** 2).clip(max=1)  # of the slopes
-        breaks = rows / 4 * squares @ variance
+        breaks = likelihood.weights.sum() / 4 * squares @ variance
         k = (squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)).clip(3)
         rules = k * np.log(2 * np.e * likelihood.n / k)
         bound[low] = np.where(breaks > rules, bound[low].clip(left_out), 1)
     return root, bound
 
 
-def _short(covariance: Singles, nodes: Indices, rows: float) -> Floats:
+def _short(covariance: Singles, nodes: Indices, rows: Floats) -> Floats:
     """Return the share of each node that a few others leave unexplained, by forward selection.
 
     A rule counts if it holds after each predictor has paid 2 ln n in deviance, which the best of n
@@ -105,14 +107,14 @@ def _short(covariance: Singles, nodes: Indices, rows: float) -> Floats:
         shared -= column * column[each, nodes, None]
         left -= column**2
         share = (left[each, nodes].clip(0) + _ROUNDING) / (variance[nodes] + _ROUNDING)
-        paid = share * np.exp(min(2 * (k + 1) * price / rows, 20))
+        paid = share * np.exp((2 * (k + 1) * price / rows).clip(max=20))
         low = np.flatnonzero(paid < best.clip(0, _DETERMINED))
         used = chosen[low, : k + 1]
         among = covariance[used[:, None], used[..., None]] + _ROUNDING * np.eye(k + 1)
         slopes = np.linalg.solve(among, covariance[nodes[low, None], used, None])[..., 0]
-        breaks = rows / 4 * (variance[nodes[low]] + (slopes**2 * variance[used]).sum(axis=1))
+        breaks = rows[low] / 4 * (variance[nodes[low]] + (slopes**2 * variance[used]).sum(axis=1))
         low = low[breaks > max(k + 2, 3) * price]
-        best[low], result[low] = paid[low], share[low] * (rows / max(rows - k - 2, 1)) ** 2
+        best[low], result[low] = paid[low], (share * (rows / (rows - k - 2).clip(1)) ** 2)[low]
     return np.minimum(result, best)
 
 

@@ -35,6 +35,7 @@ class Likelihood:
     columns, responses : (n, m) spins; a response is 0 where its regression skips the row.
     weights : what each row is worth to a typical pair; see `Evidence`.
     repeats : the independent cases in each row, as far as they would echo a pair's own noise.
+    seen : the weight of the rows that observe each node.
     terms : (terms, m) a row of ones, then the covariates.
     ridge : the prior precision of each coefficient of a node's field.
     sizes, units : each node's number of levels, and the length of score that counts as 1.
@@ -59,8 +60,8 @@ class Likelihood:
         if selection := self.evidence.selection:
             self.responses = transpose(sum_score.unselected(data, selection))
         sums = np.einsum("ir,r->i", self.columns, self.weights)
-        seen = np.einsum("ir,r->i", self.columns != 0, self.weights)
-        self.means = sums / np.where(seen, seen, 1)
+        self.seen = np.einsum("ir,r->i", self.columns != 0, self.weights)
+        self.means = sums / np.where(self.seen, self.seen, 1)
         self.gaps = Gaps(data.spins, self.means, self.terms, self.weights)
 
     def independent_effects(self) -> Floats:

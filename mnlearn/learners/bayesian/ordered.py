@@ -36,7 +36,6 @@ class OrderedLikelihood(Likelihood):
     columns, responses : (n, m) codes, with −1 where missing; responses also where skipped.
     scores : (n, most levels) each level's z.
     shapes : (n, shapes, most levels) the shape's terms; their coefficients follow the `terms`'.
-    seen : the weight of the rows that observe each node.
     rounding : the variance of a score's error, if its levels were cut from a normal quantity.
     """
 

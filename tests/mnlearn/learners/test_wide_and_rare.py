@@ -128,3 +128,11 @@ def test_the_sweeps_settle_on_many_rows_of_ordered_items(monkeypatch):
     usual = BayesianIsing().fit(X).inclusion_
     monkeypatch.setattr(inference, "_SWEEPS", 20)
     np.testing.assert_array_equal(BayesianIsing().fit(X).inclusion_, usual)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(40, 30), (60, 50), (60, 130)])
+@pytest.mark.parametrize("answered", [0, 2])
+def test_people_who_broke_off_at_once_make_no_column_look_determined(rows, columns, answered):
+    X = np.random.default_rng(1).integers(2, size=(rows, columns)).astype(float)
+    X[: rows // 3, answered:] = np.nan
+    assert not BayesianIsing().fit(X).adjacency_.any()
