@@ -17,6 +17,7 @@ from mnlearn.learners import neighbours, sorting
 from mnlearn.learners.neighbours import standardised
 
 _CLEAR = 4.0  # standard errors of a correlation, for one column to be regressed on the other
+_PARTS, _AGREEING = 16, 3.0  # parts of the rows, and how many at least must make up that correlation
 _MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
 _STRONG = 3.5  # the typical one, from which the rows count as a series even if they look sorted
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
@@ -125,7 +126,7 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
     """
     centred, m = standardised(_centred(table, runs)), len(table.values)
     guess = np.maximum(_bartlett(_autocorrelations(centred)), _under_shifts(centred))
-    residuals = _residuals(centred, guess)
+    residuals = _residuals(centred, guess, np.arange(m) * _PARTS // m)
     lags = _autocorrelations(residuals)
     # The block that best trades the bias of a block bootstrap's variance against its noise.
     common, steps = lags.mean(axis=1) ** 2, np.arange(1, len(lags) + 1)
@@ -195,7 +196,7 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
         return 1 + np.outer(alike, others * alike)
 
     centred = _centred(table)
-    residuals = _residuals(centred, predicted(intraclass(centred)))
+    residuals = _residuals(centred, predicted(intraclass(centred)), clusters % _PARTS)
     alike, order = intraclass(residuals), np.argsort(clusters, kind="stable")
     effects = predicted(alike)
     if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
@@ -248,16 +249,19 @@ def _weights(table: Scores) -> tuple[Floats, Floats]:
     return weights, weights if table.counted else weights**2
 
 
-def _residuals(centred: Singles, effects: Singles) -> Singles:
+def _residuals(centred: Singles, effects: Singles, parts: Indices) -> Singles:
     """Return what each column's clear correlates leave of it, given a first guess at `effects`.
 
-    A regression on all columns would fit slow waves by chance, and so hide the dependence.
+    A regression on all columns would fit slow waves by chance, and so hide the dependence. So would
+    one on a rare column that shares a single cluster or episode, and so one of the rows' `parts`.
     """
     columns, (m, n) = standardised(centred), centred.shape
     if n > _WIDEST:
         return columns
     correlations, noise = columns.T @ columns / m, effects / m
-    clear = (correlations**2 > _CLEAR**2 * noise) & ~np.eye(n, dtype=bool)
+    shares = sum((own.T @ own / m) ** 2 for own in (columns[parts == k] for k in range(_PARTS)))
+    clear = correlations**2 > np.maximum(_CLEAR**2 * noise, _AGREEING * shares)
+    np.fill_diagonal(clear, False)
     slopes = np.eye(n, dtype=np.float32)
     for i, partners in enumerate(map(np.flatnonzero, clear)):
         own = partners[np.argsort(-abs(correlations[i, partners]))[:_MOST_PARTNERS]]
