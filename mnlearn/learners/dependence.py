@@ -19,6 +19,7 @@ from mnlearn.learners.neighbours import standardised
 _CLEAR = 4.0  # standard errors of a correlation, for one column to be regressed on the other
 _PARTS, _AGREEING = 16, 3.0  # parts of the rows, and how many at least must make up that correlation
 _MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
+_NARROW = 10  # columns; with more, the learned prior finds a smaller excess in their many pairs
 _STRONG = 3.5  # the typical one, from which the rows count as a series even if they look sorted
 _KEY_CHANGES = 8  # at least, or a column of a panel could mark every new person by chance
 _GATE_CELLS = 1 << 22  # that are looked at to tell a series
@@ -92,14 +93,15 @@ def of_order(table: Scores) -> Dependence:
         return of_series(table) if keyed else found
     if _sorted_in_groups(cases):
         return Dependence()
-    if typical <= _MILD and np.triu(effects, 1).max() <= _MILD_PAIR:
+    mild = typical <= 1 + (_MILD - 1) * min(_NARROW / len(effects), 1)
+    if mild and np.triu(effects, 1).max() <= _MILD_PAIR:
         return Dependence()
     if keyed and not free.all():  # a key may be a diary's phase, and so its slowest column
         effects = np.where(np.outer(free, free), effects, np.asarray(of_series(table).effects))
-    if typical <= _MILD:
+    if mild:
         effects = np.where(effects > _MILD_PAIR, effects, np.float32(1))
     inflation = _typical(effects)
-    echo = inflation * (found.echo / found.inflation if typical > _MILD else 1)
+    echo = inflation * (1 if mild else found.echo / found.inflation)
     return Dependence(effects, inflation, echo, found.block)
 
 

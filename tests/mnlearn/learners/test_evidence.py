@@ -474,3 +474,20 @@ def test_the_design_effect_of_a_few_clusters_is_the_variance_of_chance_correlati
     effects = assess(X, BayesianIsing(), clusters=site).evidence.effects
     pairs = np.triu_indices(150, 1)
     assert np.mean(300 * np.corrcoef(X.T)[pairs] ** 2 / effects[pairs]) == pytest.approx(1, abs=0.1)
+
+
+def test_a_mild_series_makes_no_edges_among_many_columns():
+    edges = 0
+    for rng in map(np.random.default_rng, range(3)):
+        X = lfilter([1], [1, -0.4], rng.normal(size=(400, 100)), axis=0) > 0
+        edges += BayesianIsing().fit(X).adjacency_.sum() // 2
+    assert edges <= 2
+
+
+def test_rare_columns_that_share_one_cluster_are_no_edges():
+    edges = 0
+    for rng in map(np.random.default_rng, range(3)):
+        site = rng.choice(12, 400, p=rng.dirichlet(np.ones(12)))
+        X = 0.4 * rng.normal(size=(400, 80)) + 0.9 * rng.normal(size=(12, 80))[site] > 1.3
+        edges += BayesianIsing().fit(X, clusters=site).adjacency_.sum() // 2
+    assert edges <= 3
