@@ -150,9 +150,9 @@ class OrderedLikelihood(Likelihood):
         rows = *table, self._expected, self.responses
         for start, stop, firsts, corners in self._ranges:
             cells = np.empty(firsts[-1], np.intp), np.empty((firsts[-1], 2))
-            beliefs = firsts, *cells, corners, np.zeros(corners[-1])
+            beliefs = firsts, *cells, corners, np.zeros(corners[-1]), self._shared
             if firsts[-1]:
-                ordered_kernels.believe(rows, start, beliefs, layout, self._shared)
+                ordered_kernels.believe(rows, start, beliefs, layout)
             yield rows, start, stop, beliefs if self._expected.size else None
 
 

@@ -2,9 +2,10 @@
 
 `Rows` is ``(columns, sizes, scores, shapes, terms, weights, expected, responses)``; see
 `OrderedLikelihood`.
-`Beliefs` is ``(firsts, nodes, moments, corners, covariances)`` for a range of rows with gaps. Row r
-has the missing cells ``firsts[r]:firsts[r + 1]``, each with its node and its second and third
-moments. What they add to one another's covariance is a flat matrix from ``corners[r]`` on.
+`Beliefs` is ``(firsts, nodes, moments, corners, covariances, shared)`` for a range of rows with
+gaps. Row r has the missing cells ``firsts[r]:firsts[r + 1]``, each with its node and its second and
+third moments. What they add to one another's covariance is a flat matrix from ``corners[r]`` on.
+All follow from the `shared` coefficients, so those, and not a node's own, take its pull out again.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from mnlearn.common.types import Floats, Indices, Mask, Singles, Spins
 from mnlearn.learners.bayesian.kernels import Layout
 
 Rows = tuple[Spins, Indices, Floats, Floats, Floats, Floats, Singles, Spins]
-Beliefs = tuple[Indices, Indices, Floats, Indices, Floats]
+Beliefs = tuple[Indices, Indices, Floats, Indices, Floats, Floats]
 
 _STRIP = 256  # rows, which stay in the cache
 _PASSES = 3  # of mean-field updates, which go on from those of the last call
@@ -65,7 +66,8 @@ def differentiate(
                 w[r] = weights[top + r] * (y[r] >= 0)
             Z, field = _predictors(node, top, count, rows, layout, theta)
             if beliefs is not None and len(beliefs[1]):
-                own = layout[1][first + q + bends :], theta[first + q + bends : starts[node + 1]]
+                places = slice(first + q + bends, starts[node + 1])
+                own = layout[1][places], beliefs[5][places]
                 slopes = gradient[first + q + bends :]
                 p, mean, kept = _sum_out(
                     top - start, beliefs, len(sizes), own, shape, z, field, w, slopes
@@ -242,7 +244,7 @@ def _sum_out(
     partners get their covariance with the residual. The field takes the two values that match its
     first three moments, which is exact for normal variables, and for one binary partner.
     """
-    firsts, nodes, moments, corners, covariances = beliefs
+    firsts, nodes, moments, corners, covariances, _ = beliefs
     (partners, couplings), count, place = own, len(field), np.empty(n, np.intp)
     for i in range(n):
         place[i] = -1
@@ -293,14 +295,14 @@ def _sum_out(
 
 
 @kernel(fastmath=True)
-def believe(rows: Rows, start: int, beliefs: Beliefs, layout: Layout, shared: Floats) -> None:
+def believe(rows: Rows, start: int, beliefs: Beliefs, layout: Layout) -> None:
     """Write the `beliefs` in the missing cells of some rows, and update their `expected` z.
 
     They are the mean field's, with the echo of a cell through its missing partners to second order,
     and the linear response as their covariance. Both would be exact for normal variables.
     """
     columns, sizes, scores, shapes, terms, _, expected, _ = rows
-    firsts, nodes, moments, corners, covariances = beliefs
+    firsts, nodes, moments, corners, covariances, shared = beliefs
     starts, partner, _ = layout
     (n, most), q, bends = scores.shape, len(terms), shapes.shape[1]
     shape, p, x, slots = np.zeros((n, most)), np.empty(most), np.empty(n), np.empty(n, np.intp)

@@ -221,3 +221,13 @@ class Own(NetworkLearner):
 def test_methods_for_binary_data_refuse(learner):
     with pytest.raises(ValueError, match=r"values: 0, 2, 3, 4, 5\. .*BayesianIsing.*--binarize"):
         learner.fit(coded(draw(50)))
+
+
+@pytest.mark.parametrize("answered", [5, 30, 100])
+@pytest.mark.parametrize("columns", [1, 4])
+def test_questions_that_few_people_answered_make_no_edges(answered, columns):
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(1000, 12)).astype(float)
+    X[:, -1] = np.where(rng.random(1000) < 0.4, X[:, -2], X[:, -1])
+    X[rng.permutation(1000)[answered:], :columns] = np.nan
+    assert np.argwhere(np.triu(BayesianIsing().fit(X).adjacency_)).tolist() == [[10, 11]]
