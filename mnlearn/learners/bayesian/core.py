@@ -93,7 +93,7 @@ def _binned_z(likelihood: Likelihood, covariance: Singles, nodes: Indices) -> ND
     Skewed columns coincide by chance far more often than a normal law says, so z is the root of
     the deviance of a Poisson count that has the skewness of their product.
     """
-    weights, evidence = likelihood.weights, likelihood.evidence
+    weights, evidence, seen = likelihood.weights, likelihood.evidence, likelihood.seen[nodes]
     rows, spread = weights.sum(), np.sqrt(covariance.diagonal()[nodes]) + 1e-6
     roots = np.sqrt(rows / weights.clip(1e-12)).astype(np.float32)
     cubes = [(block * block * block) @ roots[part] for part, block in likelihood.residual_blocks()]
@@ -106,7 +106,8 @@ def _binned_z(likelihood: Likelihood, covariance: Singles, nodes: Indices) -> ND
         deviance = 2 * (special.xlog1py(1 + excess, excess) - excess) / excess**2
         if evidence.effects is not None:
             deviance /= evidence.effects[np.ix_(nodes[part], nodes)] / evidence.inflation
-        bins[part] = np.minimum(abs(correlation) * np.sqrt(rows * deviance) / _STEP, _BINS - 1)
+        deviance *= np.maximum.outer(seen[part], seen)  # exact where people break off
+        bins[part] = np.minimum(abs(correlation) * np.sqrt(deviance) / _STEP, _BINS - 1)
     np.fill_diagonal(bins, _BINS)
     return bins
 

@@ -175,6 +175,7 @@ def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Float
     """Return one row of each kind, each kind's weight, and the independent cases that make it up.
 
     The order ignores the table's. Rows with gaps come first, so that the rest skip their cost.
+    Empty ones are left out.
     """
     parts = [data.spins.view(np.uint8)]
     if data.is_binary:
@@ -185,6 +186,8 @@ def _distinct_rows(data: BinaryData, covariates: Floats) -> tuple[Indices, Float
     keys = np.ascontiguousarray(keys).view(f"V{keys.shape[1]}").ravel()
     _, kept, kind = np.unique(keys, return_index=True, return_inverse=True)
     weights = np.bincount(kind, data.weights).astype(float)
-    if data.weights is None or data.weights_are != "sampling":
-        return kept, weights, weights.clip(1)
-    return kept, weights, weights**2 / np.bincount(kind, data.weights**2)
+    cases = weights.clip(1)
+    if data.weights is not None and data.weights_are == "sampling":
+        cases = weights**2 / np.bincount(kind, data.weights**2)
+    used = data.spins[kept].any(axis=1) | (not data.spins.any())
+    return kept[used], weights[used], cases[used]

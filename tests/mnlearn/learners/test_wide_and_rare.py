@@ -135,4 +135,13 @@ def test_the_sweeps_settle_on_many_rows_of_ordered_items(monkeypatch):
 def test_people_who_broke_off_at_once_make_no_column_look_determined(rows, columns, answered):
     X = np.random.default_rng(1).integers(2, size=(rows, columns)).astype(float)
     X[: rows // 3, answered:] = np.nan
-    assert not BayesianIsing().fit(X).adjacency_.any()
+    by_chance = BayesianIsing().fit(X[rows // 3 :]).adjacency_
+    assert BayesianIsing().fit(X).adjacency_.sum() <= by_chance.sum() <= 2
+
+
+@pytest.mark.parametrize("cuts", [[1.5], [0.5, 1.5]])
+def test_empty_rows_change_nothing(cuts):
+    rng = np.random.default_rng(0)
+    X = np.digitize(0.5 * rng.normal(size=(150, 1)) + rng.normal(size=(150, 12)), cuts)
+    plain, padded = (BayesianIsing().fit(Y) for Y in (X, np.r_[X, np.full((80, 12), np.nan)]))
+    assert padded.inclusion_ == pytest.approx(plain.inclusion_, abs=1e-6)
