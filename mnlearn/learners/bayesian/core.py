@@ -47,13 +47,13 @@ def membership(likelihood: Likelihood, covariance: Singles, free: Mask) -> Float
         core = odds > 0
     # Every size of core is as likely as any other, and so is every choice of that many columns.
     size, undivided = core.sum(), _gains(overall).sum() / 2
-    gain = gains[core].sum() / 2 + special.betaln(size + 1, n - size + 1) - undivided
-    if gain <= 0 or not _stands_out(bins, core):
+    gain = gains[core].sum() / 2 + special.betaln(size + 1, n - size + 1)
+    if gain <= undivided or not _stands_out(bins, core):
         return result
     redundancy = _redundancy(covariance[np.ix_(nodes[core], nodes[core])])
     result[nodes] = 0
     result[nodes[core]] = special.expit(gains[core] / redundancy + np.log(size / (n - size)))
-    return result
+    return result * np.sqrt(special.expit(max(gain, -30)))  # all may be noise; a pair has two ends
 
 
 def _stands_out(bins: NDArray[np.uint8], core: Mask) -> bool:

@@ -145,3 +145,9 @@ def test_empty_rows_change_nothing(cuts):
     X = np.digitize(0.5 * rng.normal(size=(150, 1)) + rng.normal(size=(150, 12)), cuts)
     plain, padded = (BayesianIsing().fit(Y) for Y in (X, np.r_[X, np.full((80, 12), np.nan)]))
     assert padded.inclusion_ == pytest.approx(plain.inclusion_, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [1, 15])
+def test_the_best_chance_pairs_of_wide_noise_are_no_core(seed):
+    X = np.random.default_rng([seed, 9]).integers(2, size=(300, 220))
+    assert not BayesianIsing().fit(X).adjacency_.any()
