@@ -103,12 +103,12 @@ class Strays:
         found: dict[tuple[object, bool], Doubt] = {}
         signed = [cells for cells, _ in self._signed]
         lows = self._lows[1:] and _STEEP * len(self._lows) >= self._variables
-        reach = 2 * max(self._lows) if lows else 0  # within which signed measurements are usual
+        reach = max(self._lows) + FEW if lows else 0  # of the table's measurements, below 0
         if signed[1:] and not reach and _hole_below_zero(signed) >= _HOLE:
             found = {(doubt.name, True): doubt for _, doubt in self._signed}
         poles = [-min(cells) for cells in signed if max(cells) <= 1 - min(cells)]
         for end, doubt, rating, role in self._ends:
-            measured = role == "variable" and min(rating or [-1]) < 0
+            measured = role == "variable" and min(rating or end.numbers) < 0
             tail = measured and abs(end.numbers[-1]) < reach and end.cells <= FEW * len(end.numbers)
             if not tail and self._hole(end, rating, role, poles) >= _HOLE:
                 found.setdefault((doubt.name, end.numbers[0] < 0), doubt)

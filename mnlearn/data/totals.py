@@ -84,7 +84,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
             break
     if len(full) == 1 < len(summed) - 1:
         total |= _of_one_column(summed, *full)
-    total |= worded | (odd & (_look_alike(total, [shapes]) | _look_alike(broken, [shapes])))
+    total |= worded | (odd & _look_alike(total, [shapes]))
     total |= _stale(summed, total, odd, towering)
     for strange in towering | broken, broken:  # as good as a label, but for a sum
         if (strange & ~total).any():

@@ -222,9 +222,9 @@ def with_weights(table: Scores, found: Dependence) -> Dependence:
     """
     if table.weights is None or table.counted or not np.ptp(table.weights):
         return found
-    squares, weights = _centred(table).astype(float) ** 2, table.weights
+    squares, weights = _centred(table) ** 2, table.weights.astype(np.float32)
     once, twice = (squares.T * weights**power @ squares + 1e-9 for power in (1, 2))
-    own = (twice / once).clip(1).astype(np.float32)
+    own = (twice / once).clip(1)
     return found._replace(effects=own if found.effects is None else own * found.effects)
 
 

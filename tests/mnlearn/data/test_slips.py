@@ -153,11 +153,21 @@ def test_cases_with_odd_labels_are_no_summaries_of_their_neighbours(label):
         assert len(read(symptoms.add_prefix("q").set_axis(ids).to_csv(index_label="id"))) == 60
 
 
-def test_labelled_rows_of_fractions_among_whole_numbers_are_no_cases():
-    named = BITS.set_axis([f"p{k}" for k in BITS.index])
-    blocks = enumerate(named.iloc[rows] for rows in np.split(np.arange(300), 10))
-    parts = ((b, (b.sum() / b.sum().sum()).to_frame(f"osa {k}").T) for k, b in blocks)
-    assert_same(read(pd.concat(sum(parts, ())).to_csv(index_label="who")), BITS)
+def test_a_batch_with_other_labels_and_finer_measurements_is_kept():
+    sizes = np.random.default_rng(0).normal(50, 10, (100, 5)).round(1)
+    sizes[:85] = sizes[:85].round()
+    ids = [f"p{k}" if k < 85 else f"lab B-{k}" for k in range(100)]
+    assert len(read(pd.DataFrame(sizes, ids).add_prefix("m").to_csv(index_label="id"))) == 100
+
+
+@pytest.mark.parametrize(("name", "code"), [("v0", -99), ("v0", 99), ("age", 99)])
+def test_sliders_about_zero_hide_no_code(name, code):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(0, 25, (200, 6)).clip(-50, 50).round()).add_prefix("v")
+    table["age"] = rng.integers(18, 40, 200)
+    table.loc[:4, name] = code
+    with pytest.raises(ValueError, match=f"{code} may mark a missing value in '{name}'"):
+        read(text(table))
 
 
 def test_boxes_of_minus_one_are_not_read_as_constants():
