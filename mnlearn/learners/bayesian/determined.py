@@ -124,12 +124,12 @@ def _left_out_errors(likelihood: Likelihood, free: Indices, root: Floats, found:
     `root @ root.T` is the precision of the `free` nodes. Repeats of a few rows, such as the empty
     ones of a sparse table, can make a fit through all the others look exact; this does not.
     """
-    weights, own = likelihood.weights, root[found]
+    weights, of_terms, own = likelihood.weights, likelihood.leverages, root[found]
     precision, errors = np.einsum("ij,ij->i", own, own)[:, None], np.zeros(len(own))
     for rows, block in likelihood.residual_blocks():
         whitened = root.T @ block[free]
         squares = (own @ whitened / precision) ** 2
-        leverage = (whitened**2).sum(axis=0) + weights[rows] / weights.sum() - precision * squares
+        leverage = (whitened**2).sum(axis=0) + of_terms[rows] - precision * squares
         rest = np.maximum(1 - leverage / weights[rows].clip(1), _ROUNDING)
         errors += (squares / rest**2).sum(axis=1)
     return errors

@@ -18,6 +18,7 @@ from mnlearn.learners.bayesian.pairs import Pairs
 from mnlearn.learners.covariates import RIDGE
 from mnlearn.regression.columns import transpose
 
+_LEAST_LEFT = 0.05  # of the rows' weight, however many the covariates
 _INTERCEPT_RIDGE = 0.1  # leaves a value that was never seen about a sixth of a row
 _ROWS = 2048  # in a block: enough for fast matrix products
 _WORTH_THREADS = 1e8  # operations; joblib takes some 10 ms to gather its threads
@@ -47,7 +48,9 @@ class Likelihood:
     ) -> None:
         self.evidence = data.evidence or Evidence(data.size, data.size)
         kept, weights, cases = _distinct_rows(data, covariates)
-        self.weights = weights / self.evidence.inflation
+        spent = np.linalg.matrix_rank(covariates @ covariates.T) if len(covariates) else 0
+        left = max(1 - spent / weights.sum(), _LEAST_LEFT)  # each covariate uses up a row
+        self.weights = weights * left / self.evidence.inflation
         self.repeats = (cases / self.evidence.echo).astype(np.float32)
         self.n, self._threads = data.n, joblib.effective_n_jobs(n_jobs)
         self.terms = np.ascontiguousarray(np.vstack([np.ones(len(kept)), covariates[:, kept]]))
@@ -96,6 +99,11 @@ class Likelihood:
         roots, basis, explained = self._explained
         for rows, block in self.centred_blocks():
             yield rows, block * roots[rows] - explained @ basis[rows].T
+
+    @property
+    def leverages(self) -> Singles:
+        """Each row's leverage in a regression on the terms."""
+        return (self._explained[1] ** 2).sum(axis=1)
 
     @cached_property
     def _explained(self) -> tuple[Singles, Singles, Singles]:

@@ -151,3 +151,11 @@ def test_empty_rows_change_nothing(cuts):
 def test_the_best_chance_pairs_of_wide_noise_are_no_core(seed):
     X = np.random.default_rng([seed, 9]).integers(2, size=(300, 220))
     assert not BayesianIsing().fit(X).adjacency_.any()
+
+
+@pytest.mark.parametrize(("levels", "rows", "columns"), [(2, 70, 160), (2, 60, 60), (5, 30, 30)])
+@pytest.mark.parametrize("terms", [1, 10])
+def test_covariates_use_up_rows_and_so_make_no_edges(levels, rows, columns, terms):
+    rng = np.random.default_rng(0)
+    X, covariates = rng.integers(levels, size=(rows, columns)), rng.normal(size=(rows, terms))
+    assert_hardly_an_edge([BayesianIsing().fit(X, covariates=covariates).inclusion_])
