@@ -36,7 +36,11 @@ def maximise_within_rules(
     if not rules.size or weights.sum() < _AMPLE * (data.n - rules.shape[1]):
         return None
     across = rules @ rules.T
-    unit = across / np.sqrt(np.where(across.diagonal() > _ZERO, across.diagonal(), np.inf))
+    bound = across.diagonal() > _ZERO
+    breaks = weights.sum() / 4 * covariance.diagonal()[bound].sum() / rules.shape[1]
+    if breaks < 3 * np.log(data.n):  # rows a rule, were the columns independent: rare ones coincide
+        return None
+    unit = across / np.sqrt(np.where(bound, across.diagonal(), np.inf))
     penalty = -_BREACH / 2 * unit @ unit.T
     pairs = _off_diagonal(np.outer(varied, varied).astype(float))
     family = Family.of(data, 0, free=pairs, fixed=_off_diagonal(penalty))

@@ -112,10 +112,10 @@ def test_several_sets_of_dummies_give_rows_with_one_of_each(gaps):
     assert np.sqrt(np.mean((np.corrcoef(rows.T) - np.corrcoef(whole.T)) ** 2)) < 0.04
 
 
-@pytest.mark.parametrize("rows", [20, 200])
-def test_independent_columns_have_no_rules_however_few_the_rows(rows):
+@pytest.mark.parametrize(("rows", "prevalence"), [(20, 0.5), (200, 0.5), (100, 0.01)])
+def test_independent_columns_have_no_rules_however_few_or_rare(rows, prevalence):
     rng = np.random.default_rng(0)
-    assert maximise_within_rules(encode(rng.integers(2, size=(rows, 30))), rng) is None
+    assert maximise_within_rules(encode(rng.random((rows, 60)) < prevalence), rng) is None
 
 
 def test_no_resample_computes_a_model(trait, monkeypatch):
