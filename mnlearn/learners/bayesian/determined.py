@@ -83,7 +83,7 @@ def _least_squares(
         squares = ((root[low] @ root.T / precision[low, None]) ** 2).clip(max=1)  # of the slopes
         breaks = likelihood.weights.sum() / 4 * squares @ variance
         k = (squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)).clip(3)
-        rules = k * np.log(2 * np.e * likelihood.n / k)
+        rules = k * (1 + np.log(2 * likelihood.n / k))
         bound[low] = np.where(breaks > rules, bound[low].clip(left_out), 1)
     return root, bound
 
