@@ -41,6 +41,11 @@ class Covariates:
     as_given: frozenset[Hashable] = frozenset()
     ridge: float = RIDGE
 
+    @property
+    def rank(self) -> int:
+        """The number of independent terms, each of which costs the couplings a row's evidence."""
+        return int(np.linalg.matrix_rank(self.values @ self.values.T)) if self.labels else 0
+
 
 def encode_covariates(
     given: Any, X: Any, sample_weight: Any, data: BinaryData, clusters: pd.Series | None = None

@@ -108,7 +108,7 @@ class BayesianIsing(NetworkLearner):
         self, data: BinaryData, constraints: Constraints, covariates: Covariates | None = None
     ) -> Mask:
         covariates = covariates or encode_covariates(None, data, None, data)
-        likelihood = _likelihood(data, covariates, self.n_jobs)
+        likelihood = _likelihood(data, covariates, self.n_jobs, covariates.rank)
         posterior, inclusion = infer(likelihood, constraints.allowed, constraints.required)
         chosen = inclusion > 0.5
         for i, j in [*constraints.copies.items(), *constraints.idle]:
@@ -199,6 +199,8 @@ class BayesianIsing(NetworkLearner):
         return matrix
 
 
-def _likelihood(data: BinaryData, covariates: Covariates, n_jobs: int | None) -> Likelihood:
+def _likelihood(
+    data: BinaryData, covariates: Covariates, n_jobs: int | None, spent: int = 0
+) -> Likelihood:
     kind = Likelihood if data.is_binary else OrderedLikelihood
-    return kind(data, covariates.values, n_jobs, covariates.ridge)
+    return kind(data, covariates.values, n_jobs, covariates.ridge, spent)

@@ -44,12 +44,16 @@ class Likelihood:
     """
 
     def __init__(
-        self, data: BinaryData, covariates: Floats, n_jobs: int | None, ridge: float = RIDGE
+        self,
+        data: BinaryData,
+        covariates: Floats,
+        n_jobs: int | None,
+        ridge: float = RIDGE,
+        spent: int = 0,
     ) -> None:
         self.evidence = data.evidence or Evidence(data.size, data.size)
         kept, weights, cases = _distinct_rows(data, covariates)
-        spent = np.linalg.matrix_rank(covariates @ covariates.T) if len(covariates) else 0
-        left = max(1 - spent / weights.sum(), _LEAST_LEFT)  # each covariate uses up a row
+        left = max(1 - spent / weights.sum(), _LEAST_LEFT)  # of the rows, once some are `spent`
         self.weights = weights * left / self.evidence.inflation
         self.repeats = (cases / self.evidence.echo).astype(np.float32)
         self.n, self._threads = data.n, joblib.effective_n_jobs(n_jobs)
