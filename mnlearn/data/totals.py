@@ -147,7 +147,8 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     def statistics(column: Column, start: int, stop: int) -> Floats:
         cells = numbers[column][column.codes[cases[start:stop]]]
         cells = cells[~np.isnan(cells)]
-        cells, count = cells if len(cells) else np.zeros(1), len(cells)
+        if not (count := len(cells)):
+            cells = np.zeros(1)
         percent, spread = 100 * cells.mean(), cells.std(ddof=count > 1)
         further = [count, percent, round(percent), spread, spread**2] * labelled
         return np.array([*[cells.sum()] * sums, cells.mean(), np.median(cells), *further])
@@ -168,8 +169,9 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
         for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
             if all(near(statistics(c, *block), c, row).any() for c in summed):
                 hits = np.array([near(statistics(c, *block), c, row) for c in summed])
-                fits += [np.log(hits.mean(axis=1)).sum()]
-                fits += [math.log(share) for share in [hits.all(axis=0).mean()] if share]
+                fits.append(np.log(hits.mean(axis=1)).sum())
+                if share := hits.all(axis=0).mean():
+                    fits.append(math.log(share))
         found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
         own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
         if fits and (len(own) > 2 - labelled or not own <= ratings()):

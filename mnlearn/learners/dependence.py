@@ -17,10 +17,8 @@ from mnlearn.learners import neighbours, sorting
 from mnlearn.learners.neighbours import standardised
 
 _CLEAR = 4.0  # standard errors of a correlation, for one column to be regressed on the other
-_PARTS, _AGREEING = (
-    16,
-    3.0,
-)  # parts of the rows, and how many at least must make up that correlation
+_PARTS = 16  # into which the rows are cut, by cluster or by time
+_AGREEING = 3.0  # such parts, at least, must make up that correlation
 _MILD, _MILD_PAIR = 1.3, 2.0  # design effects, typical and largest, that make no false edges
 _NARROW = 10  # columns; with more, the learned prior finds a smaller excess in their many pairs
 _STRONG = 3.5  # the typical one, from which the rows count as a series even if they look sorted
