@@ -27,7 +27,6 @@ _ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
 _RATING = 10  # no rating scale goes beyond this
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _MOST_CODES = 9  # different ones at one end
-_REPEATS = 3  # of numbers at an end, before they are taken for more than outliers
 _SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 
 Cells = Counter[float]  # how many cells hold each number
@@ -40,6 +39,7 @@ class _End(NamedTuple):
     cells: int
     coded: bool
     hole: float
+    abrupt: bool  # whether the rest stops short, as no counts do
 
 
 class Strays:
@@ -117,7 +117,8 @@ class Strays:
     def _hole(self, end: _End, rating: Cells | None, role: str, poles: list[float]) -> float:
         """Return the size of an end's hole in the light of the other columns."""
         first, weak = end.numbers[0], end.hole / _STEEP
-        if role == "weights" or (role == "variable" and first > 0 and self._are_counts(first)):
+        counted = role == "variable" and first > 0 and not end.abrupt and self._are_counts(first)
+        if role == "weights" or counted:
             return weak * (end.cells > 1 or (end.coded and first > 99))
         if role != "variable":
             return end.hole if end.coded else weak * (end.cells > FEW)
@@ -127,20 +128,21 @@ class Strays:
         for (bottom, top), held in self._ratings.items():
             scale.update(held if rest and bottom <= min(rest) and max(rest) <= top else ())
         others = scale - (rating or Cells())
-        gone = end.numbers if end.coded and end.numbers != [-1] else []  # it may be in all of them
-        cells = end.cells + sum(others[number] for number in gone)
-        shared = _hole(_without(others, gone) + rest, end.numbers, cells) if others else end.hole
+        shared = _hole(others + rest, end.numbers, end.cells) if others else end.hole
         if not shared:  # a level of the others, which may be on another scale after all
             return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
-        # One other column makes no scale.
-        scaled = others.total() > (rating or rest).total() + end.cells
-        return max(end.hole, shared if scaled else 0) / (1 if end.coded else _STEEP)
+        return max(end.hole, shared) / (1 if end.coded else _STEEP)
 
     def _are_counts(self, stray: float) -> bool:
         """Tell counts from a scale, which many cells reach the top of, by all other numbers."""
         top = max(self._tops.keys() - {stray}, default=0)
         thin = self._tops[top] <= np.clip(_TOP_SHARE * self._counted_cells, 1, _TOP_CELLS)
         return 2 * self._counts > self._variables and (top > _RATING or (thin and top > 2))
+
+
+def due_beyond(last: float, inner: float) -> float:
+    """Return the cells at the next number, if a column thinned out as from its `inner` one."""
+    return last * min(last / max(inner, 1), 1)
 
 
 def _ends(cells: Cells, sign: int) -> Iterator[_End]:
@@ -171,16 +173,16 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
             possible = not centred and not (size == len(run) - 1 and 0 < first < 9)
         else:
             possible = size == 1 and _is_slip(cells, run)
-        distant = abs(first) > max(_RATING, 3 * abs(last)) and run[-1] != 0  # and so no count
-        coded = usual or (possible and distant)
+        coded = usual or (possible and abs(first) > max(_RATING, 3 * abs(last)))
         if not (usual or mirrored) and _is_pile(cells, run, size):
             possible = coded = True
         if possible:
             rest = _without(cells, end)
-            hits = sum(held) if sign < 0 else max(held) if usual or first > _RATING else 1
+            hits = sum(held) if sign < 0 or end[-1] - first < size else max(held)
             shelf = _shelf(cells) if first < 0 <= last else 0
             if (hole := max(_hole(rest, end, hits), shelf)) or (first < 0 and _is_rating(rest)):
-                yield _End(end, hits, coded, hole)
+                due = due_beyond(cells[last], cells[run[min(size + 1, len(run) - 1)]])
+                yield _End(end, hits, coded, hole, due >= _HOLE or last % 1 > 0)
 
 
 def _is_slip(cells: Cells, run: list[float]) -> bool:
@@ -201,7 +203,7 @@ def _is_pile(cells: Cells, run: list[float], size: int) -> bool:
     if kept < 2 or any(number % 1 and abs(number) < 100 for number in end):
         return False
     held, span = sum(cells[number] for number in end), abs(tail[0] - run[-1])
-    recur, negative = held - size >= _REPEATS, end[-1] < 0 <= max(run[: _MOST_CODES + 1])
+    recur, negative = held > size, end[-1] < 0 <= max(run[: _MOST_CODES + 1])
     reach = max(span, abs(tail[0]), 2 * abs(tail[0] - tail[-1]))
     dense = kept > MOST_POINTS or span < 2 * kept - 2  # unlike a few doses
     far = dense and size <= _STEEP and abs(end[-1]) > _RATING and abs(end[-1] - tail[0]) > reach
@@ -218,11 +220,11 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     step = steps.min() if _is_rating(rest) else max(steps.mean(), np.ptp([*rest]) / _HOLE / 2)
     unused = (first - tail[0]) * math.copysign(1, first) / step - 1
     hole = rest[tail[0]] * unused * cells if unused >= 1 else 0
-    trails = (
-        len(rest) > MOST_POINTS and tail[0] - first < FEW and max(rest[tail[0]], cells) < _STEEP
-    )
+    near = tail[0] - first < FEW and _are_whole(tail)
+    trails = near and len(rest) > MOST_POINTS and max(rest[tail[0]], cells) < _STEEP
     if first < 0 <= tail[0] and not trails:  # a change of sign is a hole, but not in a thin tail
-        if (is_code(first) and first not in _SIGNED) or (end == [-1] and tail[0] > 0):
+        signed = first in _SIGNED and near and (end != [-1] or tail[0] == 0)
+        if is_code(first) and not signed:
             return math.inf
         if first not in _SIGNED:
             return hole
@@ -230,25 +232,23 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
             return rest[tail[0]] * cells
         lopsided = end == [-1] and max(rest) != 2  # -1 to 2 is a scale that lost its end
         abrupt = cells * lopsided * (_STEEP if max(rest) >= _RATING else 1)  # a wide tail goes on
-        return max(max(rest[0], rest[1]) - _STEEP * cells, abrupt, hole * (cells > FEW))
+        return max(max(rest[0], rest[1]) - _STEEP * cells, abrupt)
     return hole
 
 
 def _shelf(cells: Cells) -> float:
     """Return the hole around negative numbers that stop short, as -1 to -5 do below an income.
 
-    A tail has fewer cells than lie just above 0, does not rise again, and ends as gradually as it
-    has thinned. That counts the less, the further it reaches, unless there is a cliff at 0.
+    A tail has fewer cells than lie just above 0, and ends as gradually as it has thinned.
+    That counts the less, the further it reaches, unless there is a cliff at 0.
     """
     below = [number for number in cells if number < 0]
     reach, step = -below[0], math.gcd(*map(int, cells)) or 1
     cliff = _STEEP * (cells[-step] + 1) <= min(cells[0], cells[step])
     weight = _STEEP if cliff else np.clip(max(cells) / reach - 2, 0, _STEEP)
-    held = np.array([cells[number] for number in below])
-    inner = np.array([cells[number + step or step] for number in below])
     mirror = sum(count for number, count in cells.items() if 0 < number <= reach)
-    due = held[0] * min(held[0] / max(inner[0], 1), 1)
-    return weight * max(held.sum() - 2 * mirror, (held - 2 * inner).max(), due)
+    due = due_beyond(cells[-reach], cells[step - reach or step])
+    return weight * max(sum(cells[number] for number in below) - 2 * mirror, due)
 
 
 def _hole_below_zero(ratings: list[Cells]) -> float:

@@ -187,3 +187,26 @@ def test_skewed_ratings_keep_their_gaps_though_they_share_no_top():
     ratings = pd.DataFrame(rng.geometric(0.6, (150, 6)).clip(1, [4, 4, 5, 6, 6, 7]))
     gaps = rng.random(ratings.shape) < 0.15
     assert (read(text(ratings.mask(gaps).add_prefix("q"))).isna() == gaps).all(axis=None)
+
+
+MEASURED = {
+    "year": 1950 + np.arange(300) % 60,
+    "price": RNG.lognormal(12, 0.6, 300).round(-2),
+    "mass": RNG.lognormal(0, 1.5, 300).round(3),
+}
+
+
+@pytest.mark.parametrize("codes", [[-1], [-2], [-1, -2, -5]])
+@pytest.mark.parametrize("name", MEASURED)
+def test_a_lone_small_negative_is_no_year_price_or_mass(name, codes):
+    table = BITS.assign(**{name: np.r_[codes, MEASURED[name][len(codes) :]]})
+    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
+        read(text(table))
+
+
+@pytest.mark.parametrize("cells", [SEX, 1 + np.arange(300) % 12, RNG.random(300).round(3)])
+def test_a_lone_99_is_a_count_only_in_a_column_of_counts(cells):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(6, (300, 6))).add_prefix("c")
+    counts.loc[0, "c0"] = 99
+    with pytest.raises(ValueError, match=r"99 may mark a missing value in 'z'\. "):
+        read(text(counts.assign(z=np.r_[99, cells[1:]])))
