@@ -197,13 +197,18 @@ def _is_pile(cells: Cells, run: list[float], size: int) -> bool:
     """Tell whether the first numbers of the `run` act as a study's own codes, whatever they are.
 
     Those recur among its few negative numbers, or lie further out than the rest of the column
-    reaches and than its tail would take it: across 0, or again and again.
+    reaches and than its tail would take it: across 0, or more often than real ones are shared.
     """
     end, tail, kept = run[:size], run[size : size + FEW], len(run) - size
-    if kept < 2 or any(number % 1 and abs(number) < 100 for number in end):
+    if kept < 2 or not _are_whole(end):
         return False
     held, span = sum(cells[number] for number in end), abs(tail[0] - run[-1])
-    recur, negative = held > size, end[-1] < 0 <= max(run[: _MOST_CODES + 1])
+    visits = min(cells[number] for number in run[size:]) * (kept > MOST_POINTS)
+    family = min(max(cells[number] for number in tail), _STEEP - 1)
+    recur, negative = (
+        held - size >= max(visits * size, family),
+        end[-1] < 0 <= max(run[: _MOST_CODES + 1]),
+    )
     reach = max(span, abs(tail[0]), 2 * abs(tail[0] - tail[-1]))
     dense = kept > MOST_POINTS or span < 2 * kept - 2  # unlike a few doses
     far = dense and size <= _STEEP and abs(end[-1]) > _RATING and abs(end[-1] - tail[0]) > reach

@@ -1,37 +1,33 @@
 """The rows and the column that sum up others, whatever they are called.
 
-A case may equal a sum by chance, so a row that does is a total only with a second sign: such rows
-cut the table into blocks, it towers over the others, or its label is unlike theirs. One that towers
-may be a little off. With that label, or as the last row, it may be a mean or a median too. A row is
-also a total if it looks like those that were found, and has an unlike label or only zeros. Rows of
-means or counts need no label where their cells are unlike all cases'.
+`subtotals` finds the sums and means of blocks. A label that is unlike the others' lets a row be any
+statistic of its block, and so do cells that tower over all cases', or are fractions among them. One
+that towers may be a little off. A row is also a total if it looks like those that were found, and
+has an unlike label or only zeros.
 """
 
 import math
 import re
-from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import chain, pairwise, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE
+from mnlearn.data.subtotals import FEWEST_ROWS, subtotals
+from mnlearn.data.thresholds import MOST, RARE, SAMPLE
 from mnlearn.data.wordings import MOST_POINTS, SUMMARY, is_low, shape_of
 
-_FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
 _FITTING = 0.75  # of a total's cells are sums; the others may be ages or the like
 _ROUNDED = 0.051  # a mean may be given to one decimal
 
 Numbered = tuple[int, Column]  # a column and its position in the source
-Summed = dict[Column, Floats]  # what each of a column's values adds to a sum
-Marks = NDArray[np.uint64]  # a random combination of each row's numbers, which adds as they do
+Summed = dict[Column, Floats]  # what each of a column's values adds to a sum; NaN for a gap
 
 
 def without_totals(
@@ -64,26 +60,14 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
     counted = any(len(column.counts) > 2 and _amounts(column) is not None for column in columns)
-    if size < _FEWEST_ROWS or not counted or any(column.typed for column in columns):
+    if size < FEWEST_ROWS or not counted or any(column.typed for column in columns):
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
     total, (towering, broken) = _summaries(summed, shapes, odd), _unlike(summed, size)
-    # A total may leave out a column such as age or year, or give its mean.
-    full = tuple(c for c in summed if c.counts.total() == size)
-    shares = tuple(c for c in summed if any(0 <= k <= 1 for k in c.counts if isinstance(k, float)))
-    counts = tuple(c for c in summed if 0 in c.counts and not (summed[c] % 1).any())
-    top = sum((amounts / (abs(amounts).max() or 1))[c.codes] for c, amounts in summed.items())
-    filled = tuple(c for c in summed if c.keys[c.codes[np.argmax(top)]] is not None)
-    choices = tuple(summed), full, shares, counts, filled
-    for chosen in dict.fromkeys(c for c in choices if len(c) > 1):
-        part = {column: summed[column] for column in chosen}
-        if (sums := _sums(part, marks := _marks(part))).any():
-            total |= sums | ((marks == 0) & _look_alike(sums, _traits(columns)))
-            total |= _in_step(sums, marks == 0)
-            break
-    if len(full) == 1 < len(summed) - 1:
-        total |= _of_one_column(summed, *full)
+    if (sums := subtotals(summed, odd, towering)).any():
+        zeros = ~reduce(np.logical_or, ((abs(a) > 0)[c.codes] for c, a in summed.items()))
+        total |= sums | (zeros & _look_alike(sums, _traits(columns))) | _in_step(sums, zeros)
     total |= worded | (odd & _look_alike(total, [shapes]))
     total |= _stale(summed, total, odd, towering)
     for strange in towering | broken, broken:  # as good as a label, but for a sum
@@ -101,7 +85,7 @@ def _amounts(column: Column) -> Floats | None:
         return None
     ticks = sum(column.counts[key] for key in words) > column.counts.total() / 2  # are counted
     ones = {key for key in words if ticks and not is_low(key)}
-    return np.array([key if isinstance(key, float) else key in ones for key in column.keys], float)
+    return np.array([key in ones if isinstance(key, str) else key for key in column.keys], float)
 
 
 def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
@@ -122,6 +106,7 @@ def _unlike(summed: Summed, size: int) -> tuple[Mask, Mask]:
     """Mark the rows most of whose cells tower over the usual ones, or are fractions among them."""
     counts = np.zeros((2, size), np.int16)
     for column, amounts in summed.items():
+        amounts = np.nan_to_num(amounts)
         usual = np.quantile(amounts, 0.75, method="inverted_cdf", weights=column.frequencies)
         broken = amounts % 1 > 0
         kinds = amounts > 2 * max(usual, 1), broken & (4 * (column.frequencies @ broken) < size)
@@ -141,11 +126,10 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
     size, labelled = len(odd), bool(odd.any())
     odd = odd if labelled else np.arange(size) == size - 1
     cases, rows = np.flatnonzero(~odd), np.flatnonzero(odd)[:SAMPLE]
-    numbers = {c: np.where([k is None for k in c.keys], np.nan, summed[c]) for c in summed}
 
     @cache
     def statistics(column: Column, start: int, stop: int) -> Floats:
-        cells = numbers[column][column.codes[cases[start:stop]]]
+        cells = summed[column][column.codes[cases[start:stop]]]
         cells = cells[~np.isnan(cells)]
         if not (count := len(cells)):
             cells = np.zeros(1)
@@ -154,11 +138,11 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
         return np.array([*[cells.sum()] * sums, cells.mean(), np.median(cells), *further])
 
     def near(values: Floats, column: Column, row: int) -> Mask:
-        return ~(abs(values - numbers[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
+        return ~(abs(values - summed[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
 
     @cache
     def ratings() -> set[float]:
-        given = np.concatenate([numbers[c][np.unique(c.codes[cases])] for c in summed])
+        given = np.concatenate([summed[c][np.unique(c.codes[cases])] for c in summed])
         return {n for n in np.unique(given) if n <= MOST_POINTS and not n % 1}
 
     found, surprise = np.zeros(size, bool), np.zeros(size)
@@ -173,80 +157,13 @@ def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) ->
                 if share := hits.all(axis=0).mean():
                     fits.append(math.log(share))
         found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
-        own = {numbers[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
+        own = {summed[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
         if fits and (len(own) > 2 - labelled or not own <= ratings()):
-            alike = (c.frequencies @ near(numbers[c], c, row) for c in summed)
+            alike = (c.frequencies @ near(summed[c], c, row) for c in summed)
             surprise[row] = max(fits) + sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
     unlikely = np.bincount(shapes, surprise) > -math.log(_CHANCE if labelled else _CHANCE**2)
     return found & (most & unlikely)[shapes]
-
-
-def _marks(summed: Summed) -> Marks:
-    factors = np.random.default_rng(0).integers(1, 2**63, len(summed), np.uint64) | np.uint64(1)
-    units = ((amounts * 1e6).round().clip(-1e18, 1e18) for amounts in summed.values())
-    parts = zip(summed, units, factors, strict=True)
-    return reduce(np.add, ((u.astype(np.int64).view(np.uint64) * f)[c.codes] for c, u, f in parts))
-
-
-def _sums(summed: Summed, marks: Marks) -> Mask:
-    """Find the totals level by level: once the subtotals are gone, their totals sum plain rows."""
-    total = np.zeros(len(marks), dtype=bool)
-    while len(left := np.flatnonzero(~total)) >= _FEWEST_ROWS:
-        ways, least = (left, left[::-1]), _FEWEST_ROWS - 1 if total.any() else FEW
-        found = [rows[_blocks(marks[rows])] for rows in ways]
-        found += [rows[_towers(marks[rows], rows, summed, least)] for rows in ways]
-        if not any(map(len, found)):
-            break
-        total[next(filter(len, found))] = True
-    return total
-
-
-def _of_one_column(summed: Summed, own: Column) -> Mask:
-    """Mark the rows that fill no other column, if most are its sums. Excel makes such subtotals."""
-    gaps = (np.array([key is None for key in c.keys])[c.codes] for c in summed if c is not own)
-    bare, part = reduce(np.logical_and, gaps), {own: summed[own]}
-    return bare & (bare.sum() > 1 and _sums(part, _marks(part))[bare].mean() > 0.5)
-
-
-def _blocks(marks: Marks) -> Indices:
-    """Return the fewest rows that each sum all since the last, if they so cover half the table."""
-    above, filled = np.cumsum(marks) - marks, np.r_[0, np.cumsum(marks != 0)]
-    ends = defaultdict(list)  # by the sum above the start of their block
-    for row in np.flatnonzero(np.isin(above - marks, above) & (marks != 0)).tolist():
-        ends[(int(above[row]) - int(marks[row])) % 2**64].append(row)
-    before, queue = dict[int, int](), deque([0, 1])  # a grand total may come first
-    while queue:
-        start = queue.popleft()
-        for row in ends.pop(int(above[start]), ()) if start < len(marks) else ():
-            if row > start and row + 1 not in before:
-                before[row + 1] = start
-                queue.append(row + 1)
-    found, sizes, start = [], [], max(before, default=0)
-    while start in before:
-        found.append(start - 1)
-        sizes.append(filled[start - 1] - filled[before[start]])
-        start = before[start]
-    if found[2:] and found[0] < len(marks) - 2 and sizes[0] < min(_FEWEST_ROWS, *sizes[1:]):
-        found, sizes = found[1:], sizes[1:]  # a case that happens to sum the few since the last
-    added = sum(size > 1 for size in sizes)  # the others may be mere copies
-    covers = found and found[0] >= len(marks) / 2 and sum(sizes) >= FEW
-    return np.array(found if covers and added >= max(2, len(found) / 2) else [], np.intp)
-
-
-def _towers(marks: Marks, rows: Indices, summed: Summed, least: int) -> Indices:
-    """Return the rows that top two columns, and sum all others or at `least` so many above them."""
-    above, filled = np.cumsum(marks) - marks, np.r_[0, np.cumsum(marks != 0)]
-    whole = (marks + marks == marks.sum()) & (filled[-1] >= _FEWEST_ROWS)
-    sums = (np.isin(above - marks, above) | whole) & (marks != 0)
-    if not sums.any() or sums.all():
-        return np.empty(0, np.intp)
-    sizes = (abs(amounts)[column.codes[rows]] for column, amounts in summed.items())
-    high = np.flatnonzero(sum(each > max(1, each[~sums].max()) for each in sizes) > 1)
-    starts = np.array([(above == start).argmax() for start in (above - marks)[high]], np.intp)
-    # A lone one amid the table sums from the top; any stretch may add up by chance.
-    placed = (starts <= 1) | (high == len(marks) - 1) | (len(high) > 1) | (least < FEW)
-    return high[whole[high] | (placed & (filled[high] - filled[starts] >= least))]
 
 
 def _stale(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
@@ -260,7 +177,7 @@ def _stale(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
     rows, cuts = np.flatnonzero(stale), np.flatnonzero(stale | total)
     places, hits, seen = cuts.searchsorted(rows), np.zeros((3, len(rows))), []
     for column, amounts in summed.items():
-        cells = amounts[column.codes]
+        cells = np.nan_to_num(amounts)[column.codes]
         cases = cells * ~(stale | total)
         blocks = np.diff(np.r_[0, np.cumsum(cases)[np.r_[cuts, -1]]])
         sums = np.broadcast_arrays(blocks[places], blocks[places + 1], blocks.sum())
@@ -280,7 +197,7 @@ def _extremes(summed: Summed, total: Mask, odd: Mask) -> Mask:
         return np.zeros_like(total)
     ends = np.array([footer, footer])
     for column, amounts in summed.items():
-        cells = np.where([key is None for key in column.keys], np.nan, amounts)[column.codes]
+        cells = amounts[column.codes]
         cases = cells[~footer & ~total]
         ends &= cells == np.c_[[end.reduce(cases, initial=np.nan) for end in (np.fmin, np.fmax)]]
     return np.any(ends, axis=0)

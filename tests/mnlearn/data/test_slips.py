@@ -210,3 +210,45 @@ def test_a_lone_99_is_a_count_only_in_a_column_of_counts(cells):
     counts.loc[0, "c0"] = 99
     with pytest.raises(ValueError, match=r"99 may mark a missing value in 'z'\. "):
         read(text(counts.assign(z=np.r_[99, cells[1:]])))
+
+
+def ledger(seed):
+    """Return measurements as real tables have them: mixed, signed, gappy, in single precision."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.lognormal([0, 2, 5, 1], 1, (120, 4)).astype("f4")).add_prefix("m")
+    table = table.assign(change=rng.normal(0, 9, 120).round(1), visits=rng.poisson(3, 120))
+    return table.astype(float).mask(rng.random(table.shape) < 0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "subtotal",
+    [
+        lambda block: block.sum(),
+        lambda block: block.sum().round(1),
+        lambda block: block.mean().round(3),
+        lambda block: block[["m1", "m2", "change"]].sum(),
+        lambda block: block.sum().mask(block.columns == "m2", block.m2.max()),
+    ],
+)
+def test_unlabelled_subtotals_may_be_rounded_means_or_of_some_columns(subtotal, order, seed):
+    table = ledger(seed)
+    blocks = [table.iloc[rows] for rows in np.split(np.arange(120), [30, 33, 70, 95])]
+    parts = [part for b in blocks for part in (b, subtotal(b).to_frame().T)[::order]]
+    rows = pd.concat([*parts, subtotal(table).to_frame().T])[table.columns]
+    assert read(text(rows)).equals(read(text(table)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_smooth_repeated_or_cyclic_rows_are_no_subtotals(seed):
+    rng = np.random.default_rng(seed)
+    price = (50 + rng.normal(0, 0.05, 2000).cumsum()).round(2)
+    for table in (
+        pd.DataFrame(dict.fromkeys(["open", "high", "low", "close"], price)),
+        ledger(seed).iloc[np.arange(360) // 3],
+        (100 * ledger(seed)).round().iloc[np.arange(720) // 6],
+        pd.DataFrame({"age": np.resize([-2, -1, 0, 1], 300), "wheeze": RNG.random(300) < 0.02}),
+        ledger(seed).mask(pd.Series(np.arange(120) < 40), 0),
+    ):
+        assert len(read(text(table.astype(float)))) == len(table)
