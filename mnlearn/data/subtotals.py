@@ -9,7 +9,6 @@ rare counts look like cases, so those must be exact, and go on through half the 
 import heapq
 import math
 from collections import defaultdict, deque
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +21,13 @@ from mnlearn.data.thresholds import FEW, MANY, SAMPLE
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 # Evidence is in natural logarithms of odds.
-_SURE = 9.0  # of a chain; one that falls so far behind is given up
+SURE = 9.0  # of a chain; one that falls so far behind is given up
 _MISFIT, _SKIP = 3.0, 6.0  # against it: a cell that is no sum, and a row between two blocks
 _SHARED = 0.5  # of each cell's, since columns are not independent
 _MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed
 _DECIMALS = 6
+
+Summed = dict[Column, Floats]  # what each of a column's values adds to a sum; NaN for a gap
 
 
 class _Rows(NamedTuple):
@@ -60,13 +61,13 @@ class _Chain(NamedTuple):
         return found
 
 
-def subtotals(numbers: Mapping[Column, Floats], odd: Mask, towering: Mask) -> Mask:
-    """Mark the totals of all levels, above or below their rows, given the columns' `numbers`.
+def subtotals(summed: Summed, odd: Mask, towering: Mask) -> Mask:
+    """Mark the totals of all levels, above or below their rows.
 
     A chain that has broken off, as at a stale total, may go on after a `towering` row.
     """
-    total, marks = np.zeros(len(odd), bool), _marks(numbers, len(odd))
-    table = _weighed(numbers, odd)
+    total, marks = np.zeros(len(odd), bool), _marks(summed, len(odd))
+    table = _weighed(summed, odd)
     while len(left := np.flatnonzero(~total)) >= FEWEST_ROWS:
         ways, least = (left, left[::-1]), 2 if total.any() else min(FEW, len(left) - 1)
         found = max((rows[_exact(marks[rows])] for rows in ways), key=len)
@@ -77,17 +78,17 @@ def subtotals(numbers: Mapping[Column, Floats], odd: Mask, towering: Mask) -> Ma
                 starts = {0, 1, *cuts[: FEW // 2].tolist(), *cuts[-FEW // 2 :].tolist()}
                 chains.append((_likeliest(table.take(rows), starts, least), rows))
             chain, rows = max(chains, key=lambda each: each[0].score)
-            found = rows[chain.rows() * (chain.score > _SURE)]
+            found = rows[chain.rows() * (chain.score > SURE)]
         if not len(found):
             break
         total[found] = True
     return total
 
 
-def _marks(numbers: Mapping[Column, Floats], size: int) -> NDArray[np.uint64]:
+def _marks(summed: Summed, size: int) -> NDArray[np.uint64]:
     """Return a random combination of each row's counts, which adds as they do."""
     rng, marks = np.random.default_rng(0), np.zeros(size, np.uint64)
-    counts = {c: np.nan_to_num(own) for c, own in numbers.items() if 0 in own}
+    counts = {c: np.nan_to_num(own) for c, own in summed.items() if 0 in own}
     counts = {c: own for c, own in counts.items() if (own == own.clip(0, 2**53) // 1).all()}
     for column, own in counts.items() if len(counts) > 1 else ():
         factor = rng.integers(2**63, dtype=np.uint64) | np.uint64(1)
@@ -120,31 +121,34 @@ def _exact(marks: NDArray[np.uint64]) -> Indices:
     return np.array(found if covers and added >= max(2, len(found) / 2) else [], np.intp)
 
 
-def _weighed(numbers: Mapping[Column, Floats], odd: Mask) -> _Rows | None:
+def _weighed(summed: Summed, odd: Mask) -> _Rows | None:
     """Return the columns that tell most; None if no number is rare, as among ratings."""
     most = int(np.clip(_MOST_CELLS // len(odd), _FEWEST_COLUMNS, MANY))
-    columns = sorted(numbers, key=lambda column: -min(len(column.counts), MANY))[:most]
-    parts = {c: np.array(_rarities(numbers[c], c.frequencies)) for c in columns}
+    columns = sorted(summed, key=lambda column: -min(len(column.counts), MANY))[:most]
+    parts = {c: np.array(rarities(summed[c], c.frequencies)) for c in columns}
     if all(rarity.max() + _SHARED < math.log(FEW) for _, _, rarity in parts.values()):
         return None
     cells, slack, rarity = np.stack([part[:, c.codes] for c, part in parts.items()], axis=-1)
     return _Rows(cells, slack, rarity, odd)
 
 
-def _rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:
-    """Return a column's numbers, half the unit of each one's last digit, and their evidence."""
+def slack_of(numbers: Floats) -> Floats:
+    """Return half the unit of each number's last digit, or of single precision, and a little."""
+    decimals = sum(numbers != numbers.round(d) for d in range(_DECIMALS))
+    return 0.501 * np.fmax(10.0**-decimals, 1e-7 * abs(numbers))
+
+
+def rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:
+    """Return a column's numbers, how far each may be rounded, and its evidence if it fits."""
     seen = ~np.isnan(numbers) & (frequencies > 0)
     line, which = np.unique(numbers[seen], return_inverse=True)
-    decimals = sum(line != line.round(d) for d in range(_DECIMALS))
-    unit = np.maximum(10.0**-decimals, 1e-7 * abs(line))
+    unit = 2 * slack_of(line)
     step, room = (np.diff(line).min(), np.gradient(line)) if len(line) > 1 else (1, 1)
     hit = (np.maximum(unit, step) / room).clip(1 / SAMPLE)  # of the stretch around a number
     shares = np.bincount(which, frequencies[seen]) / frequencies[seen].sum()
-    slack = np.zeros(len(numbers))
     chance = np.full(len(numbers), max(frequencies[~seen].sum(), 1) / frequencies.sum())
-    slack[seen] = 0.51 * unit[which]
     chance[seen] = np.where(abs(line) > unit / 2, shares * hit, 1)[which]  # zeros add up anywhere
-    return numbers, slack, (-np.log(chance) - _SHARED).clip(0)
+    return numbers, slack_of(numbers), (-np.log(chance) - _SHARED).clip(0)
 
 
 def _evidence(table: _Rows, sums: Floats, means: Floats, steps: Floats) -> Floats:
@@ -187,7 +191,7 @@ def _likeliest(table: _Rows, starts: set[int], least: int) -> _Chain:
     while queue:
         first, start = heapq.heappop(queue)
         chain = chains[start]
-        if first >= size or (first > best.row and chain.score < best.score - _SURE):
+        if first >= size or (first > best.row and chain.score < best.score - SURE):
             continue
         rows = slice(first, stop := min(first + 4 * (first - start) + MANY, size))
         heapq.heappush(queue, (stop, start))

@@ -1,33 +1,26 @@
 """The rows and the column that sum up others, whatever they are called.
 
-`subtotals` finds the sums and means of blocks. A label that is unlike the others' lets a row be any
-statistic of its block, and so do cells that tower over all cases', or are fractions among them. One
-that towers may be a little off. A row is also a total if it looks like those that were found, and
-has an unlike label or only zeros.
+`subtotals` finds the sums and means of blocks, and `summaries` other statistics. A row is also a
+total if it says so, or if it looks like those found, and has an unlike label or only zeros.
 """
 
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, reduce
-from itertools import chain, pairwise, product
+from functools import reduce
+from itertools import chain, product
 
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
+from mnlearn.data import summaries
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.subtotals import FEWEST_ROWS, subtotals
-from mnlearn.data.thresholds import MOST, RARE, SAMPLE
-from mnlearn.data.wordings import MOST_POINTS, SUMMARY, is_low, shape_of
-
-_CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
-_FITTING = 0.75  # of a total's cells are sums; the others may be ages or the like
-_ROUNDED = 0.051  # a mean may be given to one decimal
+from mnlearn.data.subtotals import FEWEST_ROWS, Summed, subtotals
+from mnlearn.data.wordings import SUMMARY, is_low, shape_of
 
 Numbered = tuple[int, Column]  # a column and its position in the source
-Summed = dict[Column, Floats]  # what each of a column's values adds to a sum; NaN for a gap
 
 
 def without_totals(
@@ -64,16 +57,16 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
-    total, (towering, broken) = _summaries(summed, shapes, odd), _unlike(summed, size)
+    total, (towering, broken) = summaries.of_blocks(summed, shapes, odd), _unlike(summed, size)
     if (sums := subtotals(summed, odd, towering)).any():
         zeros = ~reduce(np.logical_or, ((abs(a) > 0)[c.codes] for c, a in summed.items()))
         total |= sums | (zeros & _look_alike(sums, _traits(columns))) | _in_step(sums, zeros)
     total |= worded | (odd & _look_alike(total, [shapes]))
-    total |= _stale(summed, total, odd, towering)
+    total |= summaries.nearly(summed, total, odd, towering)
     for strange in towering | broken, broken:  # as good as a label, but for a sum
         if (strange & ~total).any():
-            total |= _summaries(summed, total.astype(np.intp), total | strange, sums=False)
-    return np.flatnonzero(total | _extremes(summed, total, odd))
+            total |= summaries.of_blocks(summed, total.astype(np.intp), total | strange, sums=False)
+    return np.flatnonzero(total | summaries.footer(summed, total, odd))
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -84,8 +77,8 @@ def _amounts(column: Column) -> Floats | None:
     if not numbers or serial or len(words) > 2 or not np.isfinite(numbers).all():
         return None
     ticks = sum(column.counts[key] for key in words) > column.counts.total() / 2  # are counted
-    ones = {key for key in words if ticks and not is_low(key)}
-    return np.array([key in ones if isinstance(key, str) else key for key in column.keys], float)
+    worth: dict[object, object] = {key: not is_low(key) if ticks else None for key in words}
+    return np.array([worth.get(key, key) for key in column.keys], float)
 
 
 def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
@@ -114,93 +107,6 @@ def _unlike(summed: Summed, size: int) -> tuple[Mask, Mask]:
             count += kind[column.codes] if kind.any() else 0
     towering, broken = counts > max(len(summed) / 2, 2)
     return towering, broken
-
-
-def _summaries(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> Mask:
-    """Mark the `odd` rows, or else the last, that sum up the block above, the block below, or all.
-
-    Each cell must be a sum, mean or median, or under a label a count, percentage or spread. Such
-    cells must be far likelier in summaries than in cases: over all the rows whose labels have one
-    shape, and more so without a label. People do give one rating throughout, which shows nothing.
-    """
-    size, labelled = len(odd), bool(odd.any())
-    odd = odd if labelled else np.arange(size) == size - 1
-    cases, rows = np.flatnonzero(~odd), np.flatnonzero(odd)[:SAMPLE]
-
-    @cache
-    def statistics(column: Column, start: int, stop: int) -> Floats:
-        cells = summed[column][column.codes[cases[start:stop]]]
-        cells = cells[~np.isnan(cells)]
-        if not (count := len(cells)):
-            cells = np.zeros(1)
-        percent, spread = 100 * cells.mean(), cells.std(ddof=count > 1)
-        further = [count, percent, round(percent), spread, spread**2] * labelled
-        return np.array([*[cells.sum()] * sums, cells.mean(), np.median(cells), *further])
-
-    def near(values: Floats, column: Column, row: int) -> Mask:
-        return ~(abs(values - summed[column][column.codes[row]]) >= _ROUNDED)  # as a gap is
-
-    @cache
-    def ratings() -> set[float]:
-        given = np.concatenate([summed[c][np.unique(c.codes[cases])] for c in summed])
-        return {n for n in np.unique(given) if n <= MOST_POINTS and not n % 1}
-
-    found, surprise = np.zeros(size, bool), np.zeros(size)
-    places = np.searchsorted(cases, rows).tolist()
-    blocks = list(pairwise(sorted({0, *places, len(cases)})))
-    for row, place in zip(rows, places, strict=True):
-        fits = []  # the log chance of the row as a summary, by one statistic or by several
-        for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
-            if all(near(statistics(c, *block), c, row).any() for c in summed):
-                hits = np.array([near(statistics(c, *block), c, row) for c in summed])
-                fits.append(np.log(hits.mean(axis=1)).sum())
-                if share := hits.all(axis=0).mean():
-                    fits.append(math.log(share))
-        found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
-        own = {summed[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if fits and (len(own) > 2 - labelled or not own <= ratings()):
-            alike = (c.frequencies @ near(summed[c], c, row) for c in summed)
-            surprise[row] = max(fits) + sum(math.log(size / count) for count in alike)
-    most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
-    unlikely = np.bincount(shapes, surprise) > -math.log(_CHANCE if labelled else _CHANCE**2)
-    return found & (most & unlikely)[shapes]
-
-
-def _stale(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
-    """Mark the towering rows that are no exact sums: stale after a correction, or counts.
-
-    They need two signs of three: they nearly sum a block, the cases are ratings, the label is odd.
-    """
-    stale = towering & ~total
-    if not 0 < stale.sum() <= SAMPLE:
-        return np.zeros_like(total)
-    rows, cuts = np.flatnonzero(stale), np.flatnonzero(stale | total)
-    places, hits, seen = cuts.searchsorted(rows), np.zeros((3, len(rows))), []
-    for column, amounts in summed.items():
-        cells = np.nan_to_num(amounts)[column.codes]
-        cases = cells * ~(stale | total)
-        blocks = np.diff(np.r_[0, np.cumsum(cases)[np.r_[cuts, -1]]])
-        sums = np.broadcast_arrays(blocks[places], blocks[places + 1], blocks.sum())
-        near = np.isclose(sums, cells[rows], rtol=1 - MOST, atol=1)
-        apart = cases.max() < np.minimum(MOST_POINTS, cells[rows] / 2)
-        hits += np.sum(np.broadcast_arrays(near, apart, odd[rows]), axis=0) > 1
-        seen.append(cells[rows])
-    varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
-    stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))
-    return stale
-
-
-def _extremes(summed: Summed, total: Mask, odd: Mask) -> Mask:
-    """Mark the `odd` rows among a footer's totals that give each column's least or greatest."""
-    footer = np.logical_and.accumulate((total | odd)[::-1])[::-1]
-    if footer.all() or not (total & footer).any():
-        return np.zeros_like(total)
-    ends = np.array([footer, footer])
-    for column, amounts in summed.items():
-        cells = amounts[column.codes]
-        cases = cells[~footer & ~total]
-        ends &= cells == np.c_[[end.reduce(cases, initial=np.nan) for end in (np.fmin, np.fmax)]]
-    return np.any(ends, axis=0)
 
 
 def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" and True are 1.0
 
-MISSING = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing"}
+MISSING = {"", "?", ".", "..", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing"}
 # These stand for a gap too, except opposite a single label: none/some, -/+.
 MISSING_OR_LOW = {"none", "-", "--", "–", "—"}
 _UNTICKED = MISSING_OR_LOW - {"none"} | {"☐"}
@@ -93,6 +93,7 @@ _NO_ANSWER = re.compile(
 # These are no answer if they are the whole label, and do not stand opposite "tested" or the like.
 _UNANSWERED = re.compile(
     r"not (sure|known|applicable|available|asked|answered|stated|recorded|reported|assessed"
+    r"|measured|examined|evaluated"
     r"|tested|done|specified|ascertained|collected|provided|given|disclosed)|withheld|left blank"
     r"|no (response|reply|comment|data|info\w*)|non-?response|i('m| am) not sure|undisclosed"
     r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"

@@ -252,3 +252,21 @@ def test_smooth_repeated_or_cyclic_rows_are_no_subtotals(seed):
         ledger(seed).mask(pd.Series(np.arange(120) < 40), 0),
     ):
         assert len(read(text(table.astype(float)))) == len(table)
+
+
+@pytest.mark.parametrize("table", [ledger(0), BITS + BITS.shift(1, fill_value=0)])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_footer_of_statistics_holds_no_case(table, labelled):
+    rows = pd.concat([table.rename(index="p{}".format), table.describe().round(2)])
+    assert read(rows.to_csv(index=labelled)).equals(read(text(table)))
+
+
+def test_the_last_cases_of_a_sorted_table_are_no_extremes():
+    ratings = np.random.default_rng(0).integers(1, [5, 6, 8] * 6, (200, 18))
+    table = pd.DataFrame(np.r_[ratings, [[4, 5, 7] * 6, [1] * 18]]).add_prefix("q")
+    assert len(read(text(table))) == 202
+
+
+@pytest.mark.parametrize("gap", ["..", "not measured"])
+def test_other_words_for_a_gap_are_no_second_value(gap):
+    assert read(text(BITS.assign(z=np.where(SKIPPED, gap, "0")))).z.isna().sum() == SKIPPED.sum()
