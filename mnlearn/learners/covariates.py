@@ -178,21 +178,21 @@ def _donors(
     """Return the row from which each takes its `own` terms, by predictive mean matching.
 
     Rows that were left at the mean would keep the covariate's confounding, and make false edges.
+    So would a donor who answered far more or less, whose value is known better or worse.
     The draws follow the rows' cells, so that their order changes nothing.
     """
-    from sklearn.impute import SimpleImputer
     from sklearn.linear_model import RidgeCV
 
     order = np.lexsort((pd.util.hash_pandas_object(frame, index=False), *data.spins.T))
     known, lacking = order[~missing[order]], order[missing[order]]
-    scores = np.where(data.spins == 0, np.nan, data.scores())
-    scores = np.column_stack(
-        [SimpleImputer(keep_empty_features=True).fit_transform(scores), *others]
-    )
+    seen, scores = data.spins != 0, data.scores()
+    answered = (seen.sum(axis=1, keepdims=True) + 1) / (data.n + 1)
+    scores = (scores - scores.sum(axis=0) / seen.sum(axis=0).clip(1)) * seen
+    scores = np.column_stack([scores / answered, *others])
     values = np.column_stack([values for values, _ in own.values()])
-    weights = None if data.weights is None else data.weights[known]
+    weights = (answered[:, 0] ** 2 * (1 if data.weights is None else data.weights))[known]
     fit = RidgeCV(np.geomspace(1, 1e4, 9)).fit(scores[known], values[known], weights)
-    expected = scores @ np.atleast_2d(fit.coef_).T
+    expected = np.c_[scores @ np.atleast_2d(fit.coef_).T, answered / 2]
     rng = np.random.default_rng(0)
     expected[order] += 1e-6 * rng.normal(size=expected.shape)  # or equal rows would share donors
     ranks = np.arange(1, min(_DONORS, len(known)) + 1)

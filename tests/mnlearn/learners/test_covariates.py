@@ -159,3 +159,13 @@ def test_what_is_measured_once_a_person_is_no_category(people):
         BayesianIsing().fit(data, covariates=given),  # as a resample is
     ):
         assert not any("=" in term for term in fit.covariate_effects_)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_gaps_in_a_covariate_make_no_edges_where_some_people_answered_little(seed):
+    rng = np.random.default_rng(seed)
+    age = rng.normal(size=1500)
+    cells = 1.0 * (rng.normal(size=(1500, 40)) + age[:, None] * rng.normal(0.3, 0.6, 40) > 0)
+    cells[(rng.random((1500, 1)) < 0.4) & (rng.random(cells.shape) < 0.7)] = np.nan
+    fit = BayesianIsing().fit(cells, covariates=np.where(rng.random(1500) < 0.3, np.nan, age))
+    assert fit.adjacency_.sum() // 2 <= 2
