@@ -1,5 +1,7 @@
 """How a covariate of numbers acts: as levels, along a line, or along a line that bends."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -43,7 +45,8 @@ def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | No
 def bends(numbers: Floats, data: BinaryData) -> dict[str, Floats]:
     """Return further terms, by their labels' endings, if the table clearly curves with the numbers.
 
-    What a straight line leaves of two columns would pass for an edge.
+    What a straight line leaves of two columns would pass for an edge. Each term varies over its
+    own stretch alone, or a long tail would make them all alike.
     """
     rows = np.flatnonzero(~np.isnan(numbers))
     known, table = numbers[rows], data.take(rows)
@@ -57,7 +60,9 @@ def bends(numbers: Floats, data: BinaryData) -> dict[str, Floats]:
     knots = np.unique(np.quantile(known, _KNOTS, method="inverted_cdf", weights=weights))
     knots = knots[(known[weights > 0].min() < knots) & (knots < known.max())]
     step = {f"={least:.15g}": 1 - np.sign(numbers - least)} if heaped else {}
-    return step | {f" above {knot:.15g}": (numbers - knot).clip(0) for knot in knots}
+    lowest = {f" below {knot:.15g}": np.minimum(numbers, knot) for knot in knots[:1]}
+    inner = {f" from {a:.15g} to {b:.15g}": numbers.clip(a, b) for a, b in pairwise(knots)}
+    return step | lowest | inner
 
 
 def _curves(numbers: Floats, cuts: Floats, data: BinaryData, weights: Floats) -> bool:

@@ -29,7 +29,7 @@ class Covariates:
     Attributes
     ----------
     values : (terms, m), each of weighted mean 0; a number also has variance 1.
-    labels : ``age`` for a number, ``age above 40`` for a bend, ``site=north`` for a level.
+    labels : ``age`` for a number, ``age below 40`` for a bend, ``site=north`` for a level.
     units : what 1 in `values` is in the user's units.
     as_given : the names of those whose numbers, if any, do not stand for levels.
     ridge : the prior precision of each term's effect.

@@ -116,7 +116,7 @@ def test_a_covariate_with_a_curved_effect_leaves_no_edges(seed):
     X = rng.normal(size=(1500, 8)) + ((age[:, None] - 49) / 18) ** 2 > 1
     fit = BayesianIsing().fit(X, covariates={"age": age})
     assert not (fit.inclusion_ >= 0.9).any()
-    assert sum(term.startswith("age above") for term in fit.covariate_effects_) == 5
+    assert sum(term.startswith(("age below", "age from")) for term in fit.covariate_effects_) == 5
     assert BayesianIsing().fit(X).adjacency_.sum() // 2 > 20
 
 
@@ -169,3 +169,18 @@ def test_gaps_in_a_covariate_make_no_edges_where_some_people_answered_little(see
     cells[(rng.random((1500, 1)) < 0.4) & (rng.random(cells.shape) < 0.7)] = np.nan
     fit = BayesianIsing().fit(cells, covariates=np.where(rng.random(1500) < 0.3, np.nan, age))
     assert fit.adjacency_.sum() // 2 <= 2
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda z: np.exp(2.5 * z),
+        lambda z: -np.exp(-2.5 * z),
+        lambda z: np.r_[1000.5, 1130.5, z[2:]],
+    ],
+)
+def test_a_long_tail_of_a_covariate_makes_no_edges(measure):
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=800)
+    cells = rng.normal(size=(800, 20)) + size[:, None] * rng.normal(0.5, 0.4, 20) > 0
+    assert BayesianIsing().fit(cells, covariates=measure(size)).adjacency_.sum() // 2 <= 1
