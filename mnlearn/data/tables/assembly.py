@@ -122,6 +122,7 @@ class _Sorter:
         filled = find_columns(by_pattern(options.blank).keys() - {None}, names, None)
         self._boxes = {names[j] for j in filled}  # the columns whose empty cells may become 0
         self._unfinished: Mask | None = None  # the rows that a survey tool marks so
+        self._first = 0  # the position of the first column past any margin
         self._seen: list[Column] = []  # of a table that may be long
 
     def weights(self, columns: list[Column]) -> Floats | None:
@@ -153,6 +154,7 @@ class _Sorter:
         headers, typist, blank = self._source.headers, self._typist, self._options.filler
         edge = any(headers) or j == len(headers) - 1
         if headers[j] == "" and edge and all(value == "" for value in raw.values):
+            self._first += j == self._first
             return  # a margin, or the trace of a separator at the end of each line
         if j in self._filters and len(raw.counts) < 2:
             return
@@ -192,8 +194,8 @@ class _Sorter:
         if len(headers) <= long.WIDEST and not options.reshaped:
             self._seen.append(raw)
         # Less will do for the first column, unless the table is full of measurements.
-        first = j == 0 and (self._threshold is None or (headers[j] == "" and any(headers)))
-        kind = labels.label_kind(raw, headers[j], j == 0)
+        first = j == self._first and (self._threshold is None or (headers[j] == "" and any(headers)))
+        kind = labels.label_kind(raw, headers[j], j == self._first)
         leading = kind is None and first and labels.are_distinct(raw)
         if j in self._source.row_labels and options.columns is None:
             kind, leading = kind or "identifier", False

@@ -270,3 +270,9 @@ def test_the_last_cases_of_a_sorted_table_are_no_extremes():
 @pytest.mark.parametrize("gap", ["..", "not measured"])
 def test_other_words_for_a_gap_are_no_second_value(gap):
     assert read(text(BITS.assign(z=np.where(SKIPPED, gap, "0")))).z.isna().sum() == SKIPPED.sum()
+
+
+def test_a_margin_changes_no_first_column():
+    table = BITS.set_axis(100_000 + 37 * np.random.default_rng(0).permutation(3000)[:300])
+    lines = table.to_csv(index_label="unit").splitlines(keepends=True)
+    assert_same(read("".join(f",{line}" for line in lines)), BITS)
