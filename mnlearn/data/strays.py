@@ -17,7 +17,7 @@ import numpy as np
 
 from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import FEW, is_rare
+from mnlearn.data.thresholds import FEW, SAMPLE, is_rare
 from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
 
@@ -119,7 +119,8 @@ class Strays:
         first, weak = end.numbers[0], end.hole / _STEEP
         counted = role == "variable" and first > 0 and not end.abrupt and self._are_counts(first)
         if role == "weights" or counted:
-            return weak * (end.cells > 1 or (end.coded and first > 99))
+            repeated = end.cells > 1 and (end.coded or first > _RATING)
+            return weak * (repeated or (end.coded and first > 99))
         if role != "variable":
             return end.hole if end.coded else weak * (end.cells > FEW)
         if first in _SIGNED and rating and poles[1:] and max(rating) <= max(poles) + 1:
@@ -130,7 +131,8 @@ class Strays:
         others = scale - (rating or Cells())
         shared = _hole(others + rest, end.numbers, end.cells) if others else end.hole
         if not shared:  # a level of the others, which may be on another scale after all
-            return weak * (len(rest) == 2 or (end.coded and first != max(rest, default=0) + 2))
+            pair = len(rest) == 2 and (end.coded or not others[first - 1])
+            return weak * (pair or (end.coded and first != max(rest, default=0) + 2))
         return max(end.hole, shared) / (1 if end.coded else _STEEP)
 
     def _are_counts(self, stray: float) -> bool:
@@ -178,7 +180,7 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
             possible = coded = True
         if possible:
             rest = _without(cells, end)
-            hits = sum(held) if sign < 0 or end[-1] - first < size else max(held)
+            hits = sum(held) if sign < 0 else max(held)
             shelf = _shelf(cells) if first < 0 <= last else 0
             if (hole := max(_hole(rest, end, hits), shelf)) or (first < 0 and _is_rating(rest)):
                 due = due_beyond(cells[last], cells[run[min(size + 1, len(run) - 1)]])
@@ -186,9 +188,13 @@ def _ends(cells: Cells, sign: int) -> Iterator[_End]:
 
 
 def _is_slip(cells: Cells, run: list[float]) -> bool:
-    """Tell whether the first of the `run` is rare, or beyond any rating, and the rest is one."""
+    """Tell whether the rest of the `run` is a rating, and its first is rare, or lies off it.
+
+    Beside a rating with no hole, that is any number above 10, or below 10 in under a fifth of it.
+    """
     span, rest = abs(run[-1] - run[1]), run[1:]
-    far = abs(run[0]) > _RATING and span < len(rest)
+    minor = _STEEP * cells[run[0]] < cells.total() - cells[run[0]]
+    far = (abs(run[0]) > _RATING or (minor and abs(run[0]) < _RATING)) and span < len(rest)
     rare = is_rare(cells[run[0]], cells.total()) and span < 2 * len(rest) - 1
     return len(rest) > 1 and (far or rare) and _is_rating(rest)
 
@@ -203,18 +209,16 @@ def _is_pile(cells: Cells, run: list[float], size: int) -> bool:
     if kept < 2 or not _are_whole(end):
         return False
     held, span = sum(cells[number] for number in end), abs(tail[0] - run[-1])
-    visits = min(cells[number] for number in run[size:]) * (kept > MOST_POINTS)
-    family = min(max(cells[number] for number in tail), _STEEP - 1)
-    recur, negative = (
-        held - size >= max(visits * size, family),
-        end[-1] < 0 <= max(run[: _MOST_CODES + 1]),
-    )
+    repeats = sorted(cells[number] for number in tail)
+    sparse = kept > MOST_POINTS and abs(tail[0] - tail[-1]) > 2 * FEW  # so repeats are households
+    shared = _STEEP * size * (repeats[len(tail) // 2] - 1) * sparse
+    recur = held - size >= min(repeats[-1], _STEEP - 1)
     reach = max(span, abs(tail[0]), 2 * abs(tail[0] - tail[-1]))
     dense = kept > MOST_POINTS or span < 2 * kept - 2  # unlike a few doses
     far = dense and size <= _STEEP and abs(end[-1]) > _RATING and abs(end[-1] - tail[0]) > reach
-    if negative:
+    if end[-1] < 0 <= max(run[: _MOST_CODES + 1]):
         return recur or (far and tail[0] >= 0)
-    return recur and far and 2 * held < cells.total()
+    return recur and far and shared < held < cells.total() / 2
 
 
 def _hole(rest: Cells, end: list[float], cells: int) -> float:
@@ -225,8 +229,10 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     step = steps.min() if _is_rating(rest) else max(steps.mean(), np.ptp([*rest]) / _HOLE / 2)
     unused = (first - tail[0]) * math.copysign(1, first) / step - 1
     hole = rest[tail[0]] * unused * cells if unused >= 1 else 0
-    near = tail[0] - first < FEW and _are_whole(tail)
-    trails = near and len(rest) > MOST_POINTS and max(rest[tail[0]], cells) < _STEEP
+    stretch = max(2 * abs(tail[-1] - tail[0]), FEW * _are_whole(tail))
+    near = tail[0] - first < stretch < SAMPLE  # so that the tail may hit it by chance
+    thin = len(rest) > MOST_POINTS and max(rest[tail[0]], cells) < _STEEP
+    trails = near and thin and tail[0] - first < FEW
     if first < 0 <= tail[0] and not trails:  # a change of sign is a hole, but not in a thin tail
         signed = first in _SIGNED and near and (end != [-1] or tail[0] == 0)
         if is_code(first) and not signed:

@@ -194,7 +194,9 @@ class _Sorter:
         if len(headers) <= long.WIDEST and not options.reshaped:
             self._seen.append(raw)
         # Less will do for the first column, unless the table is full of measurements.
-        first = j == self._first and (self._threshold is None or (headers[j] == "" and any(headers)))
+        first = j == self._first and (
+            self._threshold is None or (headers[j] == "" and any(headers))
+        )
         kind = labels.label_kind(raw, headers[j], j == self._first)
         leading = kind is None and first and labels.are_distinct(raw)
         if j in self._source.row_labels and options.columns is None:

@@ -276,3 +276,16 @@ def test_a_margin_changes_no_first_column():
     table = BITS.set_axis(100_000 + 37 * np.random.default_rng(0).permutation(3000)[:300])
     lines = table.to_csv(index_label="unit").splitlines(keepends=True)
     assert_same(read("".join(f",{line}" for line in lines)), BITS)
+
+
+def test_a_three_beside_bits_is_a_code_also_in_every_column():
+    with pytest.raises(ValueError, match="--missing=3;"):
+        read(text(BITS.mask(np.random.default_rng(1).random(BITS.shape) < 0.1, 3)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_whole_number_in_a_fine_tail_and_a_rich_household_are_values(seed):
+    rng = np.random.default_rng(seed)
+    degrees = np.r_[-2, rng.normal(14, 5, 299).round(1).clip(0.1)]
+    income = np.repeat(np.r_[3e6, 1e4 * rng.pareto(3, 59)].round(-1), 5)
+    assert read(text(BITS.assign(degrees=degrees, income=income))).notna().all(axis=None)
