@@ -5,7 +5,7 @@ its cells are.
 """
 
 import math
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -26,7 +26,7 @@ _QUANTILES = 4  # of the statistics come first, which a case may well equal
 def footer(summed: Summed, total: Mask, odd: Mask) -> Mask:
     """Mark the last rows, if each gives one statistic of all cases, and together they are sure.
 
-    Quartiles and extremes show nothing, nor do two ratings throughout, since cases have such rows.
+    Quartiles, extremes, two ratings throughout and copies of cases show nothing.
     """
     size = len(total)
     for start in range(max(size - FEW, size // 2 + 1), size):
@@ -38,7 +38,7 @@ def footer(summed: Summed, total: Mask, odd: Mask) -> Mask:
                 break
         else:
             gains = (_rarity(summed, start) - math.log(fits.shape[1])).clip(0)
-            gains *= fits[:, _QUANTILES:].any(axis=1)
+            gains *= fits[:, _QUANTILES:].any(axis=1) & ~_copies(summed, slice(start))[start:]
             sure = (gains[0] or odd[start]) and gains.sum() > SURE
             if sure or (known.any() and odd[start:].all()):
                 return np.arange(size) >= start
@@ -59,7 +59,7 @@ def of_blocks(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> 
 
     Each cell must be a statistic of its column. Such cells must be far likelier in summaries than
     in cases, over all the rows whose labels have one shape. People do give one rating throughout,
-    which shows nothing.
+    which shows nothing, nor does a copy of a case's measurements.
     """
     size, cases, rows = len(odd), np.flatnonzero(~odd), np.flatnonzero(odd)[:SAMPLE]
 
@@ -75,6 +75,7 @@ def of_blocks(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> 
     def given() -> set[float]:
         return _RATINGS & {n for c in summed for n in summed[c][np.unique(c.codes[cases])]}
 
+    copies = cache(lambda: _copies(summed, cases))
     found, surprise = np.zeros(size, bool), np.zeros(size)
     places = np.searchsorted(cases, rows).tolist()
     blocks = list(pairwise(sorted({0, *places, len(cases)})))
@@ -88,7 +89,7 @@ def of_blocks(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> 
                     fits.append(math.log(share))
         found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
         own = {summed[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if fits and (len(own) > 1 or not own <= given()):
+        if fits and not ((len(own) < 2 and own <= given()) or (own - _RATINGS and copies()[row])):
             alike = (c.frequencies @ near(summed[c], c, row) for c in summed)
             surprise[row] = max(fits) + sum(math.log(size / count) for count in alike)
     most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
@@ -118,6 +119,13 @@ def nearly(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
     varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
     stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))
     return stale
+
+
+def _copies(summed: Summed, cases: Indices | slice) -> Mask:
+    """Mark the rows whose cells are all those of one of the `cases`."""
+    rng = np.random.default_rng(0)
+    marks = reduce(np.add, (rng.integers(2**62, size=len(a))[c.codes] for c, a in summed.items()))
+    return np.isin(marks, marks[cases])
 
 
 def _statistics(cells: Floats) -> Floats:
