@@ -1,10 +1,12 @@
 """How a covariate of numbers acts: as levels, along a line, or along a line that bends."""
 
+from collections.abc import Hashable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import chdtri
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
@@ -13,11 +15,15 @@ from mnlearn.data.thresholds import RARE, SAMPLE
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
-_LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
-_CURVED = 28  # a χ² with eight degrees of freedom exceeds it once in 2,000 times
+LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
+CHANCE = 1 / 2000  # that a column seems to need further terms
+_CURVED = chdtri(8, CHANCE)
 _PARTS = np.array([1, 4, 8, 12, 16, 20, 24, 28, 31]) / 32  # quantiles, between which it is judged
 _KNOTS = np.array([1, 4, 8, 12, 14]) / 16
 _HEAP = 0.1  # of the rows have the least value, where that may mean "none"
+
+Terms = dict[str, tuple[Floats, float]]  # label -> the values, and their unit
+Forms = dict[Hashable, list[Terms]]  # of each covariate; the first holds, the others enter products
 
 
 def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | None) -> bool:
@@ -32,7 +38,7 @@ def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | No
     values = np.unique(numbers[~np.isnan(numbers)])
     if len(values) <= 2 or not all(value.is_integer() for value in values):
         return False
-    few = len(values) <= min(FEW_LEVELS, len(column) / _LEVEL_ROWS)
+    few = len(values) <= min(FEW_LEVELS, len(column) / LEVEL_ROWS)
     if few or (len(values) > MAX_TERMS / 2 and not look_assigned(numbers)):
         return few
     if clusters is not None:
@@ -42,18 +48,38 @@ def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | No
     return unevenness(numbers, data.spins, np.arange(data.n))[0] > least
 
 
-def bends(numbers: Floats, data: BinaryData) -> dict[str, Floats]:
-    """Return further terms, by their labels' endings, if the table clearly curves with the numbers.
+def centred(terms: Terms, weights: Floats | None) -> Terms:
+    """Return the terms less their means."""
+    return {label: (x - np.average(x, weights=weights), unit) for label, (x, unit) in terms.items()}
 
-    What a straight line leaves of two columns would pass for an edge. Each term varies over its
-    own stretch alone, or a long tail would make them all alike.
+
+def shapes(name: Hashable, numbers: Floats, data: BinaryData) -> list[Terms]:
+    """Return a straight line and a bent one, which comes first if the table clearly curves.
+
+    What a straight line leaves of two columns would pass for an edge.
     """
     rows = np.flatnonzero(~np.isnan(numbers))
     known, table = numbers[rows], data.take(rows)
     weights = np.ones(len(rows)) if table.weights is None else table.weights
+
+    def scaled(own: Floats) -> tuple[Floats, float]:
+        shifted = np.nan_to_num(own - np.average(own[rows], weights=weights))
+        spread = float(np.sqrt(np.average(shifted[rows] ** 2, weights=weights)))
+        return shifted / spread, spread
+
+    line = {f"{name}": scaled(numbers)}
+    if np.isin(known, [known.min(), known.max()]).all():
+        return [line]
+    bent = line | {f"{name}{k}": scaled(own) for k, own in _bends(numbers, known, weights).items()}
     cuts = np.quantile(known, _PARTS, method="inverted_cdf", weights=weights)
-    if not _curves(known, np.unique(cuts), table, weights):
-        return {}
+    return [bent, line] if _curves(known, np.unique(cuts), table, weights) else [line, bent]
+
+
+def _bends(numbers: Floats, known: Floats, weights: Floats) -> dict[str, Floats]:
+    """Return further terms, by their labels' endings.
+
+    Each varies over its own stretch alone, or a long tail would make them all alike.
+    """
     least = known.min()
     heaped = weights @ (known == least) >= _HEAP * weights.sum()
     weights = weights * (known > least if heaped else 1)
