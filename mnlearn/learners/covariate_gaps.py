@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData
+from mnlearn.data.thresholds import FEW
 from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred
 
 _DONORS = 5  # nearest rows, one of which fills a gap
@@ -60,7 +61,8 @@ def _donors(
     seen, scores = data.spins != 0, data.scores()
     answered = (seen.sum(axis=1, keepdims=True) + 1) / (data.n + 1)
     scores = (scores - scores.sum(axis=0) / seen.sum(axis=0).clip(1)) * seen
-    scores = np.column_stack([scores / answered, *others])
+    scores /= answered
+    scores = np.column_stack([scores, *others, *(scores * x[:, None] for x in alike[:FEW])])
     values = np.column_stack([values for values, _ in own.values()])
     weights = (answered[:, 0] ** 2 * (1 if data.weights is None else data.weights))[known]
     fit = RidgeCV(np.geomspace(1, 1e4, 9)).fit(scores[known], values[known], weights)

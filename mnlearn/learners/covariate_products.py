@@ -13,7 +13,7 @@ from scipy.special import chdtri
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.thresholds import SAMPLE
-from mnlearn.learners.covariate_shapes import CHANCE, LEVEL_ROWS, MAX_TERMS, Forms, Terms, centred
+from mnlearn.learners.covariate_shapes import CHANCE, MAX_TERMS, Forms, Terms, centred
 
 _MOST_TRIED = 20  # covariates, those that move the columns most
 _STEPS = 6  # of the fit; what it leaves undone is projected out of the test
@@ -38,7 +38,7 @@ def products(
         for first, second in product(forms[a], forms[b])
     ]
     new = {k: term for name in forms for k, term in (forms[name][0] | gaps[name]).items()}
-    room = min(MAX_TERMS, weights.sum() / LEVEL_ROWS) - len(new)
+    room = min(MAX_TERMS, weights.sum() / 2) - len(new)
     while left := [each for each in left if len(each[1]) * len(each[2]) <= room - len(found)]:
         basis = np.c_[basis, _added(new, basis, root)]
         rest = _with_factor(_residuals(scores, seen, basis / root, weights), weights)
@@ -97,7 +97,8 @@ def _excess(terms: Floats, rest: Floats, weights: Floats) -> float:
     """
     if not terms.size:
         return 0.0
-    spread = ((terms**2).T * weights @ rest**2).clip(1)
+    spread = ((terms**2).T * weights @ rest**2).clip(1)  # a rare column is far from normal
+    spread[:, -1] = 1
     squares = ((terms.T * weights @ rest) ** 2 / spread).sum(axis=0)
     chance, root = chdtri(terms.shape[1], CHANCE), np.sqrt(weights.sum())
     second = np.sort(np.r_[0, squares[:-1]])[-2]

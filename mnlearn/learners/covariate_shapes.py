@@ -15,7 +15,7 @@ from mnlearn.data.thresholds import RARE, SAMPLE
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
-LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
+_LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
 CHANCE = 1 / 2000  # that a column seems to need further terms
 _CURVED = chdtri(8, CHANCE)
 _PARTS = np.array([1, 4, 8, 12, 16, 20, 24, 28, 31]) / 32  # quantiles, between which it is judged
@@ -38,7 +38,7 @@ def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | No
     values = np.unique(numbers[~np.isnan(numbers)])
     if len(values) <= 2 or not all(value.is_integer() for value in values):
         return False
-    few = len(values) <= min(FEW_LEVELS, len(column) / LEVEL_ROWS)
+    few = len(values) <= min(FEW_LEVELS, len(column) / _LEVEL_ROWS)
     if few or (len(values) > MAX_TERMS / 2 and not look_assigned(numbers)):
         return few
     if clusters is not None:
@@ -53,10 +53,11 @@ def centred(terms: Terms, weights: Floats | None) -> Terms:
     return {label: (x - np.average(x, weights=weights), unit) for label, (x, unit) in terms.items()}
 
 
-def shapes(name: Hashable, numbers: Floats, data: BinaryData) -> list[Terms]:
-    """Return a straight line and a bent one, which comes first if the table clearly curves.
+def shapes(name: Hashable, numbers: Floats, data: BinaryData, numbered: bool) -> list[Terms]:
+    """Return a number's forms: levels and a line, or a line and a bent one.
 
-    What a straight line leaves of two columns would pass for an edge.
+    The bent one comes first if the table clearly curves: what a straight line leaves of two columns
+    would pass for an edge.
     """
     rows = np.flatnonzero(~np.isnan(numbers))
     known, table = numbers[rows], data.take(rows)
@@ -68,6 +69,8 @@ def shapes(name: Hashable, numbers: Floats, data: BinaryData) -> list[Terms]:
         return shifted / spread, spread
 
     line = {f"{name}": scaled(numbers)}
+    if numbered:
+        return [{f"{name}={int(k)}": (1.0 * (numbers == k), 1.0) for k in np.unique(known)}, line]
     if np.isin(known, [known.min(), known.max()]).all():
         return [line]
     bent = line | {f"{name}{k}": scaled(own) for k, own in _bends(numbers, known, weights).items()}

@@ -144,26 +144,19 @@ def _forms(name: Hashable, column: pd.Series, data: BinaryData, numbered: bool) 
     """Return the forms that a covariate may take, or none if it is constant."""
     if column.nunique() < 2:
         return []
-    if numbered:
-        indicators = {
-            f"{name}={int(k)}": column.eq(k).to_numpy(bool, na_value=False)
-            for k in sorted(column.dropna().unique())
-        }
-    elif pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
         if np.isinf(numbers).any():
             raise ValueError(f"the covariate {name!r} holds an infinite value")
-        return shapes(name, numbers, data)
-    else:
-        codes, levels = pd.factorize(column.astype(str).mask(column.isna()), sort=True)
-        if len(levels) > np.clip(0.9 * len(column), FEW_LEVELS, MAX_TERMS):
-            raise ValueError(
-                f"the covariate {name!r} is not numeric, and has {len(levels):,} levels in "
-                f"{len(column):,} rows, such as {listed(levels[[0, -1]])}; turn it into numbers, "
-                "or merge its levels"
-            )
-        indicators = {f"{name}={level}": codes == k for k, level in enumerate(levels)}
-    return [{label: (1.0 * hits, 1.0) for label, hits in indicators.items()}]
+        return shapes(name, numbers, data, numbered)
+    codes, levels = pd.factorize(column.astype(str).mask(column.isna()), sort=True)
+    if len(levels) > np.clip(0.9 * len(column), FEW_LEVELS, MAX_TERMS):
+        raise ValueError(
+            f"the covariate {name!r} is not numeric, and has {len(levels):,} levels in "
+            f"{len(column):,} rows, such as {listed(levels[[0, -1]])}; turn it into numbers, "
+            "or merge its levels"
+        )
+    return [{f"{name}={level}": (1.0 * (codes == k), 1.0) for k, level in enumerate(levels)}]
 
 
 def _explained(own: Terms, earlier: Terms) -> bool:
