@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Singles
 
 WeightKind = Literal["counts", "sampling"]
+# Two covariates, each with whether it enters by its levels or bends, and not as a mere line.
+Product = tuple[tuple[Hashable, bool], tuple[Hashable, bool]]
 
 
 class Selection(NamedTuple):
@@ -56,6 +59,7 @@ class Evidence:
         itself showed that.
     as_given : the covariates that are no numbered levels. A resample, which has lost its clusters,
         might take them for such.
+    products : the covariates that interact, which a resample takes over too.
     """
 
     rows: float
@@ -70,11 +74,17 @@ class Evidence:
     selection: Selection | None = None
     selection_found: bool = False
     as_given: frozenset[Hashable] = frozenset()
+    products: tuple[Product, ...] = ()
 
     @property
     def min_sum(self) -> int:
         """The least sum score of a strict selection, or 0. Models stand for the rows before it."""
         return self.selection.least if self.selection and self.selection.strict else 0
+
+    @property
+    def interactions(self) -> list[str]:
+        """The pairs of covariates that have products, as ``age × sex``."""
+        return [*dict.fromkeys(f"{a} × {b}" for (a, _), (b, _) in self.products)]
 
     @property
     def effective_rows(self) -> float:
@@ -111,3 +121,16 @@ class Evidence:
                 f"The fit was corrected for the selection of rows with {self.selection}{seen}."
             )
         return sentences
+
+
+def numbered_clusters(labels: pd.Series) -> Indices:
+    """Give the clusters numbers from 0. A row without a label is a cluster of its own."""
+    numbers, known = pd.factorize(labels)
+    alone = numbers < 0
+    numbers[alone] = len(known) + np.arange(alone.sum())
+    if not numbers.any():
+        raise ValueError(
+            "all rows are in one cluster; leave the clusters out, or if the rows are one person's "
+            "in the order of time, give rows='series' (--rows series)"
+        )
+    return numbers

@@ -3,7 +3,7 @@
 Rows that were left at the mean would keep the covariate's confounding, and make false edges.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData
+from mnlearn.data.evidence import Product
 from mnlearn.data.thresholds import FEW
 from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred
 
@@ -18,12 +19,13 @@ _DONORS = 5  # nearest rows, one of which fills a gap
 
 
 def filled(
-    raw: Forms, frame: pd.DataFrame, data: BinaryData, pairs: Collection[set[Hashable]] = ()
+    raw: Forms, frame: pd.DataFrame, data: BinaryData, products: Iterable[Product]
 ) -> tuple[Forms, dict[Hashable, Terms]]:
     """Return each covariate's centred forms without gaps, and the term that marks its gaps.
 
-    Where `pairs` of covariates interact, a donor is also alike in the other of the two.
+    Where two covariates interact, a donor is also alike in the other of the two.
     """
+    pairs = [{a, b} for (a, _), (b, _) in products]
     forms, gaps, earlier = dict(raw), dict[Hashable, Terms](), list[Floats]()
     for name in sorted(raw, key=lambda name: frame[name].isna().sum()):
         donors: Indices | slice = slice(None)

@@ -4,14 +4,16 @@ What a sum of effects leaves of two columns would pass for an edge, as when only
 arm improves with time. Each pair of covariates gets a score test against that sum.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import combinations, product
 
 import numpy as np
+from scipy import sparse
 from scipy.special import chdtri
 
-from mnlearn.common.types import Floats, Mask
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
+from mnlearn.data.evidence import Product
 from mnlearn.data.thresholds import SAMPLE
 from mnlearn.learners.covariate_shapes import CHANCE, MAX_TERMS, Forms, Terms, centred
 
@@ -20,86 +22,106 @@ _STEPS = 6  # of the fit; what it leaves undone is projected out of the test
 _NOTHING = 1e-8  # of a term's variance
 
 
-def products(
-    forms: Forms, gaps: dict[Hashable, Terms], data: BinaryData
-) -> tuple[Terms, list[set[Hashable]]]:
-    """Return the centred products that the table needs, clearest first, and whose they are."""
-    found, pairs = Terms(), list[set[Hashable]]()
+def multiplied(forms: Forms, products: Iterable[Product], weights: Floats | None) -> Terms:
+    """Return the centred terms of those products whose covariates are there."""
+    terms = {}
+    for factors in (each for each in products if all(name in forms for name, _ in each)):
+        first, second = ((max if full else min)(forms[name], key=len) for name, full in factors)
+        for (a, (x, u)), (b, (y, v)) in product(first.items(), second.items()):
+            terms[f"{a} × {b}"] = x * y, u * v
+    return centred(terms, weights)
+
+
+def needed_products(
+    forms: Forms, gaps: dict[Hashable, Terms], data: BinaryData, clusters: Indices | None
+) -> tuple[Product, ...]:
+    """Return the products that the table needs, the clearest first, while there is room."""
     if len(forms) < 2:
-        return found, pairs
-    weights = np.ones(len(data.spins)) if data.weights is None else data.weights
-    root, scores, seen = np.sqrt(weights)[:, None], data.scores(), data.spins != 0
-    basis = root / np.linalg.norm(root)
-    moved = {n: (_added(forms[n][0], basis, root) * root).T @ scores for n in forms}
-    strongest = sorted(forms, key=lambda name: -(moved[name] ** 2).sum())[:_MOST_TRIED]
-    left = [
-        ({a, b}, first, second)
-        for a, b in combinations(sorted(strongest, key=[*forms].index), 2)
-        for first, second in product(forms[a], forms[b])
-    ]
-    new = {k: term for name in forms for k, term in (forms[name][0] | gaps[name]).items()}
-    room = min(MAX_TERMS, weights.sum() / 2) - len(new)
-    while left := [each for each in left if len(each[1]) * len(each[2]) <= room - len(found)]:
-        basis = np.c_[basis, _added(new, basis, root)]
-        rest = _with_factor(_residuals(scores, seen, basis / root, weights), weights)
-        tried = (_added(_multiplied(*each[1:], weights), basis, root) for each in left)
-        excess = [_excess(terms / root, rest, weights) for terms in tried]
-        if max(excess) <= 1:
+        return ()
+    test = _ScoreTest(data, clusters)
+    tried = sorted(forms, key=lambda name: -test.moved(forms[name][0]))[:_MOST_TRIED]
+    factors = [(n, bool(full)) for n in forms if n in tried for full in range(len(forms[n]))]
+    left: list[Product] = [(a, b) for a, b in combinations(factors, 2) if a[0] != b[0]]
+    found: list[Product] = []
+    terms = {k: term for name in forms for k, term in (forms[name][0] | gaps[name]).items()}
+    while left:
+        test.fit(terms)
+        excess = {}
+        for each in left:
+            own = multiplied(forms, [each], data.weights)
+            fits = len(terms | own) <= min(MAX_TERMS, test.size / 2)
+            excess[each] = test.excess(own) if fits else 0
+        if excess[best := max(left, key=excess.__getitem__)] <= 1:
             break
-        pair, first, second = left.pop(best := excess.index(max(excess)))
-        del excess[best]
-        new = _multiplied(first, second, weights)
-        found, pairs = found | new, [*pairs, pair]
-        left = [each for each, own in zip(left, excess, strict=True) if own > 1 or each[0] == pair]
-    return found, pairs
+        found.append(best)
+        terms |= multiplied(forms, [best], data.weights)
+        left.remove(best)  # the pair's other forms may show once this one is fitted
+        left = [each for each in left if excess[each] > 1 or dict(each).keys() == dict(best).keys()]
+    return tuple(found)
 
 
-def _multiplied(first: Terms, second: Terms, weights: Floats) -> Terms:
-    both = product(first.items(), second.items())
-    return centred({f"{a} × {b}": (x * y, u * v) for (a, (x, u)), (b, (y, v)) in both}, weights)
+class _ScoreTest:
+    """What is left of the columns, if their log odds are a sum of the terms so far."""
 
+    def __init__(self, data: BinaryData, clusters: Indices | None) -> None:
+        rows = np.arange(len(data.spins))
+        self._weights = np.ones(len(rows)) if data.weights is None else data.weights
+        self._scores, self._seen = data.scores(), data.spins != 0
+        self.size = float(self._weights.sum())
+        self._basis = np.full((len(rows), 1), self.size**-0.5)
+        self._members = None
+        if clusters is not None:
+            self._members = sparse.csr_array((self._weights, (clusters, rows)))
 
-def _added(terms: Terms, basis: Floats, root: Floats) -> Floats:
-    """Return orthonormal columns for what the terms, times `root`, add to the `basis`."""
-    own = root * np.column_stack([values for values, _ in terms.values()])
-    own /= np.linalg.norm(own, axis=0) + _NOTHING
-    own -= basis @ (basis.T @ own)
-    sizes, axes = np.linalg.eigh(own.T @ own)
-    return own @ (axes[:, sizes > _NOTHING] / np.sqrt(sizes[sizes > _NOTHING]))
+    def moved(self, terms: Terms) -> float:
+        """Return the sum of squares that the terms explain, in all columns."""
+        return float(((self._added(terms).T * self._weights @ self._scores) ** 2).sum())
 
+    def fit(self, terms: Terms) -> None:
+        """Take in the terms; keep the residuals and, last, their main factor."""
+        scores, seen, weights = self._scores, self._seen, self._weights
+        self._basis = np.c_[self._basis, self._added(terms)]
+        fields = np.arctanh(weights @ scores / (weights @ seen + 1))
+        for _ in range(_STEPS):
+            means = np.tanh(fields)
+            slopes = self._basis.T * weights @ ((scores - means) * seen)
+            way = self._basis @ slopes
+            curvature = weights @ ((1 - means**2) * seen * way**2) + _NOTHING
+            fields = fields + way * (slopes**2).sum(axis=0) / curvature
+        rest = self._standard((scores - np.tanh(fields)) * seen)
+        some = rest[:, :SAMPLE]
+        factor = some @ np.linalg.eigh(some.T * weights @ some)[1][:, -1]
+        self._rest = np.c_[rest, self._standard(factor)]
+        self._alike = np.zeros(self._rest.shape[1])  # the correlations within a cluster
+        if self._members is not None:
+            within = ((self._members @ self._rest) ** 2).sum(axis=0) - self.size
+            pairs = (self._members.sum(axis=1) ** 2).sum() - self.size
+            self._alike = (within / max(pairs, 1)).clip(0, 1)
 
-def _residuals(scores: Floats, seen: Mask, terms: Floats, weights: Floats) -> Floats:
-    """Return what is left of each column, if its log odds are a sum of the orthonormal terms."""
-    fields = np.arctanh(weights @ scores / (weights @ seen + 1)) * np.ones_like(scores)
-    for _ in range(_STEPS):
-        means = np.tanh(fields)
-        slopes = terms.T * weights @ ((scores - means) * seen)
-        way = terms @ slopes
-        curvature = weights @ ((1 - means**2) * seen * way**2) + _NOTHING
-        fields += way * (slopes**2).sum(axis=0) / curvature
-    return (scores - np.tanh(fields)) * seen
+    def excess(self, terms: Terms) -> float:
+        """Return the terms' χ² in two columns or their factor, over the least that does harm.
 
+        That grows with the effective rows, as it does for a curve.
+        """
+        own, rest, weights = self._added(terms), self._rest, self._weights
+        if not own.size:
+            return 0.0
+        spread = ((own**2).T * weights @ rest**2).clip(1)  # a rare column is far from normal
+        spread[:, -1] = 1
+        shared = [1.0] if self._members is None else ((self._members @ own) ** 2).sum(axis=0)
+        effects = 1 + np.outer(np.fmax(shared, 1) - 1, self._alike)
+        squares = ((own.T * weights @ rest) ** 2 / spread / effects).sum(axis=0)
+        chance, root = chdtri(own.shape[1], CHANCE), np.sqrt(self.size / effects.mean(axis=0))
+        second = np.sort(np.r_[0, (squares / (chance + root / 2))[:-1]])[-2]
+        return float(max(second, squares[-1] / (chance + root[-1])))
 
-def _with_factor(rest: Floats, weights: Floats) -> Floats:
-    """Return the residuals and, last, their main factor, each with a variance of 1."""
+    def _added(self, terms: Terms) -> Floats:
+        """Return columns that are orthonormal under the weights, for what the terms add."""
+        own = np.column_stack([values for values, _ in terms.values()])
+        own = self._standard(own) * self.size**-0.5
+        own -= self._basis @ (self._basis.T @ (own.T * self._weights).T)
+        sizes, axes = np.linalg.eigh(own.T * self._weights @ own)
+        return own @ (axes[:, sizes > _NOTHING] / np.sqrt(sizes[sizes > _NOTHING]))
 
-    def standard(columns: Floats) -> Floats:
-        return columns / np.sqrt(np.average(columns**2, axis=0, weights=weights) + _NOTHING)
-
-    some = standard(rest[:, :SAMPLE])
-    return standard(np.c_[rest, some @ np.linalg.eigh(some.T * weights @ some)[1][:, -1]])
-
-
-def _excess(terms: Floats, rest: Floats, weights: Floats) -> float:
-    """Return the terms' χ² in two columns or their factor, over the least that does harm.
-
-    That grows with the rows, as it does for a curve.
-    """
-    if not terms.size:
-        return 0.0
-    spread = ((terms**2).T * weights @ rest**2).clip(1)  # a rare column is far from normal
-    spread[:, -1] = 1
-    squares = ((terms.T * weights @ rest) ** 2 / spread).sum(axis=0)
-    chance, root = chdtri(terms.shape[1], CHANCE), np.sqrt(weights.sum())
-    second = np.sort(np.r_[0, squares[:-1]])[-2]
-    return float(max(second / (chance + root / 2), squares[-1] / (chance + root)))
+    def _standard(self, columns: Floats) -> Floats:
+        return columns / np.sqrt(self._weights @ columns**2 / self.size + _NOTHING)

@@ -11,8 +11,9 @@ import pandas as pd
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
+from mnlearn.data.evidence import Product, numbered_clusters
 from mnlearn.learners.covariate_gaps import filled
-from mnlearn.learners.covariate_products import products
+from mnlearn.learners.covariate_products import multiplied, needed_products
 from mnlearn.learners.covariate_shapes import (
     FEW_LEVELS,
     MAX_TERMS,
@@ -39,6 +40,7 @@ class Covariates:
     units : what 1 in `values` is in the user's units.
     as_given : the names of those whose numbers, if any, do not stand for levels.
     ridge : the prior precision of each term's effect.
+    products : the covariates that interact.
     """
 
     values: Floats
@@ -46,6 +48,7 @@ class Covariates:
     units: Floats
     as_given: frozenset[Hashable] = frozenset()
     ridge: float = RIDGE
+    products: tuple[Product, ...] = ()
 
     @property
     def rank(self) -> int:
@@ -70,16 +73,20 @@ def encode_covariates(
         if name not in as_given and not numbers_levels(column, data, clusters)
     }
     raw = {n: own for n in frame if (own := _forms(n, frame[n], data, n not in as_given))}
-    forms, gaps = filled(raw, frame, data)
+    products = data.evidence.products if data.evidence else ()
+    forms, gaps = filled(raw, frame, data, products)
     _check(forms, gaps, frame)
-    found, pairs = products(forms, gaps, data)
-    if any(gaps[name] for pair in pairs for name in pair):
-        forms, gaps = filled(raw, frame, data, pairs)
-        found, _ = products(forms, gaps, data)
-    terms = {k: term for name in raw for k, term in (forms[name][0] | gaps[name]).items()} | found
+    groups = None if clusters is None else numbered_clusters(clusters)
+    for _ in range(0 if data.evidence else 2):  # gaps that are filled better may show more
+        if (needed := needed_products(forms, gaps, data, groups)) == products:
+            break
+        products = needed
+        forms, gaps = filled(raw, frame, data, products)
+    terms = {k: term for name in raw for k, term in (forms[name][0] | gaps[name]).items()}
+    terms |= multiplied(forms, products, data.weights)
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     units = np.array([unit for _, unit in terms.values()])
-    return Covariates(values, list(terms), units, as_given)
+    return Covariates(values, list(terms), units, as_given, products=products)
 
 
 def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:

@@ -4,15 +4,13 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mnlearn.common.checks import choice
-from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
-from mnlearn.data.evidence import Evidence, Selection
+from mnlearn.data.evidence import Evidence, Selection, numbered_clusters
 from mnlearn.data.identifiers import stacked_waves, unnamed_identifier
 from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
@@ -82,7 +80,7 @@ def evidence_of(
     elif stated is None:
         sum_score.warn_if_selected(data)
 
-    clusters = None if labels is None else _numbered(labels)
+    clusters = None if labels is None else numbered_clusters(labels)
     table = dependence.Scores(
         about_middle(data), data.spins != 0, data.weights, counted, terms.values
     )
@@ -98,6 +96,7 @@ def evidence_of(
         selection=selection,
         selection_found=stated is None and selection is not None,
         as_given=terms.as_given,
+        products=terms.products,
         **tied._asdict(),
     )
 
@@ -124,16 +123,3 @@ def tell(evidence: Evidence, learner: object, clusters_given: bool) -> None:
         )
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=3)
-
-
-def _numbered(labels: pd.Series) -> Indices:
-    """Give the clusters numbers from 0. A row without a label is a cluster of its own."""
-    numbers, known = pd.factorize(labels)
-    alone = numbers < 0
-    numbers[alone] = len(known) + np.arange(alone.sum())
-    if not numbers.any():
-        raise ValueError(
-            "all rows are in one cluster; leave the clusters out, or if the rows are one person's "
-            "in the order of time, give rows='series' (--rows series)"
-        )
-    return numbers
