@@ -10,8 +10,9 @@ import pandas as pd
 from mnlearn.common.types import Floats, Indices, Singles
 
 WeightKind = Literal["counts", "sampling"]
-# Two covariates, each with whether it enters by its levels or bends, and not as a mere line.
-Product = tuple[tuple[Hashable, bool], tuple[Hashable, bool]]
+# Two covariates, each with whether it enters by its levels or bends, and not as a mere line; or one
+# that bends.
+Product = tuple[tuple[Hashable, bool], ...]
 
 
 class Selection(NamedTuple):
@@ -59,7 +60,7 @@ class Evidence:
         itself showed that.
     as_given : the covariates that are no numbered levels. A resample, which has lost its clusters,
         might take them for such.
-    products : the covariates that interact, which a resample takes over too.
+    products : the covariates that bend or interact, which a resample takes over too.
     """
 
     rows: float
@@ -84,7 +85,8 @@ class Evidence:
     @property
     def interactions(self) -> list[str]:
         """The pairs of covariates that have products, as ``age × sex``."""
-        return [*dict.fromkeys(f"{a} × {b}" for (a, _), (b, _) in self.products)]
+        pairs = (" × ".join(map(str, dict(each))) for each in self.products if len(each) > 1)
+        return [*dict.fromkeys(pairs)]
 
     @property
     def effective_rows(self) -> float:

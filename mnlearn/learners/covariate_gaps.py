@@ -3,7 +3,7 @@
 Rows that were left at the mean would keep the covariate's confounding, and make false edges.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,19 @@ from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Product
 from mnlearn.data.thresholds import FEW
-from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred
+from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred, form_of
 
 _DONORS = 5  # nearest rows, one of which fills a gap
 
 
 def filled(
-    raw: Forms, frame: pd.DataFrame, data: BinaryData, products: Iterable[Product]
+    raw: Forms, frame: pd.DataFrame, data: BinaryData, products: Collection[Product]
 ) -> tuple[Forms, dict[Hashable, Terms]]:
     """Return each covariate's centred forms without gaps, and the term that marks its gaps.
 
     Where two covariates interact, a donor is also alike in the other of the two.
     """
-    pairs = [{a, b} for (a, _), (b, _) in products]
+    pairs = [{*dict(each)} for each in products if len(each) > 1]
     forms, gaps, earlier = dict(raw), dict[Hashable, Terms](), list[Floats]()
     for name in sorted(raw, key=lambda name: frame[name].isna().sum()):
         donors: Indices | slice = slice(None)
@@ -33,13 +33,14 @@ def filled(
         if (missing := frame[name].isna().to_numpy()).any():
             partners = [min(raw[other], key=len) for other in raw if {name, other} in pairs]
             alike = [values for own in partners for values, _ in own.values()]
-            donors = _donors(raw[name][0], missing, earlier[:MAX_TERMS], alike, data, frame)
+            own = form_of(name, raw, products)
+            donors = _donors(own, missing, earlier[:MAX_TERMS], alike, data, frame)
             gaps[name] = centred({f"{name} is missing": (1.0 * missing, 1.0)}, data.weights)
         forms[name] = [
             centred({label: (x[donors], unit) for label, (x, unit) in own.items()}, data.weights)
             for own in raw[name]
         ]
-        earlier += [values for values, _ in (forms[name][0] | gaps[name]).values()]
+        earlier += [values for values, _ in (form_of(name, forms, products) | gaps[name]).values()]
     return forms, gaps
 
 

@@ -1,10 +1,12 @@
-"""The products of two covariates, where the effect of one clearly depends on the other.
+"""The bends of covariates and the products of two, where the table clearly needs them.
 
-What a sum of effects leaves of two columns would pass for an edge, as when only a trial's treated
-arm improves with time. Each pair of covariates gets a score test against that sum.
+What a sum of straight effects leaves of two columns would pass for an edge, as when only a trial's
+treated arm improves with time. So each further set of terms gets a score test against that sum.
 """
 
+import math
 from collections.abc import Hashable, Iterable
+from functools import reduce
 from itertools import combinations, product
 
 import numpy as np
@@ -15,20 +17,22 @@ from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Product
 from mnlearn.data.thresholds import SAMPLE
-from mnlearn.learners.covariate_shapes import CHANCE, MAX_TERMS, Forms, Terms, centred
+from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred
 
-_MOST_TRIED = 20  # covariates, those that move the columns most
+_CHANCE = 1 / 2000  # that a column seems to need further terms
+_MOST_TRIED = 20  # covariates in pairs, those that move the columns most
 _STEPS = 6  # of the fit; what it leaves undone is projected out of the test
 _NOTHING = 1e-8  # of a term's variance
 
 
 def multiplied(forms: Forms, products: Iterable[Product], weights: Floats | None) -> Terms:
     """Return the centred terms of those products whose covariates are there."""
-    terms = {}
+    terms = Terms()
     for factors in (each for each in products if all(name in forms for name, _ in each)):
-        first, second = ((max if full else min)(forms[name], key=len) for name, full in factors)
-        for (a, (x, u)), (b, (y, v)) in product(first.items(), second.items()):
-            terms[f"{a} × {b}"] = x * y, u * v
+        parts = ((max if full else min)(forms[name], key=len).items() for name, full in factors)
+        for own in map(dict, product(*parts)):
+            values, units = zip(*own.values(), strict=True)
+            terms[" × ".join(own)] = reduce(np.multiply, values), math.prod(units)
     return centred(terms, weights)
 
 
@@ -36,27 +40,28 @@ def needed_products(
     forms: Forms, gaps: dict[Hashable, Terms], data: BinaryData, clusters: Indices | None
 ) -> tuple[Product, ...]:
     """Return the products that the table needs, the clearest first, while there is room."""
-    if len(forms) < 2:
-        return ()
     test = _ScoreTest(data, clusters)
     tried = sorted(forms, key=lambda name: -test.moved(forms[name][0]))[:_MOST_TRIED]
-    factors = [(n, bool(full)) for n in forms if n in tried for full in range(len(forms[n]))]
-    left: list[Product] = [(a, b) for a, b in combinations(factors, 2) if a[0] != b[0]]
+    factors = [(name, bool(full)) for name in forms for full in range(len(forms[name]))]
+    left: list[Product] = [((name, True),) for name, full in factors if full]
+    left += [(a, b) for a, b in combinations(factors, 2) if len({a[0], b[0]} & {*tried}) == 2]
     found: list[Product] = []
     terms = {k: term for name in forms for k, term in (forms[name][0] | gaps[name]).items()}
-    while left:
+    due = left
+    while due:
         test.fit(terms)
         excess = {}
-        for each in left:
+        for each in due:
             own = multiplied(forms, [each], data.weights)
             fits = len(terms | own) <= min(MAX_TERMS, test.size / 2)
             excess[each] = test.excess(own) if fits else 0
-        if excess[best := max(left, key=excess.__getitem__)] <= 1:
+        if excess[best := max(due, key=excess.__getitem__)] > 1:
+            found.append(best)
+            terms |= multiplied(forms, [best], data.weights)
+            left = [each for each in left if each != best]
+        elif len(due) == len(left):
             break
-        found.append(best)
-        terms |= multiplied(forms, [best], data.weights)
-        left.remove(best)  # the pair's other forms may show once this one is fitted
-        left = [each for each in left if excess[each] > 1 or dict(each).keys() == dict(best).keys()]
+        due = [each for each in left if excess.get(each, 0) > 1] or left  # all, before it ends
     return tuple(found)
 
 
@@ -101,7 +106,7 @@ class _ScoreTest:
     def excess(self, terms: Terms) -> float:
         """Return the terms' χ² in two columns or their factor, over the least that does harm.
 
-        That grows with the effective rows, as it does for a curve.
+        That grows with the effective rows, since a slight misfit makes no edge.
         """
         own, rest, weights = self._added(terms), self._rest, self._weights
         if not own.size:
@@ -111,7 +116,7 @@ class _ScoreTest:
         shared = [1.0] if self._members is None else ((self._members @ own) ** 2).sum(axis=0)
         effects = 1 + np.outer(np.fmax(shared, 1) - 1, self._alike)
         squares = ((own.T * weights @ rest) ** 2 / spread / effects).sum(axis=0)
-        chance, root = chdtri(own.shape[1], CHANCE), np.sqrt(self.size / effects.mean(axis=0))
+        chance, root = chdtri(own.shape[1], _CHANCE), np.sqrt(self.size / effects.mean(axis=0))
         second = np.sort(np.r_[0, (squares / (chance + root / 2))[:-1]])[-2]
         return float(max(second, squares[-1] / (chance + root[-1])))
 

@@ -19,6 +19,7 @@ from mnlearn.learners.covariate_shapes import (
     MAX_TERMS,
     Forms,
     Terms,
+    form_of,
     numbers_levels,
     shapes,
 )
@@ -40,7 +41,7 @@ class Covariates:
     units : what 1 in `values` is in the user's units.
     as_given : the names of those whose numbers, if any, do not stand for levels.
     ridge : the prior precision of each term's effect.
-    products : the covariates that interact.
+    products : the covariates that bend or interact.
     """
 
     values: Floats
@@ -77,12 +78,15 @@ def encode_covariates(
     forms, gaps = filled(raw, frame, data, products)
     _check(forms, gaps, frame)
     groups = None if clusters is None else numbered_clusters(clusters)
-    for _ in range(0 if data.evidence else 2):  # gaps that are filled better may show more
+    rounds = 0 if data.evidence else 1 + any(gaps.values())  # gaps filled better may show more
+    for _ in range(rounds):
         if (needed := needed_products(forms, gaps, data, groups)) == products:
             break
         products = needed
         forms, gaps = filled(raw, frame, data, products)
-    terms = {k: term for name in raw for k, term in (forms[name][0] | gaps[name]).items()}
+    terms = Terms()
+    for name in raw:
+        terms |= form_of(name, forms, products) | gaps[name]
     terms |= multiplied(forms, products, data.weights)
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     units = np.array([unit for _, unit in terms.values()])
