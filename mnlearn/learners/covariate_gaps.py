@@ -3,7 +3,7 @@
 Rows that were left at the mean would keep the covariate's confounding, and make false edges.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -20,28 +20,24 @@ _DONORS = 5  # nearest rows, one of which fills a gap
 
 def filled(
     raw: Forms, frame: pd.DataFrame, data: BinaryData, products: Collection[Product]
-) -> tuple[Forms, dict[Hashable, Terms]]:
-    """Return each covariate's centred forms without gaps, and the term that marks its gaps.
+) -> Forms:
+    """Return each covariate's centred forms, with its gaps filled and a term that marks them.
 
     Where two covariates interact, a donor is also alike in the other of the two.
     """
     pairs = [{*dict(each)} for each in products if len(each) > 1]
-    forms, gaps, earlier = dict(raw), dict[Hashable, Terms](), list[Floats]()
+    forms, earlier = dict(raw), list[Floats]()
     for name in sorted(raw, key=lambda name: frame[name].isna().sum()):
-        donors: Indices | slice = slice(None)
-        gaps[name] = {}
         if (missing := frame[name].isna().to_numpy()).any():
             partners = [min(raw[other], key=len) for other in raw if {name, other} in pairs]
             alike = [values for own in partners for values, _ in own.values()]
             own = form_of(name, raw, products)
             donors = _donors(own, missing, earlier[:MAX_TERMS], alike, data, frame)
-            gaps[name] = centred({f"{name} is missing": (1.0 * missing, 1.0)}, data.weights)
-        forms[name] = [
-            centred({label: (x[donors], unit) for label, (x, unit) in own.items()}, data.weights)
-            for own in raw[name]
-        ]
-        earlier += [values for values, _ in (form_of(name, forms, products) | gaps[name]).values()]
-    return forms, gaps
+            mark = {f"{name} is missing": (1.0 * missing, 1.0)}
+            forms[name] = [{k: (x[donors], u) for k, (x, u) in f.items()} | mark for f in raw[name]]
+        forms[name] = [centred(own, data.weights) for own in forms[name]]
+        earlier += [values for values, _ in form_of(name, forms, products).values()]
+    return forms
 
 
 def _donors(

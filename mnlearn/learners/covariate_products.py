@@ -5,7 +5,7 @@ treated arm improves with time. So each further set of terms gets a score test a
 """
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from functools import reduce
 from itertools import combinations, product
 
@@ -37,7 +37,7 @@ def multiplied(forms: Forms, products: Iterable[Product], weights: Floats | None
 
 
 def needed_products(
-    forms: Forms, gaps: dict[Hashable, Terms], data: BinaryData, clusters: Indices | None
+    forms: Forms, data: BinaryData, clusters: Indices | None
 ) -> tuple[Product, ...]:
     """Return the products that the table needs, the clearest first, while there is room."""
     test = _ScoreTest(data, clusters)
@@ -46,7 +46,7 @@ def needed_products(
     left: list[Product] = [((name, True),) for name, full in factors if full]
     left += [(a, b) for a, b in combinations(factors, 2) if len({a[0], b[0]} & {*tried}) == 2]
     found: list[Product] = []
-    terms = {k: term for name in forms for k, term in (forms[name][0] | gaps[name]).items()}
+    terms = {k: term for name in forms for k, term in forms[name][0].items()}
     due = left
     while due:
         test.fit(terms)

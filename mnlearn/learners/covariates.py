@@ -75,18 +75,16 @@ def encode_covariates(
     }
     raw = {n: own for n in frame if (own := _forms(n, frame[n], data, n not in as_given))}
     products = data.evidence.products if data.evidence else ()
-    forms, gaps = filled(raw, frame, data, products)
-    _check(forms, gaps, frame)
+    forms = filled(raw, frame, data, products)
+    _check(forms, frame)
     groups = None if clusters is None else numbered_clusters(clusters)
-    rounds = 0 if data.evidence else 1 + any(gaps.values())  # gaps filled better may show more
+    rounds = 0 if data.evidence else 1 + frame.isna().to_numpy().any()  # better fills may show more
     for _ in range(rounds):
-        if (needed := needed_products(forms, gaps, data, groups)) == products:
+        if (needed := needed_products(forms, data, groups)) == products:
             break
         products = needed
-        forms, gaps = filled(raw, frame, data, products)
-    terms = Terms()
-    for name in raw:
-        terms |= form_of(name, forms, products) | gaps[name]
+        forms = filled(raw, frame, data, products)
+    terms = {k: term for name in raw for k, term in form_of(name, forms, products).items()}
     terms |= multiplied(forms, products, data.weights)
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     units = np.array([unit for _, unit in terms.values()])
@@ -123,11 +121,11 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
     return typed_frame(frame[kept]) if raw else frame[kept]
 
 
-def _check(forms: Forms, gaps: dict[Hashable, Terms], frame: pd.DataFrame) -> None:
+def _check(forms: Forms, frame: pd.DataFrame) -> None:
     """Refuse too many terms, and name the covariates that are constant, redundant or gappy."""
     terms, redundant = Terms(), []
     for name in forms:
-        own = forms[name][0] | gaps[name]
+        own = forms[name][0]
         if terms and _explained(own, terms):
             redundant.append(name)
         terms |= own
@@ -144,7 +142,8 @@ def _check(forms: Forms, gaps: dict[Hashable, Terms], frame: pd.DataFrame) -> No
             "covariates that follow from earlier ones do the network no harm, but share their "
             f"effects with those: {listed(redundant)}"
         )
-    if gapped := [f"{name!r} ({frame[name].isna().sum():,})" for name in forms if gaps[name]]:
+    gaps = frame[[*forms]].isna().sum()
+    if gapped := [f"{name!r} ({count:,})" for name, count in gaps.items() if count]:
         _warn(
             "rows that lack a covariate are kept, and take its value from a row with like answers: "
             f"{listed(gapped, quote=False)}"

@@ -120,3 +120,12 @@ def test_a_study_names_the_interaction(tmp_path):
     study.save(tmp_path)
     assert "age × sex=f" in set(pd.read_csv(tmp_path / "covariate_effects.csv").covariate)
     assert "showed: age × sex." in " ".join((tmp_path / "methods.md").read_text("utf-8").split())
+
+
+def test_no_answer_to_one_covariate_may_interact_with_another():
+    rng = np.random.default_rng(0)
+    frame = people(rng)[["sex", "arm"]]
+    silent = rng.random(len(frame)) < 0.15
+    X = answers(2.5 * silent * (2 * frame.arm - 1), rng)
+    fit = BayesianIsing().fit(X, covariates=frame.assign(sex=frame.sex.mask(silent)))
+    assert [*fit.graph_.edges] == [(0, 1)]
