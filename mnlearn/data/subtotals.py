@@ -141,14 +141,15 @@ def slack_of(numbers: Floats) -> Floats:
 def rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:
     """Return a column's numbers, how far each may be rounded, and its evidence if it fits."""
     seen = ~np.isnan(numbers) & (frequencies > 0)
-    line, which = np.unique(numbers[seen], return_inverse=True)
-    unit = 2 * slack_of(line)
+    line, first, which = np.unique(numbers[seen], return_index=True, return_inverse=True)
+    slack = slack_of(numbers)
+    unit = 2 * slack[seen][first]
     step, room = (np.diff(line).min(), np.gradient(line)) if len(line) > 1 else (1, 1)
     hit = (np.maximum(unit, step) / room).clip(1 / SAMPLE)  # of the stretch around a number
     shares = np.bincount(which, frequencies[seen]) / frequencies[seen].sum()
     chance = np.full(len(numbers), max(frequencies[~seen].sum(), 1) / frequencies.sum())
     chance[seen] = np.where(abs(line) > unit / 2, shares * hit, 1)[which]  # zeros add up anywhere
-    return numbers, slack_of(numbers), (-np.log(chance) - _SHARED).clip(0)
+    return numbers, slack, (-np.log(chance) - _SHARED).clip(0)
 
 
 def _evidence(table: _Rows, sums: Floats, means: Floats, steps: Floats) -> Floats:

@@ -28,40 +28,50 @@ _NOTHING = 1e-8  # of a term's variance
 def multiplied(forms: Forms, products: Iterable[Product], weights: Floats | None) -> Terms:
     """Return the centred terms of those products whose covariates are there."""
     terms = Terms()
-    for factors in (each for each in products if all(name in forms for name, _ in each)):
-        parts = ((max if full else min)(forms[name], key=len).items() for name, full in factors)
-        for own in map(dict, product(*parts)):
-            values, units = zip(*own.values(), strict=True)
-            terms[" × ".join(own)] = reduce(np.multiply, values), math.prod(units)
+    for each in products:
+        if all(name in forms for name, _ in each):
+            for label, factors in _factors(forms, each).items():
+                values, units = zip(*factors, strict=True)
+                terms[label] = reduce(np.multiply, values), math.prod(units)
     return centred(terms, weights)
+
+
+def _factors(forms: Forms, each: Product) -> dict[str, list[tuple[Floats, float]]]:
+    """Return the label of each of a product's terms, and the terms that it multiplies."""
+    parts = ((max if full else min)(forms[name], key=len).items() for name, full in each)
+    return {" × ".join(own): [*own.values()] for own in map(dict, product(*parts))}
 
 
 def needed_products(
     forms: Forms, data: BinaryData, clusters: Indices | None
 ) -> tuple[Product, ...]:
     """Return the products that the table needs, the clearest first, while there is room."""
-    test = _ScoreTest(data, clusters)
-    tried = sorted(forms, key=lambda name: -test.moved(forms[name][0]))[:_MOST_TRIED]
+    test, tried = _ScoreTest(data, clusters), set(forms)
+    if len(tried) > _MOST_TRIED:
+        tried = set(sorted(forms, key=lambda name: -test.moved(forms[name][0]))[:_MOST_TRIED])
     factors = [(name, bool(full)) for name in forms for full in range(len(forms[name]))]
     left: list[Product] = [((name, True),) for name, full in factors if full]
-    left += [(a, b) for a, b in combinations(factors, 2) if len({a[0], b[0]} & {*tried}) == 2]
+    left += [(a, b) for a, b in combinations(factors, 2) if len({a[0], b[0]} & tried) == 2]
+    room = min(MAX_TERMS, data.size / 2)
+
+    def excess(each: Product) -> float:
+        if len(test.labels | _factors(forms, each).keys()) > room:
+            return 0.0
+        return test.excess(multiplied(forms, [each], data.weights))
+
+    if left:
+        test.fit({k: term for name in forms for k, term in forms[name][0].items()})
     found: list[Product] = []
-    terms = {k: term for name in forms for k, term in forms[name][0].items()}
-    due = left
-    while due:
-        test.fit(terms)
-        excess = {}
-        for each in due:
-            own = multiplied(forms, [each], data.weights)
-            fits = len(terms | own) <= min(MAX_TERMS, test.size / 2)
-            excess[each] = test.excess(own) if fits else 0
-        if excess[best := max(due, key=excess.__getitem__)] > 1:
-            found.append(best)
-            terms |= multiplied(forms, [best], data.weights)
-            left = [each for each in left if each != best]
-        elif len(due) == len(left):
+    clear: dict[Product, float] = {}  # those of the last round are tried first, and else all
+    while left:
+        clear = {each: own for each in clear if (own := excess(each)) > 1}
+        clear = clear or {each: own for each in left if (own := excess(each)) > 1}
+        if not clear:
             break
-        due = [each for each in left if excess.get(each, 0) > 1] or left  # all, before it ends
+        found.append(best := max(clear, key=clear.__getitem__))
+        left.remove(best)
+        del clear[best]
+        test.fit(multiplied(forms, [best], data.weights))
     return tuple(found)
 
 
@@ -72,8 +82,8 @@ class _ScoreTest:
         rows = np.arange(len(data.spins))
         self._weights = np.ones(len(rows)) if data.weights is None else data.weights
         self._scores, self._seen = data.scores(), data.spins != 0
-        self.size = float(self._weights.sum())
-        self._basis = np.full((len(rows), 1), self.size**-0.5)
+        self._size, self.labels = data.size, set[str]()
+        self._basis = np.full((len(rows), 1), self._size**-0.5)
         self._members = None
         if clusters is not None:
             self._members = sparse.csr_array((self._weights, (clusters, rows)))
@@ -85,6 +95,7 @@ class _ScoreTest:
     def fit(self, terms: Terms) -> None:
         """Take in the terms; keep the residuals and, last, their main factor."""
         scores, seen, weights = self._scores, self._seen, self._weights
+        self.labels |= terms.keys()
         self._basis = np.c_[self._basis, self._added(terms)]
         fields = np.arctanh(weights @ scores / (weights @ seen + 1))
         for _ in range(_STEPS):
@@ -99,8 +110,8 @@ class _ScoreTest:
         self._rest = np.c_[rest, self._standard(factor)]
         self._alike = np.zeros(self._rest.shape[1])  # the correlations within a cluster
         if self._members is not None:
-            within = ((self._members @ self._rest) ** 2).sum(axis=0) - self.size
-            pairs = (self._members.sum(axis=1) ** 2).sum() - self.size
+            within = ((self._members @ self._rest) ** 2).sum(axis=0) - self._size
+            pairs = (self._members.sum(axis=1) ** 2).sum() - self._size
             self._alike = (within / max(pairs, 1)).clip(0, 1)
 
     def excess(self, terms: Terms) -> float:
@@ -116,17 +127,17 @@ class _ScoreTest:
         shared = [1.0] if self._members is None else ((self._members @ own) ** 2).sum(axis=0)
         effects = 1 + np.outer(np.fmax(shared, 1) - 1, self._alike)
         squares = ((own.T * weights @ rest) ** 2 / spread / effects).sum(axis=0)
-        chance, root = chdtri(own.shape[1], _CHANCE), np.sqrt(self.size / effects.mean(axis=0))
+        chance, root = chdtri(own.shape[1], _CHANCE), np.sqrt(self._size / effects.mean(axis=0))
         second = np.sort(np.r_[0, (squares / (chance + root / 2))[:-1]])[-2]
         return float(max(second, squares[-1] / (chance + root[-1])))
 
     def _added(self, terms: Terms) -> Floats:
         """Return columns that are orthonormal under the weights, for what the terms add."""
         own = np.column_stack([values for values, _ in terms.values()])
-        own = self._standard(own) * self.size**-0.5
+        own = self._standard(own) * self._size**-0.5
         own -= self._basis @ (self._basis.T @ (own.T * self._weights).T)
         sizes, axes = np.linalg.eigh(own.T * self._weights @ own)
         return own @ (axes[:, sizes > _NOTHING] / np.sqrt(sizes[sizes > _NOTHING]))
 
     def _standard(self, columns: Floats) -> Floats:
-        return columns / np.sqrt(self._weights @ columns**2 / self.size + _NOTHING)
+        return columns / np.sqrt(self._weights @ columns**2 / self._size + _NOTHING)

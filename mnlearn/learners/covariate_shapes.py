@@ -57,10 +57,8 @@ def form_of(name: Hashable, forms: Forms, products: Collection[Product]) -> Term
 def shapes(name: Hashable, numbers: Floats, data: BinaryData, numbered: bool) -> list[Terms]:
     """Return a number's forms: levels and a line, or a line and a bent one."""
     rows = np.flatnonzero(~np.isnan(numbers))
-    known, weights = (
-        numbers[rows],
-        np.ones(len(rows)) if data.weights is None else data.weights[rows],
-    )
+    known = numbers[rows]
+    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
 
     def scaled(own: Floats) -> tuple[Floats, float]:
         shifted = np.nan_to_num(own - np.average(own[rows], weights=weights))
