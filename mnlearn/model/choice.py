@@ -4,6 +4,8 @@ import logging
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +20,10 @@ from mnlearn.model.check import TOLERANCE, ModelCheck, check_rows, drawn_rows
 from mnlearn.model.incomplete import fill
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
-from mnlearn.model.refit.family import WEAK_PRIOR
 from mnlearn.model.refit.rules import maximise_within_rules
 from mnlearn.model.refit.thin import thin_graph
 from mnlearn.model.sampling.chains import Chains
+from mnlearn.model.spread import match_spread
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,14 @@ THIN = "a thin graph fitted by likelihood"
 _VARIANCE = 0.2  # the most by which the variance of the sum score may be off, as a share
 _MARGIN = 0.85  # of each bound, so that a check with other draws passes too; else any pass will do
 _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this share
+_WIDEST = 600  # columns that may all be coupled; to draw from more would take minutes
+
+
+class _Tried(NamedTuple):
+    fails: bool
+    miss: float
+    check: ModelCheck
+    model: IsingModel
 
 
 def simplest_model(
@@ -40,24 +50,27 @@ def simplest_model(
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
     binary models aim at the `prevalences`, and others are the likeliest.
     """
-    tried: list[tuple[bool, float, ModelCheck, IsingModel]] = []
+    tried: list[_Tried] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for candidate in _candidates(network, means, data, prevalences):
+        for candidate in chain(_candidates(network, means, data, prevalences), _last(tried, data)):
             model, check = _checked(candidate, data, prevalences)
             miss = _miss(check, data, drawn_rows(model, data))
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
                 return model
-            tried.append((check.misfit or miss > 1, miss / _GAIN ** len(tried), check, model))
+            tried.append(_Tried(check.misfit or miss > 1, miss / _GAIN ** len(tried), check, model))
     fails, _, check, model = min(tried, key=lambda each: each[:2])
     if fails:
+        bounds = (
+            f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), where the aim "
+            f"is {_bound(data):.3f}, and its sum score has a variance of "
+            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}"
+        )
         warnings.warn(
             f"no model of pairs was found that reproduces the table. The nearest has {model.origin}"
-            f": its correlations are off by {check.correlation_error:.3f} (r.m.s.), where the aim "
-            f"is {_bound(data):.3f}, and its sum score has a variance of "
-            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}. Dummies and "
-            "near copies can cause that. It affects samples and likelihoods, but not the network",
+            f": {'; '.join(check.problems) or bounds}. That affects samples and likelihoods, but "
+            "not the network",
             ConvergenceWarning,
             stacklevel=2,
         )
@@ -86,9 +99,14 @@ def _candidates(
         rng = np.random.default_rng(0)
         if large and (kept := maximise_within_rules(data, rng)):
             yield last.with_parameters(*kept, f"{last.origin}, within the table's linear rules")
-        if large:  # columns that exclude each other need very strong couplings
-            fitted = maximise_likelihood(None, last.sparse_couplings, data, 0, rng, WEAK_PRIOR)
-            yield last.with_parameters(*fitted, f"{last.origin}, under a weak prior")
+
+
+def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
+    """Yield the model whose correlations came nearest, with the spread of the table's sums."""
+    if data.n <= _WIDEST:
+        doing("Matching the model's sum score to the table's")
+        nearest = min(tried, key=lambda each: each.check.correlation_error)
+        yield match_spread(nearest.model, nearest.check, data)
 
 
 def _on_thin_graph(model: IsingModel, data: BinaryData) -> IsingModel | None:

@@ -13,7 +13,7 @@ from mnlearn.data import BinaryData
 from mnlearn.model import exact, incomplete, levels
 from mnlearn.model.junction import Junction
 from mnlearn.model.refit import enumerated, sampled, thin
-from mnlearn.model.refit.family import FIRM_PRIOR, Family
+from mnlearn.model.refit.family import Family
 
 MAX_PAIRS = 50_000  # couplings to fit; with more, too few chains are affordable to tell them apart
 
@@ -24,12 +24,10 @@ def maximise_likelihood(
     data: BinaryData,
     min_sum: int,
     rng: np.random.Generator,
-    firmness: float = FIRM_PRIOR,
 ) -> tuple[sparse.csr_array, Floats]:
     """Return the likeliest couplings on `edges`, or on all pairs for None, and their fields.
 
     A sampled fit starts from the `guess` at them. A column that does not vary gets no couplings.
-    `firmness` is the precision of their prior in parts that are too large to enumerate.
     """
     varied = levels.varied(data)
     count = int(varied.sum())
@@ -45,7 +43,7 @@ def maximise_likelihood(
         edges = column @ column.T - keep
     graph = sparse.csr_array(keep @ abs(edges) @ keep)
     graph.eliminate_zeros()
-    return _by_parts(graph, data, min_sum, rng, guess, firmness)
+    return _by_parts(graph, data, min_sum, rng, guess)
 
 
 def likeliest_fields(
@@ -61,7 +59,6 @@ def _by_parts(
     min_sum: int,
     rng: np.random.Generator,
     guess: sparse.csr_array | None,
-    firmness: float = FIRM_PRIOR,
 ) -> tuple[sparse.csr_array, Floats]:
     """Fit the couplings of `graph` too, if there is a `guess` at them."""
     # A selection on the sum score ties all the parts together.
@@ -75,11 +72,11 @@ def _by_parts(
             if enumerated.affordable(family.data):
                 theta = enumerated.maximise(family)
             elif thin.affordable(family) and (junction := Junction.of(part, family.sizes)):
-                theta = thin.maximise(family, junction, firmness)
+                theta = thin.maximise(family, junction)
             else:
                 share = (part.nnz + len(nodes)) / (graph.nnz + data.n)
                 start = part if guess is None else guess[nodes][:, nodes]
-                theta = sampled.maximise(family, start, share, firmness, rng)
+                theta = sampled.maximise(family, start, share, rng)
             part, fields = family.parameters(theta)
             table[nodes, : family.sizes.max()] = levels.as_table(fields)
         blocks.append(part)

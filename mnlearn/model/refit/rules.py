@@ -12,7 +12,7 @@ from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import levels
 from mnlearn.model.refit import sampled
-from mnlearn.model.refit.family import FIRM_PRIOR, Family
+from mnlearn.model.refit.family import Family
 
 _ZERO = 1e-9
 _AMPLE = 2  # rows for each dimension that they span; with fewer, rules would hold by chance
@@ -45,7 +45,7 @@ def maximise_within_rules(
     pairs = _off_diagonal(np.outer(varied, varied).astype(float))
     family = Family.of(data, 0, free=pairs, fixed=_off_diagonal(penalty))
     family = replace(family, lean=-penalty.diagonal() * family.centre)  # a spin's square is 1
-    return family.parameters(sampled.maximise(family, 0 * pairs, 1, FIRM_PRIOR, rng))
+    return family.parameters(sampled.maximise(family, 0 * pairs, 1, rng))
 
 
 def _off_diagonal(matrix: Floats) -> sparse.csr_array:

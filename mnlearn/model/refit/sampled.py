@@ -12,7 +12,7 @@ from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data import BinaryData
 from mnlearn.model import incomplete
-from mnlearn.model.refit.family import Family
+from mnlearn.model.refit.family import FIRM_PRIOR, Family
 from mnlearn.model.refit.features import RowFeatures, feature_means, row_cost
 from mnlearn.model.sampling.chains import ROUND, Chains
 from mnlearn.model.sampling.draw import draw_by_chains, warn_unmixed
@@ -37,9 +37,9 @@ _ASTRAY = 0.5  # that error, where the chains have fallen into a mode that the t
 
 
 def maximise(
-    family: Family, guess: sparse.csr_array, share: float, firmness: float, rng: np.random.Generator
+    family: Family, guess: sparse.csr_array, share: float, rng: np.random.Generator
 ) -> Floats:
-    """Return θ, for a part with this `share` of the work, under a prior of this precision."""
+    """Return θ, for a part with this `share` of the work."""
     pairs = guess[family.first, family.second] if len(family.first) else np.zeros(0)
     steps, shortest = (_STEPS, _SHORTEST) if len(pairs) else (_STEPS // 2, 1)
     sweep_cost = Chains(*family.parameters(np.ones(family.size)), rng).cost
@@ -52,7 +52,7 @@ def maximise(
         spins, earlier = table.pick(count, rng), table.pick(remembered, rng)
         if (error := table.error(table.means(chains) - _advance(family, chains, spins))) < _ASTRAY:
             break
-    prior, sound, blocks = family.prior(firmness), theta, chains.blocks
+    prior, sound, blocks = family.prior(FIRM_PRIOR), theta, chains.blocks
     clock, late_total, late_steps = 0.0, np.zeros_like(theta), 0
     for step in progress(range(int(steps / shortest)), label="refit"):
         chains, late = _chains(family, theta, rng), 2 * clock >= steps

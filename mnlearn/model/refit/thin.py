@@ -13,7 +13,7 @@ from mnlearn.data import BinaryData
 from mnlearn.model import levels
 from mnlearn.model.junction import CELLS, Junction
 from mnlearn.model.refit.descent import descend
-from mnlearn.model.refit.family import Family
+from mnlearn.model.refit.family import FIRM_PRIOR, Family
 
 _SIZE = 4000  # parameters, whose curvature is held in full
 _PARENTS = 11  # at most, in a chosen graph; each more doubles the work of a binary fit
@@ -63,8 +63,8 @@ def affordable(family: Family) -> bool:
     return family.size <= _SIZE and not family.min_sum and bool(family.data.spins.all())
 
 
-def maximise(family: Family, junction: Junction, firmness: float) -> Floats:
-    """Return θ, under a prior of this precision on the couplings."""
+def maximise(family: Family, junction: Junction) -> Floats:
+    """Return θ."""
     data, first, second = family.data, family.first, family.second
     shares, _, products = _moments(data)
     present = levels.present(family.sizes)
@@ -76,7 +76,7 @@ def maximise(family: Family, junction: Junction, firmness: float) -> Floats:
         pairs = fitted[first, second] - products[first, second] if len(first) else np.zeros(0)
         return weight - log_partition, chances - own, pairs
 
-    return descend(family, excess, family.prior(firmness), data.spins, shares, _TOLERANCE)
+    return descend(family, excess, family.prior(FIRM_PRIOR), data.spins, shares, _TOLERANCE)
 
 
 def _moments(data: BinaryData) -> tuple[Floats, Floats, Floats]:

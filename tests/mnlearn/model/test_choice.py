@@ -96,8 +96,16 @@ def test_dummies_less_their_first_level_exclude_each_other():
     table = np.c_[np.eye(22)[rng.integers(22, size=600), 1:], rng.integers(2, size=(600, 1))]
     none = np.zeros((22, 22))
     model = simplest_model(IsingModel(none), none, encode(table), table.mean(axis=0))
-    assert model.origin.endswith("under a weak prior")
+    assert model.origin.endswith("one more coupling that all pairs share")
     assert_reproduces(model, table)
+
+
+def test_dummies_with_hardly_more_rows_than_columns_keep_their_steady_sum():
+    rng = np.random.default_rng(0)
+    table = np.hstack([np.eye(k)[rng.permutation(40) % k] for k in (20, 9, 4)])
+    rows = BayesianIsing().fit(table).model_.sample(4000, seed=1)
+    assert rows.sum(axis=1).var() < 0.05
+    np.testing.assert_allclose(rows.mean(axis=0), table.mean(axis=0), atol=0.04)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.005])
