@@ -23,7 +23,7 @@ from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
 from mnlearn.model.refit.rules import maximise_within_rules
 from mnlearn.model.refit.thin import thin_graph
 from mnlearn.model.sampling.chains import Chains
-from mnlearn.model.spread import match_spread
+from mnlearn.model.spread import stretched, with_shared_coupling
 
 logger = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def _candidates(
         doing("Refitting the model's couplings, since the network's do not reproduce the table")
         yield (last := network.refit(data))
     large = levels.bits(last.fields) > enumerated.LIMIT
-    if large and (thin := _on_thin_graph(last, data)):
+    if large and (thin := _on_thin_graph(last, _filled(last, data))):
         yield thin
     if network.n * (network.n - 1) <= 2 * MAX_PAIRS:
         doing("Refitting the model on all pairs")
@@ -102,21 +102,27 @@ def _candidates(
 
 
 def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
-    """Yield the model whose correlations came nearest, with the spread of the table's sums."""
-    if data.n <= _WIDEST:
-        doing("Matching the model's sum score to the table's")
-        nearest = min(tried, key=lambda each: each.check.correlation_error)
-        yield match_spread(nearest.model, nearest.check, data)
+    """Yield some of the models that were tried, with the spread of the table's sums."""
+    doing("Matching the model's sum score to the table's")
+    nearest = min(tried, key=lambda each: each.check.correlation_error)
+    if thin := next((each for each in tried if each.model.origin == THIN), None):
+        yield stretched(thin.model, thin.check, _filled(thin.model, data))
+    if data.n <= _WIDEST and tried[-1].fails:
+        yield with_shared_coupling(nearest.model, nearest.check, data)
 
 
 def _on_thin_graph(model: IsingModel, data: BinaryData) -> IsingModel | None:
-    """Return the likeliest model on a thin graph, for the table as `model` fills its gaps."""
-    rng = np.random.default_rng(0)
-    data = replace(data, spins=fill(Chains(model.sparse_couplings, model.fields, rng), data.spins))
+    """Return the likeliest model on a thin graph for a complete table."""
     if (graph := thin_graph(data)) is None:
         return None
     doing("Refitting the model on a thin graph")
-    return model.with_parameters(*maximise_likelihood(graph, graph, data, 0, rng), THIN)
+    fitted = maximise_likelihood(graph, graph, data, 0, np.random.default_rng(0))
+    return model.with_parameters(*fitted, THIN)
+
+
+def _filled(model: IsingModel, data: BinaryData) -> BinaryData:
+    chains = Chains(model.sparse_couplings, model.fields, np.random.default_rng(0))
+    return replace(data, spins=fill(chains, data.spins))
 
 
 def _checked(

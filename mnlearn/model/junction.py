@@ -60,6 +60,11 @@ class Junction:
             cliques.append(_Clique(node, np.array(parents, np.intp), scores, within))
         return cls(cliques, sizes)
 
+    @property
+    def cliques(self) -> list[Indices]:
+        """Each variable with its parents, in their order."""
+        return [np.r_[clique.parents, clique.node] for clique in self._cliques]
+
     def log_partition(self, couplings: sparse.csr_array, fields: Floats) -> float:
         """Return ln Z."""
         return self._conditionals(couplings, fields)[1]

@@ -1,7 +1,6 @@
-"""Give a model's sum score the table's spread, by one coupling that all pairs share.
+"""Two ways to give a model's sum score the table's spread, each with one more parameter.
 
-A prior shrinks each of many couplings a little, and their sum a lot. So a model of few rows lets the
-sum score vary where the table holds it nearly fixed, as sets of dummies do.
+An error that is slight in each of many pairs is large in their sum.
 """
 
 import numpy as np
@@ -10,16 +9,41 @@ from scipy import optimize, special
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData
 from mnlearn.model import levels
-from mnlearn.model.check import ModelCheck
+from mnlearn.model.calibration import match_marginals
+from mnlearn.model.check import ModelCheck, drawn_rows
 from mnlearn.model.ising import IsingModel
 from mnlearn.model.refit.family import WEAK_PRIOR
+from mnlearn.model.sampling.draw import draw
+
+_FACTORS, _STEP = (0.8, 1.25), 0.005  # the range of a stretch, and how finely it is sought
 
 
-def match_spread(model: IsingModel, check: ModelCheck, data: BinaryData) -> IsingModel:
+def stretched(model: IsingModel, check: ModelCheck, complete: BinaryData) -> IsingModel:
+    """Return a thin `model` with its couplings times the factor that meets the sums' variance.
+
+    Most of its pairs correlate only through a few other columns, and so a little too weakly.
+    """
+    count = drawn_rows(model, complete)
+
+    def times(factor: float) -> IsingModel:
+        origin = f"{model.origin}, times {factor:.2f}"
+        scaled = model.with_parameters(factor * model.sparse_couplings, model.fields, origin)
+        return match_marginals(scaled, complete)
+
+    def error(factor: float) -> float:
+        other = times(factor)
+        spins = draw(other.sparse_couplings, other.fields, count, np.random.default_rng(1))
+        variance = levels.codes(spins).sum(axis=1).var()
+        return float(np.log((variance + 1) / (check.observed_variance + 1)) ** 2)
+
+    return times(optimize.minimize_scalar(error, bounds=_FACTORS, options={"xatol": _STEP}).x)
+
+
+def with_shared_coupling(model: IsingModel, check: ModelCheck, data: BinaryData) -> IsingModel:
     """Return `model` times the likeliest exp(a z + b z²), where z is the centred sum score.
 
-    That changes no chance among the rows of one sum, so the sums in the model's `check` are all
-    that the fit needs.
+    A prior shrinks every coupling, and so lets a sum vary that the table holds nearly fixed, as
+    dummies do. No chance changes among the rows of one sum, so the `check` has all that is needed.
     """
     observed, fitted = check.sum_scores[["observed", "fitted"]].to_numpy().T
     centre = observed @ np.arange(len(observed))

@@ -45,7 +45,8 @@ def maximise(family: Family) -> Floats:
         own = exact.level_sums(table, sizes, sizes.max())
         return float(shares @ np.log(likelihoods)), own, products
 
-    return descend(family, excess, family.prior(), rows, shares, _TOLERANCE)
+    whole = [np.arange(family.data.n)]
+    return descend(family, excess, family.prior(), (rows, shares), whole, _TOLERANCE)
 
 
 def _distinct(data: BinaryData) -> tuple[Spins, Floats]:

@@ -15,7 +15,7 @@ from mnlearn.model.junction import CELLS, Junction
 from mnlearn.model.refit.descent import descend
 from mnlearn.model.refit.family import FIRM_PRIOR, Family
 
-_SIZE = 4000  # parameters, whose curvature is held in full
+_WIDEST = 3000  # columns, whose products are held in full
 _PARENTS = 11  # at most, in a chosen graph; each more doubles the work of a binary fit
 _RIDGE = 0.1  # favours parents that correlate strongly with many columns
 _TOLERANCE = 1e-4
@@ -31,7 +31,7 @@ def thin_graph(data: BinaryData) -> sparse.csr_array | None:
     """
     nodes = np.flatnonzero(levels.varied(data))
     n, sizes = len(nodes), data.sizes[nodes]
-    if n < 2 or (most := min((_SIZE - sizes.sum()) // n, _PARENTS)) < 1:
+    if n < 2 or data.n > _WIDEST:
         return None
     _, means, products = _moments(data)
     covariance = (products - np.outer(means, means))[np.ix_(nodes, nodes)]
@@ -48,7 +48,7 @@ def thin_graph(data: BinaryData) -> sparse.csr_array | None:
         slopes = precision @ alike[clique]
         losses = slopes**2 / precision.diagonal()[:, None]
         order = np.argsort(-losses / bits[clique, None], axis=0)
-        kept = (bits[clique][order].cumsum(axis=0) <= room) & (np.c_[: len(clique)] < most)
+        kept = (bits[clique][order].cumsum(axis=0) <= room) & (np.c_[: len(clique)] < _PARENTS)
         kept = np.take_along_axis(kept, order.argsort(axis=0), axis=0)
         gains = (slopes * alike[clique] - losses * ~kept).sum(axis=0)
         better = np.flatnonzero(gains >= explained)
@@ -59,8 +59,9 @@ def thin_graph(data: BinaryData) -> sparse.csr_array | None:
 
 
 def affordable(family: Family) -> bool:
-    """Whether the rows are whole and unselected, and the parameters few enough."""
-    return family.size <= _SIZE and not family.min_sum and bool(family.data.spins.all())
+    """Whether the rows are whole and unselected, and the columns few enough."""
+    data = family.data
+    return data.n <= _WIDEST and not family.min_sum and bool(data.spins.all())
 
 
 def maximise(family: Family, junction: Junction) -> Floats:
@@ -76,7 +77,8 @@ def maximise(family: Family, junction: Junction) -> Floats:
         pairs = fitted[first, second] - products[first, second] if len(first) else np.zeros(0)
         return weight - log_partition, chances - own, pairs
 
-    return descend(family, excess, family.prior(FIRM_PRIOR), data.spins, shares, _TOLERANCE)
+    prior, rows = family.prior(FIRM_PRIOR), (data.spins, shares)
+    return descend(family, excess, prior, rows, junction.cliques, _TOLERANCE)
 
 
 def _moments(data: BinaryData) -> tuple[Floats, Floats, Floats]:

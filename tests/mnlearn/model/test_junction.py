@@ -75,6 +75,16 @@ def test_the_fit_is_that_of_enumeration(monkeypatch, most_levels):
     assert found.marginals().to_numpy() == pytest.approx(expected.marginals().to_numpy(), abs=1e-3)
 
 
+def test_a_fit_of_thousands_of_couplings_has_the_moments_of_its_edges(monkeypatch):
+    monkeypatch.setattr(thin, "_PARENTS", 7)
+    rng = np.random.default_rng(0)
+    table = (0.6 * rng.normal(size=(1500, 1)) + rng.normal(size=(1500, 500)) > 0.3).astype(int)
+    graph = thin.thin_graph(encode(table))
+    rows = IsingModel(graph).refit(table).sample(20_000, seed=0)
+    assert graph.nnz > 2 * 3000
+    assert abs(np.cov(rows.T) - np.cov(table.T))[graph.nonzero()].max() < 0.01
+
+
 @given(seeds, st.sampled_from([2, 5, 10]))
 def test_a_chosen_graph_is_thin_with_copies_and_constants(seed, size):
     rng = np.random.default_rng(seed)
