@@ -44,6 +44,9 @@ def questionnaires():
         ticks = normal > np.quantile(normal, 1 - share)
         ticks[rng.choice(m, full, replace=False)] = True
         yield f"{m} × {n} rare boxes, which {full} rows tick all of", ticks
+    traits = rng.normal(size=(1000, 5)) + 0.5 * rng.normal(size=(1000, 1))
+    normal = traits[:, np.arange(800) % 5] * rng.uniform(0.4, 0.9, 800)
+    yield "1000 × 800, 2 levels", answers(normal + rng.normal(size=normal.shape), 2, 0, rng)
 
 
 def default(named_tables=tables):

@@ -105,7 +105,8 @@ def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
     """Yield some of the models that were tried, with the spread of the table's sums."""
     doing("Matching the model's sum score to the table's")
     nearest = min(tried, key=lambda each: each.check.correlation_error)
-    if thin := next((each for each in tried if each.model.origin == THIN), None):
+    thin = next((each for each in tried if each.model.origin == THIN), None)
+    if thin and thin.check.fitted_variance < thin.check.observed_variance:
         yield stretched(thin.model, thin.check, _filled(thin.model, data))
     if data.n <= _WIDEST and tried[-1].fails:
         yield with_shared_coupling(nearest.model, nearest.check, data)

@@ -15,7 +15,7 @@ from mnlearn.model.ising import IsingModel
 from mnlearn.model.refit.family import WEAK_PRIOR
 from mnlearn.model.sampling.draw import draw
 
-_FACTORS, _STEP = (0.8, 1.25), 0.005  # the range of a stretch, and how finely it is sought
+_FACTORS, _STEP = (1.0, 1.25), 0.005  # the range of a stretch, and how finely it is sought
 
 
 def stretched(model: IsingModel, check: ModelCheck, complete: BinaryData) -> IsingModel:
@@ -26,7 +26,7 @@ def stretched(model: IsingModel, check: ModelCheck, complete: BinaryData) -> Isi
     count = drawn_rows(model, complete)
 
     def times(factor: float) -> IsingModel:
-        origin = f"{model.origin}, times {factor:.2f}"
+        origin = f"{model.origin}, times {factor:.3f}"
         scaled = model.with_parameters(factor * model.sparse_couplings, model.fields, origin)
         return match_marginals(scaled, complete)
 
