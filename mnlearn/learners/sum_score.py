@@ -97,7 +97,8 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
         lost = (lost - _STRAGGLERS * short) / (_SEARCHED if searched else 1)
         needed = min(_CONFIRMED * expected, _ENOUGH) if gain >= _SURE else _PLENTY
         if lost >= min(needed, _HINT if hinted and gain < _SURE else _ENOUGH):
-            return Selection.plain(least, data.names, strict=bool(lost >= needed and not short))
+            doubted = short or lost < needed or _made_by_some(codes > 0, lowest, above, _BRINK)
+            return Selection.plain(least, data.names, strict=not doubted)
     return None
 
 
@@ -147,15 +148,16 @@ def _cliff(counts: Floats, least: int) -> tuple[float, float]:
     return rows * (smooth - cut), rows * lost
 
 
-def _made_by_some(raised: Mask, lowest: Floats, above: Floats) -> bool:
+def _made_by_some(raised: Mask, lowest: Floats, above: Floats, share: float = 0) -> bool:
     """Whether some columns alone make the cliff, as a constant or a set of dummies does.
 
-    The other columns are never `raised` in the `lowest` rows, yet often in those just `above`: more
-    so than columns that were missed by chance.
+    The other columns are often `raised` in the rows just `above`, more so than columns that were
+    missed by chance, and at most this `share` as often in the `lowest`.
     """
-    counts = lowest[lowest > 0] @ raised[lowest > 0]
+    counts, higher = (rows[rows > 0] @ raised[rows > 0] for rows in (lowest, above))
     missed = (counts == 1).sum() / lowest.sum()  # in a row, by Good and Turing's rule
-    return bool(above @ raised[:, counts == 0].any(axis=1) > (_OUTSIDE + missed) * above.sum())
+    others = counts * above.sum() <= share * higher * lowest.sum()
+    return bool(above @ raised[:, others].any(axis=1) > (_OUTSIDE + missed) * above.sum())
 
 
 def _predicted_below(data: BinaryData, least: int, lowest: Floats, most: int) -> float:

@@ -108,7 +108,7 @@ def check_rows(
 ) -> ModelCheck:
     """Set the rows beside those of the model's whose sum score is at least `least`.
 
-    A `margin` below 1 narrows the bound on the variance, which varies most with the draws.
+    A `margin` below 1 narrows the bounds that vary most with the draws.
     """
     chains = Chains(model.sparse_couplings, model.fields, rng)
     draws = drawn_rows(model, data, least)
@@ -130,7 +130,7 @@ def check_rows(
     error = _root_mean_square(fitted.correlations - observed.correlations)
     problems = (
         _prevalence_problem(observed, fitted, model),
-        _correlation_problem(error, size, drawn, columns, rng),
+        _correlation_problem(error, size, drawn[:, columns], rng, margin),
         _variance_problem(observed, fitted, margin),
     )
     index = pd.Index(list(model.names), name="name", tupleize_cols=False)
@@ -194,18 +194,18 @@ def _prevalence_problem(observed: _Summary, fitted: _Summary, model: IsingModel)
 
 
 def _correlation_problem(
-    error: float, size: float, drawn: Spins, columns: Indices, rng: np.random.Generator
+    error: float, size: float, drawn: Spins, rng: np.random.Generator, margin: float
 ) -> str | None:
     """Compare the error with those of tables resampled from the model's own rows."""
     if error <= TOLERANCE:
         return None
     count = int(np.clip(size, 2, _RESAMPLED_ROWS))
-    spins = levels.codes(drawn[:, columns])
+    spins = levels.codes(drawn)
     whole = _correlations(spins)
     tables = (rng.choice(spins, count) for _ in range(_RESAMPLES))
     errors = [_root_mean_square(_correlations(table) - whole) for table in tables]
     noise = np.array(errors) * np.sqrt(count * (1 / size + 1 / len(spins)))
-    if error <= (usual := noise.mean()) + _CHANCE * noise.std(ddof=1):
+    if error <= (usual := noise.mean()) + margin * _CHANCE * noise.std(ddof=1):
         return None
     return f"its correlations are off by {error:.2f} (r.m.s.), where chance explains {usual:.2f}"
 

@@ -221,6 +221,14 @@ def test_a_camp_of_alike_rows_is_no_cliff():
     assert not any(evidence(one_trait(seed, 200, 20)).selection for seed in range(20))
 
 
+def test_the_model_of_dummies_less_a_rare_first_level_stands_for_their_own_rows():
+    rng = np.random.default_rng(0)
+    table = np.c_[np.eye(12)[rng.integers(12, size=400)], rng.integers(2, size=400)]
+    table[0] = np.eye(13)[-1]  # the only row of the level that has no column
+    rows = BayesianIsing().fit(table).model_.sample(4000, seed=0)
+    assert rows.sum(axis=1).mean() == pytest.approx(table.sum(axis=1).mean(), abs=0.05)
+
+
 def test_dummies_and_whole_populations_are_no_selection():
     dummies = np.eye(8, dtype=int)[np.random.default_rng(0).integers(8, size=len(CHAIN)), 1:]
     assert not any(evidence(X).selection for X in (CHAIN, dummies, np.c_[CHAIN, dummies]))
