@@ -15,7 +15,8 @@ _LEAST_MEAN, _LEAST_OWN = 0.1, 0.25  # correlations of neighbours, of all column
 _CYCLES, _RHYTHM_COLUMNS = 8, 50  # at least, of a longer rhythm; and the columns that show it
 _FAR, _LEAST_DRIFT = 12, 0.01  # the mean of so many rows, and its covariance with the next
 _FAINTEST = 0.4  # strength that is left of a faint drift; a sort leaves none
-_WINDOW = 32  # rows at least, in the mean that follows a sort; fewer would follow a short series
+_NEXT = 0.7  # strength that is left at the very next row: as one test, it needs less than a search
+_WINDOW = 64  # rows at least, in the mean that follows a sort; fewer would follow a short series
 _PIECES, _PIECE_ROWS = 8, 40  # of the broken line by which a column follows a key
 _SPENT = 0.1  # the share of a column's variance under which it is the key itself
 _WIDEST = 2000  # columns, among which a key is sought
@@ -29,8 +30,10 @@ def are_alike(centred: Singles) -> bool:
 def follow_each_other(centred: Singles) -> bool:
     """Whether they stay alike given the key, from row to row or in slow waves."""
     level = detrended(centred)
-    if likeness(level) >= 1 and likeness(_without_key(level), 1) >= 1:
-        return True
+    if likeness(level) >= 1:
+        rest = _without_key(level)
+        if _in_all_columns(rest, 1) >= _NEXT or likeness(rest, 1) >= 1:
+            return True
     drift = _drift(centred)
     return drift >= 1 and _drift(_without_key(centred)) >= np.clip(drift / 4, _FAINTEST, 1)
 
@@ -69,11 +72,16 @@ def likeness(columns: Singles, least: int = 2) -> float:
     power = (abs(fft.rfft(columns[:, :_RHYTHM_COLUMNS], axis=0)) ** 2).sum(axis=1)
     period = 1 + fft.irfft(power, m)[1 : max(m // _CYCLES, 2)].argmax()  # as of a day or a week
     for lag in {*range(1, min(NEAR + 1, m)), period}:
-        whole = np.einsum("ri,ri->r", columns[lag:], columns[:-lag]) / n
-        found.append(_strength(whole[:, None], _LEAST_MEAN)[0])
+        found.append(_in_all_columns(columns, lag))
         if lag <= NEAR and n >= least:
             found.append(np.sort(_strength(columns[lag:] * columns[:-lag], _LEAST_OWN))[-least])
     return float(max(found))
+
+
+def _in_all_columns(columns: Singles, lag: int) -> float:
+    """Return the `_strength` of the mean correlation of standardised columns at this lag."""
+    whole = np.einsum("ri,ri->r", columns[lag:], columns[:-lag]) / columns.shape[1]
+    return float(_strength(whole[:, None], _LEAST_MEAN)[0])
 
 
 def _drift(columns: Singles) -> float:

@@ -44,6 +44,16 @@ def test_a_series_keeps_its_true_pair_alone(seed):
     assert BayesianIsing(rows="independent").fit(X).adjacency_.sum() > 10
 
 
+@pytest.mark.parametrize("rows", [50, 80])
+def test_slow_noisy_columns_in_few_rows_do_not_pass_for_a_sort(rows):
+    rng, false = np.random.default_rng(0), []
+    for _ in range(20):
+        slow = lfilter([0.28], [1, -0.96], rng.normal(size=(rows + 100, 14)), axis=0)[100:]
+        noisy = (slow - slow.mean(axis=0)) / slow.std(axis=0) + 0.8 * rng.normal(size=slow.shape)
+        false.append(BayesianIsing().fit(noisy > 0).adjacency_.sum() / 2)
+    assert np.mean(false) <= 2
+
+
 def test_design_effects_are_those_of_theory():
     rng = np.random.default_rng(0)
     assert evidence(sticky(rng, 4000)).inflation == pytest.approx(1.64 / 0.36, rel=0.15)
