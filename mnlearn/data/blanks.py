@@ -23,7 +23,7 @@ def is_marked(column: Column) -> bool:
     if len(column.counts) != 1 or not column.empty:
         return False
     (key,) = column.counts
-    return not is_low(key) or " " in str(key) or key == -1  # which is true in Access
+    return not is_low(key) or " " in str(key) or key in (-1, "none")  # -1 is true in Access
 
 
 def with_written_blanks(column: Column) -> Column:
@@ -32,6 +32,17 @@ def with_written_blanks(column: Column) -> Column:
         return column
     values = [None if str(value).strip() in _WRITTEN else value for value in column.values]
     return other if is_marked(other := replace(column, values=values)) else column
+
+
+def with_boxes_for_none(columns: list[Column]) -> list[Column]:
+    """Beside boxes that hold their options, take a column of "None" and blanks for one more."""
+
+    def box(column: Column) -> Column:
+        marks = [value for value in column.values if key_of(value) == "none"]
+        return replace(column, known=(0, marks[0])) if marks and column.empty else column
+
+    worded = any(is_marked(c) and not may_be_an_answer(*c.counts) for c in columns)
+    return [box(c) if worded and not c.counts else c for c in columns]
 
 
 def filled(columns: Sequence[Column], blank: object, notices: list[str]) -> list[Column]:

@@ -148,7 +148,7 @@ class Typist:
 
     def _read_blanks(self) -> list[str]:
         """Fill empty cells beside one mark, and under `blank` all; or say why that is unclear."""
-        self.columns = list(map(blanks.with_written_blanks, self.columns))
+        self.columns = blanks.with_boxes_for_none([*map(blanks.with_written_blanks, self.columns)])
         if self._blank is not None:
             self.columns = blanks.filled(self.columns, self._blank, self.notices)
             return []

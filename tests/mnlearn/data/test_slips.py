@@ -27,6 +27,15 @@ def test_a_follow_up_question_does_not_make_gaps_of_unticked_boxes(mark):
         read(text(table))
 
 
+@pytest.mark.parametrize("options", [{}, {"blank": 0}])
+@pytest.mark.parametrize("place", [0, 4])
+def test_the_box_for_none_of_the_options_is_a_box(place, options):
+    marks = ["Fever", "Cough", "Rash", "Pain"]
+    marks.insert(place, "None")
+    table = pd.DataFrame(np.where(BITS, marks, ""), columns=BITS.columns).assign(sex=SEX)
+    assert_same(read(text(table), **options), BITS.assign(sex=SEX))
+
+
 @pytest.mark.parametrize(("mark", "slip"), [("x", "xx"), ("x", "yes"), ("x", 0), (1, 0)])
 def test_a_slip_among_ticks_is_refused(mark, slip):
     table = BITS.replace({0: None, 1: mark}).assign(sex=SEX)
