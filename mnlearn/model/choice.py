@@ -110,6 +110,9 @@ def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
         yield stretched(thin.model, thin.check, _filled(thin.model, data))
     if data.n <= _WIDEST and tried[-1].fails:
         yield with_shared_coupling(nearest.model, nearest.check, data)
+        last = tried[-1]  # its coupling was fitted to few draws at the table's sums, or none
+        if last.fails and _variance_error(last.check) < _variance_error(nearest.check):
+            yield with_shared_coupling(last.model, last.check, data)
 
 
 def _on_thin_graph(model: IsingModel, data: BinaryData) -> IsingModel | None:
@@ -145,9 +148,12 @@ def _bound(data: BinaryData) -> float:
     return min(0.02 + 1.2 * chance, 1 if data.is_binary else max(0.04, 0.7 * chance))
 
 
+def _variance_error(check: ModelCheck) -> float:
+    return abs(check.fitted_variance - check.observed_variance)
+
+
 def _miss(check: ModelCheck, data: BinaryData, draws: int) -> float:
     """Return the larger of the errors in the variance and the correlations, each over its bound."""
-    variance = abs(check.fitted_variance - check.observed_variance)
     own_error = np.sqrt(max(check.correlation_error**2 - 1 / draws, 0))
     allowed = max(_VARIANCE * check.observed_variance, TOLERANCE)
-    return max(variance / allowed, own_error / _bound(data))
+    return max(_variance_error(check) / allowed, own_error / _bound(data))

@@ -16,6 +16,7 @@ from mnlearn.model.refit.family import WEAK_PRIOR
 from mnlearn.model.sampling.draw import draw
 
 _FACTORS, _STEP = (1.0, 1.25), 0.005  # the range of a stretch, and how finely it is sought
+_SHARED = ", and one more coupling that all pairs share"
 
 
 def stretched(model: IsingModel, check: ModelCheck, complete: BinaryData) -> IsingModel:
@@ -61,5 +62,5 @@ def with_shared_coupling(model: IsingModel, check: ModelCheck, data: BinaryData)
     table = levels.as_table(model.fields)
     own = reach[:, None] * levels.grid(table)
     table = table + (a + 2 * b * (reach.sum() - centre)) * own + b * own**2
-    origin = f"{model.origin}, and one more coupling that all pairs share"
+    origin = model.origin.removesuffix(_SHARED) + _SHARED
     return model.with_parameters(model.couplings + shared, levels.as_fields(table), origin)
