@@ -102,7 +102,10 @@ def _candidates(
 
 
 def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
-    """Yield some of the models that were tried, with the spread of the table's sums."""
+    """Yield some of the models that were tried, with the spread of the table's sums.
+
+    The caller adds each to `tried` before it asks for the next.
+    """
     doing("Matching the model's sum score to the table's")
     nearest = min(tried, key=lambda each: each.check.correlation_error)
     thin = next((each for each in tried if each.model.origin == THIN), None)
@@ -110,7 +113,7 @@ def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
         yield stretched(thin.model, thin.check, _filled(thin.model, data))
     if data.n <= _WIDEST and tried[-1].fails:
         yield with_shared_coupling(nearest.model, nearest.check, data)
-        last = tried[-1]  # its coupling was fitted to few draws at the table's sums, or none
+        last = tried[-1]  # a second step helps where few draws had the table's sums
         if last.fails and _variance_error(last.check) < _variance_error(nearest.check):
             yield with_shared_coupling(last.model, last.check, data)
 
