@@ -57,7 +57,7 @@ class Scheme(NamedTuple):
     ) -> Counts:
         """Return rows of codes. A selection's fitness is the model's log weight."""
         if self.kind == "gibbs":
-            return model.sample(rows, seed=rng)
+            return model.approximate().sample(rows, seed=rng)
         bits = rng.integers(2, size=(self.population(rows), model.n), dtype=np.int8)
         fitness = [
             exact.log_weights(model.sparse_couplings, model.fields, 2.0 * block - 1)

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-n", "--rows", type=count, default=1000, metavar="M", help="how many (default: 1000)")
     add("--sweeps", type=count, metavar="N", help="Gibbs sweeps a row (default: enough to mix)")
     add("--seed", type=int, metavar="N", help="the same seed gives the same rows")
+    add("--approximate", action="store_true", help="even if the model does not fit its table")
     add("--out", type=Path, metavar="FILE", help="a CSV file (default: standard output)")
 
 
@@ -29,8 +30,14 @@ def run(arguments: argparse.Namespace) -> None:
     from mnlearn.common.folder import output_file
     from mnlearn.study.sample import draw_table
 
-    wanted, out = (arguments.model, arguments.rows, arguments.sweeps, arguments.seed), arguments.out
-    if out is not None:
+    wanted = (
+        arguments.model,
+        arguments.rows,
+        arguments.sweeps,
+        arguments.seed,
+        arguments.approximate,
+    )
+    if (out := arguments.out) is not None:
         with output_file(out, [arguments.model]) as scratch:
             write_csv(rows := draw_table(*wanted), scratch)
         print(f"Wrote {counted(len(rows), 'row')} of {counted(rows.shape[1], 'variable')} to {out}")

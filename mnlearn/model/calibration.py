@@ -73,6 +73,7 @@ def on_network(model: IsingModel) -> IsingModel:
 
     That is `model` itself, or else the network with the fields that give the same marginals.
     """
+    model = model.approximate()  # a truth need not stand for any table
     if not ((model.sparse_couplings != 0) > (model.network != 0)).nnz:
         return model
     network = model.with_parameters(model.network)

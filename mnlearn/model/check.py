@@ -28,6 +28,12 @@ _CHAINS = 512  # from which those rows come
 _RESAMPLES, _RESAMPLED_ROWS = 32, 1024  # tables that show what chance does to the correlations
 _SELECTED_SWEEPS = 200  # in which chains that keep to `min_sum` leave the table's rows behind
 
+_REFIT = (
+    "Before you simulate from it, refit it by likelihood with model.refit(table) (--refit), and if "
+    "its edges are too few for that, with all_pairs=True (--all-pairs)."
+)
+_NO_REMEDY = "No other model did, so it gives no samples. The network is not affected."
+
 
 @dataclass(frozen=True)
 class ModelCheck:
@@ -142,8 +148,7 @@ def check_rows(
         observed.variance,
         fitted.variance,
         tuple(filter(None, problems)),
-        "Before you simulate from it, refit it by likelihood with model.refit(table) (--refit), "
-        "and if its edges are too few for that, with all_pairs=True (--all-pairs).",
+        _NO_REMEDY if model.misfit else _REFIT,
     )
 
 

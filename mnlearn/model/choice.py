@@ -36,6 +36,7 @@ _WIDEST = 600  # columns that may all be coupled; to draw from more would take m
 
 
 class _Tried(NamedTuple):
+    wrong: bool  # it is past a bound, and by more than chance
     fails: bool
     miss: float
     check: ModelCheck
@@ -48,7 +49,8 @@ def simplest_model(
     """Return the first of `_candidates` that reproduces the table, or else the one nearest to it.
 
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
-    binary models aim at the `prevalences`, and others are the likeliest.
+    binary models aim at the `prevalences`, and others are the likeliest. If even the nearest is
+    surely wrong, its `misfit` says so, and it answers no question about the table.
     """
     tried: list[_Tried] = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
@@ -59,18 +61,23 @@ def simplest_model(
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
                 return model
-            tried.append(_Tried(check.misfit or miss > 1, miss / _GAIN ** len(tried), check, model))
-    fails, _, check, model = min(tried, key=lambda each: each[:2])
+            far = miss > 1 or np.ptp(check.prevalences.to_numpy(), axis=1).max() > TOLERANCE
+            faults = check.misfit and far, check.misfit or miss > 1
+            tried.append(_Tried(*faults, miss / _GAIN ** len(tried), check, model))
+    wrong, fails, _, check, model = min(tried, key=lambda each: each[:3])
+    if wrong:
+        model.misfit = "; ".join(check.problems)
     if fails:
-        bounds = (
-            f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), where the aim "
-            f"is {_bound(data):.3f}, and its sum score has a variance of "
-            f"{check.fitted_variance:.1f} against {check.observed_variance:.1f}"
+        verdict = (
+            f"{model.misfit}. It shows the network, which is not affected, but gives no samples"
+            if wrong
+            else f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), and its sum "
+            f"score has a variance of {check.fitted_variance:.1f} against "
+            f"{check.observed_variance:.1f}, which is within either its bounds or chance"
         )
         warnings.warn(
-            f"no model of pairs was found that reproduces the table. The nearest has {model.origin}"
-            f": {'; '.join(check.problems) or bounds}. That affects samples and likelihoods, but "
-            "not the network",
+            f"no model of pairs passed every check against the table. The nearest has "
+            f"{model.origin}: {verdict}",
             ConvergenceWarning,
             stacklevel=2,
         )

@@ -31,6 +31,7 @@ class Exports(ABC):
     sparse_couplings: sparse.csr_array
     sizes: Indices
     scales: Floats
+    misfit: str
 
     @abstractmethod
     def edges(self) -> list[tuple[int, int, float]]: ...
@@ -52,6 +53,14 @@ class Exports(ABC):
             raise ValueError(
                 f"{purpose} needs binary variables, but {self.names[k]!r} has {self.sizes[k]} "
                 "levels; fit the table with binarize= for a binary model"
+            )
+
+    def _require_fit(self) -> None:
+        if self.misfit:
+            raise ValueError(
+                f"the model does not reproduce its table, nor did any other that was tried: "
+                f"{self.misfit}. Fit fewer columns, such as one of each group that determine one "
+                "another; or to use it all the same, take model.approximate() (--approximate)"
             )
 
     def to_networkx(self) -> "nx.Graph":
@@ -115,6 +124,7 @@ class Exports(ABC):
     def to_dimod(self) -> Any:
         """Return a dimod `BinaryQuadraticModel` on spins, with p(x) ∝ exp(−energy)."""
         self.require_binary("dimod")
+        self._require_fit()
         try:
             import dimod
         except ImportError:
@@ -129,6 +139,7 @@ class Exports(ABC):
 
     def _factors(self) -> Iterator[tuple[tuple[int, ...], Floats]]:
         """Yield the scope and table of a factor for each variable and each edge."""
+        self._require_fit()
         for i, fields in enumerate(self.level_fields):
             yield (i,), np.exp(fields)
         for i, j, coupling in edge_list(self.sparse_couplings):

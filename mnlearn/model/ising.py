@@ -47,6 +47,8 @@ class IsingModel(Exports):
         model may need other couplings than its network's to reproduce the table.
     undecided : the edges of `network`, as positions (i, j), for which the evidence is short.
     origin : what J is, in words.
+    misfit : how the distribution fails the table that it was fitted to. A model with one shows its
+        network, but is not sampled or exported until `approximate` accepts that.
 
     Attributes
     ----------
@@ -67,6 +69,7 @@ class IsingModel(Exports):
         network: Any = None,
         undecided: Iterable[tuple[int, int]] = (),
         origin: str = OF_NETWORK,
+        misfit: str = "",
     ) -> None:
         self.sparse_couplings = arguments.couplings(couplings)
         n = self.sparse_couplings.shape[0]
@@ -86,7 +89,7 @@ class IsingModel(Exports):
         self.undecided = frozenset((int(min(pair)), int(max(pair))) for pair in undecided)
         if self.undecided and (odd := self.undecided - {edge[:2] for edge in self.edges()}):
             raise ValueError(f"the undecided pair {min(odd)} is no edge of the network")
-        self.origin = str(origin)
+        self.origin, self.misfit = str(origin), str(misfit)
 
     @classmethod
     def on(
@@ -116,16 +119,23 @@ class IsingModel(Exports):
 
     def __repr__(self) -> str:
         origin = "" if self.origin == OF_NETWORK else f"; it has {self.origin}"
+        origin += ", and does not reproduce its table" * bool(self.misfit)
         return f"<IsingModel: {self.n} variables, {self.network.nnz // 2} edges{origin}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {key: getattr(self, key) for key in (*_KEPT, "origin")}
+        state = {key: getattr(self, key) for key in (*_KEPT, "origin", "misfit")}
         return type(self), (self.sparse_couplings, self.fields, self.names), state
 
     def with_parameters(self, couplings: Any, fields: Any = None, origin: str = OF_NETWORK) -> Self:
         """Return another distribution with the same variables and the same network."""
         kept = {key: getattr(self, key) for key in _KEPT}
         return type(self)(couplings, fields, self.names, origin=origin, **kept)
+
+    def approximate(self) -> Self:
+        """Return the same distribution without its `misfit`, to be used as it is."""
+        if not self.misfit:
+            return self
+        return self.with_parameters(self.sparse_couplings, self.fields, self.origin)
 
     def rows_of(self, X: Any, sample_weight: ArrayLike | None = None) -> BinaryData:
         """Return the rows in the model's order of columns, and in its coding."""
@@ -294,9 +304,9 @@ class IsingModel(Exports):
     def save(self, path: File) -> None:
         """Write the model as versioned JSON. A failure leaves an earlier file whole."""
         fields = self.fields.tolist() if self.is_binary else [h.tolist() for h in self.level_fields]
-        optional = {}
+        optional: dict[str, object] = {"misfit": self.misfit} if self.misfit else {}
         if self.continuous or (self.scales != 1).any() or not self.is_binary:
-            optional = {"continuous": self.continuous, "scales": self.scales.tolist()}
+            optional |= {"continuous": self.continuous, "scales": self.scales.tolist()}
         model_file.save(
             path,
             names=self.names,
@@ -322,6 +332,7 @@ class IsingModel(Exports):
         self, given: Mapping[Any, object] | None, given_as: str | None
     ) -> tuple[Indices, sparse.csr_array, Floats]:
         """Return each variable's given code or -1, and the parameters of the model of the rest."""
+        self._require_fit()
         if given is None:
             return np.full(self.n, -1, np.int64), self.sparse_couplings, self.fields
         known = given_codes(given, given_as, self.names, self.levels, self.continuous)

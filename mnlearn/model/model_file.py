@@ -14,6 +14,7 @@ from mnlearn.common.types import File
 
 FORMAT = "mnlearn-ising-model"
 VERSION = 2  # version 1 lacks ordered variables, the origin, the network and undecided edges
+_OPTIONAL = "continuous", "scales", "misfit"
 
 Model = TypeVar("Model")
 
@@ -66,7 +67,7 @@ def load(build: Callable[..., Model], path: File) -> Model:
         parts = {"levels": document["levels"]}
         if version != 1:
             parts |= {key: document[key] for key in ("origin", "undecided")}
-            parts |= {key: document[key] for key in ("continuous", "scales") if key in document}
+            parts |= {key: document[key] for key in _OPTIONAL if key in document}
             if document["network"] is not None:
                 parts["network"] = _couplings(document["network"], len(names))
         return build(couplings, list(document["fields"]), names, **parts)

@@ -135,6 +135,8 @@ class Fit:
                 "The model stands for rows at the covariates' means, and the table mixes all their "
                 "values, so a difference between the two is no sign of misfit."
             )
+        if self.model.misfit:
+            return self.check.verdict
         tried = "all pairs" if self.model.origin.startswith("all pairs") else self.refit
         return replace(self.check, remedy=_REMEDIES[tried]).verdict
 

@@ -8,11 +8,14 @@ from mnlearn.common.types import File
 from mnlearn.model import IsingModel
 
 
-def draw_table(file: File, rows: int, sweeps: int | None, seed: int | None) -> pd.DataFrame:
+def draw_table(
+    file: File, rows: int, sweeps: int | None, seed: int | None, approximate: bool
+) -> pd.DataFrame:
     """Return rows from a model file, under a header that reads as one."""
     if seed is not None:
         whole_number("seed", seed, least=0)
     model = IsingModel.load(file)
+    model = model.approximate() if approximate else model
     doing("Sampling the model")
     numbered = model.names == tuple(range(model.n))  # a header of 0, 1 would be read as a row
     names = [f"x{k + 1}" for k in range(model.n)] if numbered else list(map(str, model.names))

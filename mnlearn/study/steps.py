@@ -1,6 +1,7 @@
 """The computations of a study: the fit, its stability, and the comparison of groups."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,8 @@ def fit(job: Job) -> Fit:
         model = model.refit(data, options.all_pairs, options.seed, min_sum=min_sum)
     doing("Checking the model against the table")
     check = analysis.check_model(model, data, min_sum=min_sum, seed=options.seed)
+    if model.misfit and not check.misfit:  # other draws must not clear it
+        check = replace(check, problems=(model.misfit,))
     title, adjusted = Path(job.datasets[0].title).name, [] if covariates is None else [*covariates]
     found = Fit(title, job.command, job.method, data, learner, model, check, refit, adjusted)
     if found.misfit:
