@@ -25,7 +25,8 @@ _ID_NAME = re.compile(
     r"|(?i:^(row[\W_]?)?index$|^(zip|post|postal)[\W_]?code$|^zip$)|[a-z]I[Dd]$|^Unnamed: 0$|^#$"
 )
 _SITE_NAME = re.compile(
-    r"(?i)(study[\W_]?)?(site|school|clinic|hospital|cent(er|re)|village|cluster|class(room)?)"
+    r"(?i)(study[\W_]?)?(site|school|clinic|hospital|cent(er|re)|village|cluster|class(room)?"
+    r"|facility|region|district|county|province|country|interviewer)"
     r"([\W_]?(id|n[or]|num(ber)?|code))?"
 )
 _REMARK_NAME = re.compile(

@@ -13,7 +13,8 @@ from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Product
 from mnlearn.data.thresholds import FEW
-from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, Terms, centred, form_of
+from mnlearn.learners.covariate_misfit import Terms
+from mnlearn.learners.covariate_shapes import MAX_TERMS, Forms, centred, form_of
 
 _DONORS = 5  # nearest rows, one of which fills a gap
 

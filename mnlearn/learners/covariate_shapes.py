@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mnlearn.common.types import Floats
+from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData
 from mnlearn.data.evidence import Product
-from mnlearn.data.identifiers import look_assigned, unevenness
-from mnlearn.data.thresholds import RARE
+from mnlearn.data.identifiers import look_assigned
+from mnlearn.data.labels import is_site_name
+from mnlearn.learners.covariate_misfit import ScoreTest, Terms
 
 MAX_TERMS = 200  # each node's regression costs the square of their number
 FEW_LEVELS = 20  # with more, a level for nearly every row marks an identifier or free text
@@ -18,30 +19,49 @@ _LEVEL_ROWS = 5  # on average at least, for whole numbers to be levels
 _KNOTS = np.array([1, 4, 8, 12, 14]) / 16
 _HEAP = 0.1  # of the rows have the least value, where that may mean "none"
 
-Terms = dict[str, tuple[Floats, float]]  # label -> the values, and their unit
 Forms = dict[Hashable, list[Terms]]  # of each covariate; the table may show a need for the second
 
 
-def numbers_levels(column: pd.Series, data: BinaryData, clusters: pd.Series | None) -> bool:
-    """Whether a column's whole numbers are levels, as of sites. A category suits a dose as well.
+def may_be_levels(column: pd.Series) -> bool:
+    """Whether a column holds more than two numbers, and only whole ones."""
+    numeric = pd.api.types.is_numeric_dtype(column)
+    values = np.unique(column.dropna().to_numpy(float)) if numeric else ()
+    return len(values) > 2 and all(value.is_integer() for value in values)
 
-    More than a few are so only if the table's columns do not follow them smoothly. A person's
-    visits are alike whatever their age means, so each cluster counts once at each number.
+
+def are_plainly_levels(column: pd.Series) -> bool:
+    """Whether whole numbers are few, or are called sites. A category suits a dose as well."""
+    most = MAX_TERMS / 2 if is_site_name(column.name) else FEW_LEVELS
+    return column.nunique() <= min(most, len(column) / _LEVEL_ROWS)
+
+
+def needed_levels(
+    columns: pd.DataFrame, forms: Forms, data: BinaryData, clusters: Indices | None
+) -> set[Hashable]:
+    """Return those `columns` of whole numbers that are levels, as of many sites.
+
+    Bent lines in all the covariates leave enough between their numbers to make edges.
     """
-    if not pd.api.types.is_numeric_dtype(column):
-        return False
-    numbers = column.to_numpy(float, na_value=np.nan)
-    values = np.unique(numbers[~np.isnan(numbers)])
-    if len(values) <= 2 or not all(value.is_integer() for value in values):
-        return False
-    few = len(values) <= min(FEW_LEVELS, len(column) / _LEVEL_ROWS)
-    if few or (len(values) > MAX_TERMS / 2 and not look_assigned(numbers)):
-        return few
-    if clusters is not None:
-        again = pd.DataFrame({0: numbers, 1: clusters.to_numpy()}).duplicated().to_numpy()
-        numbers = np.where(again & clusters.notna().to_numpy(), np.nan, numbers)
-    least = RARE * (len(values) > MAX_TERMS)  # since so many are refused
-    return unevenness(numbers, data.spins, np.arange(data.n))[0] > least
+    left = {
+        name: pd.factorize(column, use_na_sentinel=False)[0]
+        for name, column in columns.items()
+        if column.nunique() <= MAX_TERMS
+        or is_site_name(name)
+        or look_assigned(column.to_numpy(float, na_value=np.nan))
+    }
+    found: set[Hashable] = set()
+    test = ScoreTest(data, clusters) if left else None
+    terms = {k: term for own in forms.values() for k, term in max(own, key=len).items()}
+    while test and left:
+        test.fit(terms)
+        excess = {name: test.excess_of_levels(codes) for name, codes in left.items()}
+        if excess[name := max(excess, key=excess.__getitem__)] <= 1:
+            break
+        found.add(name)
+        if (codes := left.pop(name)).max() >= MAX_TERMS:  # it will be refused
+            break
+        terms = {f"{name}={k}": (1.0 * (codes == k), 1.0) for k in range(codes.max())}
+    return found
 
 
 def centred(terms: Terms, weights: Floats | None) -> Terms:

@@ -13,14 +13,16 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.coding import typed_frame
 from mnlearn.data.evidence import Product, numbered_clusters
 from mnlearn.learners.covariate_gaps import filled
+from mnlearn.learners.covariate_misfit import Terms
 from mnlearn.learners.covariate_products import multiplied, needed_products
 from mnlearn.learners.covariate_shapes import (
     FEW_LEVELS,
     MAX_TERMS,
     Forms,
-    Terms,
+    are_plainly_levels,
     form_of,
-    numbers_levels,
+    may_be_levels,
+    needed_levels,
     shapes,
 )
 from mnlearn.learners.degenerate_columns import listed
@@ -67,17 +69,23 @@ def encode_covariates(
     frame = beside(given, "covariates", X, sample_weight, data)
     if both := [name for name in frame if isinstance(name, str) and name in data.names]:
         raise ValueError(f"a covariate cannot also be a column of the table: {listed(both)}")
-    as_given = data.evidence.as_given if data.evidence else frozenset()
-    as_given |= {
-        name
-        for name, column in frame.items()
-        if name not in as_given and not numbers_levels(column, data, clusters)
-    }
-    raw = {n: own for n in frame if (own := _forms(n, frame[n], data, n not in as_given))}
-    products = data.evidence.products if data.evidence else ()
-    forms = filled(raw, frame, data, products)
-    _check(forms, frame)
     groups = None if clusters is None else numbered_clusters(clusters)
+    whole = [name for name in frame if may_be_levels(frame[name])]
+    if data.evidence:
+        numbered, products = set(whole) - data.evidence.as_given, data.evidence.products
+    else:
+        numbered, products = {name for name in whole if are_plainly_levels(frame[name])}, ()
+    raw = {n: own for n in frame if (own := _forms(n, frame[n], data, n in numbered))}
+    forms = filled(raw, frame, data, products)
+    sizes = {name: len(own[0]) for name, own in forms.items()}
+    _check_size(sizes)
+    doubtful = frame[[name for name in whole if name not in numbered and not data.evidence]]
+    if more := needed_levels(doubtful, forms, data, groups):
+        _check_size(sizes | {name: frame[name].nunique(dropna=False) for name in more})
+        numbered |= more
+        raw |= {name: _forms(name, frame[name], data, True) for name in more}
+        forms = filled(raw, frame, data, products)
+    _tell(forms, frame)
     rounds = 0 if data.evidence else 1 + frame.isna().to_numpy().any()  # better fills may show more
     for _ in range(rounds):
         if (needed := needed_products(forms, data, groups)) == products:
@@ -88,7 +96,7 @@ def encode_covariates(
     terms |= multiplied(forms, products, data.weights)
     values = np.array([values for values, _ in terms.values()]).reshape(len(terms), m)
     units = np.array([unit for _, unit in terms.values()])
-    return Covariates(values, list(terms), units, as_given, products=products)
+    return Covariates(values, list(terms), units, frozenset(frame) - numbered, products=products)
 
 
 def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) -> pd.DataFrame:
@@ -121,20 +129,24 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
     return typed_frame(frame[kept]) if raw else frame[kept]
 
 
-def _check(forms: Forms, frame: pd.DataFrame) -> None:
-    """Refuse too many terms, and name the covariates that are constant, redundant or gappy."""
+def _check_size(terms: dict[Hashable, int]) -> None:
+    if sum(terms.values()) > MAX_TERMS:
+        most = max(terms, key=terms.__getitem__)
+        raise ValueError(
+            f"the covariates have more than the limit of {MAX_TERMS} numbers and levels, and "
+            f"{most!r} has {terms[most]:,}; leave some out, merge rare levels, take many sites as "
+            "clusters (--cluster), or add 0.5 to whole numbers that are measurements"
+        )
+
+
+def _tell(forms: Forms, frame: pd.DataFrame) -> None:
+    """Name the covariates that are constant, redundant or gappy."""
     terms, redundant = Terms(), []
     for name in forms:
         own = forms[name][0]
         if terms and _explained(own, terms):
             redundant.append(name)
         terms |= own
-        if len(terms) > MAX_TERMS:
-            raise ValueError(
-                f"the covariates have more than the limit of {MAX_TERMS} numbers and levels; "
-                "leave some out, merge rare levels, take many sites as clusters (--cluster), or "
-                "add 0.5 to whole numbers that are measurements"
-            )
     if constant := [name for name in frame if name not in forms]:
         _warn(f"constant covariates are left out: {listed(constant)}")
     if redundant:

@@ -9,7 +9,7 @@ from mnlearn.model import IsingModel
 
 
 def draw_table(
-    file: File, rows: int, sweeps: int | None, seed: int | None, approximate: bool
+    file: File, rows: int, sweeps: int | None, seed: int | None, approximate: bool = False
 ) -> pd.DataFrame:
     """Return rows from a model file, under a header that reads as one."""
     if seed is not None:
