@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, ndimage, sparse
+from scipy import fft, linalg, ndimage, sparse
 
 from mnlearn.common.types import Floats, Indices, Mask, Singles
 from mnlearn.learners import neighbours, sorting
@@ -130,7 +130,7 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
     centred, m = standardised(_centred(table, runs)), len(table.values)
     guess = np.maximum(_bartlett(_autocorrelations(centred)), _under_shifts(centred))
     residuals = _residuals(centred, guess, np.arange(m) * _PARTS // m)
-    lags = _autocorrelations(residuals)
+    lags = _across_gaps(_autocorrelations(residuals), table)
     # The block that best trades the bias of a block bootstrap's variance against its noise.
     common, steps = lags.mean(axis=1) ** 2, np.arange(1, len(lags) + 1)
     reach = 2 * steps @ common / (1 + 2 * common.sum())
@@ -187,13 +187,17 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     m, (weights, squares) = len(clusters), _weights(table)
     members = sparse.csr_array((weights, (clusters, np.arange(m))))
     sizes = members.sum(axis=1)
-    # Centring takes away much of a large cluster's own mean, and a little of every row's variance.
-    lost, shares = float(sizes @ sizes / sizes.sum() ** 2), sizes / sizes.sum()
-    others = max(float(sizes**2 @ (1 - 2 * shares + lost) / squares.sum()) - (1 - lost), 1e-9)
+    # The mean and the covariates take up some of the clusters' means, and so a little of each row.
+    terms, roots = np.c_[np.ones(m), table.terms.T], np.sqrt(weights)[:, None]
+    taken = members @ (linalg.orth(terms * roots, 1e-6) / roots)
+    shares = (taken**2).sum(axis=1) / sizes
+    kept = max(float(1 - shares @ sizes / sizes.sum()), 1e-3)
+    left = sizes**2 @ (1 - 2 * shares) + ((taken.T @ taken) ** 2).sum()
+    others = max(float(left / squares.sum()) - kept, 1e-9)
 
     def intraclass(columns: Singles) -> Singles:
         ratios = ((members @ columns) ** 2).sum(axis=0) / (squares @ columns**2 + 1e-9)
-        return ((ratios - (1 - lost)) / others).clip(0, 1 / (1 - lost)).astype(np.float32)
+        return _across_gaps(((ratios - kept) / others).clip(0, 1 / kept), table)
 
     def predicted(alike: Singles) -> Singles:
         return 1 + np.outer(alike, others * alike)
@@ -286,6 +290,16 @@ def _autocorrelations(columns: Singles) -> Singles:
     lags = (lags.clip(0) * kept)[: max(kept.sum(axis=0).max(), 1)]
     lost = ((1 + 2 * lags.sum(axis=0)) / m).clip(0, 1)  # by taking out the mean
     return (lags + (lags > 0) * (1 - lags) * lost).astype(np.float32)
+
+
+def _across_gaps(alike: NDArray, table: Scores) -> Singles:
+    """Add to the columns' correlations between rows those of a typical column, where they lack.
+
+    The fit expects a missing cell from its row, so its pairs draw on those rows as well.
+    """
+    seen = table.seen.mean(axis=0)
+    typical = alike.sum(axis=-1, keepdims=True) / max(seen.sum(), 1)
+    return (alike + (1 - seen) * typical).astype(np.float32)
 
 
 def _bartlett(lags: Singles) -> Singles:
