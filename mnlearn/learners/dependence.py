@@ -28,6 +28,7 @@ _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the
 _MOST_PARTNERS = 50  # in the regression that gives a column's residual
 _WIDEST = 2000  # columns; of more, each is taken as its own residual
 _MOST_PRODUCTS = 2e9  # clusters × pairs, for which each pair's own sandwich is found
+_DENSEST = 10  # at least one row in so many is taken to bear the dependence
 _LONG_CLUSTER = 10  # rows, from which their order within a cluster is heeded
 
 
@@ -62,10 +63,17 @@ class Dependence(NamedTuple):
 
 
 def _summarised(effects: Singles, powers: Floats, counts: Floats, block: int = 1) -> Dependence:
-    """Add what the rows' covariance says: `powers` are its eigenvalues, each `counts` times."""
+    """Add what the rows' covariance says: `powers` are its eigenvalues, each `counts` times.
+
+    If the effects exceed what those predict, a part of the rows holds all the dependence, as when
+    only some people answer consistently. Its eigenvalues are then fewer and larger.
+    """
     inflation = _typical(effects)
-    first, second, third = (counts @ powers**k + 1e-12 for k in (1, 2, 3))
-    return Dependence(effects, inflation, inflation * float(third * first / second**2), block)
+    excess = powers * counts.sum() / (counts @ powers + 1e-12) - 1
+    spread, skew = (counts @ excess**k / counts.sum() for k in (2, 3))
+    denser = np.clip((inflation - 1) / (spread + 1e-12), 1, _DENSEST)
+    second, third = 1 + denser * spread, 1 + 3 * denser * spread + denser**2 * skew
+    return Dependence(effects, inflation, inflation * float(third / second**2), block)
 
 
 def _typical(effects: Singles) -> float:
@@ -141,7 +149,7 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
     blocks = np.arange(m) * max(m // (2 * block), 2) // m
     excess = _excess(table._replace(weights=None), residuals, blocks, _bartlett(lags * within))
     effects = np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1)
-    spectrum = (1 + 2 * fft.rfft(np.r_[0, lags.mean(axis=1)], m).real).clip(0)
+    spectrum = _spectrum(1, lags, m)
     return _summarised(effects, spectrum, np.ones(len(spectrum)), block)
 
 
@@ -195,26 +203,26 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     left = sizes**2 @ (1 - 2 * shares) + ((taken.T @ taken) ** 2).sum()
     others = max(float(left / squares.sum()) - kept, 1e-9)
 
-    def intraclass(columns: Singles) -> Singles:
-        ratios = ((members @ columns) ** 2).sum(axis=0) / (squares @ columns**2 + 1e-9)
-        return _across_gaps(((ratios - kept) / others).clip(0, 1 / kept), table)
+    def effects_of(columns: Singles) -> tuple[Singles, Singles, Singles]:
+        sums = members @ columns
+        ratios = (sums**2).sum(axis=0) / (squares @ columns**2 + 1e-9)
+        alike = _across_gaps(((ratios - kept) / others).clip(0, 1 / kept), table)
+        lags = np.zeros((1, len(alike)), np.float32)  # within the clusters
+        if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
+            within = columns - (sums / sizes[:, None])[clusters]
+            if neighbours.likeness(within := within[np.argsort(clusters, kind="stable")]) >= 1:
+                share = (within**2).sum(axis=0) / ((columns**2).sum(axis=0) + 1e-9)
+                lags = _across_gaps(_autocorrelations(within) * share, table)
+        effects = _bartlett(lags) + np.outer(alike, others * alike)
+        return effects * _excess(table, columns, clusters, effects), alike, lags
 
-    def predicted(alike: Singles) -> Singles:
-        return 1 + np.outer(alike, others * alike)
-
-    centred = _centred(table)
-    residuals = _residuals(centred, predicted(intraclass(centred)), clusters % _PARTS)
-    alike, order = intraclass(residuals), np.argsort(clusters, kind="stable")
-    effects = predicted(alike)
-    if m >= _LONG_CLUSTER * len(sizes) and not table.counted:
-        within = (residuals - (members @ residuals / sizes[:, None])[clusters])[order]
-        if neighbours.likeness(within) >= 1:
-            share = (within**2).sum(axis=0) / ((residuals**2).sum(axis=0) + 1e-9)
-            effects += _bartlett((_autocorrelations(within) * share).astype(np.float32)) - 1
-    effects *= _excess(table, residuals, clusters, effects)
+    centred = standardised(_centred(table))
+    residuals = _residuals(centred, effects_of(centred)[0], clusters % _PARTS)
+    effects, alike, lags = effects_of(residuals)
     rows, mean = sizes**2 / np.bincount(clusters, squares), min(alike.mean(), 1)
-    powers = np.r_[1 + (rows - 1) * (1 - shares) * mean, 1 - mean]  # of each cluster, and within
-    return _summarised(effects, powers, np.r_[np.ones(len(rows)), (rows - 1).sum()])
+    between, within = 1 + (rows - 1) * (1 - shares) * mean, _spectrum(1 - mean, lags, m)
+    counts = np.r_[np.ones(len(rows)), np.full(len(within), (rows - 1).sum() / len(within))]
+    return _summarised(effects, np.r_[between, within], counts)
 
 
 def with_weights(table: Scores, found: Dependence) -> Dependence:
@@ -300,6 +308,11 @@ def _across_gaps(alike: NDArray, table: Scores) -> Singles:
     seen = table.seen.mean(axis=0)
     typical = alike.sum(axis=-1, keepdims=True) / max(seen.sum(), 1)
     return (alike + (1 - seen) * typical).astype(np.float32)
+
+
+def _spectrum(variance: float, lags: Singles, m: int) -> Floats:
+    """Return the eigenvalues of the covariance of a typical column's m rows."""
+    return (variance + 2 * fft.rfft(np.r_[0, lags.mean(axis=1)], m).real).clip(0)
 
 
 def _bartlett(lags: Singles) -> Singles:

@@ -12,6 +12,7 @@ from mnlearn.common.types import Indices, Mask
 
 _ONE_WAY = 4  # times as many steps one way as back: the sum score within each of some groups
 _GEOMETRIC = 0.6  # the factor within which a variance of lengths is that of a series' runs
+_DOUBT = 5.0  # over the root of the runs, is 2.5 standard errors of that variance's logarithm
 _MOST_CELLS = 100_000  # of the steps from which a score's weights are found
 _MOST_GROUPS = 12  # that are sorted one by one
 _CHANCE = 0.01  # that any two columns of a series change together as often as such keys
@@ -36,12 +37,14 @@ def _runs_of_keys(values: NDArray[np.number], seen: Mask) -> Indices:
     # Groups that were sorted one by one: the first key steps back, and only with it do the next.
     backs = np.minimum(rises[~breaks].sum(axis=0), falls[~breaks].sum(axis=0))
     few = np.flatnonzero((backs > 0) & (backs < _MOST_GROUPS))
+    moves = int(steps.any(axis=1).sum())
+    places = len(steps) if _crowded(moves + 1, n) else moves  # else equal rows are copies
     for key in few[np.argsort(backs[few], kind="stable")][:_MOST_GROUPS]:
         first = breaks | (steps[:, key] != 0)
         next_keys = rises[~first].any(axis=0) != falls[~first].any(axis=0)
         next_keys[2 + (key - 2) % n :: n] &= key < 2  # a column changes together with itself
         together = np.count_nonzero(steps[first][:, next_keys], axis=0).max(initial=0)
-        if first.mean() ** together * len(backs) ** 2 < _CHANCE:
+        if (first.sum() / places) ** together * len(backs) ** 2 < _CHANCE:
             return np.r_[0, _sorted_at(rises, falls, first).cumsum()]
     return np.r_[0, breaks.cumsum()]
 
@@ -82,14 +85,21 @@ def written_out(values: NDArray[np.number]) -> Indices | slice:
 
     A series forgets how long it has stood still, so its runs have geometric lengths. Counts vary
     less than that; or they vary more, and each pattern has one run. Rows that all come twice, or
-    thrice, are copies and no counts.
+    thrice, are copies and no counts. Few runs of wide rows must differ more.
     """
     firsts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
     lengths = np.diff(firsts, append=len(values))
     spread, geometric = lengths.var(), lengths.mean() * (lengths.mean() - 1)
-    once = spread * _GEOMETRIC > geometric and len(np.unique(values[firsts], axis=0)) == len(firsts)
-    even = spread < _GEOMETRIC * geometric and np.gcd.reduce(lengths) == 1
+    crowded = _crowded(len(firsts), values.shape[1])
+    factor = _GEOMETRIC if crowded else min(_GEOMETRIC, np.exp(-_DOUBT / np.sqrt(len(firsts))))
+    once = spread * factor > geometric and len(np.unique(values[firsts], axis=0)) == len(firsts)
+    even = spread < factor * geometric and np.gcd.reduce(lengths) == 1
     return firsts if once or even else slice(None)
+
+
+def _crowded(rows: int, columns: int) -> bool:
+    """Whether some of so many rows would be equal by chance."""
+    return bool(2 * np.log2(rows) > columns)
 
 
 def _bar(steps_back: Indices) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Dependent rows together with skipped sections, or with covariates of the clusters."""
+"""Rows whose dependence is uneven, or meets skipped sections or the clusters' covariates."""
 
 import numpy as np
 import pytest
@@ -30,13 +30,41 @@ def test_a_section_that_few_schools_answered_makes_no_edges():
     assert mean_edges(map(case, map(np.random.default_rng, range(6)))) <= 1
 
 
-def test_a_section_that_was_asked_in_one_spell_of_a_series_makes_no_edges():
-    def case(rng):
-        table = 1.0 * (lfilter([1], [1, -0.97], rng.normal(size=(600, 24)), axis=0)[100:] > 0)
-        table[40:, 16:] = np.nan
-        return table, {}
+def slow(rng, rows, columns, keeps=0.93):
+    return lfilter([0.38], [1, -keeps], rng.normal(size=(rows + 100, columns)), axis=0)[100:]
 
-    assert mean_edges(map(case, map(np.random.default_rng, range(6)))) <= 1
+
+def test_a_panel_in_which_only_some_people_are_consistent_makes_no_edges():
+    def case(rng):
+        person = np.arange(100).repeat(20)
+        habits = rng.normal(size=(100, 60)) * 4 * (rng.random((100, 1)) < 0.25)
+        return habits[person] + rng.normal(size=(2000, 60)) > 0, {"clusters": person}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(3)))) <= 1
+
+
+@pytest.mark.parametrize("people", [2, 6])
+def test_a_few_peoples_long_diaries_of_ratings_make_no_edges(people):
+    def case(rng):
+        person = np.arange(people).repeat(100)
+        scores = slow(rng, len(person), 24) + 0.5 * rng.normal(size=(people, 24))[person]
+        return np.digitize(scores, [-1, -0.3, 0.3, 1]), {"clusters": person}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(4)))) <= 1
+
+
+def test_a_series_with_a_restless_and_a_steady_part_makes_no_edges():
+    def case(rng):
+        return np.r_[rng.normal(size=(1600, 40)), slow(rng, 400, 40, 0.95)] > 0, {}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(4)))) <= 1
+
+
+def test_a_few_wide_rows_that_are_carried_forward_are_no_counts():
+    def case(rng):
+        return rng.integers(2, size=(20, 15)).repeat(rng.geometric(0.1, 20), axis=0), {}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(20)))) <= 2
 
 
 def test_a_covariate_that_takes_up_most_schools_makes_no_edges():
