@@ -16,6 +16,7 @@ from mnlearn.data.weights import weighed
 from mnlearn.learners import dependence, sum_score
 from mnlearn.learners.covariates import Covariates, beside, encode_covariates
 from mnlearn.learners.degenerate_columns import about_middle
+from mnlearn.learners.design_effects import Scores, with_weights
 from mnlearn.learners.subscale import selected_on
 from mnlearn.model.incomplete import checked_min_sum
 
@@ -81,10 +82,8 @@ def evidence_of(
         sum_score.warn_if_selected(data)
 
     clusters = None if labels is None else numbered_clusters(labels)
-    table = dependence.Scores(
-        about_middle(data), data.spins != 0, data.weights, counted, terms.values
-    )
-    tied = dependence.with_weights(table, dependence.of_rows(table, clusters, rows))
+    table = Scores(about_middle(data), data.spins != 0, data.weights, counted, terms.values)
+    tied = with_weights(table, dependence.of_rows(table, clusters, rows))
     if selection and stated is None and tied.block > 1:  # a slow wave may turn round at a cliff
         selection = selection._replace(strict=False)
     return Evidence(

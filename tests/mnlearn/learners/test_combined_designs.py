@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from mnlearn import BayesianIsing
-from mnlearn.learners.dependence import Scores, of_clusters
+from mnlearn.learners.design_effects import Scores, of_clusters
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
