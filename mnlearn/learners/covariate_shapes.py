@@ -30,8 +30,13 @@ def may_be_levels(column: pd.Series) -> bool:
 
 
 def are_plainly_levels(column: pd.Series) -> bool:
-    """Whether whole numbers are few, or are called sites. A category suits a dose as well."""
-    most = MAX_TERMS / 2 if is_site_name(column.name) else FEW_LEVELS
+    """Whether whole numbers are few, are called sites, or are handed out evenly from 0 or 1 up.
+
+    A category suits a dose as well.
+    """
+    numbers = column.to_numpy(float, na_value=np.nan)
+    labels = is_site_name(column.name) or (np.nanmin(numbers) in (0, 1) and look_assigned(numbers))
+    most = MAX_TERMS / 2 if labels else FEW_LEVELS
     return column.nunique() <= min(most, len(column) / _LEVEL_ROWS)
 
 

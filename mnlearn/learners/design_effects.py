@@ -23,7 +23,7 @@ _RIDGE = 4.0  # times partners over effective rows; keeps chance fits out of the
 _MOST_PARTNERS = 50  # in the regression that gives a column's residual
 _WIDEST = 2000  # columns; of more, each is taken as its own residual
 _MOST_PRODUCTS = 2e9  # clusters × pairs, for which each pair's own sandwich is found
-_DENSEST = 10  # at least one row in so many is taken to bear the dependence
+_SKEW_COLUMNS = 40  # whose triples are looked at
 _LONG_CLUSTER = 10  # rows, from which their order within a cluster is heeded
 
 
@@ -57,18 +57,17 @@ class Dependence(NamedTuple):
     block: int = 1
 
 
-def _summarised(effects: Singles, powers: Floats, counts: Floats, block: int = 1) -> Dependence:
+def _summarised(
+    effects: Singles, powers: Floats, counts: Floats, skew: float, block: int = 1
+) -> Dependence:
     """Add what the rows' covariance says: `powers` are its eigenvalues, each `counts` times.
 
-    If the effects exceed what those predict, a part of the rows holds all the dependence, as when
-    only some people answer consistently. Its eigenvalues are then fewer and larger.
+    They are those of rows that all depend alike, so a measured `skew` may be larger than theirs.
     """
     inflation = typical_of(effects)
-    excess = powers * counts.sum() / (counts @ powers + 1e-12) - 1
-    spread, skew = (counts @ excess**k / counts.sum() for k in (2, 3))
-    denser = np.clip((inflation - 1) / (spread + 1e-12), 1, _DENSEST)
-    second, third = 1 + denser * spread, 1 + 3 * denser * spread + denser**2 * skew
-    return Dependence(effects, inflation, inflation * float(third / second**2), block)
+    first, second, third = (counts @ powers**k + 1e-12 for k in (1, 2, 3))
+    skew = max(float(third * first / second**2), skew)
+    return Dependence(effects, inflation, inflation * skew, block)
 
 
 def typical_of(effects: Singles) -> float:
@@ -95,10 +94,11 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
     # Columns that change at the same times, as when whole rows repeat, show in the sandwich alone.
     within = np.sqrt((1 - steps / (2 * block)).clip(0), dtype=np.float32)[:, None]
     blocks = np.arange(m) * max(m // (2 * block), 2) // m
-    excess = _excess(table._replace(weights=None), residuals, blocks, _bartlett(lags * within))
+    plain = table._replace(weights=None)
+    excess = _excess(plain, residuals, blocks, _bartlett(lags * within))
     effects = np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1)
-    spectrum = _spectrum(1, lags, m)
-    return _summarised(effects, spectrum, np.ones(len(spectrum)), block)
+    spectrum, skew = _spectrum(1, lags, m), _skew(plain, residuals, blocks // 2)
+    return _summarised(effects, spectrum, np.ones(len(spectrum)), skew, block)
 
 
 def of_clusters(table: Scores, clusters: Indices) -> Dependence:
@@ -136,7 +136,7 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
     rows, mean = sizes**2 / np.bincount(clusters, squares), min(alike.mean(), 1)
     between, within = 1 + (rows - 1) * (1 - shares) * mean, _spectrum(1 - mean, lags, m)
     counts = np.r_[np.ones(len(rows)), np.full(len(within), (rows - 1).sum() / len(within))]
-    return _summarised(effects, np.r_[between, within], counts)
+    return _summarised(effects, np.r_[between, within], counts, _skew(table, residuals, clusters))
 
 
 def with_weights(table: Scores, found: Dependence) -> Dependence:
@@ -249,8 +249,7 @@ def _excess(table: Scores, residuals: Singles, clusters: Indices, predicted: Sin
     sizes = np.bincount(clusters, weights)
     if n < 2 or len(sizes) * n * n > _MOST_PRODUCTS:
         return np.ones_like(predicted)
-    parts = np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters).cumsum()[:-1])
-    ratios = _sandwich(residuals, weights, squares, parts) / predicted
+    ratios = _sandwich(residuals, weights, squares, _parts(clusters)) / predicted
     own = ratios[np.triu_indices(n, 1)]
     mean, noise = own.mean(), 2 * own.mean() ** 2 * (sizes**4).sum() / (sizes @ sizes) ** 2
     centre = 1 + (mean - 1) * max(1 - noise / len(own) / ((mean - 1) ** 2 + 1e-12), 0)
@@ -268,3 +267,24 @@ def _sandwich(residuals: Singles, weights: Floats, squares: Floats, parts: list[
     alone = (e.T**2 * squares) @ e**2 - 2 * mean * ((e.T * squares) @ e) + squares.sum() * mean**2
     floor = 1e-3 * squares.sum()  # gives a pair with a constant column the ratio 1
     return (among * len(parts) / (len(parts) - 1) + floor) / (alone + floor)
+
+
+def _skew(table: Scores, residuals: Singles, clusters: Indices) -> float:
+    """Return the third moment of the rows' eigenvalues over the square of the second.
+
+    It is large where a part of the rows holds all the dependence, as when only some people answer
+    consistently. The clusters' scores show the two moments, in pairs and in triangles of columns.
+    """
+    (weights, squares), e = _weights(table), residuals[:, :_SKEW_COLUMNS].astype(float)
+    weighted, apart = e * weights[:, None], 1 - np.eye(e.shape[1])
+    mean, second, third = weighted.T @ e / weights.sum(), 1e-9, 0.0
+    for rows in _parts(clusters):
+        scores = (weighted[rows].T @ e[rows] - weights[rows].sum() * mean) * apart
+        second, third = second + np.vdot(scores, scores), third + np.vdot(scores @ scores, scores)
+    p, q, r = ((e**power).sum(axis=1) for power in (2, 4, 6))  # for what lone rows would give
+    pairs, triangles = squares @ (p**2 - q), squares**2 / weights @ (p**3 - 3 * p * q + 2 * r)
+    return float(third / max(triangles, 1) * (pairs / second) ** 2)
+
+
+def _parts(clusters: Indices) -> list[Indices]:
+    return np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters).cumsum()[:-1])

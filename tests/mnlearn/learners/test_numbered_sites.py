@@ -22,7 +22,7 @@ def test_sites_that_raise_all_rare_columns_make_no_edges(sites):
     for rng in map(np.random.default_rng, range(5)):
         site = rng.integers(sites, size=1000)
         table = rare_answers(rng, rng.normal(size=(sites, 1))[site])
-        edges.append(BayesianIsing().fit(table, covariates={"g": site}).adjacency_.sum() / 2)
+        edges.append(BayesianIsing().fit(table, covariates={"g": site + 101}).adjacency_.sum() / 2)
     assert np.mean(edges) <= 1
 
 
@@ -30,9 +30,11 @@ def test_a_stronger_covariate_does_not_hide_the_sites():
     rng = np.random.default_rng(0)
     site, age = rng.integers(50, size=2000), rng.integers(18, 80, 2000)
     shifts = 0.3 * rng.normal(size=(50, 1))[site] + np.outer(age / 20, np.resize([1, -1], 20))
-    table, covariates = rare_answers(rng, shifts, 0.3), {"g": site, "age": age}
+    table, covariates = rare_answers(rng, shifts, 0.3), {"g": site + 101, "age": age}
     fit = BayesianIsing().fit(table, covariates=covariates)
-    assert {"age", "g=7"} <= set(fit.covariate_effects_) and "age=40" not in fit.covariate_effects_
+    assert {"age", "g=107"} <= set(
+        fit.covariate_effects_
+    ) and "age=40" not in fit.covariate_effects_
     assert fit.adjacency_.sum() / 2 <= 1
 
 
@@ -44,8 +46,10 @@ def test_an_age_stays_a_number_however_strongly_it_acts_on_rare_columns(seed):
     assert assess(table, BayesianIsing(), covariates={"age": age}).evidence.as_given == {"age"}
 
 
-def test_numbers_that_are_called_sites_need_no_proof():
+def test_numbers_that_are_called_sites_or_count_up_evenly_need_no_proof():
     rng = np.random.default_rng(0)
-    numbers = pd.DataFrame(rng.integers(40, size=(400, 2)), columns=["clinic_id", "score"])
-    table = rng.integers(2, size=(400, 5))
-    assert assess(table, BayesianIsing(), covariates=numbers).evidence.as_given == {"score"}
+    names = ["clinic_id", "g", "age"]
+    numbers = pd.DataFrame(rng.integers(40, size=(400, 3)) + [100, 1, 18], columns=names)
+    numbers["visits"] = rng.geometric(0.15, 400).clip(1, 30)
+    evidence = assess(rng.integers(2, size=(400, 5)), BayesianIsing(), covariates=numbers).evidence
+    assert evidence.as_given == {"age", "visits"}
