@@ -73,7 +73,7 @@ class Strays:
         piles = _piles(cells) + _sunken(cells, zero=role == "aside")
         if certain := list(cells) if among_words else piles:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
-        ends = [*_ends(cells, 1), *_ends(cells, -1)]
+        ends = [*_ends(_people(cells, column), 1), *_ends(cells, -1)]
         codes = [n for end in ends if end.coded and end.hole >= _HOLE for n in end.numbers]
         usual = _without(cells, codes)
         rating = usual if role == "variable" and _is_rating(usual) else None
@@ -140,6 +140,17 @@ class Strays:
         top = max(self._tops.keys() - {stray}, default=0)
         thin = self._tops[top] <= np.clip(_TOP_SHARE * self._counted_cells, 1, _TOP_CELLS)
         return 2 * self._counts > self._variables and (top > _RATING or (thin and top > 2))
+
+
+def _people(cells: Cells, column: Column) -> Cells:
+    """Count once the rows in which a measurement below 99 repeats, as an age does in a panel."""
+    if len(cells) <= MOST_POINTS or not (max(cells) < 99 and is_code(max(cells))):
+        return cells
+    steps = np.nan_to_num(np.diff(column.numbers()))
+    turns = np.flatnonzero(steps)
+    unsorted = min(np.sum(steps > 0), np.sum(steps < 0)) > max(len(turns) / _STEEP, 1)
+    visits = max(math.gcd(*cells.values()), int(np.median(np.diff(turns))) if unsorted else 1)
+    return Cells({number: -(-count // visits) for number, count in cells.items()})
 
 
 def due_beyond(last: float, inner: float) -> float:

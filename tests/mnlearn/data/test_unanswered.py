@@ -77,3 +77,15 @@ def test_people_who_answered_nothing_did_not_tick_nothing():
 def test_a_question_that_is_skipped_leaves_the_boxes_as_they_are(skipped):
     table = read_table(TICKS.assign(Q5=OTHER.mask(skipped), id=range(200)))
     assert_same(table, BOXES.assign(Q5=OTHER.mask(skipped)))
+
+
+@pytest.mark.parametrize("layout", ["even", "uneven", "waves"])
+def test_the_visits_of_a_panels_oldest_person_are_no_pile_of_codes(layout):
+    rng = np.random.default_rng(0)
+    ages = rng.permutation(np.r_[rng.integers(30, 70, 80), 72, 75, 76, 79, 82, 88])
+    visits = rng.integers(5, 8, len(ages)) if layout == "uneven" else 6
+    ages = np.tile(ages, visits) if layout == "waves" else ages.repeat(visits)
+    table = pd.DataFrame(rng.integers(2, size=(len(ages), 4))).add_prefix("q").assign(age=ages)
+    assert read_table(table).attrs["coding"]["age"][-1] == 88
+    with pytest.raises(ValueError, match="99 may mark a missing value in 'age'"):
+        read_table(table.replace({"age": {88: 99}}))

@@ -49,7 +49,7 @@ def test_an_age_stays_a_number_however_strongly_it_acts_on_rare_columns(seed):
 def test_numbers_that_are_called_sites_or_count_up_evenly_need_no_proof():
     rng = np.random.default_rng(0)
     names = ["clinic_id", "g", "age"]
-    numbers = pd.DataFrame(rng.integers(40, size=(400, 3)) + [100, 1, 18], columns=names)
+    numbers = pd.DataFrame(rng.integers(40, size=(400, 3)) + np.r_[100, 1, 18], columns=names)
     numbers["visits"] = rng.geometric(0.15, 400).clip(1, 30)
     evidence = assess(rng.integers(2, size=(400, 5)), BayesianIsing(), covariates=numbers).evidence
     assert evidence.as_given == {"age", "visits"}
