@@ -81,7 +81,8 @@ def subtotals(summed: Summed, odd: Mask, towering: Mask) -> Mask:
             found = rows[chain.rows() * (chain.score > SURE)]
         if not len(found):
             break
-        total[found] = True
+        alike = odd[found] | (2 * odd[found].sum() < len(found))  # labels tell a chance sum
+        total[found[alike]] = True
     return total
 
 
@@ -156,15 +157,20 @@ def _evidence(table: _Rows, sums: Floats, means: Floats, steps: Floats) -> Float
     """Return the evidence that each row gives the `sums`, or the `means`, and leaves gaps.
 
     The cells lie so many `steps` from those before them. A copy shows nothing, and a mean in a
-    smooth series little; nor does a whole one, as many a case is middling throughout.
+    smooth series little; nor does a whole one, as many a case is middling throughout. A row of twos
+    sums two rows of ones in every column, which shows no more than in one.
     """
     cells, slack, rarity, _ = table
     summed, averaged = (abs(cells - own) <= slack for own in (sums, means))
     misfits = (~(summed | averaged | np.isnan(cells))).sum(axis=1)
+    usual = (averaged & ~summed & (cells % 1 == 0)).sum(axis=1)  # but one, no mean beside sums
+    misfits += (usual - 1).clip(0) * (summed & ~averaged).any(axis=1)
     at = np.nonzero((summed | averaged) & (steps > slack))
     jumps = np.log(steps[at] / slack[at] / 2) - _SHARED
-    fresh = (cells[at] % 1 > 0) & ~pd.Index(at[0] + 1j * cells[at]).duplicated()  # in its row
-    own = np.where(summed[at], rarity[at], jumps.clip(0, rarity[at]) * fresh)
+    fresh = ~pd.Index(at[0] + 1j * cells[at]).duplicated()  # in its row
+    mixed = np.broadcast_to(means, cells.shape)[at] % 1 > 0
+    as_mean = jumps.clip(0, rarity[at]) * fresh * (cells[at] % 1 > 0)
+    own = np.where(summed[at], rarity[at] * (fresh | mixed), as_mean)
     fits = np.bincount(at[0], own, len(cells))
     return fits + np.minimum((rarity * np.isnan(cells)).max(axis=1), fits) - _MISFIT * misfits
 

@@ -40,6 +40,7 @@ def footer(summed: Summed, total: Mask, odd: Mask) -> Mask:
             gains = (_rarity(summed, start) - math.log(fits.shape[1])).clip(0)
             gains *= fits[:, _QUANTILES:].any(axis=1) & ~_copies(summed, slice(start))[start:]
             sure = (gains[0] or odd[start]) and gains.sum() > SURE
+            sure &= not odd.any() or (odd[start:] | (gains > 0)).all()  # else its label is a case's
             if sure or (known.any() and odd[start:].all()):
                 return np.arange(size) >= start
     return np.zeros_like(total)

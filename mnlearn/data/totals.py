@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, product
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -18,17 +18,21 @@ from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.subtotals import FEWEST_ROWS, Summed, subtotals
-from mnlearn.data.wordings import SUMMARY, is_low, shape_of
+from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
 
 Numbered = tuple[int, Column]  # a column and its position in the source
 
 
 def without_totals(
-    columns: Iterable[Numbered], apart: Collection[int], named: Collection[int], notices: list[str]
+    columns: Iterable[Numbered],
+    apart: Collection[int],
+    named: Collection[int],
+    missing: Collection[Key | None],
+    notices: list[str],
 ) -> tuple[Iterator[Numbered], Indices | None]:
     """Return the columns less their totals, and the rows that remain if not all do.
 
-    The columns `apart` have no say, and those `named` stay.
+    The columns `apart` have no say, and those `named` stay. Sums may skip the codes of `missing`.
     """
     rest, held, size = iter(columns), {}, 0
     for j, column in rest:
@@ -36,7 +40,10 @@ def without_totals(
         if (size := size + len(column.values)) > MAX_HELD_VALUES and j not in apart:
             break
     own, others = [column for j, column in held.items() if j not in apart], None
-    if len(rows := total_rows(own)):
+    rows = total_rows(own)
+    if any(key in column.counts for column in own for key in missing):
+        rows = np.union1d(rows, total_rows([column.without(missing) for column in own]))
+    if len(rows):
         places = listing(map(own[0].place, rows.tolist()), quote=False)
         notices.append(f"skipped {places}: a total of other rows is no case")
         others = np.delete(np.arange(len(own[0].codes)), rows)
@@ -52,8 +59,13 @@ def without_totals(
 def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
-    counted = any(len(column.counts) > 2 and _amounts(column) is not None for column in columns)
-    if size < FEWEST_ROWS or not counted or any(column.typed for column in columns):
+    if size < FEWEST_ROWS or any(column.typed for column in columns):
+        return np.empty(0, np.intp)
+    if (shares := _percentages(columns)).any():
+        rest = np.flatnonzero(~shares)
+        shares[rest[total_rows([column.take(rest) for column in columns])]] = True
+        return np.flatnonzero(shares)
+    if not any(len(column.counts) > 2 and _amounts(column) is not None for column in columns):
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
@@ -69,15 +81,35 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     return np.flatnonzero(total | summaries.footer(summed, total, odd))
 
 
+def _percentages(columns: Sequence[Column]) -> Mask:
+    """Mark the rows that hold percentages in most of the binary columns that have any."""
+    marks = []
+    for column in columns:
+        signs = np.array([type(value) is str and value.endswith("%") for value in column.values])
+        others = (key for key, sign in zip(column.keys, signs, strict=True) if not sign)
+        few = 0 < column.frequencies @ signs < len(column.codes) / 2
+        if few and len({key for key in others if key is not None and not is_no_answer(key)}) < 4:
+            marks.append(signs[column.codes])
+    return np.sum([np.zeros(len(columns[0].codes)), *marks], axis=0) > max(len(marks) / 2, 1)
+
+
 def _amounts(column: Column) -> Floats | None:
     """Return what each of a column's values adds to a sum; None if it is not one to be summed."""
-    numbers = [key for key in column.counts if isinstance(key, float)]
-    words = [key for key in column.counts if isinstance(key, str)]
-    serial = len(numbers) > max(4, len(column.codes) / 2) and np.mean(np.diff(numbers) == 1) > 0.7
-    if not numbers or serial or len(words) > 2 or not np.isfinite(numbers).all():
+    counts, size = column.counts, len(column.codes)
+    numbers = [key for key in counts if isinstance(key, float)]
+    serial = len(numbers) > max(4, size / 2) and np.mean(np.diff(numbers) == 1) > 0.7
+    if not numbers or serial or not np.isfinite(numbers).all():
         return None
-    ticks = sum(column.counts[key] for key in words) > column.counts.total() / 2  # are counted
-    worth: dict[object, object] = {key: not is_low(key) if ticks else None for key in words}
+    said = (key for key in counts if isinstance(key, str) and not is_no_answer(key))
+    if len(words := list(islice(said, 3))) > 2:
+        return None
+    worth: dict[object, object] = dict.fromkeys(key for key in counts if isinstance(key, str))
+    empty = column.empty * (len(words) < 2)
+    marks = sum(counts[key] for key in words) or counts[1.0]
+    if empty + marks > size / 2:  # the marks are counted
+        low = lower_of(*words) if words[1:] else None
+        worth |= {key: not is_low(key) and key != low for key in words}
+        worth[None] = 0 if empty > counts[0.0] + counts[2.0] else None
     return np.array([worth.get(key, key) for key in column.keys], float)
 
 

@@ -60,6 +60,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         ((j, replace(column, name=names[j])) for j, column in loaded),
         {*apart, *sorter.bookkeeping},
         sorter.rules if options.columns is None else chosen,
+        options.gaps,
         notices,
     )
     held = dict(next(columns) for _ in apart)

@@ -8,8 +8,15 @@ from itertools import islice, pairwise
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import SAMPLE, is_most
-from mnlearn.data.wordings import SUMMARY, is_no_answer, scale_order, shape_of
+from mnlearn.data.thresholds import FEW, SAMPLE, is_most
+from mnlearn.data.wordings import (
+    SUMMARY,
+    is_graded,
+    is_no_answer,
+    is_yes_or_no,
+    scale_order,
+    shape_of,
+)
 
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 _YEARS = frozenset(range(1800, 2101))
@@ -37,10 +44,19 @@ class FirstRows:
         self.width = usual_width(self.rows)
         self.sample = [cells for _, cells in self.rows if len(cells) == self.width]
         self._counts = [
-            Counter(key for cell in column if (key := self.key(cell)) is not None)
-            for column in islice(zip(*self.sample, strict=True), SAMPLE)
+            self._usual(column) for column in islice(zip(*self.sample, strict=True), SAMPLE)
         ]
         self.used = [j for j, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
+
+    def _usual(self, cells: tuple[str, ...]) -> Counter[Key]:
+        """Count a column's keys, less the few numbers that may be the totals of its ticks."""
+        counts = Counter(key for cell in cells if (key := self.key(cell)) is not None)
+        words = Counter[Key](
+            {k: n for k, n in counts.items() if isinstance(k, str) and k[-1] != "%"}
+        )
+        ticked = len(words) < 3 and max(words.values(), default=0) > 1 and "" in cells
+        few = counts.total() - words.total() <= min(FEW, len(cells) / 3)
+        return words if ticked and few else counts
 
     def key(self, cell: str) -> Key | None:
         """Return the key of a cell; None also for missing-value codes and "don't know"."""
@@ -87,6 +103,23 @@ class FirstRows:
         label = str(self.key(filled(cells)[0]))
         counts = any(isinstance(k := self.key(cell), float) and k > 2 for cell in cells)
         return bool(SUMMARY.match(label) if unlike > like else counts and SUMMARY.fullmatch(label))
+
+    def is_heading(self, cells: list[str]) -> bool:
+        """Tell whether a row only names a section, where cases open with a number, yes or no."""
+        key = self.key(cells[0])
+        if not isinstance(key, str) or len(key) < 4 or any(cells[1:]) or self.width < 3:
+            return False
+        counts = self._counts[0]
+        usual = (n for k, n in counts.items() if shape_of(str(k)) != k or is_yes_or_no(k))
+        worded = shape_of(key) == key and not is_graded(key) and not is_yes_or_no(key)
+        return worded and 3 * sum(usual) > 2 * counts.total()
+
+    def describes_rows(self) -> bool:
+        """Tell whether nearly every row has one of several texts in some column, as a site is."""
+        texts = (
+            [n for k, n in own.items() if isinstance(k, str) and n > 1] for own in self._counts
+        )
+        return any(own[1:] and is_most(sum(own), len(self.sample)) for own in texts)
 
     def is_bare_record(self, cells: list[str], start: int, set_off: bool) -> bool:
         """Tell whether a row of one cell holds a tick, or a label like those from `start` on."""

@@ -34,7 +34,7 @@ class Layout:
         top = above[-1] if self._header or not data else data[0]
         self._rows = chain(sorted(data + [row for row in head.blanks if row > top]), rest)
         # Where every row has a label, a blank one is a spacer and no empty record.
-        spaced = options.long or head.label_columns(self._start)
+        spaced = options.long or head.label_columns(self._start) or head.describes_rows()
         self._keep_blank = options.blank is not None and not spaced
 
     def body(self) -> Iterator[Row]:
@@ -50,7 +50,8 @@ class Layout:
                 (blanks if len(cells) == self.width else bare).append(line)
                 if not (self._keep_blank and len(cells) == self.width):
                     continue
-            if cells in header or (len(cells) != self.width and cells[0].startswith("#")):
+            comment = len(cells) != self.width and cells[0].startswith("#")
+            if cells in header or comment or (not any(cells[1:3]) and self._head.is_heading(cells)):
                 skipped.append(row)
                 continue
             held.append(row)
