@@ -81,9 +81,8 @@ def subtotals(summed: Summed, odd: Mask, towering: Mask) -> Mask:
             found = rows[chain.rows() * (chain.score > SURE)]
         if not len(found):
             break
-        alike = odd[found] | (2 * odd[found].sum() < len(found))  # labels tell a chance sum
-        total[found[alike]] = True
-    return total
+        total[found] = True
+    return total & (odd | (2 * odd[total].sum() < total.sum()))  # labels may tell a chance sum
 
 
 def _marks(summed: Summed, size: int) -> NDArray[np.uint64]:

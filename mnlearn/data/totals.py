@@ -15,9 +15,10 @@ import numpy as np
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import summaries
 from mnlearn.data.kinds import is_numeric
-from mnlearn.data.levels import Column, listing
+from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.subtotals import FEWEST_ROWS, Summed, subtotals
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
 
 Numbered = tuple[int, Column]  # a column and its position in the source
@@ -65,7 +66,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         rest = np.flatnonzero(~shares)
         shares[rest[total_rows([column.take(rest) for column in columns])]] = True
         return np.flatnonzero(shares)
-    if not any(len(column.counts) > 2 and _amounts(column) is not None for column in columns):
+    if not any(_is_counted(column) and _amounts(column) is not None for column in columns):
         return np.empty(0, np.intp)
     summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
     shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
@@ -81,15 +82,24 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     return np.flatnonzero(total | summaries.footer(summed, total, odd))
 
 
+def _is_counted(column: Column) -> bool:
+    """Tell whether a column holds more than a binary one does: two values, or ticks and blanks."""
+    counts = column.counts
+    if len(counts) != 2 or opposites_of(counts):
+        return len(counts) > 2
+    return min(counts.values()) == 1 and column.empty > 0
+
+
 def _percentages(columns: Sequence[Column]) -> Mask:
     """Mark the rows that hold percentages in most of the binary columns that have any."""
     marks = []
     for column in columns:
-        signs = np.array([type(value) is str and value.endswith("%") for value in column.values])
-        others = (key for key, sign in zip(column.keys, signs, strict=True) if not sign)
-        few = 0 < column.frequencies @ signs < len(column.codes) / 2
-        if few and len({key for key in others if key is not None and not is_no_answer(key)}) < 4:
-            marks.append(signs[column.codes])
+        texts = (value for value in column.values[:SAMPLE] if type(value) is str)
+        if shares := {key_of(text) for text in texts if text.endswith("%")}:
+            signs = np.array([key_of(value) in shares for value in column.values])[column.codes]
+            answers = (key for key in map(key_of, column.values) if key is not None)
+            binary = len({key for key in answers if not is_no_answer(key)} - shares) < 4
+            marks += [signs] * bool(binary and signs.mean() < 0.5)
     return np.sum([np.zeros(len(columns[0].codes)), *marks], axis=0) > max(len(marks) / 2, 1)
 
 

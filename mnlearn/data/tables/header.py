@@ -6,6 +6,7 @@ from mnlearn.data.levels import key_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled
 from mnlearn.data.tables.options import TableOptions, as_list
+from mnlearn.data.wordings import shape_of
 
 _NO_NAME = {"Response", "Open-Ended Response"}  # SurveyMonkey's, below a question of one column
 
@@ -103,6 +104,9 @@ def _may_be_data(head: FirstRows, k: int, names: list[str]) -> bool:
     cells, below = head.rows[k][1], head.rows[k + 1 :]
     like, unlike = head.votes([c * (names[j : j + 1] != [c]) for j, c in enumerate(cells)])
     if (like and 4 * like >= unlike) or any(isinstance(head.key(cell), float) for cell in cells):
+        return True
+    labels = {shape_of(row[0]) for _, row in below[:3]} - {cells[0]}
+    if any(cells[1:]) and shape_of(cells[0]) in labels and len(cells) == head.width:
         return True
     if len(cells) != head.width or not unlike or head.blank_is_data:
         return len(cells) == head.width and not unlike

@@ -44,22 +44,27 @@ class Layout:
         skipped: list[Row] = []
         blanks: list[int] = []
         bare: list[int] = []
+
+        def is_case(row: Row) -> bool:
+            if heading := not any(row[1][1:3]) and self._head.is_heading(row[1]):
+                skipped.append(row)
+            return not heading
+
         for row in self._rows:
             line, cells = row
             if not any(cells):
                 (blanks if len(cells) == self.width else bare).append(line)
                 if not (self._keep_blank and len(cells) == self.width):
                     continue
-            comment = len(cells) != self.width and cells[0].startswith("#")
-            if cells in header or comment or (not any(cells[1:3]) and self._head.is_heading(cells)):
+            if cells in header or (len(cells) != self.width and cells[0].startswith("#")):
                 skipped.append(row)
                 continue
             held.append(row)
-            if len(held) > FEW:  # the last may be notes
-                yield self._fitted(held.popleft())
+            if len(held) > FEW and is_case(row := held.popleft()):  # the last may be notes
+                yield self._fitted(row)
         notes = self._take_notes(held, blanks, bare)
-        yield from map(self._fitted, held)
-        self._report(skipped, "inside")
+        yield from map(self._fitted, filter(is_case, held))
+        self._report(sorted(skipped), "inside")
         self._report(notes, "below")
         end = held[-1][0] if held else 0
         skipped_blank = [line for line in bare if line < end]

@@ -1,0 +1,76 @@
+"""Sheets with several habits at once: totals beside codes, labels, ticks and headings."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mnlearn import read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+ITEMS = [f"item {letter}" for letter in "abcdef"]
+BITS = (np.random.default_rng(0).random((60, 6)) < 0.3).astype(int)
+GAPS = np.random.default_rng(1).random((60, 6)) < 0.05
+TOTALS = {
+    "sum": lambda block: np.nansum(block, axis=0).astype(int),
+    "mean": lambda block: np.nanmean(block, axis=0).round(2),
+    "percent": lambda block: [f"{share:.0%}" for share in np.nanmean(block, axis=0)],
+}
+
+
+def sheet(cells, truth, total=None, heading=False, blocks=3):
+    lines = [["id", *ITEMS]]
+    for k, rows in enumerate(np.split(np.arange(len(cells)), blocks)):
+        lines += [["Ward " + "ABC"[k], *[""] * 6]] * heading
+        lines += [[f"p{row}", *cells[row]] for row in rows]
+        lines += [["Kokku", *TOTALS[total](truth[rows])]] if total else []
+    return io.StringIO("".join(",".join(map(str, line)) + "\n" for line in lines))
+
+
+@pytest.mark.parametrize("total", TOTALS)
+@pytest.mark.parametrize("gap", ["Don't know", -99])
+@pytest.mark.parametrize("levels", [(0, 1), ("False", "True"), ("Unchecked", "Checked")])
+def test_totals_that_skip_the_missing_answers_are_no_cases(levels, gap, total):
+    cells, truth = np.array(levels, object)[BITS], np.where(GAPS, np.nan, BITS)
+    cells[GAPS] = gap
+    np.testing.assert_array_equal(read_table(sheet(cells, truth, total), missing=-99), truth)
+
+
+@pytest.mark.parametrize("total", TOTALS)
+@pytest.mark.parametrize("blocks", [1, 3])
+@pytest.mark.parametrize("mark", ["x", "1", ITEMS])
+def test_totals_of_ticks_leave_the_header_and_the_cases(mark, blocks, total):
+    found = read_table(sheet(np.where(BITS, mark, ""), BITS, total, blocks=blocks), blank=0)
+    assert list(found) == ITEMS
+    np.testing.assert_array_equal(found, BITS)
+
+
+@pytest.mark.parametrize("total", [None, "sum"])
+def test_section_headings_are_no_people_without_a_tick(total):
+    found = read_table(sheet(np.where(BITS, "x", ""), BITS, total, heading=True), blank=0)
+    np.testing.assert_array_equal(found, BITS)
+    assert any("'Ward B'" in notice or "'Ward A'" in notice for notice in found.attrs["notices"])
+
+
+def test_a_later_sites_people_without_a_tick_are_no_headings():
+    bits = np.tile(BITS, (5, 1))
+    table = pd.DataFrame(np.where(bits, "x", ""), columns=ITEMS)
+    table.insert(0, "site", ["North"] * 220 + ["South"] * 80)
+    found = read_table(io.StringIO(table.to_csv(index=False)), blank=0, drop="site")
+    np.testing.assert_array_equal(found, bits)
+
+
+def test_percentages_among_a_columns_many_numbers_are_answers():
+    numbers = np.random.default_rng(0).integers(0, 11, (60, 6)) * 10
+    cells = np.where(np.c_[:60] % 5 == 4, np.char.add(numbers.astype(str), "%"), numbers)
+    assert len(read_table(sheet(cells, numbers))) == 60
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rare_twos_are_no_sums_of_ones(seed):
+    rng = np.random.default_rng(seed)
+    cells = 1.0 + (rng.normal(size=(60, 1)) * 0.4 + rng.normal(size=(60, 30)) > 1.7)
+    table = pd.DataFrame(np.where(rng.random(cells.shape) < 0.04, np.nan, cells)).add_prefix("q")
+    assert len(read_table(table.assign(age=rng.integers(18, 70, 60)), blank="NA")) == 60
