@@ -108,7 +108,8 @@ def _check_ranges(parts: Sequence[BinaryData]) -> None:
 
 def _joined(columns: list[Column], weights: Floats) -> Variable:
     """Type the groups' columns as one."""
-    orders = [[key for key in column.keys if key is not None] for column in columns]
+    held = (c.keys if len(c.counts) > 1 else c.counts for c in columns)  # a constant borrows levels
+    orders = [[key for key in keys if key is not None] for keys in held]
     starts = np.cumsum([0, *(len(column.values) for column in columns)])
     codes = np.concatenate([c.codes + start for c, start in zip(columns, starts, strict=False)])
     values = [value for column in columns for value in column.values]

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from mnlearn import read_table
+from mnlearn.data.coding import encode
+from mnlearn.data.recoding import with_one_coding
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
@@ -74,3 +76,9 @@ def test_rare_twos_are_no_sums_of_ones(seed):
     cells = 1.0 + (rng.normal(size=(60, 1)) * 0.4 + rng.normal(size=(60, 30)) > 1.7)
     table = pd.DataFrame(np.where(rng.random(cells.shape) < 0.04, np.nan, cells)).add_prefix("q")
     assert len(read_table(table.assign(age=rng.integers(18, 70, 60)), blank="NA")) == 60
+
+
+def test_a_rating_that_is_constant_in_one_group_beside_ticks_joins_the_others_scale():
+    table = pd.DataFrame(np.where(BITS, "x", ""), columns=ITEMS).assign(sex=[*"FM"] * 30)
+    groups = [encode(read_table(table.assign(pain=pain))) for pain in (np.arange(60) % 4, 0)]
+    assert [group.levels[-1] for group in with_one_coding(groups)] == [(0, 1, 2, 3)] * 2
