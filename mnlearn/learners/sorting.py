@@ -61,7 +61,10 @@ def _sorted_at(rises: Mask, falls: Mask, breaks: Mask) -> Mask:
 
 def _runs_of_scores(values: NDArray[np.number], seen: Mask, runs: Indices) -> Indices:
     """Split `runs` by any weighted sums of the columns that never fall, as a subscale's score."""
-    steps = np.diff(np.c_[values, seen[:, ~seen.all(axis=0)]].astype(np.float32), axis=0)
+    turns = np.diff(seen, axis=0)
+    staggered = turns[:, turns.sum(axis=0) == 1].any(axis=1).sum() > 2  # as series start, not keys
+    gappy = turns.sum(axis=0) > staggered
+    steps = np.diff(np.c_[values, seen[:, gappy]].astype(np.float32), axis=0)
     breaks, n = np.diff(runs) > 0, steps.shape[1]
     for _ in range(_MOST_SCORES):
         rest = steps[~breaks & steps.any(axis=1)].astype(float)

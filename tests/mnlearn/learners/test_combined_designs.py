@@ -60,6 +60,14 @@ def test_a_series_with_a_restless_and_a_steady_part_makes_no_edges():
     assert mean_edges(map(case, map(np.random.default_rng, range(4)))) <= 1
 
 
+def test_series_that_start_at_different_times_are_no_sort():
+    def case(rng):
+        late = np.c_[:200] < rng.integers(140, size=40) * (np.arange(40) % 3 > 0)
+        return np.where(late, np.nan, slow(rng, 200, 40, 0.95) > 0), {}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(8)))) <= 1
+
+
 def test_a_few_wide_rows_that_are_carried_forward_are_no_counts():
     def case(rng):
         return rng.integers(2, size=(20, 15)).repeat(rng.geometric(0.1, 20), axis=0), {}
