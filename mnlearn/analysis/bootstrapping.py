@@ -89,11 +89,22 @@ def bootstrap(
         isinstance(learner, BayesianIsing),
         scales,
         stretch_for(cases.clusters, level),
+        _unseen(fitted, scales),
     )
     lower, upper = interval(own.to_numpy(), draws.statistics.to_numpy(), level, draws.stretch)
     columns = {"statistic": list(own.index), "estimate": own.array, "lower": lower, "upper": upper}
     table = draws.edge_intervals(fitted.pairs_ if isinstance(fitted, BayesianIsing) else None)
     return Bootstrap(table, draws.node_intervals(MEASURES), pd.DataFrame(columns), draws)
+
+
+def _unseen(fitted: Any, scales: Floats | None) -> float:
+    """Return the median reach of the intervals of the pairs that the default learner drops."""
+    if not isinstance(fitted, BayesianIsing):
+        return 0.0
+    dropped = fitted.pairs_.query("inclusion <= 0.5 and lower < upper")
+    reach = np.maximum(-dropped["lower"], dropped["upper"])
+    unit = 1 if scales is None else np.median(scales) ** 2
+    return float(unit * np.median(reach)) if len(reach) else 0.0
 
 
 def _own_values(statistic: Callable[[Any], Any] | None, fitted: Any) -> pd.Series:

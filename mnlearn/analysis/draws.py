@@ -41,6 +41,7 @@ class Draws:
     covers_closeness : whether the learner is one whose limits of closeness hold that level.
     scales : those by which `couplings` and `edges` are standardised, unless the table is binary.
     stretch : of the intervals, where the rows lie in few clusters.
+    unseen : the size that a typical pair which is no edge may yet have, where the learner says.
     """
 
     names: tuple[Hashable, ...]
@@ -55,6 +56,7 @@ class Draws:
     covers_closeness: bool
     scales: Floats | None = None
     stretch: float = 1.0
+    unseen: float = 0.0
 
     @cached_property
     def units(self) -> Floats:
@@ -123,11 +125,15 @@ class Draws:
         return table.iloc[self.ranking].reset_index(drop=True)
 
     def node_intervals(self, measures: tuple[str, ...]) -> pd.DataFrame:
-        """Summarise these measures of each node."""
+        """Summarise these measures of each node. A sum of couplings may lack an `unseen` one."""
         tables = []
         for measure in measures:
             estimate, values = self.of_nodes(measure)
             limits = sparse_interval(estimate, values, self.level, self.stretch)
+            if measure.endswith("influence"):
+                limits[0] = np.minimum(limits[0], estimate - self.unseen)
+            if measure.endswith(("influence", "strength")):
+                limits[1] = np.maximum(limits[1], estimate + self.unseen)
             lower, upper = limits.clip(*_RANGES.get(measure, (0, np.inf)))
             columns = {"estimate": estimate, "lower": lower, "upper": upper}
             tables.append(pd.DataFrame({"node": list(self.names), "measure": measure, **columns}))

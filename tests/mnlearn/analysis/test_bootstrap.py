@@ -267,3 +267,12 @@ def test_bad_arguments_are_refused(options, message):
 def test_closeness_is_drawn_as_an_interval_only_where_it_covers(learner, label):
     figure = plot_node_intervals(analysis.bootstrap(chain([0.9, 0.3], 200), learner, resamples=5))
     assert label in [axes.get_xlabel() for axes in figure.axes]
+
+
+def test_a_strength_from_a_few_clusters_allows_for_an_edge_that_was_dropped():
+    rng, school = np.random.default_rng(0), np.arange(6).repeat(40)
+    rows = 3 * rng.normal(size=(6, 6))[school] + rng.normal(size=(240, 6)) > 0
+    nodes = analysis.bootstrap(rows, clusters=school, resamples=20).nodes.set_index("measure")
+    reach = mnlearn.BayesianIsing().fit(rows, clusters=school).pairs_["upper"].min()
+    assert reach > 0.2 and (nodes.loc["strength", "upper"] >= reach).all()
+    assert (widths(nodes.loc["expected_influence"]) >= 2 * reach).all()
