@@ -62,13 +62,15 @@ def ticks(columns: Sequence[Column], gaps: Sequence[float]) -> list[Column]:
 
     `gaps` are the shares of empty cells in the table's other columns. A column may be a follow-up
     question like any of those, but several boxes must be like the usual one. Several that each hold
-    a text of their own are ticks however few their empty cells.
+    a text or an option's number of their own are ticks however few their empty cells.
     """
     boxes = [c for c in columns if all(key == 1 or isinstance(key, str) for key in c.counts)]
     most = max(gaps) + 1 - MOST if gaps else 0
     usual = median_low(gaps) + 1 - MOST if 2 * len(gaps) >= len(boxes) > 1 else 0
     limits = dict.fromkeys(boxes, usual) if boxes[1:] else {}
-    options = [c for c in columns if not any(map(may_be_an_answer, c.counts))]
+    numbers = {key for c in columns for key in c.counts if isinstance(key, float)}
+    numbers = numbers if numbers >= {1, 2, 3} else set()
+    options = [c for c in columns if not any(map(may_be_an_answer, c.counts.keys() - numbers))]
     marks = [c for c in options if options[1:] or c.counts.keys() <= TICKS]
     return [c for c in columns if c.empty > limits.get(c, most) * len(c.codes) or c in marks]
 

@@ -82,3 +82,13 @@ def test_a_rating_that_is_constant_in_one_group_beside_ticks_joins_the_others_sc
     table = pd.DataFrame(np.where(BITS, "x", ""), columns=ITEMS).assign(sex=[*"FM"] * 30)
     groups = [encode(read_table(table.assign(pain=pain))) for pain in (np.arange(60) % 4, 0)]
     assert [group.levels[-1] for group in with_one_coding(groups)] == [(0, 1, 2, 3)] * 2
+
+
+def test_boxes_that_hold_their_options_numbers_are_not_taken_for_gappy_constants():
+    table = pd.DataFrame(np.where(BITS, np.nan, np.arange(1, 7)), columns=ITEMS)
+    others = pd.DataFrame(np.where(BITS[::-1], np.nan, np.roll(BITS, 1, axis=0))).add_prefix("q")
+    with pytest.raises(ValueError, match="--blank"):
+        read_table(table.join(others))
+    np.testing.assert_array_equal(
+        read_table(table.join(others), blank={"item*": 0})[ITEMS], 1 - BITS
+    )
