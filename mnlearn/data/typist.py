@@ -223,4 +223,5 @@ def no_answers(
         answer = is_answer_beside(said[found[0]], rest[0])
         if answer is not False:
             return [], [] if answer else found
-    return found, typos.appended(column, {k: v for k, v in said.items() if k not in found}, valid)
+    labels = {key: str(key) for key in column.counts} | said if said else {}
+    return found, typos.appended(column, {k: v for k, v in labels.items() if k not in found}, valid)

@@ -82,7 +82,7 @@ def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[
 
 
 def appended(column: Column, labels: Mapping[Key, str], valid: Collection[Key | None]) -> list[Key]:
-    """Return the keys of unknown `labels` that a declared order puts beyond a complete scale."""
+    """Return the numbers and unknown `labels` that a declared order puts past a complete scale."""
     if not (column.labels or column.ordered) or not 2 < len(column.counts) <= MOST_POINTS:
         return []
     keys = [*labels] if column.ordered else sorted(labels, key=lambda key: code_of(key) or 0)

@@ -92,3 +92,19 @@ def test_boxes_that_hold_their_options_numbers_are_not_taken_for_gappy_constants
     np.testing.assert_array_equal(
         read_table(table.join(others), blank={"item*": 0})[ITEMS], 1 - BITS
     )
+
+
+@pytest.mark.parametrize("code", [0, 3, 6])
+def test_a_number_without_a_label_beside_a_labelled_yes_and_no_is_refused(code, tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    table = pd.DataFrame(np.where(BITS[::-1], code, 2.0 - BITS), columns=ITEMS).rename(
+        columns=lambda name: name[-1]
+    )
+    labels = {name: {1: "Yes", 2: "No"} for name in table}
+    pyreadstat.write_sav(table, path := str(tmp_path / "t.sav"), variable_value_labels=labels)
+    with pytest.raises(ValueError, match=f"--missing={code}"):
+        read_table(path)
+    np.testing.assert_array_equal(
+        read_table(path, missing=code), np.where(BITS[::-1], np.nan, BITS)
+    )
+    assert read_table(path, valid=code).nunique().eq(3).all()
