@@ -162,7 +162,7 @@ def _evidence(table: _Rows, sums: Floats, means: Floats, steps: Floats) -> Float
     cells, slack, rarity, _ = table
     summed, averaged = (abs(cells - own) <= slack for own in (sums, means))
     misfits = (~(summed | averaged | np.isnan(cells))).sum(axis=1)
-    usual = (averaged & ~summed & (cells % 1 == 0)).sum(axis=1)  # but one, no mean beside sums
+    usual = (averaged & ~summed & (cells % 1 == 0)).sum(axis=1)  # a total may give one, an age's
     misfits += (usual - 1).clip(0) * (summed & ~averaged).any(axis=1)
     at = np.nonzero((summed | averaged) & (steps > slack))
     jumps = np.log(steps[at] / slack[at] / 2) - _SHARED

@@ -18,7 +18,7 @@ from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.subtotals import FEWEST_ROWS, Summed, subtotals
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
 
 Numbered = tuple[int, Column]  # a column and its position in the source
@@ -91,16 +91,19 @@ def _is_counted(column: Column) -> bool:
 
 
 def _percentages(columns: Sequence[Column]) -> Mask:
-    """Mark the rows that hold percentages in most of the binary columns that have any."""
+    """Mark the rows of percentages across binary columns, whose other rows have none."""
     marks = []
     for column in columns:
         texts = (value for value in column.values[:SAMPLE] if type(value) is str)
         if shares := {key_of(text) for text in texts if text.endswith("%")}:
-            signs = np.array([key_of(value) in shares for value in column.values])[column.codes]
-            answers = (key for key in map(key_of, column.values) if key is not None)
-            binary = len({key for key in answers if not is_no_answer(key)} - shares) < 4
-            marks += [signs] * bool(binary and signs.mean() < 0.5)
-    return np.sum([np.zeros(len(columns[0].codes)), *marks], axis=0) > max(len(marks) / 2, 1)
+            keys = list(map(key_of, column.values))
+            answers = {k for k in keys if k is not None and not is_no_answer(k)} - shares
+            lone = len(answers) == 1 and any(k == 0 or is_low(k) for k in answers)
+            signs = np.array([key in shares for key in keys])[column.codes]
+            marks += [signs] * bool(len(answers) < 4 and not lone and signs.mean() < 0.5)
+    counts = np.sum([np.zeros(len(columns[0].codes)), *marks], axis=0)
+    rows = counts >= max(MOST * len(marks), len(columns) / 3, 2)
+    return rows & is_most(counts[rows].sum(), counts.sum())
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -116,7 +119,7 @@ def _amounts(column: Column) -> Floats | None:
     worth: dict[object, object] = dict.fromkeys(key for key in counts if isinstance(key, str))
     empty = column.empty * (len(words) < 2)
     marks = sum(counts[key] for key in words) or counts[1.0]
-    if empty + marks > size / 2:  # the marks are counted
+    if marks and empty + marks > size / 2 and counts.total() <= marks + max(marks, FEW):  # counted
         low = lower_of(*words) if words[1:] else None
         worth |= {key: not is_low(key) and key != low for key in words}
         worth[None] = 0 if empty > counts[0.0] + counts[2.0] else None

@@ -51,9 +51,8 @@ class FirstRows:
     def _usual(self, cells: tuple[str, ...]) -> Counter[Key]:
         """Count a column's keys, less the few numbers that may be the totals of its ticks."""
         counts = Counter(key for cell in cells if (key := self.key(cell)) is not None)
-        words = Counter[Key](
-            {k: n for k, n in counts.items() if isinstance(k, str) and k[-1] != "%"}
-        )
+        texts = (key for key in counts if isinstance(key, str) and not key.endswith("%"))
+        words = Counter[Key]({key: counts[key] for key in texts})
         ticked = len(words) < 3 and max(words.values(), default=0) > 1 and "" in cells
         few = counts.total() - words.total() <= min(FEW, len(cells) / 3)
         return words if ticked and few else counts

@@ -70,6 +70,21 @@ def test_percentages_among_a_columns_many_numbers_are_answers():
     assert len(read_table(sheet(cells, numbers))) == 60
 
 
+@pytest.mark.parametrize("others", [["0"], ["never"], ["0", "100"]])
+def test_percentages_that_are_a_scales_steps_lose_no_row(others):
+    rng = np.random.default_rng(0)
+    some = rng.normal(size=(60, 1)) + 0.4 * rng.normal(size=(60, 6)) > 0.4
+    cells = np.where(some, rng.choice(["25%", "50%"], (60, 6)), rng.choice(others, (60, 6)))
+    order = {"item*": [others[0], "25%", "50%", *others[1:]]}
+    assert len(read_table(sheet(cells, BITS), order=order)) == 60
+
+
+def test_the_means_of_very_gappy_measurements_are_no_cases():
+    rng = np.random.default_rng(0)
+    truth = np.where(rng.random((120, 6)) < 0.6, np.nan, rng.normal(9, 2, (120, 6)).round(1))
+    assert len(read_table(sheet(np.where(truth > 0, truth, ""), truth, "mean"))) == 120
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_rare_twos_are_no_sums_of_ones(seed):
     rng = np.random.default_rng(seed)
