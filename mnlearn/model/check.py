@@ -32,7 +32,7 @@ _REFIT = (
     "Before you simulate from it, refit it by likelihood with model.refit(table) (--refit), and if "
     "its edges are too few for that, with all_pairs=True (--all-pairs)."
 )
-_NO_REMEDY = "No other model did, so it gives no samples. The network is not affected."
+_NO_REMEDY = "No other model came nearer, so it gives no samples. The network is not affected."
 
 
 @dataclass(frozen=True)

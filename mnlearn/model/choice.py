@@ -23,12 +23,14 @@ from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
 from mnlearn.model.refit.rules import maximise_within_rules
 from mnlearn.model.refit.thin import thin_graph
 from mnlearn.model.sampling.chains import Chains
+from mnlearn.model.sampling.draw import MixingWarning
 from mnlearn.model.spread import stretched, with_shared_coupling
 
 logger = logging.getLogger(__name__)
 
 AVERAGED = "the posterior means of all pairs"
 THIN = "a thin graph fitted by likelihood"
+_REFUSED, _NEAR = "It gives no samples", "That is within either its bounds or chance"
 _VARIANCE = 0.2  # the most by which the variance of the sum score may be off, as a share
 _MARGIN = 0.85  # of each bound, so that a check with other draws passes too; else any pass will do
 _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this share
@@ -36,7 +38,7 @@ _WIDEST = 600  # columns that may all be coupled; to draw from more would take m
 
 
 class _Tried(NamedTuple):
-    wrong: bool  # it is past a bound, and by more than chance
+    wrong: bool  # it is past a bound: by more than chance, or with chains that do not mix
     fails: bool
     miss: float
     check: ModelCheck
@@ -56,28 +58,28 @@ def simplest_model(
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
         for candidate in chain(_candidates(network, means, data, prevalences), _last(tried, data)):
-            model, check = _checked(candidate, data, prevalences)
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                model, check = _checked(candidate, data, prevalences)
+            stuck = any(each.category is MixingWarning for each in caught)
             miss = _miss(check, data, drawn_rows(model, data))
             logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
             if miss <= _MARGIN and not check.misfit:
                 return model
-            far = miss > 1 or np.ptp(check.prevalences.to_numpy(), axis=1).max() > TOLERANCE
-            faults = check.misfit and far, check.misfit or miss > 1
+            off = float(np.ptp(check.prevalences.to_numpy(), axis=1).max())
+            far = bool(miss > 1 or off > TOLERANCE)
+            faults = far and (check.misfit or stuck), check.misfit or miss > 1
             tried.append(_Tried(*faults, miss / _GAIN ** len(tried), check, model))
     wrong, fails, _, check, model = min(tried, key=lambda each: each[:3])
-    if wrong:
-        model.misfit = "; ".join(check.problems)
     if fails:
-        verdict = (
-            f"{model.misfit}. It shows the network, which is not affected, but gives no samples"
-            if wrong
-            else f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), and its sum "
+        problems = "; ".join(check.problems) or (
+            f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), and its sum "
             f"score has a variance of {check.fitted_variance:.1f} against "
-            f"{check.observed_variance:.1f}, which is within either its bounds or chance"
+            f"{check.observed_variance:.1f}"
         )
+        model.misfit = problems * wrong
         warnings.warn(
-            f"no model of pairs passed every check against the table. The nearest has "
-            f"{model.origin}: {verdict}",
+            f"no model of pairs passed every check. The nearest has {model.origin}: {problems}. "
+            f"{_REFUSED if wrong else _NEAR}. The network is not affected",
             ConvergenceWarning,
             stacklevel=2,
         )

@@ -1,6 +1,7 @@
 """A default model that surely misses its table shows the network, and gives no rows unasked."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from mnlearn import BayesianIsing, IsingModel, analysis
 from mnlearn.cli import main
 from mnlearn.model import choice
 from mnlearn.model.calibration import on_network
+from mnlearn.model.check import check_rows
+from mnlearn.model.sampling.draw import warn_unmixed
 
 
 @pytest.fixture
@@ -65,6 +68,18 @@ def test_the_approximation_is_the_same_distribution(fit):
     same = IsingModel(fit.model_.couplings, fit.model_.fields)
     assert (fit.model_.approximate().sample(50, seed=0) == same.sample(50, seed=0)).all()
     assert fit.model_.misfit
+
+
+@pytest.mark.parametrize("stuck", [False, True])
+def test_a_miss_within_chance_refuses_only_if_the_chains_stick(table, stuck, monkeypatch):
+    def lenient(*arguments, **options):
+        if stuck:
+            warn_unmixed("chains disagree")
+        return replace(check_rows(*arguments, **options), problems=())
+
+    monkeypatch.setattr(choice, "check_rows", lenient)
+    with pytest.warns(ConvergenceWarning, match="no samples" if stuck else "or chance"):
+        assert bool(BayesianIsing().fit(table).model_.misfit) == stuck
 
 
 def test_the_commands_write_the_network_and_sample_only_on_request(
