@@ -67,8 +67,9 @@ def simplest_model(
                 return model
             off = float(np.ptp(check.prevalences.to_numpy(), axis=1).max())
             far = bool(miss > 1 or off > TOLERANCE)
-            faults = far and (check.misfit or stuck), check.misfit or miss > 1
-            tried.append(_Tried(*faults, miss / _GAIN ** len(tried), check, model))
+            fails = bool(check.misfit or miss > 1)
+            wrong = fails and far and (check.misfit or stuck)
+            tried.append(_Tried(wrong, fails, miss / _GAIN ** len(tried), check, model))
     wrong, fails, _, check, model = min(tried, key=lambda each: each[:3])
     if fails:
         problems = "; ".join(check.problems) or (
