@@ -221,9 +221,10 @@ def _variance_problem(observed: _Summary, fitted: _Summary, margin: float) -> st
     allowed = max(VARIANCE_TOLERANCE * observed.variance, _CHANCE * noise, TOLERANCE)
     if abs(fitted.variance - observed.variance) <= margin * allowed:
         return None
+    digits = 2 if observed.variance < 1 else 1
     return (
-        f"its sum score has a variance of {fitted.variance:.1f} against the table's "
-        f"{observed.variance:.1f}"
+        f"its sum score has a variance of {fitted.variance:.{digits}f} against the table's "
+        f"{observed.variance:.{digits}f}"
     )
 
 
