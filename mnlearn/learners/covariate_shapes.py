@@ -54,10 +54,11 @@ def needed_levels(
         or is_site_name(name)
         or look_assigned(column.to_numpy(float, na_value=np.nan))
     }
-    found: set[Hashable] = set()
-    test = ScoreTest(data, clusters) if left else None
+    if not left:
+        return set()
+    test, found = ScoreTest(data, clusters), set[Hashable]()
     terms = {k: term for own in forms.values() for k, term in max(own, key=len).items()}
-    while test and left:
+    while left:
         test.fit(terms)
         excess = {name: test.excess_of_levels(codes) for name, codes in left.items()}
         if excess[name := max(excess, key=excess.__getitem__)] <= 1:

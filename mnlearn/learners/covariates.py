@@ -79,8 +79,8 @@ def encode_covariates(
     forms = filled(raw, frame, data, products)
     sizes = {name: len(own[0]) for name, own in forms.items()}
     _check_size(sizes)
-    doubtful = frame[[name for name in whole if name not in numbered and not data.evidence]]
-    if more := needed_levels(doubtful, forms, data, groups):
+    doubtful = [] if data.evidence else [name for name in whole if name not in numbered]
+    if doubtful and (more := needed_levels(frame[doubtful], forms, data, groups)):
         _check_size(sizes | {name: frame[name].nunique(dropna=False) for name in more})
         numbered |= more
         raw |= {name: _forms(name, frame[name], data, True) for name in more}

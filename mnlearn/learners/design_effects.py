@@ -6,6 +6,7 @@ residual given the other columns and the covariates. Its variance is that of ind
 columns to be binary.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -249,7 +250,7 @@ def _excess(table: Scores, residuals: Singles, clusters: Indices, predicted: Sin
     sizes = np.bincount(clusters, weights)
     if n < 2 or len(sizes) * n * n > _MOST_PRODUCTS:
         return np.ones_like(predicted)
-    ratios = _sandwich(residuals, weights, squares, _parts(clusters)) / predicted
+    ratios = _sandwich(residuals, weights, squares, clusters) / predicted
     own = ratios[np.triu_indices(n, 1)]
     mean, noise = own.mean(), 2 * own.mean() ** 2 * (sizes**4).sum() / (sizes @ sizes) ** 2
     centre = 1 + (mean - 1) * max(1 - noise / len(own) / ((mean - 1) ** 2 + 1e-12), 0)
@@ -258,15 +259,14 @@ def _excess(table: Scores, residuals: Singles, clusters: Indices, predicted: Sin
     return shrunk.clip(1).astype(np.float32)
 
 
-def _sandwich(residuals: Singles, weights: Floats, squares: Floats, parts: list[Indices]) -> Floats:
+def _sandwich(residuals: Singles, weights: Floats, squares: Floats, clusters: Indices) -> Floats:
     """Return the variance of each pair's score among clusters, over that among rows."""
-    e = residuals.astype(float)
-    weighted = e * weights[:, None]
-    mean = weighted.T @ e / weights.sum()
-    among = sum((weighted[rows].T @ e[rows] - weights[rows].sum() * mean) ** 2 for rows in parts)
+    e, count = residuals.astype(float), clusters.max() + 1
+    mean, scores = _cluster_scores(e, weights, clusters)
+    among = sum(own**2 for own in scores)
     alone = (e.T**2 * squares) @ e**2 - 2 * mean * ((e.T * squares) @ e) + squares.sum() * mean**2
     floor = 1e-3 * squares.sum()  # gives a pair with a constant column the ratio 1
-    return (among * len(parts) / (len(parts) - 1) + floor) / (alone + floor)
+    return (among * count / (count - 1) + floor) / (alone + floor)
 
 
 def _skew(table: Scores, residuals: Singles, clusters: Indices) -> float:
@@ -276,15 +276,20 @@ def _skew(table: Scores, residuals: Singles, clusters: Indices) -> float:
     consistently. The clusters' scores show the two moments, in pairs and in triangles of columns.
     """
     (weights, squares), e = _weights(table), residuals[:, :_SKEW_COLUMNS].astype(float)
-    weighted, apart = e * weights[:, None], 1 - np.eye(e.shape[1])
-    mean, second, third = weighted.T @ e / weights.sum(), 1e-9, 0.0
-    for rows in _parts(clusters):
-        scores = (weighted[rows].T @ e[rows] - weights[rows].sum() * mean) * apart
+    apart, second, third = 1 - np.eye(e.shape[1]), 1e-9, 0.0
+    for own in _cluster_scores(e, weights, clusters)[1]:
+        scores = own * apart
         second, third = second + np.vdot(scores, scores), third + np.vdot(scores @ scores, scores)
     p, q, r = ((e**power).sum(axis=1) for power in (2, 4, 6))  # for what lone rows would give
     pairs, triangles = squares @ (p**2 - q), squares**2 / weights @ (p**3 - 3 * p * q + 2 * r)
     return float(third / max(triangles, 1) * (pairs / second) ** 2)
 
 
-def _parts(clusters: Indices) -> list[Indices]:
-    return np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters).cumsum()[:-1])
+def _cluster_scores(
+    e: Floats, weights: Floats, clusters: Indices
+) -> tuple[Floats, Iterator[Floats]]:
+    """Return the mean products of the columns, and each cluster's sum of them about that mean."""
+    weighted = e * weights[:, None]
+    mean = weighted.T @ e / weights.sum()
+    parts = np.split(np.argsort(clusters, kind="stable"), np.bincount(clusters).cumsum()[:-1])
+    return mean, (weighted[rows].T @ e[rows] - weights[rows].sum() * mean for rows in parts)

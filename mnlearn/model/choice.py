@@ -66,9 +66,8 @@ def simplest_model(
             if miss <= _MARGIN and not check.misfit:
                 return model
             off = float(np.ptp(check.prevalences.to_numpy(), axis=1).max())
-            far = bool(miss > 1 or off > TOLERANCE)
             fails = bool(check.misfit or miss > 1)
-            wrong = fails and far and (check.misfit or stuck)
+            wrong = (check.misfit or stuck) if miss > 1 else (check.misfit and off > TOLERANCE)
             tried.append(_Tried(wrong, fails, miss / _GAIN ** len(tried), check, model))
     wrong, fails, _, check, model = min(tried, key=lambda each: each[:3])
     if fails:
@@ -77,7 +76,7 @@ def simplest_model(
             f"score has a variance of {check.fitted_variance:.1f} against "
             f"{check.observed_variance:.1f}"
         )
-        model.misfit = problems * wrong
+        model.misfit = problems if wrong else ""
         warnings.warn(
             f"no model of pairs passed every check. The nearest has {model.origin}: {problems}. "
             f"{_REFUSED if wrong else _NEAR}. The network is not affected",
