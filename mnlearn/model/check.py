@@ -34,6 +34,8 @@ _REFIT = (
 )
 _NO_REMEDY = "No other model came nearer, so it gives no samples. The network is not affected."
 
+_Strain = tuple[float, str]  # a statistic's difference over what is allowed, and that in words
+
 
 @dataclass(frozen=True)
 class ModelCheck:
@@ -49,6 +51,7 @@ class ModelCheck:
     observed_variance, fitted_variance : of the sum score.
     problems : a phrase for each statistic that differs by more than its tolerance and chance.
     remedy : what to do about them.
+    strain : the largest share of its allowance that any statistic uses; above 1 is a misfit.
     """
 
     prevalences: pd.DataFrame
@@ -59,6 +62,7 @@ class ModelCheck:
     fitted_variance: float
     problems: tuple[str, ...]
     remedy: str
+    strain: float = np.nan
 
     @property
     def misfit(self) -> bool:
@@ -110,12 +114,9 @@ def _usual_draws(n: int) -> int:
 
 
 def check_rows(
-    model: IsingModel, data: BinaryData, least: int, rng: np.random.Generator, margin: float = 1.0
+    model: IsingModel, data: BinaryData, least: int, rng: np.random.Generator
 ) -> ModelCheck:
-    """Set the rows beside those of the model's whose sum score is at least `least`.
-
-    A `margin` below 1 narrows the bounds that vary most with the draws.
-    """
+    """Set the rows beside those of the model's whose sum score is at least `least`."""
     chains = Chains(model.sparse_couplings, model.fields, rng)
     draws = drawn_rows(model, data, least)
     rows, size = _complete_rows(data, chains, least)
@@ -134,10 +135,10 @@ def check_rows(
 
     first, second = (columns[end] for end in np.triu_indices(len(columns), 1))
     error = _root_mean_square(fitted.correlations - observed.correlations)
-    problems = (
-        _prevalence_problem(observed, fitted, model),
-        _correlation_problem(error, size, drawn[:, columns], rng, margin),
-        _variance_problem(observed, fitted, margin),
+    strains = (
+        _prevalence_strain(observed, fitted, model),
+        _correlation_strain(error, size, drawn[:, columns], rng),
+        _variance_strain(observed, fitted),
     )
     index = pd.Index(list(model.names), name="name", tupleize_cols=False)
     return ModelCheck(
@@ -147,8 +148,9 @@ def check_rows(
         error,
         observed.variance,
         fitted.variance,
-        tuple(filter(None, problems)),
+        tuple(phrase for share, phrase in strains if share > 1),
         _NO_REMEDY if model.misfit else _REFIT,
+        max(share for share, _ in strains),
     )
 
 
@@ -186,43 +188,43 @@ def _correlations(codes: Spins, shares: Floats | None = None) -> Floats:
     return (covariance / np.outer(scale, scale))[np.triu_indices(len(scale), 1)]
 
 
-def _prevalence_problem(observed: _Summary, fitted: _Summary, model: IsingModel) -> str | None:
+def _prevalence_strain(observed: _Summary, fitted: _Summary, model: IsingModel) -> _Strain:
     p, q = observed.reached, fitted.reached
     noise = np.sqrt((p + q) / 2 * (1 - (p + q) / 2) * (1 / observed.size + 1 / fitted.size))
     chance = np.sqrt(_CHANCE**2 + 2 * np.log((model.sizes - 1).sum()))  # as the largest of so many
-    excess = abs(p - q) - np.maximum(chance * noise, TOLERANCE)
-    k, step = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[k, step] <= 0:
-        return None
+    shares = abs(p - q) / np.maximum(chance * noise, TOLERANCE)
+    k, step = np.unravel_index(shares.argmax(), shares.shape)
     what = "prevalence of" if model.sizes[k] == 2 else f"share of codes from {step + 1} up in"
-    return f"the {what} {model.names[k]!r} is {q[k, step]:.2f} against the table's {p[k, step]:.2f}"
+    return float(shares[k, step]), (
+        f"the {what} {model.names[k]!r} is {q[k, step]:.2f} against the table's {p[k, step]:.2f}"
+    )
 
 
-def _correlation_problem(
-    error: float, size: float, drawn: Spins, rng: np.random.Generator, margin: float
-) -> str | None:
+def _correlation_strain(
+    error: float, size: float, drawn: Spins, rng: np.random.Generator
+) -> _Strain:
     """Compare the error with those of tables resampled from the model's own rows."""
-    if error <= TOLERANCE:
-        return None
+    if error <= TOLERANCE / 2:  # spare the resamples
+        return error / TOLERANCE, ""
     count = int(np.clip(size, 2, _RESAMPLED_ROWS))
     spins = levels.codes(drawn)
     whole = _correlations(spins)
     tables = (rng.choice(spins, count) for _ in range(_RESAMPLES))
     errors = [_root_mean_square(_correlations(table) - whole) for table in tables]
     noise = np.array(errors) * np.sqrt(count * (1 / size + 1 / len(spins)))
-    if error <= (usual := noise.mean()) + margin * _CHANCE * noise.std(ddof=1):
-        return None
-    return f"its correlations are off by {error:.2f} (r.m.s.), where chance explains {usual:.2f}"
+    beyond = (error - noise.mean()) / (_CHANCE * noise.std(ddof=1) + 1e-12)
+    return min(error / TOLERANCE, float(beyond)), (
+        f"its correlations are off by {error:.2f} (r.m.s.), "
+        f"where chance explains {noise.mean():.2f}"
+    )
 
 
-def _variance_problem(observed: _Summary, fitted: _Summary, margin: float) -> str | None:
+def _variance_strain(observed: _Summary, fitted: _Summary) -> _Strain:
     # A small table often lacks the rare rows that would show how much its variance can vary.
     noise = max(observed.spread, fitted.spread) * np.sqrt(1 / observed.size + 1 / fitted.size)
     allowed = max(VARIANCE_TOLERANCE * observed.variance, _CHANCE * noise, TOLERANCE)
-    if abs(fitted.variance - observed.variance) <= margin * allowed:
-        return None
     digits = 2 if observed.variance < 1 else 1
-    return (
+    return float(abs(fitted.variance - observed.variance) / allowed), (
         f"its sum score has a variance of {fitted.variance:.{digits}f} against the table's "
         f"{observed.variance:.{digits}f}"
     )

@@ -4,7 +4,6 @@ import logging
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -23,67 +22,78 @@ from mnlearn.model.refit import MAX_PAIRS, enumerated, maximise_likelihood
 from mnlearn.model.refit.rules import maximise_within_rules
 from mnlearn.model.refit.thin import thin_graph
 from mnlearn.model.sampling.chains import Chains
-from mnlearn.model.sampling.draw import MixingWarning
 from mnlearn.model.spread import stretched, with_shared_coupling
 
 logger = logging.getLogger(__name__)
 
 AVERAGED = "the posterior means of all pairs"
 THIN = "a thin graph fitted by likelihood"
-_REFUSED, _NEAR = "It gives no samples", "That is within either its bounds or chance"
 _VARIANCE = 0.2  # the most by which the variance of the sum score may be off, as a share
 _MARGIN = 0.85  # of each bound, so that a check with other draws passes too; else any pass will do
 _GAIN = 0.9  # where no model passes, a larger one must cut the miss to this share
+_STEPS = 3  # of the shared coupling; more help where few draws had the table's sums
 _WIDEST = 600  # columns that may all be coupled; to draw from more would take minutes
 
 
 class _Tried(NamedTuple):
-    wrong: bool  # it is past a bound: by more than chance, or with chains that do not mix
-    fails: bool
-    miss: float
-    check: ModelCheck
     model: IsingModel
+    check: ModelCheck
+    miss: float  # the largest share of a bound that it uses
 
 
 def simplest_model(
     network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None = None
 ) -> IsingModel:
-    """Return the first of `_candidates` that reproduces the table, or else the one nearest to it.
+    """Return the first of `_trials` that reproduces the table, or else the one nearest to it.
 
     The result carries `network`, and `means` are the posterior means of all pairs. The fields of
-    binary models aim at the `prevalences`, and others are the likeliest. If even the nearest is
-    surely wrong, its `misfit` says so, and it answers no question about the table.
+    binary models aim at the `prevalences`, and others are the likeliest. If even the nearest
+    fails, its `misfit` says how, and it answers no question about the table.
     """
-    tried: list[_Tried] = []
+    ranked = []
     with warnings.catch_warnings():  # the check says more than the warnings of its parts
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for candidate in chain(_candidates(network, means, data, prevalences), _last(tried, data)):
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                model, check = _checked(candidate, data, prevalences)
-            stuck = any(each.category is MixingWarning for each in caught)
-            miss = _miss(check, data, drawn_rows(model, data))
-            logger.info("the model with %s uses %.2f of its tolerance", model.origin, miss)
-            if miss <= _MARGIN and not check.misfit:
-                return model
-            off = float(np.ptp(check.prevalences.to_numpy(), axis=1).max())
-            fails = bool(check.misfit or miss > 1)
-            wrong = (check.misfit or stuck) if miss > 1 else (check.misfit and off > TOLERANCE)
-            tried.append(_Tried(wrong, fails, miss / _GAIN ** len(tried), check, model))
-    wrong, fails, _, check, model = min(tried, key=lambda each: each[:3])
-    if fails:
-        problems = "; ".join(check.problems) or (
+        for place, tried in enumerate(_trials(network, means, data, prevalences)):
+            logger.info("the model with %s uses %.2f of its bounds", tried.model.origin, tried.miss)
+            if tried.miss <= _MARGIN:
+                return tried.model
+            ranked.append((tried.miss > 1, tried.miss / _GAIN**place, place, tried))
+    model, check, miss = min(ranked)[-1]
+    if miss > 1:
+        model.misfit = "; ".join(check.problems) or (
             f"its correlations are off by {check.correlation_error:.3f} (r.m.s.), and its sum "
-            f"score has a variance of {check.fitted_variance:.1f} against "
-            f"{check.observed_variance:.1f}"
+            f"score has a variance of {check.fitted_variance:.2f} against "
+            f"{check.observed_variance:.2f}"
         )
-        model.misfit = problems if wrong else ""
         warnings.warn(
-            f"no model of pairs passed every check. The nearest has {model.origin}: {problems}. "
-            f"{_REFUSED if wrong else _NEAR}. The network is not affected",
+            f"no model of pairs passed every check. The nearest has {model.origin}: "
+            f"{model.misfit}. It gives no samples. The network is not affected",
             ConvergenceWarning,
             stacklevel=2,
         )
     return model
+
+
+def _trials(
+    network: IsingModel, means: Floats, data: BinaryData, prevalences: Floats | None
+) -> Iterator[_Tried]:
+    """Yield the `_candidates`, checked, and then some of them with the spread of the sums."""
+    tried = []
+    for candidate in _candidates(network, means, data, prevalences):
+        yield (last := _checked(candidate, data, prevalences))
+        tried.append(last)
+    doing("Matching the model's sum score to the table's")
+    thin = next((each for each in tried if each.model.origin == THIN), None)
+    if thin and thin.check.fitted_variance < thin.check.observed_variance:
+        wider = stretched(thin.model, thin.check, _filled(thin.model, data))
+        yield (last := _checked(wider, data, prevalences))
+    start = min(tried, key=lambda each: each.check.correlation_error)
+    for _ in range(_STEPS if data.n <= _WIDEST and last.miss > 1 else 0):
+        shared = with_shared_coupling(start.model, start.check)
+        yield (last := _checked(shared, data, None))
+        if last.miss <= 1 or _variance_error(last.check) >= _variance_error(start.check):
+            return
+        start = last
 
 
 def _candidates(
@@ -110,23 +120,6 @@ def _candidates(
             yield last.with_parameters(*kept, f"{last.origin}, within the table's linear rules")
 
 
-def _last(tried: list[_Tried], data: BinaryData) -> Iterator[IsingModel]:
-    """Yield some of the models that were tried, with the spread of the table's sums.
-
-    The caller adds each to `tried` before it asks for the next.
-    """
-    doing("Matching the model's sum score to the table's")
-    nearest = min(tried, key=lambda each: each.check.correlation_error)
-    thin = next((each for each in tried if each.model.origin == THIN), None)
-    if thin and thin.check.fitted_variance < thin.check.observed_variance:
-        yield stretched(thin.model, thin.check, _filled(thin.model, data))
-    if data.n <= _WIDEST and tried[-1].fails:
-        yield with_shared_coupling(nearest.model, nearest.check, data)
-        last = tried[-1]  # a second step helps where few draws had the table's sums
-        if last.fails and _variance_error(last.check) < _variance_error(nearest.check):
-            yield with_shared_coupling(last.model, last.check, data)
-
-
 def _on_thin_graph(model: IsingModel, data: BinaryData) -> IsingModel | None:
     """Return the likeliest model on a thin graph for a complete table."""
     if (graph := thin_graph(data)) is None:
@@ -141,16 +134,14 @@ def _filled(model: IsingModel, data: BinaryData) -> BinaryData:
     return replace(data, spins=fill(chains, data.spins))
 
 
-def _checked(
-    model: IsingModel, data: BinaryData, prevalences: Floats | None
-) -> tuple[IsingModel, ModelCheck]:
+def _checked(model: IsingModel, data: BinaryData, prevalences: Floats | None) -> _Tried:
     """Check a model, and again with new fields if it misses the `prevalences`.
 
     A refit does that where its chains cannot pass between two camps of rows.
     """
-    check = check_rows(model, data, 0, np.random.default_rng(0), margin=_MARGIN)
+    check = check_rows(model, data, 0, np.random.default_rng(0))
     if prevalences is None or abs(check.prevalences["fitted"] - prevalences).max() <= TOLERANCE:
-        return model, check
+        return _Tried(model, check, _miss(check, data, drawn_rows(model, data)))
     return _checked(match_prevalences(model, prevalences), data, None)
 
 
@@ -165,7 +156,7 @@ def _variance_error(check: ModelCheck) -> float:
 
 
 def _miss(check: ModelCheck, data: BinaryData, draws: int) -> float:
-    """Return the larger of the errors in the variance and the correlations, each over its bound."""
+    """Return the largest of the check's strain, and of its two errors over their fixed bounds."""
     own_error = np.sqrt(max(check.correlation_error**2 - 1 / draws, 0))
     allowed = max(_VARIANCE * check.observed_variance, TOLERANCE)
-    return max(_variance_error(check) / allowed, own_error / _bound(data))
+    return max(check.strain, _variance_error(check) / allowed, own_error / _bound(data))

@@ -12,10 +12,10 @@ from mnlearn.model import levels
 from mnlearn.model.calibration import match_marginals
 from mnlearn.model.check import ModelCheck, drawn_rows
 from mnlearn.model.ising import IsingModel
-from mnlearn.model.refit.family import WEAK_PRIOR
 from mnlearn.model.sampling.draw import draw
 
 _FACTORS, _STEP = (1.0, 1.25), 0.005  # the range of a stretch, and how finely it is sought
+_RIDGE = 1e-3  # keeps the shared coupling finite where the table's sums are all the same
 _SHARED = ", and one more coupling that all pairs share"
 
 
@@ -40,11 +40,12 @@ def stretched(model: IsingModel, check: ModelCheck, complete: BinaryData) -> Isi
     return times(optimize.minimize_scalar(error, bounds=_FACTORS, options={"xatol": _STEP}).x)
 
 
-def with_shared_coupling(model: IsingModel, check: ModelCheck, data: BinaryData) -> IsingModel:
+def with_shared_coupling(model: IsingModel, check: ModelCheck) -> IsingModel:
     """Return `model` times the likeliest exp(a z + b z²), where z is the centred sum score.
 
     A prior shrinks every coupling, and so lets a sum vary that the table holds nearly fixed, as
     dummies do. No chance changes among the rows of one sum, so the `check` has all that is needed.
+    Constant columns take part, since the half row that each is granted adds up in a small table.
     """
     observed, fitted = check.sum_scores[["observed", "fitted"]].to_numpy().T
     centre = observed @ np.arange(len(observed))
@@ -53,10 +54,10 @@ def with_shared_coupling(model: IsingModel, check: ModelCheck, data: BinaryData)
 
     def loss(tilt: Floats) -> float:
         total = special.logsumexp(tilt @ powers, b=fitted)
-        return float(total - tilt @ powers @ observed + WEAK_PRIOR / data.size * tilt @ tilt / 2)
+        return float(total - tilt @ powers @ observed + _RIDGE * tilt @ tilt / 2)
 
     a, b = optimize.minimize(loss, np.zeros(2)).x / [unit, unit**2]
-    reach = (model.sizes - 1) / 2 * levels.varied(data)  # a code is reach · (score + 1)
+    reach = (model.sizes - 1) / 2  # a code is reach · (score + 1)
     shared = 2 * b * np.outer(reach, reach)
     np.fill_diagonal(shared, 0)
     table = levels.as_table(model.fields)

@@ -100,6 +100,12 @@ def test_dummies_less_their_first_level_exclude_each_other():
     assert_reproduces(model, table)
 
 
+@pytest.mark.parametrize("rows", [8, 20])
+def test_options_that_nobody_chose_do_not_widen_a_small_tables_sum(rows):
+    table = np.eye(18)[np.arange(rows) % 6]
+    assert BayesianIsing().fit(table).model_.sample(4000, seed=1).sum(axis=1).var() < 0.05
+
+
 def test_dummies_with_hardly_more_rows_than_columns_keep_their_steady_sum():
     rng = np.random.default_rng(0)
     table = np.hstack([np.eye(k)[rng.permutation(40) % k] for k in (20, 9, 4)])

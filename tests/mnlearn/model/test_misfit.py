@@ -1,4 +1,4 @@
-"""A default model that surely misses its table shows the network, and gives no rows unasked."""
+"""A default model that misses its table shows the network, and gives no rows unasked."""
 
 import pickle
 from dataclasses import replace
@@ -14,7 +14,6 @@ from mnlearn.cli import main
 from mnlearn.model import choice
 from mnlearn.model.calibration import on_network
 from mnlearn.model.check import check_rows
-from mnlearn.model.sampling.draw import warn_unmixed
 
 
 @pytest.fixture
@@ -70,16 +69,13 @@ def test_the_approximation_is_the_same_distribution(fit):
     assert fit.model_.misfit
 
 
-@pytest.mark.parametrize("stuck", [False, True])
-def test_a_miss_within_chance_refuses_only_if_the_chains_stick(table, stuck, monkeypatch):
-    def lenient(*arguments, **options):
-        if stuck:
-            warn_unmixed("chains disagree")
-        return replace(check_rows(*arguments, **options), problems=())
+def test_a_miss_of_the_bounds_refuses_even_within_chance(table, monkeypatch):
+    def lenient(*arguments):
+        return replace(check_rows(*arguments), problems=(), strain=0.0)
 
     monkeypatch.setattr(choice, "check_rows", lenient)
-    with pytest.warns(ConvergenceWarning, match="no samples" if stuck else "or chance"):
-        assert bool(BayesianIsing().fit(table).model_.misfit) == stuck
+    with pytest.warns(ConvergenceWarning, match="no samples"):
+        assert "its correlations are off" in BayesianIsing().fit(table).model_.misfit
 
 
 def test_the_commands_write_the_network_and_sample_only_on_request(

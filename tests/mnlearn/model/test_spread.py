@@ -35,9 +35,7 @@ def test_the_sum_score_changes_and_no_chance_among_rows_of_one_sum(sizes, squeez
     truth = special.softmax(np.log(before) - squeeze * (sums - 0.45 * sums.max()) ** 2)
     table = rng.choice(states, 20_000, p=truth)
 
-    after = chances(
-        with_shared_coupling(model, analysis.check_model(model, table), encode(table)), states
-    )
+    after = chances(with_shared_coupling(model, analysis.check_model(model, table)), states)
 
     np.testing.assert_allclose(np.bincount(sums, after), np.bincount(sums, truth), atol=0.015)
     within = [each / np.bincount(sums, each)[sums] for each in (before, after)]
