@@ -99,6 +99,14 @@ class Evidence:
             return np.ones(len(first))
         return self.effects[first, second].astype(float) / self.inflation
 
+    def column_effects(self, columns: Indices | int) -> Floats:
+        """Return how many rows tell as much of these columns as one independent row would.
+
+        That is more than is typical for a column that stays as it was, such as a person's sex.
+        """
+        own = 1.0 if self.effects is None else self.effects[columns, columns]
+        return np.maximum(own, np.full(np.shape(columns), self.inflation))
+
     def describe(self) -> list[str]:
         """Return a sentence for each correction; there is none for plain independent rows."""
         sentences = []

@@ -56,22 +56,20 @@ def find_copies(data: BinaryData, candidates: Mask) -> dict[int, int]:
     for group in alike.values():
         originals: dict[tuple[int, bytes], int] = {}
         for k in group if len(group) > 1 else ():
-            column, own = spins[:, k], data.spins[:, k]
+            column, gaps = spins[:, k], np.packbits(data.spins[:, k] == 0)
             column = column * np.sign(column[abs(column).argmax()])
-            key = sizes[k], column.tobytes() + np.packbits(own == 0).tobytes()
-            if originals.setdefault(key, k) != k and (
-                _log_orders(own, data) > np.log(pairs / _CHANCE)
-            ):
+            key = sizes[k], column.tobytes() + gaps.tobytes()
+            if originals.setdefault(key, k) != k and _log_orders(data, k) > np.log(pairs / _CHANCE):
                 copies[k] = originals[key]
     return copies
 
 
-def _log_orders(column: Spins, data: BinaryData) -> float:
+def _log_orders(data: BinaryData, k: int) -> float:
     """Return the logarithm of the number of ways to arrange a column's values in effective rows."""
-    seen = column != 0
-    levels = np.unique(column[seen], return_inverse=True)[1]
+    seen = data.spins[:, k] != 0
+    levels = np.unique(data.spins[seen, k], return_inverse=True)[1]
     rows = np.bincount(levels, None if data.weights is None else data.weights[seen])
-    counts = rows / (data.evidence.inflation if data.evidence else 1)
+    counts = rows / (data.evidence.column_effects(k) if data.evidence else 1)
     return float(special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum())
 
 

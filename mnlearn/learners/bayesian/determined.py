@@ -42,8 +42,10 @@ def determination(
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
     if not (likelihood.sizes[free] == 2).any():
         return power, similarity
-    rows = likelihood.seen[free]  # one that lacks a column puts its rule to no test
-    root, unexplained = _least_squares(likelihood, covariance, free, rows)
+    # A row that lacks a column puts its rule to no test, nor does a visit where it stays as it was.
+    fresh = likelihood.evidence.inflation / likelihood.evidence.column_effects(free)
+    rows = likelihood.seen[free] * fresh
+    root, unexplained = _least_squares(likelihood, covariance, free, rows, fresh)
     if few := np.median(rows) < _AMPLE * len(free):
         # A repeated row puts a rule to no new test.
         within, tests = covariance[np.ix_(free, free)], likelihood.weights.clip(0, 1).sum()
@@ -66,7 +68,7 @@ def determination(
 
 
 def _least_squares(
-    likelihood: Likelihood, covariance: Singles, free: Indices, rows: Floats
+    likelihood: Likelihood, covariance: Singles, free: Indices, rows: Floats, fresh: Floats
 ) -> tuple[Floats, Floats]:
     """Return a root of the `free` nodes' precision, and a bound on each one's unexplained share."""
     matrix, ridge = covariance[np.ix_(free, free)].astype(float), _ROUNDING * np.sqrt(len(free))
@@ -81,7 +83,7 @@ def _least_squares(
         # Independent columns would break a node's rule in about this many rows. So it holds by
         # chance with e to the minus that, and there are under (2en / k)^k rules among k columns.
         squares = ((root[low] @ root.T / precision[low, None]) ** 2).clip(max=1)  # of the slopes
-        breaks = likelihood.weights.sum() / 4 * squares @ variance
+        breaks = likelihood.weights.sum() / 4 * fresh[low] * (squares @ variance)
         k = (squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)).clip(3)
         rules = k * (1 + np.log(2 * likelihood.n / k))
         bound[low] = np.where(breaks > rules, bound[low].clip(left_out), 1)

@@ -93,3 +93,13 @@ def test_the_design_effect_is_the_variance_of_a_simulated_score(towns):
     truth = products.var() / len(rest) / rest.var() ** 2
     found = of_clusters(Scores(scores, scores != 0, None, False, terms), school)
     assert found.effects.mean() == pytest.approx(truth, rel=0.2)
+
+
+@pytest.mark.parametrize("people", [8, 16])
+def test_few_peoples_fixed_traits_neither_determine_nor_copy_each_other(people):
+    def case(rng):
+        person = np.arange(people).repeat(20)
+        table = np.c_[rng.random((people, 16))[person], rng.random((len(person), 8))] < 0.5
+        return table, {"clusters": person}
+
+    assert mean_edges(map(case, map(np.random.default_rng, range(10)))) <= 0.2

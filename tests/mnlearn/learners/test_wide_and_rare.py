@@ -76,7 +76,7 @@ def test_rare_columns_that_are_equal_by_chance_are_no_edges():
 
 def test_a_copy_that_chance_cannot_explain_is_an_edge_in_the_same_table():
     table = np.random.default_rng(0).random((30, 60)) < 0.06
-    table[:, :2] = (np.arange(30) % 3 == 0)[:, None]
+    table[:, :2] = (np.random.default_rng(1).permutation(30) < 10)[:, None]
     with pytest.warns(DataWarning, match="duplicate columns"):
         fit = BayesianIsing().fit(table)
     assert np.argwhere(np.triu(fit.adjacency_)).tolist() == [[0, 1]]
