@@ -28,6 +28,7 @@ _FITTED_ROWS = 200  # at least, from the lowest sum up
 # Of the rows have one sum where it is fixed, as in "choose five", with slips. A sum of 1 needs
 # more, since "tick at least one" is the commoner cause.
 _FIXED = 0.75, 0.95
+_CEILING = 0.25  # of the rows at a low greatest sum: columns exclude each other, as dummies do
 _SLIPS = 60  # at most, or some of them would have lowered the sum
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
@@ -85,6 +86,9 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
         slipped = short and least > 2 and others < counts[least]  # a fixed sum, missed either way
         slips = min(_SLIPS, _ENOUGH * (top.sum() - least) / least)  # high sums slip down sooner
         if slipped or others < min((1 - _FIXED[least == 1]) * cases.sum(), slips):
+            continue
+        highest = np.flatnonzero(counts)[-1]
+        if least < highest < top.sum() / 2 and counts[highest] > _CEILING * counts.sum():
             continue
         gain, expected = _cliff(counts[:-1], least)
         lowest, above = (judged * (sums == least + step) for step in (0, 1))

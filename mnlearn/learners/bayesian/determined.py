@@ -14,6 +14,7 @@ from mnlearn.learners.bayesian.pairs import Pairs
 
 HALF = 0.5  # the usual power, since the pseudo-likelihood counts each pair twice
 _DETERMINED = 1 / 3  # the unexplained share under which the power rises; ½ spoils calibration
+_TOGETHER = 2  # times the sum of a node's squared correlations, which a loose rule explains
 _CONFIDENCE = 0.95  # of the upper bound on that share, so that few rows determine nothing by chance
 _OWN_ERROR = 0.5  # of that on rows left out; the rest is blamed on the lack of shrinkage
 _AMPLE = 4  # rows a column, with which least squares on all columns sees the short rules too
@@ -30,18 +31,19 @@ _LOOSE = 2  # imagined edges that are no strict rules
 
 def determination(
     likelihood: Likelihood, covariance: Singles, similarity: Singles, allowed: Mask
-) -> tuple[Floats, Singles]:
-    """Return the power of each node's likelihood, and the similarity, which is mended in place.
+) -> tuple[Floats, Mask]:
+    """Return the power of each node's likelihood, and the nodes that follow a looser rule.
 
     A pair's two regressions repeat each other only as far as their responses are left uncertain,
     so the power rises from ½ to 1 as the others determine a node. Least squares judges that, since
-    a cautious fit would never find the joint solution. Between determined nodes, similarity gives
-    way to the partial correlation: two dummies of a set are alike, yet exclude each other.
-    This costs n³ once, and m n² where it finds such nodes.
+    a cautious fit would never find the joint solution. Between determined nodes, `similarity` gives
+    way, in place, to the partial correlation: two dummies of a set are alike, yet exclude each
+    other. This costs n³ once, and m n² where it finds such nodes.
     """
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
+    loose = np.zeros(len(allowed), bool)
     if not (likelihood.sizes[free] == 2).any():
-        return power, similarity
+        return power, loose
     # A row that lacks a column puts its rule to no test, nor does a visit where it stays as it was.
     fresh = likelihood.evidence.inflation / likelihood.evidence.column_effects(free)
     rows = likelihood.seen[free] * fresh
@@ -64,7 +66,11 @@ def determination(
     unit = (root[found] / np.linalg.norm(root[found], axis=1, keepdims=True)).astype(np.float32)
     trust, block = (_MOST_TRUST * (1 - overlap) ** 2).astype(np.float32), np.ix_(nodes, nodes)
     similarity[block] -= np.minimum.outer(trust, trust) * (unit @ unit.T + similarity[block])
-    return power, similarity
+    # In a looser rule too, the columns explain far more together than one by one.
+    inverse = 1 / covariance.diagonal()[free].clip(_ROUNDING)
+    singly = covariance[np.ix_(free, free)] ** 2 @ inverse * inverse - 1
+    loose[free] = judged & (power[free] == HALF) & (1 - unexplained > _TOGETHER * singly)
+    return power, loose
 
 
 def _least_squares(

@@ -47,7 +47,8 @@ class Propagation:
     ) -> None:
         self.likelihood, self.covariance = likelihood, covariance
         self.prior, self._required = prior, required
-        self.power, self.similarity = determined.determination(
+        self.similarity = similarity
+        self.power, self._loose = determined.determination(
             likelihood, covariance, similarity, allowed
         )
         none = np.empty(0, np.intp)
@@ -110,14 +111,13 @@ class Propagation:
     def stretches(self) -> Floats:
         """Return a factor for each pair's mean: 1, unless its rows bound it on one side only."""
         pairs, marginals = self.pairs, self.marginals()
-        power, mean = self._powers, self.sign * marginals.moments()[0]
-        edges, ties = marginals.inclusion > 0.5, (power[pairs.ends] > determined.HALF).all(axis=0)
-        ridge = self.site_precision / power
-        factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, edges & ties)
-        factors += determined.strictness(
-            self.likelihood, pairs, mean, self.precision, edges & ~ties
-        )
-        return np.minimum(factors, LARGEST / abs(mean).clip(1, LARGEST))
+        mean, edges = self.sign * marginals.moments()[0], marginals.inclusion > 0.5
+        kinds = self.power > determined.HALF, self._loose
+        firm, loose = (nodes[pairs.first] & nodes[pairs.second] for nodes in kinds)
+        ridge, ties = self.site_precision / self._powers, edges & (firm | loose)
+        factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, ties)
+        strict = determined.strictness(self.likelihood, pairs, mean, self.precision, edges & ~firm)
+        return np.minimum(np.maximum(factors, 1 + strict), LARGEST / abs(mean).clip(1, LARGEST))
 
     def _evidence(self) -> Floats:
         return evidence(self.precision, self.sign * self.shift)

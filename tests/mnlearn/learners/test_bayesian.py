@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from mnlearn import BayesianIsing, ELasso, IsingModel, StepwiseIsing, read_table
@@ -158,6 +158,21 @@ def test_order_and_coding_do_not_matter_among_dummies():
     other = BayesianIsing().fit(((2 * X - 1) * signs)[:, order])
     expected = BayesianIsing().fit(X).posterior_mean_ * np.outer(signs, signs)
     np.testing.assert_allclose(other.posterior_mean_, expected[np.ix_(order, order)], atol=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fixed_sum_with_slips_gets_the_coupling_of_a_regression_on_that_sum(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((3000, 20)).argsort(axis=1) < 5) ^ (rng.random((3000, 20)) < 0.01)
+    own = LogisticRegression(C=1e6).fit(X[:, 1:].sum(axis=1, keepdims=True), X[:, 0]).coef_.item()
+    found = BayesianIsing().fit(X[:600]).posterior_mean_[np.triu_indices(20, 1)]
+    assert 4 * found.mean() == pytest.approx(own, rel=0.2)
+
+
+def test_a_constant_column_keeps_half_a_row_of_its_other_value():
+    X = np.c_[np.zeros(48, int), np.random.default_rng(0).integers(2, size=(48, 3))]
+    chance = special.expit(2 * BayesianIsing().fit(X).averaged_model_.fields[0])
+    assert chance == pytest.approx(0.5 / 49, rel=0.05)
 
 
 def powers(X, allowed=True):

@@ -239,6 +239,14 @@ def test_the_model_of_dummies_less_a_rare_first_level_stands_for_their_own_rows(
     assert rows.sum(axis=1).mean() == pytest.approx(table.sum(axis=1).mean(), abs=0.05)
 
 
+def test_two_sets_of_dummies_whose_first_levels_seldom_meet_are_no_selection():
+    rng = np.random.default_rng(0)
+    carrier, origin = rng.integers(8, size=1500), rng.integers(3, size=1500)
+    origin[(carrier == 0) & (origin == 0) & (rng.random(1500) < 0.9)] = 1
+    table = np.c_[np.eye(8)[carrier, 1:], np.eye(3)[origin, 1:]]
+    assert BayesianIsing().fit(table).evidence_.selection is None
+
+
 def test_dummies_and_whole_populations_are_no_selection():
     dummies = np.eye(8, dtype=int)[np.random.default_rng(0).integers(8, size=len(CHAIN)), 1:]
     assert not any(evidence(X).selection for X in (CHAIN, dummies, np.c_[CHAIN, dummies]))
