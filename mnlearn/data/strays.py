@@ -14,6 +14,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import gammainc
 
 from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
@@ -23,6 +24,7 @@ from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_orde
 
 _STEEP = 4  # no real column has so many times the cells of one number at the next
 _HOLE = 16  # the smallest that is doubted
+_CHANCE = 0.02  # under which real numbers do not meet at a code
 _ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
 _RATING = 10  # no rating scale goes beyond this
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
@@ -71,6 +73,7 @@ class Strays:
         worded = cells and str in map(type, held.keys() - keys.values() - set(self._valid))
         among_words = worded and all(map(is_code, cells)) and not scale_order(held)
         piles = _piles(cells) + _sunken(cells, zero=role == "aside")
+        piles += _aimed(cells) if role != "weights" else []
         if certain := list(cells) if among_words else piles:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
         ends = [*_ends(_people(cells, column), 1), *_ends(cells, -1)]
@@ -246,7 +249,7 @@ def _hole(rest: Cells, end: list[float], cells: int) -> float:
     trails = near and thin and tail[0] - first < FEW
     if first < 0 <= tail[0] and not trails:  # a change of sign is a hole, but not in a thin tail
         signed = first in _SIGNED and near and (end != [-1] or tail[0] == 0)
-        if is_code(first) and not signed:
+        if is_code(first) and (not signed or (end == [-1] and rest.keys() == {0, 1})):
             return math.inf
         if first not in _SIGNED:
             return hole
@@ -294,6 +297,21 @@ def _piles(cells: Cells) -> list[float]:
         if cells[number] > 2 * _STEEP and abs(number) > _RATING and is_code(number)
         if cells[number] > _STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
     ]
+
+
+def _aimed(cells: Cells) -> list[float]:
+    """Return the codes at an end that recur, where a thin tail would hardly hit one number twice.
+
+    Those from 0 to 100 do not count: ages, counts and percentages do end there.
+    """
+    found, line = [], list(cells)
+    for code, *tail in (line[: FEW + 1], line[: -FEW - 2 : -1]) if len(line) > MOST_POINTS else ():
+        outside = code < 0 <= tail[0] or abs(code) > max(100, abs(tail[0]))
+        if outside and cells[code] > 1 and is_code(code):
+            grain = 1 if _are_whole(tail) else 0.1
+            due = sum(cells[number] for number in tail) * grain / abs(code - tail[-1])
+            found += [code] * bool(due < 1 and gammainc(cells[code], due) < _CHANCE)
+    return found
 
 
 def _sunken(cells: Cells, zero: bool) -> list[float]:

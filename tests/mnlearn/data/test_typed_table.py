@@ -114,6 +114,17 @@ def test_ordinary_columns_keep_every_cell(rows):
     assert read_table(np.transpose(table)).notna().sum().sum() == rows * len(table)
 
 
+@pytest.mark.parametrize(("name", "code"), [("pay", 9999), ("age", -9), ("sex", -1)])
+def test_a_code_is_refused_in_a_small_table_of_wide_or_signed_measures(name, code):
+    for rng in map(np.random.default_rng, range(5)):
+        table = pd.DataFrame(rng.normal(0, 9, (50, 3)).round(), columns=["u", "v", "w"])
+        table = table.assign(pay=rng.integers(900, 8500, 50), age=rng.integers(25, 55, 50))
+        table = table.assign(sex=np.arange(50) % 2)[[name, "u", "v", "w"][: 4 - 2 * (code == -1)]]
+        table.loc[[3, 20, 41], name] = code
+        with pytest.raises(ValueError, match=f"{code} may mark a missing value in '{name}'"):
+            read_table(table)
+
+
 @pytest.mark.parametrize("number", [9, 99])
 @pytest.mark.parametrize("mean", [0.5, 2, 20])
 def test_a_nine_in_a_table_of_counts_is_a_count(number, mean):
