@@ -1,6 +1,7 @@
-"""A pass over the XML of xlsx and ods sheets: refuse vast ones, and turn errors into text.
+"""A pass over the XML of xlsx and ods sheets: refuse vast ones, and mark what calamine would miss.
 
-It searches the bytes, since parsing them in Python takes several times as long as the reading.
+That is a formula with no stored value, and an error in ods. The pass searches the bytes, since
+parsing them in Python takes several times as long as the reading.
 """
 
 import html
@@ -25,7 +26,7 @@ class Survey(NamedTuple):
 
 
 def surveyed(content: bytes, sheet: str | None) -> tuple[bytes, dict[str, Survey]]:
-    """Return the workbook with its errors as text, and a survey of each sheet that may be read."""
+    """Return the workbook with #N/A in such cells, and a survey of each sheet that may be read."""
     book = zipfile.ZipFile(io.BytesIO(content))
     surveys: dict[str, Survey] = {}
     changed: dict[str, bytes] = {}
@@ -71,15 +72,12 @@ def _xlsx_sheet(xml: bytes, title: str) -> tuple[bytes, Survey]:
 
     def as_text(cell: re.Match[bytes]) -> bytes:
         place = b"".join(re.findall(rb"\sr=\S\w+\S", cell[1]))
-        error = re.search(b">(%s)<" % _ERROR, cell[0])
-        return tags(b'<c%s t="str"><v>%s</v></c>') % (place, error[1] if error else b"#N/A")
+        return tags(b'<c%s t="str"><v>#N/A</v></c>') % place
 
     unsaved = 0
     if tags(b"<f") in xml:  # a formula that gave "" has the type "str"
         bare = rb"<c\b((?![^>]*\st=.str)[^>]*)>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*"
         xml, unsaved = re.subn(tags(bare + rb"(?:<v\s*/>|<v></v>)?\s*</c>"), as_text, xml)
-    if re.search(rb"t=[\"']e[\"']", xml):
-        xml = re.sub(tags(rb"(?s)<c(\s[^>]*?\bt=.e\b[^>]*)(?<!/)>.*?</c>"), as_text, xml)
     filled = re.findall(tags(rb"<c\s[^>]*?\br=.([A-Z]+)(\d+)[^>/]*>\s*<(?!/)"), xml)
     last = max((int(row) for _, row in filled), default=0)
     letters = max({column for column, _ in filled}, key=lambda c: (len(c), c), default=b"")

@@ -1,26 +1,23 @@
 """From a workbook (xlsx, xls or ods) to numbered rows of cells.
 
-Calamine reads the cells, but gives an error as an empty one, and builds a sheet up to its last
-value. So xlsx and ods are first measured, and get their errors as text; xlrd finds those of xls.
+Calamine builds a sheet up to its last value, so xlsx and ods are first measured.
 """
 
 import io
-import re
 import zipfile
 from datetime import date, datetime, time
 from typing import IO
 
-from python_calamine import CalamineError, SheetTypeEnum, SheetVisibleEnum, load_workbook
+from python_calamine import CalamineError, CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
 
 from mnlearn.common.wording import counted
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.sheet_xml import Survey, surveyed
 from mnlearn.data.thresholds import is_most
+from mnlearn.data.wordings import ERROR_CELL
 
 _WHOLE = {float(number): str(number) for number in range(101)}  # most cells, at a look-up's cost
-# In xls: a BOOLERR record with its error flag, or a FORMULA record whose result is an error.
-_ERROR_RECORD = re.compile(rb"\x05\x02.\0.{7}\x01|\x06\0.{8}\x02.{5}\xff\xff", re.DOTALL)
 
 
 def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list[Row]:
@@ -35,7 +32,12 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
             raise ValueError(f"there is no sheet {sheet!r}, only {listing(titles)}")
         hidden = [page.name for page in sheets if page.visible != SheetVisibleEnum.Visible]
         wanted = [sheet] if sheet else [t for t in titles if t not in hidden] or titles
-        pages = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in wanted}
+        pages = {
+            t: book.get_sheet_by_name(t, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            for t in wanted
+        }
     except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError):
         raise ValueError(
             "this is a damaged or encrypted workbook, or a zip file to unpack first"
@@ -49,8 +51,6 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
         shown = listing((repr(t) + " (hidden)" * (t in hidden) for t in titles), quote=False)
         notices.append(f"read sheet {title!r} of {shown}; choose another with --sheet")
     rows = [[(type(v) is float and _WHOLE.get(v)) or _text(v) for v in row] for row in pages[title]]
-    if title not in surveys and any("" in cells for cells in rows):
-        _restore_errors(rows, content, title)
     height, unsaved = surveys.get(title, Survey())
     if unsaved:
         message = (
@@ -67,25 +67,6 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
 def _text(value: object) -> str:
     if type(value) is float:
         return str(int(value) if value.is_integer() else value)
+    if type(value) is CellError:
+        return value.value if ERROR_CELL.fullmatch(value.value.lower()) else "#N/A"
     return str(datetime.combine(value, time()) if type(value) is date else value).strip()
-
-
-def _restore_errors(rows: list[list[str]], content: bytes, title: str) -> None:
-    """Write the errors of a binary workbook, such as #DIV/0!, into `rows`."""
-    import xlrd
-
-    lenient = {"logfile": io.StringIO(), "ignore_workbook_corruption": True}
-    try:
-        records = xlrd.compdoc.CompDoc(content, **lenient).get_named_stream("Workbook")
-        if records and not _ERROR_RECORD.search(records):  # xlrd is slow
-            return
-        book = xlrd.open_workbook(file_contents=content, on_demand=True, **lenient)
-        page = book.sheet_by_name(title)
-    except Exception:  # xlrd has no class for what a damaged file raises
-        raise ValueError(
-            "empty cells cannot be told from errors in this workbook; save it as xlsx"
-        ) from None
-    for i, cells in enumerate(rows[: page.nrows]):
-        for j, kind in enumerate(page.row_types(i, 0, len(cells))):
-            if kind == xlrd.XL_CELL_ERROR:
-                cells[j] = xlrd.error_text_from_code.get(page.cell_value(i, j), "#N/A")

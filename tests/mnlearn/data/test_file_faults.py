@@ -63,19 +63,22 @@ def test_the_errors_of_xls_are_text():
 
 
 @pytest.mark.parametrize("prefix", ["", "x:"])
-def test_the_errors_of_xlsx_are_text_also_new_ones(prefix):
+@pytest.mark.parametrize(
+    ("error", "text"), [("#SPILL!", "#SPILL!"), ("#FEHLER", "#N/A"), ("", "#N/A")]
+)
+def test_the_errors_of_xlsx_are_text_also_new_ones(prefix, error, text):
     book = openpyxl.Workbook()
     for row in [["a", "b"], [1, "#REF!"], ["#NUM!", None], [0, "=A1>1"]]:
         book.active.append(row)
 
     def edit(xml):
-        xml = xml.replace("#NUM!", "#SPILL!").replace("</", "\0").replace("<", "<" + prefix)
+        xml = xml.replace("#NUM!", error).replace("</", "\0").replace("<", "<" + prefix)
         return xml.replace("\0", "</" + prefix).replace(
             "xmlns=", "xmlns:x=" if prefix else "xmlns="
         )
 
     content = edited(saved(book.save), "sheet1", edit)
-    assert cells(content) == [["a", "b"], ["1", "#REF!"], ["#N/A", ""], ["0", "#N/A"]]
+    assert cells(content) == [["a", "b"], ["1", "#REF!"], [text, ""], ["0", "#N/A"]]
 
 
 @pytest.mark.parametrize(
