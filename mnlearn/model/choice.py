@@ -80,18 +80,18 @@ def _trials(
     """Yield the `_candidates`, checked, and then some of them with the spread of the sums."""
     tried = []
     for candidate in _candidates(network, means, data, prevalences):
-        yield (last := _checked(candidate, data, prevalences))
-        tried.append(last)
+        tried.append(_checked(candidate, data, prevalences))
+        yield tried[-1]
     doing("Matching the model's sum score to the table's")
     thin = next((each for each in tried if each.model.origin == THIN), None)
     if thin and thin.check.fitted_variance < thin.check.observed_variance:
         wider = stretched(thin.model, thin.check, _filled(thin.model, data))
-        yield (last := _checked(wider, data, prevalences))
+        yield _checked(wider, data, prevalences)
     start = min(tried, key=lambda each: each.check.correlation_error)
-    for _ in range(_STEPS if data.n <= _WIDEST and last.miss > 1 else 0):
+    for _ in range(_STEPS if data.n <= _WIDEST else 0):
         shared = with_shared_coupling(start.model, start.check)
         yield (last := _checked(shared, data, None))
-        if last.miss <= 1 or _variance_error(last.check) >= _variance_error(start.check):
+        if _variance_error(last.check) >= _variance_error(start.check):
             return
         start = last
 
