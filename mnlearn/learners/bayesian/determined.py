@@ -4,6 +4,8 @@ Their couplings are useful only together, and large. Three things that suit othe
 them down: halving the log-likelihood, signs from similarity, and a quadratic likelihood.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg, sparse, special
 from scipy.sparse import csgraph
@@ -29,10 +31,22 @@ _FULL = 10  # rows expected in a pair's rarest cell, with which it need not be l
 _LOOSE = 2  # imagined edges that are no strict rules
 
 
+class Rules(NamedTuple):
+    """The `power` of each node's likelihood, and the nodes that follow only a `loose` rule."""
+
+    power: Floats
+    loose: Mask
+
+    @property
+    def firm(self) -> Mask:
+        """The nodes that the others determine."""
+        return self.power > HALF
+
+
 def determination(
     likelihood: Likelihood, covariance: Singles, similarity: Singles, allowed: Mask
-) -> tuple[Floats, Mask]:
-    """Return the power of each node's likelihood, and the nodes that follow a looser rule.
+) -> Rules:
+    """Find the nodes that follow a rule.
 
     A pair's two regressions repeat each other only as far as their responses are left uncertain,
     so the power rises from ½ to 1 as the others determine a node. Least squares judges that, since
@@ -43,7 +57,7 @@ def determination(
     free, power = np.flatnonzero(allowed.any(axis=1)), np.full(len(allowed), HALF)
     loose = np.zeros(len(allowed), bool)
     if not (likelihood.sizes[free] == 2).any():
-        return power, loose
+        return Rules(power, loose)
     # A row that lacks a column puts its rule to no test, nor does a visit where it stays as it was.
     fresh = likelihood.evidence.inflation / likelihood.evidence.column_effects(free)
     rows = likelihood.seen[free] * fresh
@@ -70,7 +84,7 @@ def determination(
     inverse = 1 / covariance.diagonal()[free].clip(_ROUNDING)
     singly = covariance[np.ix_(free, free)] ** 2 @ inverse * inverse - 1
     loose[free] = judged & (power[free] == HALF) & (1 - unexplained > _TOGETHER * singly)
-    return power, loose
+    return Rules(power, loose)
 
 
 def _least_squares(

@@ -7,6 +7,7 @@ import numpy as np
 from mnlearn.common.parallel import progress
 from mnlearn.common.types import Floats, Mask
 from mnlearn.learners.bayesian.core import CorePrior, membership
+from mnlearn.learners.bayesian.determined import determination
 from mnlearn.learners.bayesian.likelihood import Likelihood
 from mnlearn.learners.bayesian.ordered import OrderedLikelihood
 from mnlearn.learners.bayesian.ordered_propagation import OrderedPropagation
@@ -20,6 +21,7 @@ NEGLIGIBLE = 0.01  # the inclusion under which a pair of a wider table is left o
 _MEAN_PARTNERS = 64  # at most in a wider table, which may always fit as many pairs as that one
 _SWEEPS = 50  # at most
 _SETTLED = 0.1  # standard errors between a pair's posterior mean and those of its ends
+_SETTLED_RULES = 0.02  # the couplings of a rule grow only together, each by very small steps
 _ROUNDS, _ROUND_SWEEPS = 12, 3  # of screening at most, and the sweeps after each
 _FEW_FOUND, _FEW_EXPECTED = 0.01, 0.1  # screening ends once a round adds less to the edges
 
@@ -36,7 +38,7 @@ def infer(likelihood: Likelihood, allowed: Mask, required: Mask) -> tuple[PairPo
     if screened:
         _grow(state, allowed)
     for _ in progress(range(_SWEEPS), label="posterior"):
-        if state.sweep() < _SETTLED:
+        if state.sweep() < (_SETTLED_RULES if state.rules.firm.any() else _SETTLED):
             break
     state.conclude()
 
@@ -56,13 +58,16 @@ def _start(likelihood: Likelihood, allowed: Mask, required: Mask) -> Propagation
     """Return a state without pairs. Within the core, similarity ignores the other columns."""
     covariance, similarity = covariance_and_similarity(likelihood)
     kind = OrderedPropagation if isinstance(likelihood, OrderedLikelihood) else Propagation
-    prior = CorePrior(
-        membership(likelihood, covariance, allowed.sum(axis=1) > 0), allowed, kind.slab
-    )
+    rules = determination(likelihood, covariance, similarity, allowed)
+    inside = membership(likelihood, covariance, allowed.sum(axis=1) > 0)
+    inside[rules.firm | rules.loose] = 1  # however faint their plain correlations are
+    prior = CorePrior(inside, allowed, kind.slab)
     if prior.divided:
         core = np.flatnonzero(prior.core)
-        similarity[np.ix_(core, core)] = covariance_and_similarity(likelihood, core)[1]
-    return kind(likelihood, covariance, similarity, prior, allowed, required)
+        block, firm = np.ix_(core, core), rules.firm[core]
+        own = covariance_and_similarity(likelihood, core)[1]
+        similarity[block] = np.where(np.outer(firm, firm), similarity[block], own)
+    return kind(likelihood, covariance, similarity, rules, prior, required)
 
 
 def _matter(state: Propagation) -> Mask:

@@ -41,16 +41,13 @@ class Propagation:
         likelihood: Likelihood,
         covariance: Singles,
         similarity: Singles,
+        rules: determined.Rules,
         prior: CorePrior,
-        allowed: Mask,
         required: Mask,
     ) -> None:
         self.likelihood, self.covariance = likelihood, covariance
         self.prior, self._required = prior, required
-        self.similarity = similarity
-        self.power, self._loose = determined.determination(
-            likelihood, covariance, similarity, allowed
-        )
+        self.similarity, self.rules, self.power = similarity, rules, rules.power
         none = np.empty(0, np.intp)
         self.pairs = Pairs(none, none, likelihood.n, len(likelihood.ridge))
         self.theta = likelihood.independent_effects().ravel()
@@ -112,7 +109,7 @@ class Propagation:
         """Return a factor for each pair's mean: 1, unless its rows bound it on one side only."""
         pairs, marginals = self.pairs, self.marginals()
         mean, edges = self.sign * marginals.moments()[0], marginals.inclusion > 0.5
-        kinds = self.power > determined.HALF, self._loose
+        kinds = self.rules.firm, self.rules.loose
         firm, loose = (nodes[pairs.first] & nodes[pairs.second] for nodes in kinds)
         ridge, ties = self.site_precision / self._powers, edges & (firm | loose)
         factors = determined.stretches(self.likelihood, pairs, self.theta, ridge, ties)

@@ -169,6 +169,21 @@ def test_a_fixed_sum_with_slips_gets_the_coupling_of_a_regression_on_that_sum(se
     assert 4 * found.mean() == pytest.approx(own, rel=0.2)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_set_of_dummies_beside_a_lopsided_one_is_not_taken_for_noise(seed):
+    rng = np.random.default_rng(seed)
+    roles = rng.choice(10, 1200, p=[0.46, *[0.06] * 9])
+    X = np.c_[np.eye(30)[rng.integers(30, size=1200)], np.eye(10)[roles]]
+    fit = BayesianIsing().fit(X[:600])
+    assert abs(fit.couplings_[:30, 30:]).max() < 0.2 * abs(fit.couplings_[:30, :30]).mean()
+    assert fit.score(X[600:]) > -0.2
+
+
+def test_dummies_with_few_rows_each_are_all_joined():
+    X = np.eye(48)[np.random.default_rng(0).permutation(816)[:408] % 48]
+    assert BayesianIsing().fit(X).adjacency_.sum() == 48 * 47
+
+
 def test_a_constant_column_keeps_half_a_row_of_its_other_value():
     X = np.c_[np.zeros(48, int), np.random.default_rng(0).integers(2, size=(48, 3))]
     chance = special.expit(2 * BayesianIsing().fit(X).averaged_model_.fields[0])
