@@ -25,6 +25,8 @@ from mnlearn.learners.bayesian import BayesianIsing
 from mnlearn.learners.bayesian.posterior import PairPosteriors
 from mnlearn.learners.covariates import Covariates
 from mnlearn.learners.elasso import ELasso
+from mnlearn.model.choice import AVERAGED
+from mnlearn.model.levels import varied
 
 State = dict[str, Any]
 
@@ -81,6 +83,10 @@ def _bayesian(state: State) -> None:
         if "model_" not in state and not old._covariates.labels:
             old._full_prevalences = old._completed_prevalences(search=True)
             old.model_ = NetworkLearner._joint_model(old, old._network())
+        if "averaged_model_" not in state and not varied(old._data).all():  # then with no half row
+            means = old.posterior_mean_
+            fields = old._fields(means)[0]
+            old.averaged_model_ = old._network().with_parameters(means, fields, AVERAGED)
         state.update(vars(old))
 
 

@@ -45,7 +45,7 @@ def with_shared_coupling(model: IsingModel, check: ModelCheck) -> IsingModel:
 
     A prior shrinks every coupling, and so lets a sum vary that the table holds nearly fixed, as
     dummies do. No chance changes among the rows of one sum, so the `check` has all that is needed.
-    Constant columns take part, since the half row that each is granted adds up in a small table.
+    Constant columns take part, since their chances of the other value add up in a small table.
     """
     observed, fitted = check.sum_scores[["observed", "fitted"]].to_numpy().T
     centre = observed @ np.arange(len(observed))

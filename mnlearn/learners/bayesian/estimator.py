@@ -22,6 +22,7 @@ from mnlearn.learners.evidence import cluster_labels, evidence_of, tell
 from mnlearn.model import IsingModel
 from mnlearn.model.choice import AVERAGED, simplest_model
 from mnlearn.model.edges import pair_table
+from mnlearn.model.levels import varied
 
 
 @dataclass(eq=False, repr=False)
@@ -152,7 +153,10 @@ class BayesianIsing(NetworkLearner):
     @cached_property
     def averaged_model_(self) -> IsingModel:
         """The model of `posterior_mean_`, with the fields that best predict each cell."""
-        fields = self._fields(self.posterior_mean_)[0]
+        fields, data = self._fields(self.posterior_mean_)[0], self._data
+        if data.is_binary:  # a constant column is granted half a row of its other value
+            granted = np.sign(fields) * np.log(2 * self.evidence_.effective_rows + 1) / 2
+            fields = np.where(varied(data) | ~data.spins.any(axis=0), fields, granted)
         return self._network().with_parameters(self.posterior_mean_, fields, AVERAGED)
 
     @cached_property

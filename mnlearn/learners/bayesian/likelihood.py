@@ -155,8 +155,7 @@ class Likelihood:
 
     def fit_fields(self, couplings: sparse.csr_array) -> tuple[Floats | list[Floats], Floats]:
         """Return the fields that best predict each cell, and the covariates' effects on them."""
-        constant = (abs(self.means) > 1 - 1e-12)[:, None]  # keeps half a row of the other value
-        effects = np.where(constant, self.independent_effects(), self._fit_effects(couplings))
+        effects = self._fit_effects(couplings)
         return effects[:, 0] - couplings @ self.means, effects[:, 1:]
 
     def _fit_effects(self, couplings: sparse.csr_array, imagined: Floats | float = 0.0) -> Floats:
