@@ -98,6 +98,7 @@ def of_series(table: Scores, runs: Indices | None = None) -> Dependence:
     plain = table._replace(weights=None)
     excess = _excess(plain, residuals, blocks, _bartlett(lags * within))
     effects = np.maximum(_bartlett(lags) * excess, _under_shifts(residuals)).clip(1)
+    effects = _with_proxies(effects, guess, centred)
     spectrum, skew = _spectrum(1, lags, m), _skew(plain, residuals, blocks // 2)
     return _summarised(effects, spectrum, np.ones(len(spectrum)), skew, block)
 
@@ -132,8 +133,9 @@ def of_clusters(table: Scores, clusters: Indices) -> Dependence:
         return effects * _excess(table, columns, clusters, effects), alike, lags
 
     centred = standardised(centred_of(table))
-    residuals = _residuals(centred, effects_of(centred)[0], clusters % _PARTS)
+    residuals = _residuals(centred, guess := effects_of(centred)[0], clusters % _PARTS)
     effects, alike, lags = effects_of(residuals)
+    effects = _with_proxies(effects, guess, centred)
     rows, mean = sizes**2 / np.bincount(clusters, squares), min(alike.mean(), 1)
     between, within = 1 + (rows - 1) * (1 - shares) * mean, _spectrum(1 - mean, lags, m)
     counts = np.r_[np.ones(len(rows)), np.full(len(within), (rows - 1).sum() / len(within))]
@@ -200,6 +202,16 @@ def _residuals(centred: Singles, effects: Singles, parts: Indices) -> Singles:
             correlations[np.ix_(own, own)] + ridge, correlations[own, i]
         )
     return standardised(columns @ slopes)
+
+
+def _with_proxies(effects: Singles, plain: Singles, columns: Singles) -> Singles:
+    """Move the `effects` of unrelated pairs halfway up to those of their `plain` columns.
+
+    One end's regression leaves out the other's partners. There that column stands in for them, with
+    all their dependence, which its residual has lost.
+    """
+    unrelated = (columns.T @ columns) ** 2 <= _CLEAR**2 * plain * len(columns)
+    return np.where(unrelated, np.maximum(effects, (effects + plain) / 2), effects)
 
 
 def _autocorrelations(columns: Singles) -> Singles:

@@ -103,3 +103,12 @@ def test_few_peoples_fixed_traits_neither_determine_nor_copy_each_other(people):
         return table, {"clusters": person}
 
     assert mean_edges(map(case, map(np.random.default_rng, range(10)))) <= 0.2
+
+
+def test_a_noisy_copy_of_a_sticky_series_has_no_other_edge():
+    def case(rng):
+        table = (rng.random((1200, 24)) < 0.04).cumsum(axis=0) % 2
+        table[:, 1] = table[:, 0] ^ (rng.random(1200) < 0.15)
+        return table, {}
+
+    assert 1 <= mean_edges(map(case, map(np.random.default_rng, range(10)))) <= 1.3
