@@ -27,7 +27,7 @@ class Propagation:
 
     Attributes
     ----------
-    power : that to which each node's likelihood is raised.
+    rules : the nodes that follow one, and the power to which each node's likelihood is raised.
     theta : the coefficients at which the likelihood is expanded; see `Pairs`.
     precision, shift : each pair's likelihood from both ends, with all else integrated out, and
         tempered by its design effect.
@@ -47,7 +47,7 @@ class Propagation:
     ) -> None:
         self.likelihood, self.covariance = likelihood, covariance
         self.prior, self._required = prior, required
-        self.similarity, self.rules, self.power = similarity, rules, rules.power
+        self.similarity, self.rules = similarity, rules
         none = np.empty(0, np.intp)
         self.pairs = Pairs(none, none, likelihood.n, len(likelihood.ridge))
         self.theta = likelihood.independent_effects().ravel()
@@ -61,7 +61,7 @@ class Propagation:
         self.pairs = pairs = Pairs(*ends, old.n, len(ridge))
         sizes = np.diff(pairs.starts)
         self.layout = pairs.starts, pairs.partner, np.r_[0, np.cumsum(sizes**2)]
-        self._powers = self.power[pairs.owner]
+        self._powers = self.rules.power[pairs.owner]
         self._design_effects = self.likelihood.evidence.relative_effects(*ends)
         self.sign = np.where(self.similarity[ends] < 0, -1.0, 1.0)
         self.prior.describe(ends, abs(self.similarity[ends]).astype(float), self._required[ends])
@@ -71,7 +71,7 @@ class Propagation:
             return pairs.coefficients(fields, np.hstack([values[old.ends[:, kept]], added]))
 
         start = np.maximum(1 / _WIDEST_START, np.maximum(sizes[first], sizes[second]))
-        self.site_precision = carried(self.site_precision, np.outer(self.power, ridge), start)
+        self.site_precision = carried(self.site_precision, np.outer(self.rules.power, ridge), start)
         self.site_mean = carried(self.site_mean, 0.0, 0.0)
         self.theta = carried(self.theta, self.theta[old.fields], 0.0)
         self.information = np.empty(self.layout[2][-1])

@@ -25,8 +25,8 @@ class OutsidePairs:
 
     def __init__(self, state: Propagation, allowed: Mask) -> None:
         self._state, self._outside = state, allowed.copy()
-        precision = _both_ends(_information(state), state.power)
-        self._z = _both_ends(_scores(state), state.power)
+        precision = _both_ends(_information(state), state.rules.power)
+        self._z = _both_ends(_scores(state), state.rules.power)
         self._z /= np.sqrt(precision)
         worth = state.likelihood.evidence
         if worth.effects is not None:
@@ -107,7 +107,7 @@ def _information(state: Propagation) -> Singles:
     for node, weight in enumerate(state.information[state.layout[2][:-1]] + 1e-9):
         own = slice(pairs.fields[node, -1] + 1, pairs.starts[node + 1])
         overlap = covariance[pairs.partner[own]]
-        ridge = state.site_precision[own] / state.power[node] / weight
+        ridge = state.site_precision[own] / state.rules.power[node] / weight
         explained, matrix = overlap, overlap[:, pairs.partner[own]] + np.diag(ridge + 1e-4)
         if len(overlap):
             factor = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False)
