@@ -1,144 +1,126 @@
-"""The rows that give other statistics than plain sums and means: counts, spreads and quantiles.
+"""How surely a row sums up a block of others.
 
-Such a row needs a second sign: it stands in the table's footer, its label is unlike the others', or
-its cells are.
+A cell that equals a statistic of the block speaks for that by how seldom a case holds its number;
+one that does not speaks against it. So a summary may be rounded, leave columns out, or give an
+age's mean among sums. Evidence is in natural logarithms of odds.
 """
 
-import math
-from functools import cache, reduce
-from itertools import pairwise
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.levels import Column
-from mnlearn.data.subtotals import SURE, Summed, rarities, slack_of
-from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE
-from mnlearn.data.wordings import MOST_POINTS
+from mnlearn.data.thresholds import MANY, MOST, SAMPLE
+from mnlearn.data.wordings import MOST_POINTS, is_code
 
-_CHANCE = 0.002  # at most, that cases have the cells of rows that are taken for summaries
-_FITTING = 0.75  # of a total's cells are sums; the others may be ages or the like
-_ROUNDED = 0.051  # a whole mean of ratings may be given to one decimal
-_RATINGS = {*map(float, range(-MOST_POINTS, MOST_POINTS + 1))}
-_QUANTILES = 4  # of the statistics come first, which a case may well equal
+HINT = 3.0  # of a cell that fits roughly, and against a summary of one that does not fit
+_SHARED = 0.5  # of each cell's evidence, since columns are not independent
+_MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed
+_DECIMALS = 6
+_SUM, _VARIANCE = 0, 1  # their places among the statistics
 
 
-def footer(summed: Summed, total: Mask, odd: Mask) -> Mask:
-    """Mark the last rows, if each gives one statistic of all cases, and together they are sure.
+class Cells(NamedTuple):
+    """(m, n) numbers with NaN for gaps, and how far each may be rounded.
 
-    Quartiles, extremes, two ratings throughout and copies of cases show nothing.
+    A cell's evidence is its `rarity` if it is a sum, and else its `novelty`, since cases are often
+    middling. It is `unlike` its column if it towers over it, or is a fraction among whole numbers.
     """
-    size = len(total)
-    for start in range(max(size - FEW, size // 2 + 1), size):
-        fits, known = np.array(True), total[start:] & odd[start:]
-        for column, amounts in summed.items():
-            cells = amounts[column.codes]
-            fits = fits & _near(cells[start:, None], _statistics(cells[:start][~total[:start]]))
-            if not (fits.any(axis=1) | known).all():
-                break
-        else:
-            gains = (_rarity(summed, start) - math.log(fits.shape[1])).clip(0)
-            gains *= fits[:, _QUANTILES:].any(axis=1) & ~_copies(summed, slice(start))[start:]
-            sure = (gains[0] or odd[start]) and gains.sum() > SURE
-            sure &= not odd.any() or (odd[start:] | (gains > 0)).all()  # else its label is a case's
-            if sure or (known.any() and odd[start:].all()):
-                return np.arange(size) >= start
-    return np.zeros_like(total)
+
+    numbers: Floats
+    slack: Floats
+    rarity: Floats
+    novelty: Floats
+    unlike: Mask
+
+    @classmethod
+    def of(cls, amounts: Mapping[Column, Floats]) -> "Cells":
+        """Take the columns that tell most, given the number that each of their values is."""
+        most = np.clip(_MOST_CELLS // len(next(iter(amounts)).codes), _FEWEST_COLUMNS, MANY)
+        columns = sorted(amounts, key=lambda column: -min(len(column.counts), MANY))[:most]
+        parts = [np.array(_rarities(amounts[c], c.frequencies))[:, c.codes] for c in columns]
+        numbers, slack, rarity = np.stack(parts, axis=-1)
+        filled = np.nan_to_num(numbers)
+        towering, broken = filled > 2 * np.quantile(filled, 0.75, axis=0).clip(1), filled % 1 > 0
+        broken &= broken.mean(axis=0) < 0.25
+        # Cases do repeat one answer or one code, and stay near their neighbours or copy them.
+        repeats = (numbers[:, :, None] == numbers[:, None]).sum(axis=2).clip(1)
+        codes = filter(is_code, np.unique(numbers[(repeats > 1) & (numbers > MOST_POINTS)]))
+        rarity[np.isin(numbers, [*codes])] = 0
+        rows, jumps = filled.any(axis=1), np.zeros_like(rarity)
+        steps = np.array([_steps(numbers[rows][::way])[::way] for way in (1, -1)])
+        rarity[rows] *= np.c_[(steps > 0).any(axis=2).all(axis=0)]
+        jumps[rows] = np.log((steps.min(axis=0) / slack[rows] / 2).clip(1))
+        novelty = np.where(broken, rarity, np.fmin(rarity, jumps) / np.sqrt(repeats))
+        return cls(numbers, slack, rarity, novelty, towering | broken)
+
+    def take(self, rows: Indices | slice) -> "Cells":
+        """Return these rows."""
+        return Cells._make(part[rows] for part in self)
+
+    def evidence(self, statistics: Floats, worth: Floats | float = np.inf) -> Floats:
+        """Return the evidence that each row gives one of the (s, m, n) `statistics` in its cells.
+
+        Those open with the `moments`. A fit shows no more than it is `worth`, and gaps count once.
+        """
+        gaps, fits = np.isnan(self.numbers), abs(self.numbers - statistics) <= self.slack
+        gains = np.minimum(self.novelty, worth) * fits
+        np.copyto(gains[_SUM], self.rarity, where=fits[_SUM] & (statistics[_VARIANCE] > 0))
+        others = (gains.max(axis=0) - HINT) * ~gaps
+        best = np.where(fits, gains, others).sum(axis=2).max(axis=0)
+        return best + (self.rarity * gaps).max(axis=1).clip(0, best.clip(0))
+
+    def of_block(self, block: Floats, labelled: bool = False) -> Floats:
+        """Return the evidence that each row gives a moment or a quantile of the `block`'s numbers.
+
+        Quartiles and extremes show nothing, as cases have them. A cell that towers over ratings, or
+        is `labelled`, may be a little off the sum. If both hold, it may count any of the answers.
+        """
+        counts, sums, squares = powers(block).sum(axis=1)
+        places = np.c_[[0.5, 0, 0.25, 0.75, 1]] * (counts - 1).clip(0)
+        ranked, columns = np.sort(block, axis=0), np.arange(len(sums))
+        low, high = (ranked[end(places).astype(int), columns] for end in (np.floor, np.ceil))
+        median, *others, top = low + places % 1 * (high - low)
+        signs = (self.numbers > 2 * np.fmax(top, 1)) * (1.0 * labelled + (top <= MOST_POINTS))
+        rough = self.numbers.clip((MOST * sums - 1) * (signs < 2), sums / MOST + 1)
+        telling, plain = [*moments(counts, sums, squares), median], [*others, top]
+        statistics = np.broadcast_arrays(*telling, *plain, np.where(signs, rough, np.nan))
+        worth = np.repeat([np.inf, 0, HINT], [len(telling), len(plain), 1])
+        return self.evidence(np.array(statistics), worth[:, None, None])
 
 
-def _rarity(summed: Summed, start: int) -> Floats:
-    """Return the evidence of the rows from `start` on, if all their cells fit."""
-    parts = [np.array(rarities(a, c.frequencies))[:, c.codes[start:]] for c, a in summed.items()]
-    cells, _, rarity = np.stack(parts, axis=-1)
-    given = [{*row[~np.isnan(row)]} for row in cells]
-    telling = [len(own) > 2 or not own <= _RATINGS for own in given]
-    return (rarity * ~np.isnan(cells)).sum(axis=1) * telling
+def powers(numbers: Floats) -> Floats:
+    """Return what each cell adds to the three arguments of `moments`."""
+    filled = np.nan_to_num(numbers)
+    return np.array([~np.isnan(numbers), filled, filled**2])
 
 
-def of_blocks(summed: Summed, shapes: Indices, odd: Mask, sums: bool = True) -> Mask:
-    """Mark the `odd` rows that sum up the block above, the block below, or all.
-
-    Each cell must be a statistic of its column. Such cells must be far likelier in summaries than
-    in cases, over all the rows whose labels have one shape. People do give one rating throughout,
-    which shows nothing, nor does a copy of a case's measurements.
-    """
-    size, cases, rows = len(odd), np.flatnonzero(~odd), np.flatnonzero(odd)[:SAMPLE]
-
-    @cache
-    def statistics(column: Column, start: int, stop: int) -> Floats:
-        cells = summed[column][column.codes[cases[start:stop]]]
-        return _statistics(cells)[_QUANTILES : None if sums else -1]
-
-    def near(values: Floats, column: Column, row: int) -> Mask:
-        return _near(summed[column][column.codes[[row]]], values)
-
-    @cache
-    def given() -> set[float]:
-        return _RATINGS & {n for c in summed for n in summed[c][np.unique(c.codes[cases])]}
-
-    copies = cache(lambda: _copies(summed, cases))
-    found, surprise = np.zeros(size, bool), np.zeros(size)
-    places = np.searchsorted(cases, rows).tolist()
-    blocks = list(pairwise(sorted({0, *places, len(cases)})))
-    for row, place in zip(rows, places, strict=True):
-        fits = []  # the log chance of the row as a summary, by one statistic or by several
-        for block in [(0, len(cases)), *(block for block in blocks if place in block)]:
-            if all(near(statistics(c, *block), c, row).any() for c in summed):
-                hits = np.array([near(statistics(c, *block), c, row) for c in summed])
-                fits.append(np.log(hits.mean(axis=1)).sum())
-                if share := hits.all(axis=0).mean():
-                    fits.append(math.log(share))
-        found[row], surprise[row] = bool(fits), math.log(RARE) * (not fits)
-        own = {summed[c][c.codes[row]] for c in summed if c.keys[c.codes[row]] is not None}
-        if fits and not ((len(own) < 2 and own <= given()) or (own - _RATINGS and copies()[row])):
-            alike = (c.frequencies @ near(summed[c], c, row) for c in summed)
-            surprise[row] = max(fits) + sum(math.log(size / count) for count in alike)
-    most = 2 * np.bincount(shapes, found) > np.bincount(shapes[rows], minlength=shapes.max() + 1)
-    unlikely = np.bincount(shapes, surprise) > -math.log(_CHANCE)
-    return found & (most & unlikely)[shapes]
+def moments(counts: Floats, sums: Floats, squares: Floats) -> Floats:
+    """Return a block's sum, variance, standard deviation, count, mean and percentage."""
+    mean = sums / counts.clip(1)
+    variance = (counts > 1) * (squares - sums * mean).clip(0) / (counts - 1).clip(1)
+    return np.array([sums, variance, np.sqrt(variance), counts, mean, 100 * mean])
 
 
-def nearly(summed: Summed, total: Mask, odd: Mask, towering: Mask) -> Mask:
-    """Mark the towering rows that are no exact sums: stale after a correction, or counts.
-
-    They need two signs of three: they nearly sum a block, the cases are ratings, the label is odd.
-    """
-    stale = towering & ~total
-    if not 0 < stale.sum() <= SAMPLE:
-        return np.zeros_like(total)
-    rows, cuts = np.flatnonzero(stale), np.flatnonzero(stale | total)
-    places, hits, seen = cuts.searchsorted(rows), np.zeros((3, len(rows))), []
-    for column, amounts in summed.items():
-        cells = np.nan_to_num(amounts)[column.codes]
-        cases = cells * ~(stale | total)
-        blocks = np.diff(np.r_[0, np.cumsum(cases)[np.r_[cuts, -1]]])
-        sums = np.broadcast_arrays(blocks[places], blocks[places + 1], blocks.sum())
-        near = np.isclose(sums, cells[rows], rtol=1 - MOST, atol=1)
-        apart = cases.max() < np.minimum(MOST_POINTS, cells[rows] / 2)
-        hits += np.sum(np.broadcast_arrays(near, apart, odd[rows]), axis=0) > 1
-        seen.append(cells[rows])
-    varied = np.ptp(seen, axis=0) > 0  # unlike a row of codes for no answer
-    stale[rows] = varied & (hits.max(axis=0) > max(2, _FITTING * len(summed)))
-    return stale
+def _steps(numbers: Floats) -> Floats:
+    """Return how far each cell lies from the last number above it."""
+    above = np.r_[np.full((1, numbers.shape[1]), np.inf), numbers]
+    latest = np.maximum.accumulate(np.c_[: len(above)] * ~np.isnan(above))
+    return abs(numbers - np.take_along_axis(above, latest[:-1], axis=0))
 
 
-def _copies(summed: Summed, cases: Indices | slice) -> Mask:
-    """Mark the rows whose cells are all those of one of the `cases`."""
-    rng = np.random.default_rng(0)
-    marks = reduce(np.add, (rng.integers(2**62, size=len(a))[c.codes] for c, a in summed.items()))
-    return np.isin(marks, marks[cases])
-
-
-def _statistics(cells: Floats) -> Floats:
-    """Return what a summary may give of these cells, with their extremes and quartiles first."""
-    count = len(cells := cells[~np.isnan(cells)])
-    cells = cells if count else np.zeros(1)
-    mean, spread = cells.mean(), cells.std(ddof=count > 1)
-    quantiles = np.quantile(cells, [0, 0.25, 0.75, 1, 0.5])
-    return np.r_[quantiles, mean, count, 100 * mean, spread, spread**2, cells.sum()]
-
-
-def _near(cells: Floats, statistics: Floats) -> Mask:
-    """Mark the cells that are the statistics as they may be rounded, or gaps."""
-    rated = (abs(cells) <= MOST_POINTS) & (cells % 1 == 0)
-    return ~(abs(cells - statistics) > np.where(rated, _ROUNDED, slack_of(cells)))
+def _rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:
+    """Return a column's numbers, how far each may be rounded, and its evidence if it fits."""
+    decimals = sum(numbers != numbers.round(d) for d in range(_DECIMALS))
+    unit = np.fmax(10.0**-decimals, 1e-7 * abs(numbers))  # of the last digit, or of a float32
+    seen = ~np.isnan(numbers) & (frequencies > 0)
+    line, first, which = np.unique(numbers[seen], return_index=True, return_inverse=True)
+    step, room = (np.diff(line).min(), np.gradient(line)) if len(line) > 1 else (1, 1)
+    hit = (np.maximum(unit[seen][first], step) / room).clip(1 / SAMPLE)  # of the stretch around it
+    shares = (np.bincount(which, frequencies[seen]) - 1 + hit) / frequencies[seen].sum()
+    chance = np.full(len(numbers), max(frequencies[~seen].sum(), 1) / frequencies.sum())
+    chance[seen] = np.where(line != 0, shares, 1)[which]  # zeros add up anywhere
+    unit[(unit == 1) & (abs(numbers) <= MOST_POINTS)] = 0.1  # a rating of 3 is no mean of 3.4
+    return numbers, 0.501 * unit, (-np.log(chance) - _SHARED).clip(0)

@@ -1,7 +1,7 @@
 """The rows and the column that sum up others, whatever they are called.
 
-`subtotals` finds the sums and means of blocks, and `summaries` other statistics. A row is also a
-total if it says so, or if it looks like those found, and has an unlike label or only zeros.
+`subtotals` finds rows by their numbers. A row is also a total if it says so, or if its label is
+like those found, and is unlike the cases' or comes with nothing but zeros.
 """
 
 import math
@@ -13,11 +13,11 @@ from itertools import chain, islice, product
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data import summaries
+from mnlearn.data import subtotals
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.subtotals import FEWEST_ROWS, Summed, subtotals
+from mnlearn.data.summaries import Cells
 from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
 
@@ -60,7 +60,7 @@ def without_totals(
 def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
-    if size < FEWEST_ROWS or any(column.typed for column in columns):
+    if size < subtotals.FEWEST_ROWS or any(column.typed for column in columns):
         return np.empty(0, np.intp)
     if (shares := _percentages(columns)).any():
         rest = np.flatnonzero(~shares)
@@ -68,18 +68,17 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         return np.flatnonzero(shares)
     if not any(_is_counted(column) and _amounts(column) is not None for column in columns):
         return np.empty(0, np.intp)
-    summed = {c: amounts for c in columns if (amounts := _amounts(c)) is not None}
-    shapes, odd, worded = _labels([c for c in columns if c not in summed], size)
-    total, (towering, broken) = summaries.of_blocks(summed, shapes, odd), _unlike(summed, size)
-    if (sums := subtotals(summed, odd, towering)).any():
-        zeros = ~reduce(np.logical_or, ((abs(a) > 0)[c.codes] for c, a in summed.items()))
-        total |= sums | (zeros & _look_alike(sums, _traits(columns))) | _in_step(sums, zeros)
-    total |= worded | (odd & _look_alike(total, [shapes]))
-    total |= summaries.nearly(summed, total, odd, towering)
-    for strange in towering | broken, broken:  # as good as a label, but for a sum
-        if (strange & ~total).any():
-            total |= summaries.of_blocks(summed, total.astype(np.intp), total | strange, sums=False)
-    return np.flatnonzero(total | summaries.footer(summed, total, odd))
+    amounts = {c: own for c in columns if (own := _amounts(c)) is not None}
+    labels, cells = [column for column in columns if column not in amounts], Cells.of(amounts)
+    shapes, odd, total = _labels(labels, size)
+    unlike = cells.unlike.sum(axis=1) > max(cells.unlike.shape[1] / 2, 2)
+    total |= subtotals.chained(cells, odd, unlike)
+    total |= subtotals.among(cells, total, odd, shapes)
+    total |= subtotals.among(cells, total, unlike)
+    if total.any():
+        zeros = ~reduce(np.logical_or, ((abs(own) > 0)[c.codes] for c, own in amounts.items()))
+        total |= (odd & _look_alike(total, [shapes])) | (zeros & _look_alike(total, _words(labels)))
+    return np.flatnonzero(total | subtotals.footer(cells, total, odd))
 
 
 def _is_counted(column: Column) -> bool:
@@ -140,42 +139,17 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
     return shapes, odd, worded & (worded.sum() <= size / 2)
 
 
-def _unlike(summed: Summed, size: int) -> tuple[Mask, Mask]:
-    """Mark the rows most of whose cells tower over the usual ones, or are fractions among them."""
-    counts = np.zeros((2, size), np.int16)
-    for column, amounts in summed.items():
-        amounts = np.nan_to_num(amounts)
-        usual = np.quantile(amounts, 0.75, method="inverted_cdf", weights=column.frequencies)
-        broken = amounts % 1 > 0
-        kinds = amounts > 2 * max(usual, 1), broken & (4 * (column.frequencies @ broken) < size)
-        for count, kind in zip(counts, kinds, strict=True):
-            count += kind[column.codes] if kind.any() else 0
-    towering, broken = counts > max(len(summed) / 2, 2)
-    return towering, broken
-
-
 def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
     """Mark the rows that have a trait which is mostly found in totals."""
     shares = (np.bincount(each, total)[each] / np.bincount(each)[each] for each in traits)
-    return reduce(np.logical_or, (share > 0.5 for share in shares))
+    return reduce(np.logical_or, (share > 0.5 for share in shares), np.zeros_like(total))
 
 
-def _traits(columns: Sequence[Column]) -> Iterator[Indices]:
+def _words(columns: Sequence[Column]) -> Iterator[Indices]:
     """Number the rows by each column's first word, and by its last. A gap is a word too."""
     for column, end in product(columns, (0, -1)):
         words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
         yield np.unique(words, return_inverse=True)[1][column.codes]
-
-
-def _in_step(total: Mask, zeros: Mask) -> Mask:
-    """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
-    rows = np.flatnonzero(total[1:-1]) + 1  # an end may hold a grand total
-    due = np.zeros_like(total)
-    step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
-    if step > 2 and 2 * len(rows) * step > len(total):
-        for row in range(rows[0] % step, len(total), step):
-            due[row] = zeros[max(row - step + 1, 0) : row + 1].all() or zeros[row:][:step].all()
-    return due
 
 
 def _total_column(columns: dict[int, Column]) -> int | None:

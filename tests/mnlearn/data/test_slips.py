@@ -237,6 +237,7 @@ def ledger(seed):
         lambda block: block.sum(),
         lambda block: block.sum().round(1),
         lambda block: block.mean().round(3),
+        lambda block: block.std().round(3),
         lambda block: block[["m1", "m2", "change"]].sum(),
         lambda block: block.sum().mask(block.columns == "m2", block.m2.max()),
     ],
@@ -247,6 +248,21 @@ def test_unlabelled_subtotals_may_be_rounded_means_or_of_some_columns(subtotal, 
     parts = [part for b in blocks for part in (b, subtotal(b).to_frame().T)[::order]]
     rows = pd.concat([*parts, subtotal(table).to_frame().T])[table.columns]
     assert read(text(rows)).equals(read(text(table)))
+
+
+@pytest.mark.parametrize("statistics", [["sum", "mean"], ["count", "mean", "std"]])
+def test_a_block_may_have_several_unlabelled_summaries(statistics):
+    blocks = [block for _, block in ledger(0).groupby(np.arange(120) // 45)]
+    rows = pd.concat([part for b in blocks for part in (b, b.agg(statistics).round(3))])
+    assert read(text(rows)).equals(read(text(ledger(0))))
+
+
+def test_a_case_of_zeros_with_a_gap_is_not_like_subtotals_that_leave_columns_out():
+    table = BITS.astype(float)
+    table.iloc[100] = [0, 0, 0, 0, np.nan]
+    blocks = (block for _, block in table.groupby(np.arange(300) // 75))
+    rows = pd.concat([part for b in blocks for part in (b, b.iloc[:, :3].sum().to_frame().T)])
+    assert_same(read(text(rows)), table)
 
 
 @pytest.mark.parametrize("seed", range(5))
