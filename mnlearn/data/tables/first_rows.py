@@ -72,9 +72,12 @@ class FirstRows:
         return votes[True], votes[False]
 
     def less_ticks(self, cells: list[str]) -> list[str]:
-        """Empty the texts that are all that their column holds, since a box may repeat its name."""
+        """Empty the texts that alone recur in their column, since a box may repeat its name."""
         own = zip(map(self.key, cells), cells, self._counts, strict=False)
-        return [cell * (not isinstance(key, str) or len(held) > 1) for key, cell, held in own]
+        return [
+            cell * (not isinstance(key, str) or [key] != ([*held - Counter({*held})] or [*held]))
+            for key, cell, held in own
+        ]
 
     def numbers_columns(self, cells: list[str]) -> bool:
         """Tell whether a row is 0, 1, 2, ... or 1, 2, 3, ..., or the only one of years or steps."""

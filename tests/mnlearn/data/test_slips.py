@@ -47,6 +47,7 @@ def test_a_slip_among_ticks_is_refused(mark, slip):
 def test_boxes_that_repeat_their_names_keep_their_header():
     boxes = BITS.apply(lambda box: box.map({1: box.name})).assign(sex=SEX)
     assert_same(read(text(boxes)), BITS.assign(sex=SEX))
+    assert_same(read("Symptoms,,,,\n" + text(boxes.drop(columns="sex")), blank=0), BITS)
 
 
 @pytest.mark.parametrize("answers", [["Yes", "No"], AGREEMENT])
