@@ -14,7 +14,7 @@ from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import is_marked_as_coded
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
-from mnlearn.data.strays import Strays, due_beyond
+from mnlearn.data.strays import Strays
 from mnlearn.data.thresholds import MANY, is_rare
 from mnlearn.data.typist import no_answers
 from mnlearn.data.typos import described
@@ -93,7 +93,7 @@ def _check_ranges(parts: Sequence[BinaryData]) -> None:
         for items in scales.values():
             own, other = (sum((each[k] for k in items), Counter[Any]()) for each in (mine, theirs))
             last, *inner = sorted(own, key=lambda key: -sign * float(key))
-            due = due_beyond(own[last], own[inner[0]]) if inner else 0
+            due = own[last] * min(own[last] / own[inner[0]], 1) if inner else 0
             beyond = sum(
                 count for key, count in other.items() if sign * float(key) > sign * float(last)
             )

@@ -72,12 +72,14 @@ class FirstRows:
         return votes[True], votes[False]
 
     def less_ticks(self, cells: list[str]) -> list[str]:
-        """Empty the texts that alone recur in their column, since a box may repeat its name."""
-        own = zip(map(self.key, cells), cells, self._counts, strict=False)
-        return [
-            cell * (not isinstance(key, str) or [key] != ([*held - Counter({*held})] or [*held]))
-            for key, cell, held in own
-        ]
+        """Empty the texts that are all that their column holds, since a box may repeat its name."""
+        first, *others = self._counts
+        marks = [
+            [key for key in first if first[key] > 1] or first,
+            *others,
+        ]  # less titles and notes
+        own = zip(map(self.key, cells), cells, marks, strict=False)
+        return [cell * (not isinstance(key, str) or [*held] != [key]) for key, cell, held in own]
 
     def numbers_columns(self, cells: list[str]) -> bool:
         """Tell whether a row is 0, 1, 2, ... or 1, 2, 3, ..., or the only one of years or steps."""

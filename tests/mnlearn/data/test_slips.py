@@ -82,6 +82,15 @@ def test_a_negative_code_is_no_low_side_of_a_scale_from_zero(code, top):
         read(text(BITS.assign(rating=rating)))
 
 
+@pytest.mark.parametrize(("low", "high"), [(0, 3), (0, 10), (1, 7)])
+@pytest.mark.parametrize("cells", [1, 15])
+def test_a_minus_one_is_a_code_where_the_other_items_never_go_below_zero(low, high, cells):
+    items = pd.DataFrame(np.random.default_rng(0).binomial(high - low, 0.25, (120, 8)) + low)
+    items.iloc[:cells, 2] = -1
+    with pytest.raises(ValueError, match="-1 may mark a missing value in 'q2'"):
+        read(text(items.add_prefix("q")))
+
+
 def test_a_few_minus_ones_below_a_wide_range_are_a_code():
     hours = np.where(np.arange(300) < 6, -1, np.arange(300) % 61)
     with pytest.raises(ValueError, match="--missing=-1"):

@@ -239,6 +239,14 @@ def test_codes_are_no_covariates_weights_or_groups(role, values, code):
         assert np.array_equal(pd.Series(found).dropna(), z[~SOME])
 
 
+def test_a_lone_99_is_no_sampling_weight_but_may_be_a_count():
+    rng = np.random.default_rng(0)
+    counted = np.r_[99, rng.geometric(0.4, 399)]
+    assert np.array_equal(aside(CHAIN.assign(z=counted), "weights"), counted)
+    with pytest.raises(ValueError, match="--missing=99;"):
+        aside(CHAIN.assign(z=np.r_[99, rng.lognormal(0, 0.5, 399).round(3)]), "weights")
+
+
 def test_ordinary_covariates_are_read():
     for seed in range(10):
         rng = np.random.default_rng(seed)

@@ -1,0 +1,168 @@
+"""What the numbers of one column show by themselves: where its tails end, and what lies beyond.
+
+Odds are natural logarithms, of a code or a typo against a real number.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from mnlearn.data.thresholds import FEW
+from mnlearn.data.wordings import MOST_POINTS, is_code
+
+HINT = 3.0  # the odds of each sign that is no part of a tail's shape
+RATING = 10  # no rating scale goes beyond this
+SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
+STEEP = 4  # no real column has so many times the cells of one number at the next
+_SURE = 8  # the odds against a stray, before any sign
+_SHORT = 6.5  # those against a floor, for a low side that stops short: three cells of -1 below 25
+_POWER = 3  # of the distance, with which a heavy tail thins out, if enough cells show it
+_HEAP = 0.2  # the stretch of decimals that is as common as one whole number
+_ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
+
+Cells = Counter[float]  # how many cells hold each number, from the lowest up
+
+
+class End(NamedTuple):
+    """The last `numbers` of a column from the inside out, `hits` cells of them, and the `tail`.
+
+    The rest may be `rated`, the numbers `coded` as usual, and negative ones `floored`: `has_floor`.
+    """
+
+    numbers: list[float]
+    hits: int
+    tail: Cells
+    rated: bool
+    coded: bool
+    floored: bool
+
+    def odds(self) -> float:
+        """Weigh how seldom the tail would put so many cells there, and the signs.
+
+        A rating stops where measurements may go on, surely so if it starts from 1 as no count does.
+        """
+        first, low = self.numbers[0], min(self.tail)
+        sign_changes = first < 0 <= low and (self.numbers[-1] not in SIGNED or low > 1)
+        signs = self.coded + self.rated * (1 + (low > 0) * 2 / 3) + sign_changes
+        return _surprise(self.tail, first, self.hits) + HINT * signs - _SURE
+
+
+def ends(cells: Cells, sign: int) -> Iterator[End]:
+    """Yield the ends on one side that may be strays, the longest first.
+
+    They are usual codes, a slip beside a rating, or any numbers that recur far out or below 0.
+    """
+    run, total = list(cells)[::-sign], cells.total()
+    mirrored = len(run) <= MOST_POINTS and all(-n in cells and n > -9 for n in run)
+    for size in range(min(len(run), FEW) - 1, 0, -1):
+        end, rest = run[:size][::-1], run[size:]
+        first, last = end[0], rest[0]
+        floored = first in SIGNED and last >= 0 and has_floor(cells)
+        if sign * first <= 0 or (first in SIGNED and last < 0) or (mirrored and not floored):
+            continue
+        tail, rated = Cells({n: cells[n] for n in rest[: FEW + 1]}), is_rating(rest)
+        held, span = sum(cells[number] for number in end), abs(last - rest[-1])
+        recurs = held - size >= (STEEP - 1) * _company(tail)
+        if coded := all(is_code(n) or (n == 6 and {7, 8} <= {*end}) for n in end):
+            # A column may be coded as 0/7, and may lie about a code.
+            centred = 2 * held > total and last > max(RATING, first / 2)
+            possible = sign < 0 or not (centred or (len(rest) == 1 and first < 9))
+        elif len(rest) < 2 or not are_whole(end):
+            continue
+        elif first < 0 <= max(run[:FEW]):
+            possible = recurs or (last >= 0 and -first > rest[-1])
+        else:
+            minor = abs(first) < RATING and STEEP * held < total - held
+            slip = rated and size == 1 and span <= len(rest) and (minor or abs(first) > RATING)
+            reach = max(span, abs(last), 2 * (max(tail) - min(tail)), RATING)
+            dense = len(rest) > MOST_POINTS or span < 2 * len(rest) - 2  # unlike a few doses
+            possible = slip or (recurs and dense and abs(first - last) > reach and 2 * held < total)
+        if possible and (sign < 0 or first - last > max(_grain(tail, first), 1)):
+            hits = held if sign < 0 else max(cells[n] for n in end if n - first < 3)
+            yield End(end, hits, tail, rated, coded or first in SIGNED, floored)
+
+
+def _surprise(rest: Cells, stray: float, hits: int) -> float:
+    """Return how seldom a heavy tail through the nearest cells reaches a number, and so often."""
+    tail = Cells({n: rest[n] for n in sorted(rest, key=lambda n: abs(n - stray))[:FEW]})
+    grain, company = _grain(tail, stray), _company(tail)
+    steps, cells = abs(np.array([*tail]) - stray) / grain, np.cumsum([*tail.values()]) / company
+    last = min(cells.searchsorted(FEW), len(tail) - 1)
+    density = cells[last] / (steps[last] - steps[0] + 1)
+    gap = max(steps[0] - 1, 0) * density / min(cells[last], FEW)
+    rarity = min(_POWER, cells[last] - 1) * math.log1p(gap) - math.log(
+        density * max(_HEAP / grain, 1)
+    )
+    repeats = math.log(max(hits / math.sqrt(company), 1))  # real numbers heap, so they add little
+    return rarity + repeats * (max(rarity, 0) + (gap > 0))
+
+
+def _grain(cells: Collection[float], stray: float) -> float:
+    """Return the step between the numbers that a column can hold."""
+    if len(cells) > 1 and are_whole([stray, *cells]):
+        return math.gcd(*(int(number - stray) for number in cells))
+    return np.abs(np.diff([*cells])).min(initial=1)
+
+
+def _company(tail: Cells) -> float:
+    """Return the cells that come together in a sparse tail, as a person's visits do."""
+    sparse = len(tail) > 2 and max(tail) - min(tail) > len(tail) * _grain(tail, min(tail))
+    return min(tail.values()) if sparse else 1
+
+
+def has_floor(cells: Cells) -> bool:
+    """Tell whether small negative numbers are no low side of their column.
+
+    That side would be in use, go on smoothly from 0, and not stop short of the high one's reach.
+    """
+    low, top = min(cells), max(cells)
+    below = sum(count for number, count in cells.items() if number < 0)
+    if cells.keys() <= {-1, 0, 1} or (0 not in cells and is_rating(cells) and -low >= top):
+        return cells.keys() != {-1, 1} and STEEP * below < cells.total() - below
+    step = math.gcd(*map(int, cells)) if are_whole(cells) else 1
+    fall = 1 if -low < top else max(cells[-step] / max(below - cells[-step], 1), 1)
+    edge = min(cells[0], math.sqrt(cells[0] * cells[step])) if 0 in cells else cells[step]
+    cliff = edge - STEEP * fall * cells[-step]
+    short = math.log(max(top / -low, 1) * (1 if are_whole(cells) else FEW))
+    return cliff >= FEW or short * (1 + math.log(cells[low])) > _SHORT
+
+
+def towers(cells: Cells) -> list[float]:
+    """Return the codes inside a run of measurements that tower over all their neighbours."""
+    line = list(cells) if len(cells) > MOST_POINTS else []
+    return [
+        number
+        for k, number in enumerate(line)
+        if cells[number] > 2 * STEEP and abs(number) > RATING and is_code(number)
+        if cells[number] > STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
+    ]
+
+
+def sunken(cells: Cells, zero: bool) -> list[float]:
+    """Return the codes that lie far below measurements, as 99 does among years and 0 among ages."""
+    line = list(cells) if len(cells) > MOST_POINTS else []
+    low = list(takewhile(lambda n: (zero and n == 0) or (n > 0 and is_code(n)), line[:FEW]))
+    if not low or STEEP * sum(cells[number] for number in low) > cells.total():
+        return []
+    rest = without(cells, low)
+    gap = (min(rest) - low[-1]) / np.sqrt(np.cov([*rest], fweights=[*rest.values()]))
+    return low * bool(gap > (STEEP if low[-1] else _ZERO))
+
+
+def without(cells: Cells, numbers: Collection[float]) -> Cells:
+    """Return the cells that hold other numbers."""
+    return Cells({n: count for n, count in cells.items() if n not in numbers})
+
+
+def are_whole(cells: Collection[float]) -> bool:
+    """Tell whether no number has a fraction."""
+    return all(map(float.is_integer, cells))
+
+
+def is_rating(cells: Collection[float]) -> bool:
+    """Tell whether the numbers may be the points of a scale."""
+    return all(abs(number) <= RATING for number in cells) and are_whole(cells)
