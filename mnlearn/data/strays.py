@@ -100,7 +100,8 @@ class Strays:
             return end.odds() > HINT if trails else end.floored or end.odds() > 0
         if end.numbers[-1] in SIGNED and about_zero and high <= 1 - min(about_zero):
             return tails.has_floor(about_zero)
-        wider = (cells for (a, b), cells in self._scales.items() if a <= low and high <= b)
+        reach = high if first > 0 else high / 2  # a floor is shared by items whose tops differ
+        wider = (cells for (a, b), cells in self._scales.items() if a <= low and reach <= b)
         scale = sum(wider, Cells()) - rating + end.tail
         if first < 0 <= low:
             scale = tails.without(scale, range(-RATING, 0))

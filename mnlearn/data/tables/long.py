@@ -112,7 +112,7 @@ def long_advice(columns: Sequence[Column]) -> str | None:
         if len(columns) > 2 and not is_most(pairs, rows):
             continue
         rest = [c for c in columns if c is not person and c is not item]
-        varying = [c for c in rest if _pairs(person, c) > max(len(person.values), len(c.values))]
+        varying = [column for column in rest if _varies(column, person)]
         worded = not _is_numeric(item) and not is_binary(item)  # and so no variable anyway
         if len(varying) <= 2 and (worded or (pairs == rows and _names(person))):
             value = sorted(varying, key=lambda c: len(c.values))[:1] or rest[: len(rest) == 1]
@@ -122,6 +122,12 @@ def long_advice(columns: Sequence[Column]) -> str | None:
                 f"{item.name!r}; if so, read it with --long {names}"
             )
     return None
+
+
+def _varies(column: Column, person: Column) -> bool:
+    """Tell whether a column changes within persons, and does not just number or date the lines."""
+    measured = any(isinstance(key, float) and key % 1 for key in column.counts)
+    return _pairs(person, column) > max(len(person.values), 0 if measured else len(column.values))
 
 
 def _may_be_items(width: int, column: Column) -> bool:

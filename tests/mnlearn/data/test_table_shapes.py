@@ -195,6 +195,12 @@ def test_two_header_rows_are_joined():
     assert "--header 1,2" in said(read_table(file, blank=0, header=1, columns="Which*,x5"))
 
 
+def test_a_panel_of_several_measurements_is_not_long():
+    panel = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 3)), columns=list("abc"))
+    panel = panel.assign(id=np.arange(120) // 4, wave=np.arange(120) % 4)
+    assert list(read(panel.to_csv(index=False))) == ["a", "b", "c", "wave"]
+
+
 def test_a_second_header_row_that_looks_like_ticks_is_no_respondent():
     ticks = CHAIN.apply(lambda cells: cells.map({0: "", 1: cells.name}))
     table = read("ID,Which?,,,,\n" + ticks.to_csv(), blank=0)
