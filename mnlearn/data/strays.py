@@ -15,8 +15,8 @@ import numpy as np
 from mnlearn.data import tails
 from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
-from mnlearn.data.tails import HINT, RATING, SIGNED, STEEP, Cells, End
-from mnlearn.data.thresholds import FEW
+from mnlearn.data.tails import RATING, SIGNED, STEEP, Cells, End
+from mnlearn.data.thresholds import FEW, HINT
 from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
 
@@ -70,7 +70,7 @@ class Strays:
             self._counts += 1
             self._tops.update({number: usual[number] for number in list(usual)[-2:]})
             self._counted += usual.total()
-        self._signed += bottom < 0 and len(usual) > MOST_POINTS
+        self._signed += bottom < -2 and len(usual) > MOST_POINTS
         self._variables += 1
 
     def doubts(self) -> list[Doubt]:
@@ -79,7 +79,7 @@ class Strays:
         about_zero = sum(self._about_zero, Cells()) if self._about_zero[1:] else Cells()
         for end, doubt, role, rating in self._ends:
             if role == "weights":  # 1 and 9 are usual there, and so is any heavy row
-                far = _is_no_count(end) if tails.are_whole(end.tail) else end.odds() > 0
+                far = _exceeds_counts(end) if tails.are_whole(end.tail) else end.odds() > 0
                 stray = far and end.coded and end.numbers[0] > RATING
             elif role == "aside":
                 stray = end.floored or end.odds() > 0
@@ -93,7 +93,7 @@ class Strays:
         """Judge an end of a variable by the others, and by all the ratings `about_zero`."""
         first, low, high = end.numbers[0], min(end.tail), max(end.tail)
         if first > 0 and self._are_counts(end):
-            return _is_no_count(end)
+            return _exceeds_counts(end)
         if not end.rated:
             signed = self._signed > max(1, self._variables / STEEP) and tails.are_whole(end.tail)
             trails = signed and first < 0 <= low < FEW and end.hits < FEW * len(end.numbers)
@@ -105,7 +105,11 @@ class Strays:
         scale = sum(wider, Cells()) - rating + end.tail
         if first < 0 <= low:
             scale = tails.without(scale, range(-RATING, 0))
-        if end.numbers == [-1] and high > 1 and tails.has_floor(scale + Cells({-1.0: end.hits})):
+        if (
+            end.numbers == [-1]
+            and high > 1
+            and tails.has_floor(scale + Cells({-1.0: int(end.hits)}))
+        ):
             return True
         if min(scale) - 1 <= first <= max(scale) + 1:  # their level, unless this is another scale
             return end.floored or ((end.coded or len(end.tail) == 2) and end.odds() > HINT)
@@ -119,7 +123,7 @@ class Strays:
         return counts and own[max(own)] < 2 * FEW and (top > RATING or (thin and top > 2))
 
 
-def _is_no_count(end: End) -> bool:
+def _exceeds_counts(end: End) -> bool:
     """Tell a number that recurs far out, or a long code."""
     first = end.numbers[0]
     telling = (end.hits > 1 and (end.coded or first > RATING)) or (end.coded and first > 99)

@@ -12,21 +12,21 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import MANY, MOST, SAMPLE
+from mnlearn.data.thresholds import HINT, MANY, MOST, SAMPLE
 from mnlearn.data.wordings import MOST_POINTS, is_code
 
-HINT = 3.0  # of a cell that fits roughly, and against a summary of one that does not fit
 _SHARED = 0.5  # of each cell's evidence, since columns are not independent
 _MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed
 _DECIMALS = 6
-_SUM, _VARIANCE = 0, 1  # their places among the statistics
+_SUM, _VARIANCE, _COUNT, _MEAN = 0, 1, 3, 4  # their places among the statistics
 
 
-class Cells(NamedTuple):
+class Grid(NamedTuple):
     """(m, n) numbers with NaN for gaps, and how far each may be rounded.
 
-    A cell's evidence is its `rarity` if it is a sum, and else its `novelty`, since cases are often
-    middling. It is `unlike` its column if it towers over it, or is a fraction among whole numbers.
+    A cell's evidence is its `rarity` as a sum or a count, and else its `novelty`, since cases are
+    often middling. A row is `unlike` the others if most of its numbers tower over their columns, or
+    are fractions among whole ones.
     """
 
     numbers: Floats
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     unlike: Mask
 
     @classmethod
-    def of(cls, amounts: Mapping[Column, Floats]) -> "Cells":
+    def of(cls, amounts: Mapping[Column, Floats]) -> "Grid":
         """Take the columns that tell most, given the number that each of their values is."""
         most = np.clip(_MOST_CELLS // len(next(iter(amounts)).codes), _FEWEST_COLUMNS, MANY)
         columns = sorted(amounts, key=lambda column: -min(len(column.counts), MANY))[:most]
@@ -54,11 +54,12 @@ class Cells(NamedTuple):
         rarity[rows] *= np.c_[(steps > 0).any(axis=2).all(axis=0)]
         jumps[rows] = np.log((steps.min(axis=0) / slack[rows] / 2).clip(1))
         novelty = np.where(broken, rarity, np.fmin(rarity, jumps) / np.sqrt(repeats))
-        return cls(numbers, slack, rarity, novelty, towering | broken)
+        unlike = 2 * (towering | broken).sum(axis=1) > (~np.isnan(numbers)).sum(axis=1).clip(4)
+        return cls(numbers, slack, rarity, novelty, unlike)
 
-    def take(self, rows: Indices | slice) -> "Cells":
+    def take(self, rows: Indices | slice) -> "Grid":
         """Return these rows."""
-        return Cells._make(part[rows] for part in self)
+        return Grid._make(part[rows] for part in self)
 
     def evidence(self, statistics: Floats, worth: Floats | float = np.inf) -> Floats:
         """Return the evidence that each row gives one of the (s, m, n) `statistics` in its cells.
@@ -68,6 +69,8 @@ class Cells(NamedTuple):
         gaps, fits = np.isnan(self.numbers), abs(self.numbers - statistics) <= self.slack
         gains = np.minimum(self.novelty, worth) * fits
         np.copyto(gains[_SUM], self.rarity, where=fits[_SUM] & (statistics[_VARIANCE] > 0))
+        far = self.numbers > np.maximum(2 * statistics[_MEAN], MOST_POINTS)
+        np.copyto(gains[_COUNT], self.rarity, where=fits[_COUNT] & far)
         others = (gains.max(axis=0) - HINT) * ~gaps
         best = np.where(fits, gains, others).sum(axis=2).max(axis=0)
         return best + (self.rarity * gaps).max(axis=1).clip(0, best.clip(0))
@@ -87,8 +90,9 @@ class Cells(NamedTuple):
         rough = self.numbers.clip((MOST * sums - 1) * (signs < 2), sums / MOST + 1)
         telling, plain = [*moments(counts, sums, squares), median], [*others, top]
         statistics = np.broadcast_arrays(*telling, *plain, np.where(signs, rough, np.nan))
-        worth = np.repeat([np.inf, 0, HINT], [len(telling), len(plain), 1])
-        return self.evidence(np.array(statistics), worth[:, None, None])
+        worth = np.broadcast_arrays(*[np.inf] * len(telling), *[0] * len(plain), HINT * signs / 2)
+        rows = self._replace(novelty=np.where(signs, self.rarity, self.novelty))
+        return rows.evidence(np.array(statistics), np.array(worth))
 
 
 def powers(numbers: Floats) -> Floats:

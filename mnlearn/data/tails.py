@@ -11,20 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnlearn.data.thresholds import FEW
+from mnlearn.data.thresholds import FEW, HINT
 from mnlearn.data.wordings import MOST_POINTS, is_code
 
-HINT = 3.0  # the odds of each sign that is no part of a tail's shape
 RATING = 10  # no rating scale goes beyond this
 SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 STEEP = 4  # no real column has so many times the cells of one number at the next
-_SURE = 8  # the odds against a stray, before any sign
-_SHORT = 6.5  # those against a floor, for a low side that stops short: three cells of -1 below 25
+_DOUBT = 8  # the odds against a stray, which its tail and the signs must outweigh
+_SHORT = 6.5  # likewise against a floor; three cells of -1 below a top of 25 just outweigh them
 _POWER = 3  # of the distance, with which a heavy tail thins out, if enough cells show it
 _HEAP = 0.2  # the stretch of decimals that is as common as one whole number
-_ZERO = 0.8  # standard deviations: the youngest adult lies further from 0
+_ZERO = 0.8  # standard deviations between 0 and the rest, beyond which 0 is a code, as in ages
 
-Cells = Counter[float]  # how many cells hold each number, from the lowest up
+Cells = Counter[float]  # how many cells hold each number
 
 
 class End(NamedTuple):
@@ -34,7 +33,7 @@ class End(NamedTuple):
     """
 
     numbers: list[float]
-    hits: int
+    hits: float
     tail: Cells
     rated: bool
     coded: bool
@@ -48,25 +47,29 @@ class End(NamedTuple):
         first, low = self.numbers[0], min(self.tail)
         sign_changes = first < 0 <= low and (self.numbers[-1] not in SIGNED or low > 1)
         signs = self.coded + self.rated * (1 + (low > 0) * 2 / 3) + sign_changes
-        return _surprise(self.tail, first, self.hits) + HINT * signs - _SURE
+        return _surprise(self.tail, first, self.hits) + HINT * signs - _DOUBT
 
 
 def ends(cells: Cells, sign: int) -> Iterator[End]:
     """Yield the ends on one side that may be strays, the longest first.
 
-    They are usual codes, a slip beside a rating, or any numbers that recur far out or below 0.
+    The `cells` are in rising order. Strays are usual codes, a slip beside a rating, or any numbers
+    that recur far out or below 0.
     """
     run, total = list(cells)[::-sign], cells.total()
     mirrored = len(run) <= MOST_POINTS and all(-n in cells and n > -9 for n in run)
     for size in range(min(len(run), FEW) - 1, 0, -1):
         end, rest = run[:size][::-1], run[size:]
         first, last = end[0], rest[0]
-        floored = first in SIGNED and last >= 0 and has_floor(cells)
-        if sign * first <= 0 or (first in SIGNED and last < 0) or (mirrored and not floored):
+        if sign * first <= 0 or (first in SIGNED and last < 0) or 0 < first - last <= 1:
+            continue
+        if not (floored := first in SIGNED and has_floor(cells)) and mirrored:
             continue
         tail, rated = Cells({n: cells[n] for n in rest[: FEW + 1]}), is_rating(rest)
         held, span = sum(cells[number] for number in end), abs(last - rest[-1])
-        recurs = held - size >= (STEEP - 1) * _company(tail)
+        if size > STEEP and 2 * held > total:  # a column may lie mostly below 0
+            continue
+        recurs = held > size and held - size >= (STEEP - 1) * _company(tail)
         if coded := all(is_code(n) or (n == 6 and {7, 8} <= {*end}) for n in end):
             # A column may be coded as 0/7, and may lie about a code.
             centred = 2 * held > total and last > max(RATING, first / 2)
@@ -81,12 +84,13 @@ def ends(cells: Cells, sign: int) -> Iterator[End]:
             reach = max(span, abs(last), 2 * (max(tail) - min(tail)), RATING)
             dense = len(rest) > MOST_POINTS or span < 2 * len(rest) - 2  # unlike a few doses
             possible = slip or (recurs and dense and abs(first - last) > reach and 2 * held < total)
-        if possible and (sign < 0 or first - last > max(_grain(tail, first), 1)):
-            hits = held if sign < 0 else max(cells[n] for n in end if n - first < 3)
+        if possible and (sign < 0 or first - last > _grain(tail, first)):
+            alike = [cells[n] for n in end if n < 2 * first or sign < 0]  # 999 says nothing of 95
+            hits = (sum(alike) + max(alike)) / 2
             yield End(end, hits, tail, rated, coded or first in SIGNED, floored)
 
 
-def _surprise(rest: Cells, stray: float, hits: int) -> float:
+def _surprise(rest: Cells, stray: float, hits: float) -> float:
     """Return how seldom a heavy tail through the nearest cells reaches a number, and so often."""
     tail = Cells({n: rest[n] for n in sorted(rest, key=lambda n: abs(n - stray))[:FEW]})
     grain, company = _grain(tail, stray), _company(tail)
@@ -125,9 +129,13 @@ def has_floor(cells: Cells) -> bool:
         return cells.keys() != {-1, 1} and STEEP * below < cells.total() - below
     step = math.gcd(*map(int, cells)) if are_whole(cells) else 1
     fall = 1 if -low < top else max(cells[-step] / max(below - cells[-step], 1), 1)
-    edge = min(cells[0], math.sqrt(cells[0] * cells[step])) if 0 in cells else cells[step]
+    edges = sorted([cells[0], cells[step]])
+    lone = low == -1 or 0 not in cells
+    edge = edges[1] if lone else min(cells[0], math.sqrt(math.prod(edges)))
     cliff = edge - STEEP * fall * cells[-step]
-    short = math.log(max(top / -low, 1) * (1 if are_whole(cells) else FEW))
+    crowded = 2 * edges[1] >= max(cells.values()) and top >= -STEEP * low  # at 0, as counts are
+    apart = crowded or not are_whole(cells)
+    short = math.log(max(top / -low, 1) * (FEW if apart else 1))
     return cliff >= FEW or short * (1 + math.log(cells[low])) > _SHORT
 
 

@@ -17,7 +17,7 @@ from mnlearn.data import subtotals
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.summaries import Cells
+from mnlearn.data.summaries import Grid
 from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
 
@@ -57,6 +57,7 @@ def without_totals(
     return chain(((j, held.pop(j)) for j in list(held)), rest), others
 
 
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")  # what overflows fits nothing
 def total_rows(columns: Sequence[Column]) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
@@ -69,16 +70,16 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     if not any(_is_counted(column) and _amounts(column) is not None for column in columns):
         return np.empty(0, np.intp)
     amounts = {c: own for c in columns if (own := _amounts(c)) is not None}
-    labels, cells = [column for column in columns if column not in amounts], Cells.of(amounts)
+    labels, grid = [column for column in columns if column not in amounts], Grid.of(amounts)
     shapes, odd, total = _labels(labels, size)
-    unlike = cells.unlike.sum(axis=1) > max(cells.unlike.shape[1] / 2, 2)
-    total |= subtotals.chained(cells, odd, unlike)
-    total |= subtotals.among(cells, total, odd, shapes)
-    total |= subtotals.among(cells, total, unlike)
+    total |= subtotals.chained(grid, odd)
+    total |= subtotals.among(grid, total, odd, shapes)
+    total |= subtotals.among(grid, total, grid.unlike)
+    total |= subtotals.together(grid, total | odd) | subtotals.together(grid, total | grid.unlike)
     if total.any():
         zeros = ~reduce(np.logical_or, ((abs(own) > 0)[c.codes] for c, own in amounts.items()))
         total |= (odd & _look_alike(total, [shapes])) | (zeros & _look_alike(total, _words(labels)))
-    return np.flatnonzero(total | subtotals.footer(cells, total, odd))
+    return np.flatnonzero(total | subtotals.footer(grid, total, odd))
 
 
 def _is_counted(column: Column) -> bool:

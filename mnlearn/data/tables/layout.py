@@ -80,6 +80,9 @@ class Layout:
         notes: list[Row] = []
         while len(held) > 1:
             line, cells = held[-1]
+            if [held[k][1][0].casefold().removesuffix("imum") for k in (-2, -1)] == ["min", "max"]:
+                notes[:0] = [held.pop(), held.pop()][::-1]  # alone, each may be a name
+                continue
             note = self._head.is_note(cells) if any(cells) else bool(notes) and blanks == [line]
             if not note or self._head.is_bare_record(cells, self._start, line - 1 in blanks + bare):
                 break

@@ -267,6 +267,48 @@ def test_a_block_may_have_several_unlabelled_summaries(statistics):
     assert read(text(rows)).equals(read(text(ledger(0))))
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_subtotals_need_not_stand_beside_their_rows(shuffled, seed):
+    rng, cases = np.random.default_rng(seed), BITS[:60].rename(index="p{}".format)
+    sums = cases.groupby(rng.choice(["Nord", "Süd", "Ost", "West"], 60)).sum()
+    rows = pd.concat([cases, sums, cases.sum().to_frame("Alle").T])
+    rows = rows.sample(frac=1, random_state=seed) if shuffled else rows
+    assert_same(read(rows.to_csv(index_label="id")), rows.filter(regex="^p", axis=0))
+
+
+@pytest.mark.parametrize("statistics", [["min", "max"], ["min", "max", "mean"]])
+def test_a_least_and_a_greatest_row_are_no_cases(statistics):
+    cases = BITS.rename(index="p{}".format)
+    assert_same(read(pd.concat([cases, cases.agg(statistics)]).to_csv(index_label="id")), BITS)
+
+
+def test_an_unlabelled_row_of_counts_is_no_case():
+    table = ledger(0)[:30].fillna(1)
+    assert len(read(text(pd.concat([table, table.agg(["count"])])))) == 30
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("number", [1e300, 5e-324])
+def test_an_extreme_number_overflows_nothing(number):
+    assert len(read(text(ledger(0).assign(m0=np.r_[number, 1:120])), binarize=1)) == 120
+
+
+@pytest.mark.parametrize("codes", [[77, 88, 99], [88, 99, 99]])
+def test_different_codes_bear_each_other_out(codes):
+    days = np.r_[np.random.default_rng(0).negative_binomial(0.4, 0.08, 69).clip(max=30), codes]
+    with pytest.raises(ValueError, match=f"--missing={codes[0]},"):
+        read(text(BITS[:72].assign(days=days)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_minus_ones_throughout_a_table_of_counts_are_no_low_side(seed):
+    rng = np.random.default_rng(seed)
+    species = pd.DataFrame(rng.negative_binomial(0.3, 0.015, (60, 10))).add_prefix("s")
+    with pytest.raises(ValueError, match="--missing=-1;"):
+        read(text(species.mask(rng.random(species.shape) < 0.05, -1)))
+
+
 def test_a_case_of_zeros_with_a_gap_is_not_like_subtotals_that_leave_columns_out():
     table = BITS.astype(float)
     table.iloc[100] = [0, 0, 0, 0, np.nan]
