@@ -32,24 +32,24 @@ def chained(grid: Grid, odd: Mask) -> Mask:
     """
     total = np.zeros(len(odd), bool)
     while len(left := np.flatnonzero(~total)) >= FEWEST_ROWS:
-        least, chains = 2 if total.any() else min(FEW, len(left) // 2), []
+        chains = []
         for rows in left, left[::-1]:
             cuts = 1 + np.flatnonzero(grid.unlike[rows[:-1]] | (abs(np.diff(rows)) > 1))
             starts = {0, 1, *cuts[: FEW // 2].tolist(), *cuts[-FEW // 2 :].tolist()}
-            chains.append((_likeliest(grid.take(rows), odd[rows], starts, least), rows))
+            chains.append((_likeliest(grid.take(rows), odd[rows], starts), rows))
         chain, rows = max(chains, key=lambda each: each[0].score)
         if chain.score <= _SURE:
             break
         while chain.before:
             total[rows[chain.row]], chain = True, chain.before
-    return total & (odd | (2 * odd[total].sum() < total.sum()))  # labels may tell a chance sum
+    return total
 
 
-def _likeliest(grid: Grid, odd: Mask, starts: set[int], least: int) -> _Chain:
-    """Return the likeliest chain of summaries below their blocks that covers at `least` so many."""
+def _likeliest(grid: Grid, odd: Mask, starts: set[int]) -> _Chain:
+    """Return the likeliest chain of summaries below their blocks that covers enough cases."""
     size, terms = len(odd), powers(grid.numbers)
     above, filled = np.cumsum(terms, axis=1) - terms, terms[1].any(axis=1)
-    due = odd | (np.arange(size) >= size - 2)
+    due, least = odd | (np.arange(size) >= size - 2), min(FEW, size // 2)
 
     # By the first row of their next block. All advance together, so that laggards cost little.
     chains, best = dict.fromkeys(starts, _Chain()), _Chain()

@@ -1,7 +1,7 @@
 """The rows and the column that sum up others, whatever they are called.
 
-`subtotals` finds rows by their numbers. A row is also a total if it says so, or if its label is
-like those found, and is unlike the cases' or comes with nothing but zeros.
+`subtotals` finds rows by their numbers. A row is also a total if it says so, or if it holds only
+zeros and is named like those found.
 """
 
 import math
@@ -78,7 +78,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     total |= subtotals.together(grid, total | odd) | subtotals.together(grid, total | grid.unlike)
     if total.any():
         zeros = ~reduce(np.logical_or, ((abs(own) > 0)[c.codes] for c, own in amounts.items()))
-        total |= (odd & _look_alike(total, [shapes])) | (zeros & _look_alike(total, _words(labels)))
+        total |= zeros & _named_alike(total, labels)
     return np.flatnonzero(total | subtotals.footer(grid, total, odd))
 
 
@@ -140,17 +140,14 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
     return shapes, odd, worded & (worded.sum() <= size / 2)
 
 
-def _look_alike(total: Mask, traits: Iterable[Indices]) -> Mask:
-    """Mark the rows that have a trait which is mostly found in totals."""
-    shares = (np.bincount(each, total)[each] / np.bincount(each)[each] for each in traits)
-    return reduce(np.logical_or, (share > 0.5 for share in shares), np.zeros_like(total))
-
-
-def _words(columns: Sequence[Column]) -> Iterator[Indices]:
-    """Number the rows by each column's first word, and by its last. A gap is a word too."""
+def _named_alike(total: Mask, columns: Sequence[Column]) -> Mask:
+    """Mark the rows whose label has a first or last word, or a gap, that mostly totals have."""
+    alike = np.zeros_like(total)
     for column, end in product(columns, (0, -1)):
         words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
-        yield np.unique(words, return_inverse=True)[1][column.codes]
+        kinds = np.unique(words, return_inverse=True)[1][column.codes]
+        alike |= (2 * np.bincount(kinds, total) > np.bincount(kinds))[kinds]
+    return alike
 
 
 def _total_column(columns: dict[int, Column]) -> int | None:
