@@ -100,20 +100,13 @@ class Strays:
             return end.odds() > HINT if trails else end.floored or end.odds() > 0
         if end.numbers[-1] in SIGNED and about_zero and high <= 1 - min(about_zero):
             return tails.has_floor(about_zero)
-        reach = high if first > 0 else high / 2  # a floor is shared by items whose tops differ
-        wider = (cells for (a, b), cells in self._scales.items() if a <= low and reach <= b)
-        scale = sum(wider, Cells()) - rating + end.tail
-        if first < 0 <= low:
-            scale = tails.without(scale, range(-RATING, 0))
-        if (
-            end.numbers == [-1]
-            and high > 1
-            and tails.has_floor(scale + Cells({-1.0: int(end.hits)}))
-        ):
+        if end.floored or (end.numbers == [-1] and high > 1):
             return True
+        wider = (cells for (a, b), cells in self._scales.items() if a <= low and high <= b)
+        scale = sum(wider, Cells()) - rating + end.tail
         if min(scale) - 1 <= first <= max(scale) + 1:  # their level, unless this is another scale
-            return end.floored or ((end.coded or len(end.tail) == 2) and end.odds() > HINT)
-        return end.floored or max(end.odds(), end._replace(tail=scale).odds()) > 0
+            return end.odds() > HINT
+        return max(end.odds(), end._replace(tail=scale).odds()) > 0
 
     def _are_counts(self, end: End) -> bool:
         """Tell counts from a scale, which many cells reach the top of, by all other numbers."""
@@ -125,6 +118,4 @@ class Strays:
 
 def _exceeds_counts(end: End) -> bool:
     """Tell a number that recurs far out, or a long code."""
-    first = end.numbers[0]
-    telling = (end.hits > 1 and (end.coded or first > RATING)) or (end.coded and first > 99)
-    return telling and end.odds() > HINT
+    return (end.hits > 1 or (end.coded and end.numbers[0] > 99)) and end.odds() > HINT
