@@ -98,12 +98,13 @@ class Strays:
             signed = self._signed > max(1, self._variables / STEEP) and tails.are_whole(end.tail)
             trails = signed and first < 0 <= low < FEW and end.hits < FEW * len(end.numbers)
             return end.odds() > HINT if trails else end.floored or end.odds() > 0
-        if end.numbers[-1] in SIGNED and about_zero and high <= 1 - min(about_zero):
+        shared = end.numbers[-1] in SIGNED and about_zero and high <= 1 - min(about_zero)
+        if shared and not (end.floored and low > 0):
             return tails.has_floor(about_zero)
-        if end.floored or (end.numbers == [-1] and high > 1):
-            return True
         wider = (cells for (a, b), cells in self._scales.items() if a <= low and high <= b)
         scale = sum(wider, Cells()) - rating + end.tail
+        if end.floored or (end.numbers == [-1] and high > 1 and scale[0] + scale[1] >= FEW):
+            return True
         if min(scale) - 1 <= first <= max(scale) + 1:  # their level, unless this is another scale
             return end.odds() > HINT
         return max(end.odds(), end._replace(tail=scale).odds()) > 0

@@ -42,7 +42,7 @@ def chained(grid: Grid, odd: Mask) -> Mask:
             break
         while chain.before:
             total[rows[chain.row]], chain = True, chain.before
-    return total
+    return total & (odd | (2 * odd[total].sum() < total.sum()))  # labels may tell a chance sum
 
 
 def _likeliest(grid: Grid, odd: Mask, starts: set[int]) -> _Chain:
@@ -103,17 +103,17 @@ def together(grid: Grid, suspect: Mask) -> Mask:
     Their blocks may then lie anywhere, as under subtotals that are gathered at the end.
     """
     own, cases = (np.nansum(grid.numbers[rows], axis=0) for rows in (suspect, ~suspect))
-    telling = np.log(abs(cases).clip(1)).sum() > _SURE and 3 * suspect.sum() <= len(suspect)
+    telling = np.count_nonzero(cases) > 2 and abs(cases).sum() >= FEW and suspect.mean() <= 1 / 3
     fits = abs(own - np.c_[[1, 2, 3]] * cases) <= np.nansum(grid.slack[suspect] ** 2, axis=0) ** 0.5
     return suspect & telling & fits.all(axis=1).any()
 
 
 def footer(grid: Grid, total: Mask, odd: Mask) -> Mask:
     """Mark the last rows, if each gives a statistic of all cases, and together they are sure."""
-    size = len(total)
-    for start in range(max(size - FEW, size // 2 + 1), size):
+    size, closed = len(total), np.nan_to_num(grid.numbers[-1]).any()  # zeros fit, but may be cases
+    for start in range(max(size - FEW, size // 2 + 1), size * closed):
         stands_out = total[start] or grid.unlike[start] or start >= size - 2
-        if odd[start] or (stands_out and not odd.any()):  # else its label is a case's
+        if odd[start:].all() or (stands_out and not odd.any()):  # else its label is a case's
             gains = grid.take(slice(start, None)).of_block(grid.numbers[:start][~total[:start]])
             if gains[0] > HINT and gains.min() >= 0 and gains.sum() > _SURE:
                 return np.arange(size) >= start

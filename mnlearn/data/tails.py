@@ -46,7 +46,7 @@ class End(NamedTuple):
         """
         first, low = self.numbers[0], min(self.tail)
         sign_changes = first < 0 <= low and (self.numbers[-1] not in SIGNED or low > 1)
-        signs = self.coded + self.rated * (1 + (low > 0) * 2 / 3) + sign_changes
+        signs = self.coded + self.rated + sign_changes + (self.rated and low > 0) * 2 / 3
         return _surprise(self.tail, first, self.hits) + HINT * signs - _DOUBT
 
 

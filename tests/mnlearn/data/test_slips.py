@@ -283,6 +283,13 @@ def test_a_least_and_a_greatest_row_are_no_cases(statistics):
     assert_same(read(pd.concat([cases, cases.agg(statistics)]).to_csv(index_label="id")), BITS)
 
 
+@pytest.mark.parametrize("labelled", [False, True])
+def test_last_cases_without_a_symptom_are_no_footer_of_the_total_above_them(labelled):
+    cases = pd.concat([BITS[:40], 0 * BITS[40:43]]).rename(index="p{}".format)
+    rows = pd.concat([cases[:40], cases.sum().to_frame("Kokku").T, cases[40:]])
+    assert_same(read(rows.to_csv(index=labelled)), cases)
+
+
 def test_an_unlabelled_row_of_counts_is_no_case():
     table = ledger(0)[:30].fillna(1)
     assert len(read(text(pd.concat([table, table.agg(["count"])])))) == 30
