@@ -133,8 +133,9 @@ def has_floor(cells: Cells) -> bool:
     lone = low == -1 or 0 not in cells
     edge = edges[1] if lone else min(cells[0], math.sqrt(math.prod(edges)))
     cliff = edge - STEEP * fall * cells[-step]
-    crowded = 2 * edges[1] >= max(cells.values()) and top >= -STEEP * low  # at 0, as counts are
-    apart = crowded or not are_whole(cells)
+    inner = sum(count for number, count in cells.items() if STEEP * number <= top)
+    skewed = 2 * inner > cells.total() and top >= -STEEP * low  # as counts are, and no changes
+    apart = skewed or not are_whole(cells)
     short = math.log(max(top / -low, 1) * (FEW if apart else 1))
     return cliff >= FEW or short * (1 + math.log(cells[low])) > _SHORT
 
