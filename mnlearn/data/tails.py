@@ -98,9 +98,8 @@ def _surprise(rest: Cells, stray: float, hits: float) -> float:
     last = min(cells.searchsorted(FEW), len(tail) - 1)
     density = cells[last] / (steps[last] - steps[0] + 1)
     gap = max(steps[0] - 1, 0) * density / min(cells[last], FEW)
-    rarity = min(_POWER, cells[last] - 1) * math.log1p(gap) - math.log(
-        density * max(_HEAP / grain, 1)
-    )
+    thinning = min(_POWER, cells[last] - 1) * math.log1p(gap)
+    rarity = thinning - math.log(density * max(_HEAP / grain, 1))
     repeats = math.log(max(hits / math.sqrt(company), 1))  # real numbers heap, so they add little
     return rarity + repeats * (max(rarity, 0) + (gap > 0))
 
