@@ -55,9 +55,10 @@ class Strays:
         for end in ends:
             if end.coded and end.odds() > 0 and end.numbers[0] not in SIGNED:
                 cells = tails.without(cells, end.numbers)
+        rating = cells if tails.is_rating(cells) else Cells()
         for end in ends:
             doubt = Doubt.of(column, [keys[number] for number in end.numbers])
-            self._ends.append((end, doubt, role, cells if tails.is_rating(cells) else Cells()))
+            self._ends.append((end, doubt, role, rating))
         if role == "variable" and cells:
             self._note(cells)
 
@@ -70,7 +71,7 @@ class Strays:
             self._counts += 1
             self._tops.update({number: usual[number] for number in list(usual)[-2:]})
             self._counted += usual.total()
-        self._signed += bottom < -2 and len(usual) > MOST_POINTS
+        self._signed += bottom < -2 and len(usual) > MOST_POINTS  # -1 and -2 may be codes
         self._variables += 1
 
     def doubts(self) -> list[Doubt]:

@@ -87,6 +87,7 @@ def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None)
     rows, labelled = np.flatnonzero(suspect & ~total)[:SAMPLE], shapes is not None
     places, gains = cases.searchsorted(rows), np.full(len(rows), -HINT)
     cuts = np.unique(cases.searchsorted([0, *np.flatnonzero(suspect | total), len(total)]))
+    cuts = cuts[: cuts.searchsorted(places.max(initial=0)) + 2]  # later blocks touch none of them
     for start, stop in [(0, len(cases)), *pairwise(cuts)]:
         near = (start <= places) & (places <= stop)
         if near.any() and stop - start >= (1 if labelled else FEW):
@@ -102,16 +103,20 @@ def together(grid: Grid, suspect: Mask) -> Mask:
 
     Their blocks may then lie anywhere, as under subtotals that are gathered at the end.
     """
+    if not 0 < suspect.mean() <= 1 / 3:
+        return np.zeros_like(suspect)
     own, cases = (np.nansum(grid.numbers[rows], axis=0) for rows in (suspect, ~suspect))
-    telling = np.count_nonzero(cases) > 2 and abs(cases).sum() >= FEW and suspect.mean() <= 1 / 3
+    telling = np.count_nonzero(cases) > 2 and abs(cases).sum() >= FEW
     fits = abs(own - np.c_[[1, 2, 3]] * cases) <= np.nansum(grid.slack[suspect] ** 2, axis=0) ** 0.5
     return suspect & telling & fits.all(axis=1).any()
 
 
 def footer(grid: Grid, total: Mask, odd: Mask) -> Mask:
     """Mark the last rows, if each gives a statistic of all cases, and together they are sure."""
-    size, closed = len(total), np.nan_to_num(grid.numbers[-1]).any()  # zeros fit, but may be cases
-    for start in range(max(size - FEW, size // 2 + 1), size * closed):
+    if not np.nan_to_num(grid.numbers[-1]).any():  # zeros fit, but may be cases
+        return np.zeros_like(total)
+    size = len(total)
+    for start in range(max(size - FEW, size // 2 + 1), size):
         stands_out = total[start] or grid.unlike[start] or start >= size - 2
         if odd[start:].all() or (stands_out and not odd.any()):  # else its label is a case's
             gains = grid.take(slice(start, None)).of_block(grid.numbers[:start][~total[:start]])

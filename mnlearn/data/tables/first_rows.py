@@ -73,11 +73,8 @@ class FirstRows:
 
     def less_ticks(self, cells: list[str]) -> list[str]:
         """Empty the texts that are all that their column holds, since a box may repeat its name."""
-        first, *others = self._counts
-        marks = [
-            [key for key in first if first[key] > 1] or first,
-            *others,
-        ]  # less titles and notes
+        first, *others = self._counts  # titles and notes stand in the first, and do not recur
+        marks = [[key for key in first if first[key] > 1] or first, *others]
         own = zip(map(self.key, cells), cells, marks, strict=False)
         return [cell * (not isinstance(key, str) or [*held] != [key]) for key, cell, held in own]
 
