@@ -1,7 +1,7 @@
 """The rows and the column that sum up others, whatever they are called.
 
 `subtotals` finds rows by their numbers. A row is also a total if it says so, or if it holds only
-zeros and is named like those found.
+zeros and is named like those found, or stands in step with them.
 """
 
 import math
@@ -78,7 +78,7 @@ def total_rows(columns: Sequence[Column]) -> Indices:
     total |= subtotals.together(grid, total | odd) | subtotals.together(grid, total | grid.unlike)
     if total.any():
         zeros = ~reduce(np.logical_or, ((abs(own) > 0)[c.codes] for c, own in amounts.items()))
-        total |= zeros & _named_alike(total, labels)
+        total |= (zeros & _named_alike(total, labels)) | _in_step(total, zeros)
     return np.flatnonzero(total | subtotals.footer(grid, total, odd))
 
 
@@ -148,6 +148,17 @@ def _named_alike(total: Mask, columns: Sequence[Column]) -> Mask:
         kinds = np.unique(words, return_inverse=True)[1][column.codes]
         alike |= (2 * np.bincount(kinds, total) > np.bincount(kinds))[kinds]
     return alike
+
+
+def _in_step(total: Mask, zeros: Mask) -> Mask:
+    """Mark the rows beside a block of zeros at which a subtotal is due, if blocks are all alike."""
+    rows = np.flatnonzero(total[1:-1]) + 1  # an end may hold a grand total
+    due = np.zeros_like(total)
+    step = np.gcd.reduce(np.diff(rows)) if len(rows) > 2 else 0
+    if step > 2 and 2 * len(rows) * step > len(total):
+        for row in range(rows[0] % step, len(total), step):
+            due[row] = step in (zeros[: row + 1][-step:].sum(), zeros[row:][:step].sum())
+    return due
 
 
 def _total_column(columns: dict[int, Column]) -> int | None:

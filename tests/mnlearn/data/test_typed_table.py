@@ -328,12 +328,13 @@ def test_subtotals_are_found_wherever_they_stand(label, above, mean):
         assert_same(read(text, binarize=0).drop(columns="age"), data > 0)
 
 
-def test_a_subtotal_of_zeros_is_known_by_the_others():
+@pytest.mark.parametrize(("sizes", "label"), [((9, 7, 6, 12, 8), "{} all"), ((9,) * 5, "{}")])
+def test_a_subtotal_of_zeros_is_known_by_the_others(sizes, label):
     rows = []
-    for k, size in enumerate((9, 7, 6, 12, 8)):
+    for k, size in enumerate(sizes):
         block = counts(k, size, mean=2) * (k != 2)
         block.index = ["abcde"[k] + letter for letter in "abcdefghijkl"[:size]]
-        rows += [block, block.sum().to_frame("vwxyz"[k] * 2 + " all").T]
+        rows += [block, block.sum().to_frame(label.format("vwxyz"[k] * 2)).T]
     assert_same(read(pd.concat(rows).to_csv(), binarize=0), pd.concat(rows[::2]) > 0)
 
 
