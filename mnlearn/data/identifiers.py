@@ -13,7 +13,7 @@ from mnlearn.data.binary import BinaryData
 from mnlearn.data.labels import is_site_name
 from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import FEW, MANY, MOST, RARE, SAMPLE
-from mnlearn.data.variables import variable_at
+from mnlearn.data.variables import standardised, variable_at
 
 _ROWS = 10_000  # that are looked at, about
 _SURE = 4  # standard errors
@@ -71,7 +71,8 @@ def stacked_waves(data: BinaryData) -> pd.Series | None:
     """
     m, spins = len(data.spins), data.spins[:, :_WAVE_COLUMNS]
     for size in (m // k for k in range(_MOST_WAVES, 1, -1) if m % k == 0 and m // k >= MANY):
-        first, second = (_standard(spins[start:][: min(m - size, _PAIRS)]) for start in (0, size))
+        parts = (spins[start:][: min(m - size, _PAIRS)] for start in (0, size))
+        first, second = (standardised(part, part != 0) for part in parts)
         alike = (first * second).mean(axis=1)
         sure = alike.mean() > max(_ALIKE, _SURE * alike.std() / np.sqrt(len(alike)))
         if sure and not np.array_equal(first, second):
@@ -80,13 +81,6 @@ def stacked_waves(data: BinaryData) -> pd.Series | None:
                 table = crc32(spins.tobytes()) * size  # or other tables would have its people
                 return pd.Series(table + np.arange(m) % size, name="position in the wave")
     return None
-
-
-def _standard(spins: Spins) -> Floats:
-    """Return columns with a mean of 0 and a variance of 1, and 0 where a cell is missing."""
-    counts = np.count_nonzero(spins, axis=0).clip(1)
-    cells = (spins - spins.sum(axis=0) / counts) * (spins != 0)
-    return cells / (np.sqrt(np.einsum("ri,ri->i", cells, cells) / counts) + 1e-9)
 
 
 def look_assigned(numbers: Floats) -> bool:
@@ -123,7 +117,7 @@ def unevenness(numbers: Floats, spins: Spins, columns: Indices) -> tuple[float, 
     _, value, sizes = np.unique(numbers[rows], return_inverse=True, return_counts=True)
     if len(sizes) <= max(_FEWEST, lone) or not len(columns):
         return 0, 0
-    cells = _standard(spins[np.ix_(rows, columns[:SAMPLE])])
+    cells = standardised(part := spins[np.ix_(rows, columns[:SAMPLE])], part != 0)
     means = pd.DataFrame(cells).groupby(value).mean().to_numpy()
     rest, free = cells - means[value], len(sizes) ** 2 / (1 / (sizes - 1)).sum()
     within = rest.T / (sizes - 1)[value] @ rest / len(sizes)  # each number counts once

@@ -124,7 +124,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
     if not math.isfinite(rule):
         raise ValueError(f"the threshold for column {column.name!r} must be finite")
     require_numbers(column, "to be split at a threshold")
-    codes = cut(column.numbers(), (rule, None)).astype(np.int8)
+    codes = column.coded({key: float(key) > float(rule) for key in column.counts})
     return Variable(column.name, threshold_levels(float(rule)), codes)
 
 

@@ -32,6 +32,7 @@ from mnlearn.data.wordings import (
 )
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # most cells, which need no tidying
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
 _AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
 _WITH_SHARE = re.compile(r"\d+ ?\(\d+([.,]\d+)? ?%\)")  # a count, as in 15 (50%)
@@ -45,6 +46,8 @@ def key_of(value: object) -> Key | None:
     """Return what `value` says once case, spaces and type are set aside; None if missing."""
     if type(value) is float:
         return value if value == value else None
+    if type(value) is str and _PLAIN_NUMBER.fullmatch(value):
+        return float(value)
     if isinstance(value, str | bytes):
         return _key_of_text(_text(value))
     if pd.isna(value) is True:

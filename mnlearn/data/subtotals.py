@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnlearn.common.types import Indices, Mask
-from mnlearn.data.summaries import Grid, moments, powers
+from mnlearn.common.types import Floats, Indices, Mask
+from mnlearn.data.summaries import Grid, described, moments, powers
 from mnlearn.data.thresholds import FEW, HINT, MANY, SAMPLE
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
@@ -32,11 +32,10 @@ def chained(grid: Grid, odd: Mask) -> Mask:
     """
     total = np.zeros(len(odd), bool)
     while len(left := np.flatnonzero(~total)) >= FEWEST_ROWS:
-        chains = []
-        for rows in left, left[::-1]:
-            cuts = 1 + np.flatnonzero(grid.unlike[rows[:-1]] | (abs(np.diff(rows)) > 1))
-            starts = {0, 1, *cuts[: FEW // 2].tolist(), *cuts[-FEW // 2 :].tolist()}
-            chains.append((_likeliest(grid.take(rows), odd[rows], starts), rows))
+        own = grid.take(left) if total.any() else grid
+        sums = powers(np.insert(own.numbers, 0, np.nan, axis=0))
+        np.cumsum(sums, axis=1, out=sums)
+        chains = ((_likeliest(own, sums, odd, left, way), left[::way]) for way in (1, -1))
         chain, rows = max(chains, key=lambda each: each[0].score)
         if chain.score <= _SURE:
             break
@@ -45,11 +44,16 @@ def chained(grid: Grid, odd: Mask) -> Mask:
     return total & (odd | (2 * odd[total].sum() < total.sum()))  # labels may tell a chance sum
 
 
-def _likeliest(grid: Grid, odd: Mask, starts: set[int]) -> _Chain:
-    """Return the likeliest chain of summaries below their blocks that covers enough cases."""
-    size, terms = len(odd), powers(grid.numbers)
-    above, filled = np.cumsum(terms, axis=1) - terms, terms[1].any(axis=1)
-    due, least = odd | (np.arange(size) >= size - 2), min(FEW, size // 2)
+def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> _Chain:
+    """Return the likeliest chain that covers enough cases, going down (1) or up (-1) the rows.
+
+    `grid` holds the rows that are `left`, and `sums` their `powers` up to each, from 0 on.
+    """
+    grid, sums, left = grid.take(slice(None, None, way)), sums[:, ::way], left[::way]
+    cuts = 1 + np.flatnonzero(grid.unlike[:-1] | (abs(np.diff(left)) > 1))
+    starts = {0, 1, *cuts[: FEW // 2].tolist(), *cuts[-FEW // 2 :].tolist()}
+    size = len(left)
+    due, least = odd[left] | (np.arange(size) >= size - 2), min(FEW, size // 2)
 
     # By the first row of their next block. All advance together, so that laggards cost little.
     chains, best = dict.fromkeys(starts, _Chain()), _Chain()
@@ -62,9 +66,11 @@ def _likeliest(grid: Grid, odd: Mask, starts: set[int]) -> _Chain:
         rows = np.arange(first, stop := min(first + 4 * (first - start) + MANY, size))
         rows = rows[(rows - start < _LONG) | due[rows] | grid.unlike[rows]]
         heapq.heappush(queue, (stop, start))
-        own = grid.take(rows).evidence(moments(*above[:, rows] - above[:, [start]]))
+        ends = grid.take(rows)
+        own = ends.evidence(moments(*way * (sums[:, rows] - sums[:, [start]])))
         gains = own - np.log(FEW * (rows - start)) * ~due[rows]
-        fitting = np.flatnonzero((own >= 0) & filled[rows])  # a few rare counts show little
+        filled = (abs(ends.numbers) > 0).any(axis=1)
+        fitting = np.flatnonzero((own >= 0) & filled)  # a few rare counts show little
         for k in {*fitting[:2], *np.flatnonzero(gains == gains.max(initial=1e-9))[:1]}:
             row, score = int(rows[k]), chain.score + float(gains[k])
             longer = _Chain(score, chain.covered + row - start, row, chain)
@@ -87,12 +93,14 @@ def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None)
     rows, labelled = np.flatnonzero(suspect & ~total)[:SAMPLE], shapes is not None
     places, gains = cases.searchsorted(rows), np.full(len(rows), -HINT)
     cuts = np.unique(cases.searchsorted([0, *np.flatnonzero(suspect | total), len(total)]))
-    cuts = cuts[: cuts.searchsorted(places.max(initial=0)) + 2]  # later blocks touch none of them
-    for start, stop in [(0, len(cases)), *pairwise(cuts)]:
-        near = (start <= places) & (places <= stop)
-        if near.any() and stop - start >= (1 if labelled else FEW):
-            own = grid.take(rows[near]).of_block(grid.numbers[cases[start:stop]], labelled)
-            gains[near] = np.maximum(gains[near], own)
+    spans = np.array([(0, len(cases)), *pairwise(cuts)])
+    near = (spans[:, 0] <= places[:, None]) & (places[:, None] <= spans[:, 1])
+    row, span = np.nonzero(near & (spans[:, 1] - spans[:, 0] >= (1 if labelled else FEW)))
+    if len(row):
+        used, span = np.unique(span, return_inverse=True)
+        numbers = grid.numbers.T[:, cases].T
+        blocks = described([numbers[start:stop] for start, stop in spans[used]])
+        np.maximum.at(gains, row, grid.take(rows[row]).of_blocks(blocks[:, span], labelled))
     kinds = np.zeros_like(rows) if shapes is None else shapes[rows]
     found[rows] = (gains > 0) & (np.bincount(kinds, gains) > _SURE - HINT)[kinds]
     return found
@@ -119,7 +127,8 @@ def footer(grid: Grid, total: Mask, odd: Mask) -> Mask:
     for start in range(max(size - FEW, size // 2 + 1), size):
         stands_out = total[start] or grid.unlike[start] or start >= size - 2
         if odd[start:].all() or (stands_out and not odd.any()):  # else its label is a case's
-            gains = grid.take(slice(start, None)).of_block(grid.numbers[:start][~total[:start]])
+            cases = grid.numbers[:start].T.compress(~total[:start], axis=1).T
+            gains = grid.take(slice(start, None)).of_blocks(described([cases]))
             if gains[0] > HINT and gains.min() >= 0 and gains.sum() > _SURE:
                 return np.arange(size) >= start
     return np.zeros_like(total)

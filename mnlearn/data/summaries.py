@@ -5,7 +5,7 @@ one that does not speaks against it. So a summary may be rounded, leave columns 
 age's mean among sums. Evidence is in natural logarithms of odds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,20 +40,26 @@ class Grid(NamedTuple):
         """Take the columns that tell most, given the number that each of their values is."""
         most = np.clip(_MOST_CELLS // len(next(iter(amounts)).codes), _FEWEST_COLUMNS, MANY)
         columns = sorted(amounts, key=lambda column: -min(len(column.counts), MANY))[:most]
-        parts = [np.array(_rarities(amounts[c], c.frequencies))[:, c.codes] for c in columns]
-        numbers, slack, rarity = np.stack(parts, axis=-1)
-        filled = np.nan_to_num(numbers)
-        towering, broken = filled > 2 * np.quantile(filled, 0.75, axis=0).clip(1), filled % 1 > 0
+        parts = np.empty((3, len(columns), len(columns[0].codes)))
+        for j, column in enumerate(columns):
+            for part, own in zip(
+                parts, _rarities(amounts[column], column.frequencies), strict=True
+            ):
+                part[j] = own[column.codes]
+        numbers, slack, rarity = parts.transpose(0, 2, 1)  # stored by column, which is faster
+        filled = np.where(np.isnan(numbers), 0, numbers)
+        towering = filled > 2 * np.quantile(filled, 0.75, axis=0).clip(1)
+        broken = filled != np.floor(filled)
         broken &= broken.mean(axis=0) < 0.25
         # Cases do repeat one answer or one code, and stay near their neighbours or copy them.
-        repeats = (numbers[:, :, None] == numbers[:, None]).sum(axis=2).clip(1)
+        repeats = sum((numbers == own[:, None] for own in numbers.T), np.uint8(0)).clip(1)
         codes = filter(is_code, np.unique(numbers[(repeats > 1) & (numbers > MOST_POINTS)]))
         rarity[np.isin(numbers, [*codes])] = 0
-        rows, jumps = filled.any(axis=1), np.zeros_like(rarity)
-        steps = np.array([_steps(numbers[rows][::way])[::way] for way in (1, -1)])
-        rarity[rows] *= np.c_[(steps > 0).any(axis=2).all(axis=0)]
-        jumps[rows] = np.log((steps.min(axis=0) / slack[rows] / 2).clip(1))
-        novelty = np.where(broken, rarity, np.fmin(rarity, jumps) / np.sqrt(repeats))
+        up, down = _steps(numbers, rows := np.asarray(filled.any(axis=1)))
+        rarity[rows & ~((up > 0).any(axis=1) & (down > 0).any(axis=1))] = 0
+        novelty = np.fmin(rarity, np.log((np.minimum(up, down) / slack / 2).clip(1)))
+        novelty /= np.sqrt(repeats, dtype=float)
+        np.copyto(novelty, rarity, where=broken)
         unlike = 2 * (towering | broken).sum(axis=1) > (~np.isnan(numbers)).sum(axis=1).clip(4)
         return cls(numbers, slack, rarity, novelty, unlike)
 
@@ -75,17 +81,13 @@ class Grid(NamedTuple):
         best = np.where(fits, gains, others).sum(axis=2).max(axis=0)
         return best + (self.rarity * gaps).max(axis=1).clip(0, best.clip(0))
 
-    def of_block(self, block: Floats, labelled: bool = False) -> Floats:
-        """Return the evidence that each row gives a moment or a quantile of the `block`'s numbers.
+    def of_blocks(self, blocks: Floats, labelled: bool = False) -> Floats:
+        """Return the evidence that each row gives a moment or quantile of its `described` block.
 
         Quartiles and extremes show nothing, as cases have them. A cell that towers over ratings, or
         is `labelled`, may be a little off the sum. If both hold, it may count any of the answers.
         """
-        counts, sums, squares = powers(block).sum(axis=1)
-        places = np.c_[[0.5, 0, 0.25, 0.75, 1]] * (counts - 1).clip(0)
-        ranked, columns = np.sort(block, axis=0), np.arange(len(sums))
-        low, high = (ranked[end(places).astype(int), columns] for end in (np.floor, np.ceil))
-        median, *others, top = low + places % 1 * (high - low)
+        counts, sums, squares, median, *others, top = blocks
         signs = (self.numbers > 2 * np.fmax(top, 1)) * (1.0 * labelled + (top <= MOST_POINTS))
         rough = self.numbers.clip((MOST * sums - 1) * (signs < 2), sums / MOST + 1)
         telling, plain = [*moments(counts, sums, squares), median], [*others, top]
@@ -95,10 +97,21 @@ class Grid(NamedTuple):
         return rows.evidence(np.array(statistics), np.array(worth))
 
 
+def described(blocks: Sequence[Floats]) -> Floats:
+    """Return (8, blocks, n): the sums of their `powers`, medians, minima, quartiles and maxima."""
+    ranked = np.concatenate([np.sort(block.T) for block in blocks], axis=1).T
+    starts = np.cumsum([0, *map(len, blocks[:-1])])
+    sums = np.add.reduceat(powers(ranked), starts, axis=1)
+    places = starts[:, None] + np.multiply.outer([0.5, 0, 0.25, 0.75, 1], (sums[0] - 1).clip(0))
+    columns = np.arange(ranked.shape[1])
+    low, high = (ranked[end(places).astype(int), columns] for end in (np.floor, np.ceil))
+    return np.concatenate([sums, low + places % 1 * (high - low)])
+
+
 def powers(numbers: Floats) -> Floats:
     """Return what each cell adds to the three arguments of `moments`."""
-    filled = np.nan_to_num(numbers)
-    return np.array([~np.isnan(numbers), filled, filled**2])
+    filled = np.where(seen := ~np.isnan(numbers), numbers, 0)
+    return np.array([seen.T, filled.T, filled.T**2]).transpose(0, 2, 1)
 
 
 def moments(counts: Floats, sums: Floats, squares: Floats) -> Floats:
@@ -108,11 +121,15 @@ def moments(counts: Floats, sums: Floats, squares: Floats) -> Floats:
     return np.array([sums, variance, np.sqrt(variance), counts, mean, 100 * mean])
 
 
-def _steps(numbers: Floats) -> Floats:
-    """Return how far each cell lies from the last number above it."""
-    above = np.r_[np.full((1, numbers.shape[1]), np.inf), numbers]
-    latest = np.maximum.accumulate(np.c_[: len(above)] * ~np.isnan(above))
-    return abs(numbers - np.take_along_axis(above, latest[:-1], axis=0))
+def _steps(numbers: Floats, rows: Mask) -> Floats:
+    """Return how far each cell of these `rows` lies from the next number above them, and below."""
+    steps = np.zeros((2, *numbers.T.shape))
+    for own, up, down in zip(numbers.T, *steps, strict=True):
+        up[rows] = down[rows] = np.nan
+        seen = rows & ~np.isnan(own)
+        gaps = abs(np.diff(np.concatenate([[np.inf], own[seen], [np.inf]])))
+        up[seen], down[seen] = gaps[:-1], gaps[1:]
+    return steps.transpose(0, 2, 1)
 
 
 def _rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:

@@ -13,6 +13,7 @@ from mnlearn.common.types import Floats, Mask
 from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import FEW, RARE, SAMPLE, is_most
 from mnlearn.data.typos import Doubt
+from mnlearn.data.variables import standardised
 from mnlearn.data.wordings import Key, code_of, is_code
 
 _FEWEST_ITEMS = 4
@@ -95,12 +96,11 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     if count >= _FEWEST_ITEMS and whole >= FEW / 2 and is_most(whole * count, last.sum()):
         return True  # only those give it who give nothing else, as in a section that they skipped
     merged = np.c_[np.minimum(steps, -1), others]  # so that neither level favours itself
-    cells = np.ma.masked_invalid(merged)
-    scores = ((cells - cells.mean(axis=0)) / (cells.std(axis=0) + 1e-9)).filled(0)
+    anywhere = ~np.isnan(merged)
+    scores = standardised(np.where(anywhere, merged, 0), anywhere)
     ties = scores.T @ scores[:, :count]
     np.fill_diagonal(ties, 0)
     ties[count:] *= abs(ties[count:]) > _SURE_TIE * np.sqrt(len(steps))
-    anywhere = ~np.isnan(merged)
     answered = anywhere & np.c_[~last, anywhere[:, count:]]
     judged = 2 * answered @ abs(ties) >= abs(ties).sum(axis=0)
     beside = (steps == -1) & judged

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mnlearn.common.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data.binary import BinaryData, Levels
 
 
@@ -41,6 +41,13 @@ def spins_of(codes: NDArray[np.integer]) -> Spins:
     """Return 2 · code − 1, and 0 for the code -1 of a missing value."""
     small = codes.astype(np.int8, copy=False)
     return (2 * small - 1) * (small >= 0)
+
+
+def standardised(cells: NDArray[np.number], seen: Mask) -> Floats:
+    """Give each column's `seen` cells a mean of 0 and a variance of 1; the others must be 0."""
+    counts = seen.sum(axis=0).clip(1)
+    centred = (cells - cells.sum(axis=0) / counts) * seen
+    return centred / (np.sqrt(np.einsum("ri,ri->i", centred, centred) / counts) + 1e-9)
 
 
 def coded_data(variables: Sequence[Variable]) -> BinaryData:

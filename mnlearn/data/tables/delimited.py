@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from mnlearn.common.text import code_page, encoding_of
@@ -69,7 +69,7 @@ def text_rows(
     line = 1
     try:
         with io.TextIOWrapper(stream, encoding, newline=None) as text:
-            reader = _split(_lines(text), sep, strict=True)
+            reader = _split(chain.from_iterable(_blocks(text)), sep, strict=True)
             for row in reader:
                 yield line, row
                 line = reader.line_num + 1
@@ -81,11 +81,13 @@ def text_rows(
         ) from None
 
 
-def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(limits.MAX_LINE):
-        if len(line) == limits.MAX_LINE:
+def _blocks(text: IO[str]) -> Iterator[IO[str]]:
+    """Yield runs of whole lines, less byte-order marks and the end mark of DOS."""
+    while start := text.read(io.DEFAULT_BUFFER_SIZE):
+        if len(rest := text.readline(limits.MAX_LINE)) == limits.MAX_LINE:
             raise ValueError(f"a line is longer than the limit of {limits.MAX_LINE:,} characters")
-        yield line.removeprefix("\ufeff").removesuffix("\x1a")  # byte-order and DOS end marks
+        block = (start + rest).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        yield io.StringIO(block.removesuffix("\x1a"))
 
 
 def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:

@@ -50,7 +50,10 @@ class FirstRows:
 
     def _usual(self, cells: tuple[str, ...]) -> Counter[Key]:
         """Count a column's keys, less the few numbers that may be the totals of its ticks."""
-        counts = Counter(key for cell in cells if (key := self.key(cell)) is not None)
+        counts = Counter[Key]()
+        for cell, count in Counter(cells).items():
+            if (key := self.key(cell)) is not None:
+                counts[key] += count
         texts = (key for key in counts if isinstance(key, str) and not key.endswith("%"))
         words = Counter[Key]({key: counts[key] for key in texts})
         ticked = len(words) < 3 and max(words.values(), default=0) > 1 and "" in cells

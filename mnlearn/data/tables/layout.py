@@ -1,8 +1,8 @@
 """Where the table lies in a sheet of rows: below its title and header, and above its footnotes."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
+from operator import itemgetter
 
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
@@ -11,7 +11,7 @@ from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled, usual_width
 from mnlearn.data.tables.header import find_header, name_columns
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import FEW
+from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.wordings import is_graded
 
 
@@ -37,33 +37,44 @@ class Layout:
         spaced = options.long or head.label_columns(self._start) or head.describes_rows()
         self._keep_blank = options.blank is not None and not spaced
 
-    def body(self) -> Iterator[Row]:
-        """Yield the data rows, each as wide as the table."""
-        held: deque[Row] = deque()
+    def body(self) -> Iterator[list[Row]]:
+        """Yield the data rows in batches, each row as wide as the table."""
         header = [cells for _, cells in self._header if not self._spells_ticks(cells)]
+        width = self.width
+        held: list[Row] = []
         skipped: list[Row] = []
         blanks: list[int] = []
         bare: list[int] = []
 
-        def is_case(row: Row) -> bool:
-            if heading := not any(row[1][1:3]) and self._head.is_heading(row[1]):
-                skipped.append(row)
-            return not heading
-
-        for row in self._rows:
+        def is_kept(row: Row) -> bool:
             line, cells = row
             if not any(cells):
-                (blanks if len(cells) == self.width else bare).append(line)
-                if not (self._keep_blank and len(cells) == self.width):
-                    continue
-            if cells in header or (len(cells) != self.width and cells[0].startswith("#")):
+                (blanks if len(cells) == width else bare).append(line)
+                return self._keep_blank and len(cells) == width
+            if note := cells in header or (len(cells) != width and cells[0].startswith("#")):
                 skipped.append(row)
-                continue
-            held.append(row)
-            if len(held) > FEW and is_case(row := held.popleft()):  # the last may be notes
-                yield self._fitted(row)
+            return not note
+
+        def cases(rows: list[Row]) -> Iterator[Row]:
+            for row in rows:
+                if not any(row[1][1:]) and self._head.is_heading(row[1]):
+                    skipped.append(row)
+                else:
+                    yield self._fitted(row)
+
+        def are_plain(rows: list[Row]) -> bool:
+            cells = [*map(itemgetter(1), rows)]
+            even = {*map(len, cells)} == {width} and not any(names in cells for names in header)
+            return even and all(map(itemgetter(-1), cells))
+
+        while batch := [*islice(self._rows, SAMPLE)]:
+            rows = held + batch
+            plain = are_plain(rows)  # as most batches are, which saves judging each row
+            rows = rows if plain else [*held, *filter(is_kept, batch)]
+            rows, held = rows[:-FEW], rows[-FEW:]  # the last may be notes
+            yield rows if plain else [*cases(rows)]
         notes = self._take_notes(held, blanks, bare)
-        yield from map(self._fitted, filter(is_case, held))
+        yield [*cases(held)]
         self._report(sorted(skipped), "inside")
         self._report(notes, "below")
         end = held[-1][0] if held else 0
@@ -75,7 +86,7 @@ class Layout:
             skipped_blank += [line for line in blanks if line < end or not notes]
         self._report_blank(skipped_blank, "skipped {}")
 
-    def _take_notes(self, held: deque[Row], blanks: list[int], bare: list[int]) -> list[Row]:
+    def _take_notes(self, held: list[Row], blanks: list[int], bare: list[int]) -> list[Row]:
         """Remove the footnotes and totals from the last rows, and a lone blank row above them."""
         notes: list[Row] = []
         while len(held) > 1:

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, count, cycle, islice
-from operator import getitem
+from operator import getitem, itemgetter
 from typing import IO, Any
 
 import numpy as np
@@ -199,12 +199,11 @@ def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
     """Read the body in chunks, keeping of each cell only an index into its column's values."""
     lines, whole = array("L"), chosen == list(range(layout.width))
 
-    def picked() -> Iterator[list[str]]:
-        for line, cells in layout.body():
-            lines.append(line)
-            yield cells if whole else [cells[j] for j in chosen]
+    def picked(batch: list[Row]) -> Iterable[list[str]]:
+        lines.extend(map(itemgetter(0), batch))
+        return map(itemgetter(1), batch) if whole else ([r[j] for j in chosen] for _, r in batch)
 
-    rows = picked()
+    rows = chain.from_iterable(map(picked, layout.body()))
     indices: list[dict[str, int]] = [defaultdict(count().__next__) for _ in chosen]
     parts: list[list[Any]] = [[] for _ in chosen]
     while True:
