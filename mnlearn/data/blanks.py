@@ -10,7 +10,7 @@ import numpy as np
 
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing
-from mnlearn.data.thresholds import MOST, SAMPLE, is_most, is_rare
+from mnlearn.data.thresholds import FEW, MOST, SAMPLE, STEEP, is_most, is_rare
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SURE = 3  # standard errors
@@ -95,8 +95,8 @@ def unwritten_zeros(columns: Sequence[Column]) -> str | None:
     if len(counted) < 3 or not _lack_zeros(counted):
         return None
     return (
-        f"{listing(c.name for c in counted)} hold counts and gaps, but never 0. If a gap means "
-        "none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
+        f"{listing(c.name for c in counted)} hold counts and gaps, but almost never 0. If a gap "
+        "means none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
     )
 
 
@@ -109,19 +109,21 @@ def _lack_zeros(columns: Sequence[Column]) -> bool:
     """Tell counts from ratings, both from 1 up: their top is thin, and their gaps act as zeros.
 
     Zeros lie in rows and columns of low numbers, as the ones do. Where that shows neither way, they
-    are about the commonest cell.
+    are about the commonest cell. A few may have been typed.
     """
     cells = sum((c.counts for c in columns), Counter[Key]())
-    whole = min(cells) == 1 and not any(float(key) % 1 for key in cells)
-    if not whole or not is_rare(cells[max(cells)], cells.total()):
+    zeros, typed = sum(len(c.codes) for c in columns) - cells.total(), cells.pop(0, 0)
+    if STEEP * typed >= min(zeros, cells[1]) or any(float(k) % 1 or float(k) < 1 for k in cells):
         return False
-    sizes = np.log([c.numbers() for c in columns[:SAMPLE]])
+    if not is_rare(cells[max(cells)], cells.total()):
+        mixed = 2 * sum(0 in c.counts for c in columns) > len(columns)  # or else they are `ticks`
+        return len(cells) == 1 and mixed and FEW * typed < zeros
+    sizes = np.log([c.without({0}).numbers() for c in columns[:SAMPLE]])
     gaps, usual = np.isnan(sizes), np.nanmean(sizes, axis=1, keepdims=True)
     own = np.nan_to_num(sizes - usual)
     expected = usual + (own.sum(axis=0) - own) / ((~gaps).sum(axis=0) + gaps)  # by the other cells
     at_gaps, error = expected[gaps].mean(), _SURE * expected.std() / np.sqrt(gaps.sum())
     if at_gaps < expected[~gaps].mean() - error:
         return True
-    zeros = sum(len(c.codes) for c in columns) - cells.total()
     common = min(zeros, cells[1]) > _NEARLY * max(cells.values())
     return bool(common and at_gaps < expected[sizes == 0].mean() + error)

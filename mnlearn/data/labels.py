@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable
+from itertools import filterfalse
 
 from mnlearn.data.levels import Column, is_binary, opposites_of
 from mnlearn.data.thresholds import FEW, MANY, is_most
-from mnlearn.data.wordings import MOST_POINTS, scale_order
+from mnlearn.data.wordings import MOST_POINTS, is_no_answer, scale_order
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -53,7 +54,7 @@ def label_kind(column: Column, header: Hashable, first: bool = False) -> str | N
     if different <= 2 or is_binary(column):
         return None
     dated = different > MOST_POINTS and _DATE_NAME.search(str(header))
-    if dated or all(_DATE.fullmatch(str(key)) for key in column.counts):
+    if dated or all(_DATE.fullmatch(str(key)) for key in filterfalse(is_no_answer, column.counts)):
         return "date"
     numbers = [key for key in column.counts if isinstance(key, float)]
     if _PERSON_NAME.fullmatch(str(header)):

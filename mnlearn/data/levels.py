@@ -217,6 +217,10 @@ class Column:
         keys = set(map(key_of, values))
         return keys | {code for code, label in self.labels.items() if key_of(label) in keys}
 
+    def with_valid(self, keys: Iterable[Key | None]) -> "Column":
+        """Take "None" for a value, if it is among the `keys` that the user has named."""
+        return replace(self, known=(*self.known, "none")) if "none" in keys else self
+
     def without(self, gaps: Collection[Key | None]) -> "Column":
         """Mark as missing the values with these keys, or with these labels."""
         if not (gone := self.named(gaps) - {None}):

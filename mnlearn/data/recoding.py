@@ -57,12 +57,12 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
         for j, each in enumerate(zip(*coded, strict=True))
         if max(map(len, each)) > 2 and len(set(each)) > 1
     ]
+    _check_ranges(parts, differing)
     if not differing:
         return list(parts)
     weights = np.concatenate(
         [np.ones(len(part.spins)) if part.weights is None else part.weights for part in parts]
     )
-    _check_ranges(parts)
     columns = ([column_of(variable_at(part, j)) for part in parts] for j in differing)
     joint = coded_data([_joined(each, weights) for each in columns])
     kept = set(parts[0].continuous) - set(differing)
@@ -77,18 +77,20 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
     return result
 
 
-def _check_ranges(parts: Sequence[BinaryData]) -> None:
+def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> None:
     """Refuse groups that answered on different scales, such as 1 to 5 and 1 to 7.
 
-    A group that merely never reaches an end of the scale thins out before it.
+    A group that merely never reaches an end of the scale thins out before it. Unless their levels
+    are `differing`, one or two items may also be what sets the groups apart.
     """
-    cut_up = {j for part in parts for j in part.continuous}
-    columns = [j for j in range(parts[0].n) if j not in cut_up]
+    cut_up, first = {j for part in parts for j in part.continuous}, parts[0]
+    alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
+    columns = sorted({*differing, *alike} - cut_up)
     counts = [[column_of(variable_at(part, j)).counts for j in columns] for part in parts]
     for (mine, theirs), sign in product(permutations(counts, 2), (1, -1)):
         scales = defaultdict(list)  # by their end in the other group
         for k, (own, other) in enumerate(zip(mine, theirs, strict=True)):
-            if own and len(other) > 2 and str not in map(type, own | other):
+            if own and other and str not in map(type, own | other):
                 scales[max(sign * float(key) for key in other)].append(k)
         for items in scales.values():
             own, other = (sum((each[k] for k in items), Counter[Any]()) for each in (mine, theirs))
@@ -97,7 +99,8 @@ def _check_ranges(parts: Sequence[BinaryData]) -> None:
             beyond = sum(
                 count for key, count in other.items() if sign * float(key) > sign * float(last)
             )
-            if due >= _DUE and not is_rare(beyond, other.total()):
+            shown = len(items) > 2 or any(columns[k] in differing for k in items)
+            if shown and due >= _DUE and not is_rare(beyond, other.total()):
                 names = listing(parts[0].names[columns[k]] for k in items)
                 raise ValueError(
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "

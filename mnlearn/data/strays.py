@@ -15,8 +15,8 @@ import numpy as np
 from mnlearn.data import tails
 from mnlearn.data.kinds import check_thousands
 from mnlearn.data.levels import Column
-from mnlearn.data.tails import RATING, SIGNED, STEEP, Cells, End
-from mnlearn.data.thresholds import FEW, HINT
+from mnlearn.data.tails import RATING, SIGNED, Cells, End
+from mnlearn.data.thresholds import FEW, HINT, STEEP
 from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
 

@@ -87,22 +87,25 @@ def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> 
 def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None) -> Mask:
     """Mark the suspect rows that sum up the block above, the block below, or all cases.
 
-    They are judged together, or by the `shapes` of their labels if those made them suspect.
+    They are judged together, or by the `shapes` of their labels if those made them suspect. Then
+    any plain statistic will do, such as the maximum, if all rows of a shape give the same.
     """
     found, cases = np.zeros_like(total), np.flatnonzero(~total & ~suspect)
     rows, labelled = np.flatnonzero(suspect & ~total)[:SAMPLE], shapes is not None
-    places, gains = cases.searchsorted(rows), np.full(len(rows), -HINT)
     cuts = np.unique(cases.searchsorted([0, *np.flatnonzero(suspect | total), len(total)]))
-    spans = np.array([(0, len(cases)), *pairwise(cuts)])
-    near = (spans[:, 0] <= places[:, None]) & (places[:, None] <= spans[:, 1])
+    spans, places = np.array([(0, len(cases)), *pairwise(cuts)]), cases.searchsorted(rows)[:, None]
+    near = (spans[:, 0] <= places) & (places <= spans[:, 1])
     row, span = np.nonzero(near & (spans[:, 1] - spans[:, 0] >= (1 if labelled else FEW)))
-    if len(row):
-        used, span = np.unique(span, return_inverse=True)
-        numbers = grid.numbers.T[:, cases].T
-        blocks = described([numbers[start:stop] for start, stop in spans[used]])
-        np.maximum.at(gains, row, grid.take(rows[row]).of_blocks(blocks[:, span], labelled))
-    kinds = np.zeros_like(rows) if shapes is None else shapes[rows]
-    found[rows] = (gains > 0) & (np.bincount(kinds, gains) > _SURE - HINT)[kinds]
+    if not len(row):
+        return found
+    (used, span), numbers = np.unique(span, return_inverse=True), grid.numbers.T[:, cases].T
+    blocks = described([numbers[start:stop] for start, stop in spans[used]])[:, span]
+    own, kinds = grid.take(rows[row]), np.zeros_like(rows) if shapes is None else shapes[rows]
+    plain = own.plainly_of_blocks(blocks) if labelled else ()
+    ways = [(own.of_blocks(blocks, labelled), -HINT), *((each, -np.inf) for each in plain)]
+    for evidence, least in ways:
+        np.maximum.at(gains := np.full(len(rows), least), row, evidence)
+        found[rows] |= (gains > 0) & (np.bincount(kinds, gains) > _SURE - HINT)[kinds]
     return found
 
 

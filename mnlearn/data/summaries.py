@@ -87,7 +87,7 @@ class Grid(NamedTuple):
         Quartiles and extremes show nothing, as cases have them. A cell that towers over ratings, or
         is `labelled`, may be a little off the sum. If both hold, it may count any of the answers.
         """
-        counts, sums, squares, median, *others, top = blocks
+        counts, sums, squares, _, median, *others, top = blocks
         signs = (self.numbers > 2 * np.fmax(top, 1)) * (1.0 * labelled + (top <= MOST_POINTS))
         rough = self.numbers.clip((MOST * sums - 1) * (signs < 2), sums / MOST + 1)
         telling, plain = [*moments(counts, sums, squares), median], [*others, top]
@@ -96,16 +96,25 @@ class Grid(NamedTuple):
         rows = self._replace(novelty=np.where(signs, self.rarity, self.novelty))
         return rows.evidence(np.array(statistics), np.array(worth))
 
+    def plainly_of_blocks(self, blocks: Floats) -> Floats:
+        """Return for each plain statistic the evidence, a hint at most, that it fills each row."""
+        counts, sums, _, present, *quantiles = blocks
+        shares = [sums / counts.clip(1), 100 * present / counts.clip(1)]
+        misses = abs(self.numbers - [*quantiles, present, *shares, *np.round(shares)]) > self.slack
+        evidence = self.rarity.sum(axis=1, where=~np.isnan(self.numbers)).clip(max=HINT)
+        return np.where(misses.any(axis=2), -np.inf, evidence)
+
 
 def described(blocks: Sequence[Floats]) -> Floats:
-    """Return (8, blocks, n): the sums of their `powers`, medians, minima, quartiles and maxima."""
+    """Return (9, blocks, n): summed `powers`, cells above 0, the median and other quartiles."""
     ranked = np.concatenate([np.sort(block.T) for block in blocks], axis=1).T
     starts = np.cumsum([0, *map(len, blocks[:-1])])
     sums = np.add.reduceat(powers(ranked), starts, axis=1)
     places = starts[:, None] + np.multiply.outer([0.5, 0, 0.25, 0.75, 1], (sums[0] - 1).clip(0))
     columns = np.arange(ranked.shape[1])
     low, high = (ranked[end(places).astype(int), columns] for end in (np.floor, np.ceil))
-    return np.concatenate([sums, low + places % 1 * (high - low)])
+    present = np.add.reduceat(ranked > 0, starts, dtype=float)
+    return np.concatenate([sums, [present], low + places % 1 * (high - low)])
 
 
 def powers(numbers: Floats) -> Floats:

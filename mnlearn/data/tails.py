@@ -4,6 +4,7 @@ Odds are natural logarithms, of a code or a typo against a real number.
 """
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import takewhile
@@ -11,12 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnlearn.data.thresholds import FEW, HINT
+from mnlearn.data.thresholds import FEW, HINT, STEEP
 from mnlearn.data.wordings import MOST_POINTS, is_code
 
 RATING = 10  # no rating scale goes beyond this
 SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
-STEEP = 4  # no real column has so many times the cells of one number at the next
 _DOUBT = 8  # the odds against a stray, which its tail and the signs must outweigh
 _SHORT = 6.5  # likewise against a floor; three cells of -1 below a top of 25 just outweigh them
 _POWER = 3  # of the distance, with which a heavy tail thins out, if enough cells show it
@@ -141,14 +141,15 @@ def has_floor(cells: Cells) -> bool:
 
 
 def towers(cells: Cells) -> list[float]:
-    """Return the codes inside a run of measurements that tower over all their neighbours."""
-    line = list(cells) if len(cells) > MOST_POINTS else []
-    return [
-        number
-        for k, number in enumerate(line)
-        if cells[number] > 2 * STEEP and abs(number) > RATING and is_code(number)
-        if cells[number] > STEEP * sorted(cells[n] for n in line[max(k - 5, 0) : k + 6])[-2]
-    ]
+    """Return the codes amid measurements that tower over their neighbours, or miss their steps."""
+    codes = [n for n in cells if abs(n) > RATING and round(n, 1) == n and is_code(n)]
+    if not codes or len(line := [n for n in cells if n not in codes]) <= STEEP:
+        return []
+    if are_whole(line) and (step := math.gcd(*map(int, line))) > STEEP:
+        return [number for number in codes if number % step]
+    near = {n: line[max(k - 5, 0) : k + 5] for n in codes for k in [bisect(line, n)]}
+    usual = {n: max(2, *map(cells.__getitem__, near[n])) for n in codes}
+    return [n for n in codes if len(cells) > MOST_POINTS and cells[n] > STEEP * usual[n]]
 
 
 def sunken(cells: Cells, zero: bool) -> list[float]:

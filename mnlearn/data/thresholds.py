@@ -4,6 +4,7 @@ FEW = 10  # so few rows or values show nothing: they may all differ, or agree, b
 MANY = 30  # so many rows are not all alike by chance
 RARE = 0.05  # of a column's cells: so few may be slips
 MOST = 0.9  # of the rows or cells: a sign that so many show holds for all
+STEEP = 4  # no real column has so many times the cells of one number at the next
 HINT = 3.0  # the natural logarithm of the odds that one sign gives: twenty to one
 SAMPLE = 200  # rows, columns or different values, which are judged for the rest
 

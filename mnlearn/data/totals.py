@@ -11,6 +11,7 @@ from functools import reduce
 from itertools import chain, islice, product
 
 import numpy as np
+import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import subtotals
@@ -67,11 +68,14 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         rest = np.flatnonzero(~shares)
         shares[rest[total_rows([column.take(rest) for column in columns])]] = True
         return np.flatnonzero(shares)
-    if not any(_is_counted(column) and _amounts(column) is not None for column in columns):
+    counted = {column: _amounts(column) for column in filter(_is_counted, columns)}
+    shapes, odd, total = _labels([c for c in counted if counted[c] is None], size)
+    if not odd.any() and all(own is None for own in counted.values()):
         return np.empty(0, np.intp)
-    amounts = {c: own for c in columns if (own := _amounts(c)) is not None}
+    each = ((c, counted[c] if c in counted else _amounts(c)) for c in columns)
+    if not (amounts := {column: own for column, own in each if own is not None}):
+        return np.empty(0, np.intp)
     labels, grid = [column for column in columns if column not in amounts], Grid.of(amounts)
-    shapes, odd, total = _labels(labels, size)
     total |= subtotals.chained(grid, odd)
     total |= subtotals.among(grid, total, odd, shapes)
     total |= subtotals.among(grid, total, grid.unlike)
@@ -132,7 +136,7 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
     if column is None:
         return np.zeros(size, np.intp), np.zeros(size, bool), np.zeros(size, bool)
     texts = [str(key) for key in column.keys]
-    shapes = np.unique([*map(shape_of, texts)], return_inverse=True)[1][column.codes]
+    shapes = pd.factorize(np.array(shape_of("\n".join(texts)).split("\n"), object))[0][column.codes]
     usual = np.bincount(shapes)[shapes] >= size / 2  # beside s1, s2, ..., "North total" says so too
     says = SUMMARY.search if usual.any() else SUMMARY.fullmatch
     worded = np.array([bool(says(text)) for text in texts])[column.codes]

@@ -20,7 +20,7 @@ _FEWEST_ITEMS = 4
 _MOST_SHARE = 0.3  # of the cells, or half that in rows that it mostly fills: else it is an answer
 _MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
-_CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
+_CLEAR = 0.15  # standard deviations: with a smaller error, the rows would show a trend
 _BRINK = 0.25  # standard deviations from the last sum, within which few lie unless they were cut
 _SURE, _SURE_TIE = 3, 4  # standard errors: of a lag, and of one correlation among many
 _COMPANY = 3  # times as many of a row's other cells are codes, where one is
@@ -119,7 +119,7 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
-    return lag > max(_SURE * error, way / 2) and way > _CLEAR and other_lag > way / 3
+    return lag > max(_SURE * error, way / 2) and way > error and other_lag > way / 3
 
 
 def _crowd(last: Mask, beside: Mask) -> bool:

@@ -39,7 +39,8 @@ class Typist:
     ) -> None:
         self.strays = Strays(valid)
         self.columns: list[Column] = []  # whose levels are still open
-        self.notices, self._missing, self._valid, self._blank = notices, missing, valid, blank
+        self.faults: list[str] = []  # for which the table will be refused, all at once
+        self.notices, self.missing, self.valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._rated: list[Column] = []  # with the few numbers of a scale
         self._aside: list[Column] = []
@@ -53,10 +54,13 @@ class Typist:
         """Return the column with its codes and labels for no answer marked as missing."""
         if missing is None and self._inside(column):
             self._holed.append(column.name)
-        column = column.without(self._missing if missing is None else missing)
-        found, doubtful = no_answers(column, self._valid)
-        cells = zip(column.values, column.keys, strict=True)
-        errors = [value for value, key in cells if key is None and str(value).startswith("#")]
+        column = column.with_valid(self.valid)
+        column = column.without(self.missing if missing is None else missing)
+        found, doubtful = no_answers(column, self.valid)
+        gaps = (v for v, key in zip(column.values, column.keys, strict=True) if key is None)
+        errors = [
+            v for v in gaps if str(v).startswith("#") or (column.counts and key_of(v) == "none")
+        ]
         if found or errors:
             labels = (column.labels.get(key) or column.spelling({key}) for key in found)
             self._unanswered[column.name] = [*labels, *errors]
@@ -91,11 +95,11 @@ class Typist:
 
         A code of `missing` is a value within the column's run of numbers, as an age of 88 is.
         """
-        column = self.answered(column, set(self._missing) - self._inside(column))
+        column = self.answered(column, set(self.missing) - self._inside(column))
         if role:
             self.strays.look(column.labelled(), role)
             self._aside.append(column)
-            self._doubts += typos.words_among_numbers(column, self._valid)
+            self._doubts += typos.words_among_numbers(column, self.valid)
         if role == "aside" and blanks.is_marked(column) and not column.typed:
             self.notices.append(f"the empty cells of {column.name!r} are its second value")
             return column.filled(0 if self._blank is None else self._blank)
@@ -103,8 +107,8 @@ class Typist:
 
     def _inside(self, column: Column) -> set[Key]:
         """Return the codes of `missing` that the column holds between two numbers in use."""
-        held = (k for k in self._missing if isinstance(k, float) and k in column.counts)
-        usual = self._missing and column.counts.keys() - set(self._missing)
+        held = (k for k in self.missing if isinstance(k, float) and k in column.counts)
+        usual = self.missing and column.counts.keys() - set(self.missing)
         return {k for k in held if {k - 1, k + 1}.issubset(usual)}
 
     def finish(
@@ -115,19 +119,19 @@ class Typist:
         The columns `spared` were left out for having so many values too many. A doubt about fewer
         of their values changes nothing, and is a mere notice.
         """
-        doubts = self.strays.doubts() + self._doubts + typos.stand_ins(self.columns, self._valid)
+        doubts = self.strays.doubts() + self._doubts + typos.stand_ins(self.columns, self.valid)
         doubted = {doubt.name for doubt in doubts}
         rated = [c for c in self._rated if c.name not in doubted]
         bits = [c for c in self.columns if len(c.counts) == 2 and is_rated(c)] if rated else []
-        doubts += turning_ends(rated, [c for c in bits if c.name not in doubted], self._valid)
+        doubts += turning_ends(rated, [c for c in bits if c.name not in doubted], self.valid)
         if lost := [d for d in doubts if len(d.values) < (spared or {}).get(d.name, 0)]:
             self.notices.append(typos.described(lost))
-        unclear = self._read_blanks()
+        self.faults += self._read_blanks()
         pairs = list(filter(is_binary, self.columns))
         longer = [column for column in self.columns if not is_binary(column)]
         sizes = [2] * len(pairs) + [len(variable.levels) for variable in self._settled]
         doubts = [doubt for doubt in doubts if doubt not in lost]
-        if faults := unclear + typos.faults(longer, sizes, doubts, self._valid, self._aside):
+        if faults := self.faults + typos.faults(longer, sizes, doubts, self.valid, self._aside):
             raise ValueError(". Also, ".join(faults))
         if gone := self._unanswered:
             values = dict.fromkeys(value for values in gone.values() for value in values)

@@ -173,9 +173,9 @@ def _misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
     advice = f"Correct it, or if it marks a missing value use --missing={words}"
     if len(odd) > _MOST_TYPOS:
         advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
-    elif all(isinstance(key, str) for key in column.counts):
+    elif len(column.counts) <= MOST_POINTS:
         advice += f"; if it is a level, list all from low to high: {_order_flag(column)}"
-    return f"{doubt.clause}. {advice}" + _likewise(f"{c.name!r} ({c.first(k)})" for c, k in found)
+    return f"{doubt.clause}. {advice}" + likewise(f"{c.name!r} ({c.first(k)})" for c, k in found)
 
 
 def _unordered(columns: Sequence[Column], binary: int) -> str:
@@ -187,7 +187,7 @@ def _unordered(columns: Sequence[Column], binary: int) -> str:
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
         f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}; or if "
         f"it names people, use --cluster {name}; or --drop {name}"
-        f"{_likewise(repr(each.name) for each in columns)}{others}"
+        f"{likewise(repr(each.name) for each in columns)}{others}"
     )
 
 
@@ -197,6 +197,7 @@ def _order_flag(column: Column) -> str:
     return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
 
 
-def _likewise(names: Iterable[str]) -> str:
+def likewise(names: Iterable[str]) -> str:
+    """Name all but the first of the columns that share a fault."""
     _, *others = names
     return f". Likewise {listing(others, SAMPLE, quote=False)}" if others else ""

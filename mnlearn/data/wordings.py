@@ -58,6 +58,7 @@ _NEGATED = (
 _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"
 )
+_LEAD_IN = re.compile(r"^(yes, |no, (?=not|never|none|hardly))")  # as in "yes, often"
 _CODED = re.compile(r"[(\[]?(-?\d+) ?([.:=)\]]|[–-] )\D")
 _CODE = re.compile(r"-[1-6]|-?([789]|9+[5-9]|9+\.9+|555+|66+|77+|88+)")  # of survey software
 _PRICE = re.compile(r"[$€£¥₹] ?|(?<=\d)[., ](?=\d{3}\b)")  # its currency and thousands
@@ -76,7 +77,7 @@ SUMMARY = re.compile(
 ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 # A label that opens with one of these is no answer to any question.
 _NO_ANSWER = re.compile(
-    r"((i|i'd|i would|would|ich|je|ik) )?"
+    r"((i|i'd|i would|would|ich|je|ik|patient|participant|respondent|client) )?"
     r"(do(es)?(n'?t| not) (know|remember|recall|(wish|want) to (say|answer|disclose))"
     r"|(can'?t|cannot|rather not) (say|tell|answer|choose|remember|recall)|prefers? not"
     r"|kann (ich )?(das |es )?nicht (sagen|beurteilen|einschätzen)"
@@ -96,9 +97,11 @@ _UNANSWERED = re.compile(
     r"|measured|examined|evaluated"
     r"|tested|done|specified|ascertained|collected|provided|given|disclosed)|withheld|left blank"
     r"|no (response|reply|comment|data|info\w*)|non-?response|i('m| am) not sure|undisclosed"
-    r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(ed|al|é)?|declined"
+    r"|does(n't| not) apply|un(sure|known|k|decided|answered|specified)|refus(al|é)?"
+    r"|((patient|participant|respondent|client) )?(refused|declined)"
     r"|iap|inap|niu|(valid|legitimate|logical) skip|not (in universe|presented|shown|rated)"
-    r"|(can'?t|cannot|(unable|hard|no basis) to) (say|tell|answer|rate|judge|assess)"
+    r"|(can'?t|cannot|(unable|hard|no basis) to) (say|tell|answer|rate|judge|assess|obtain"
+    r"|determine)"
     r"|skipped|missing( data| value)?|inapplicable|dk|dkna|ns|nsp|k\. ?a\.?|\.[a-z]|unbekannt"
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
@@ -140,8 +143,8 @@ _SCALES = [
     "definitely not?;probably not?|no;maybe|sometimes|partly|might or might not|possibly;"
     "probably( yes)?|yes;definitely( yes)?",
     "not at all|none( at all)?|no;very (little|slightly)( or not at all)?;"
-    "(yes, )?(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
-    "moderately|a moderate amount;quite a (bit|lot);(yes, )?a lot|lots|much|many|very|severely;"
+    "(a |only a )?little( bit)?|slightly|mildly|(a )?few;somewhat|some;"
+    "moderately|a moderate amount;quite a (bit|lot);a lot|lots|much|many|very|severely;"
     "very much( so)?;a great deal;extremely|completely",
     "none|no|absent|not at all|not present;minimal|very mild;mild|slight;moderate;"
     "moderately severe;severe;very severe;extreme",
@@ -274,7 +277,7 @@ def worded_order(keys: Collection[Key]) -> list[Key] | None:
     """Put labels in order by what they say; None if they are of no known scale."""
     if len(keys) > MOST_POINTS:
         return None
-    texts = [_bare(_text(key)).replace("_", " ").rstrip(".") for key in keys]
+    texts = [_LEAD_IN.sub("", _bare(_text(key))).replace("_", " ").rstrip(".") for key in keys]
     words = {word for text in texts for word in re.findall(r"\w+", text)}
     poles = [(no + yes, yes) for yes in words for no in ("un", "in", "dis") if no + yes in words]
     wordings = [(scale, texts) for scale in [*map(_bipolar, _POLES + poles), *_SCALES]]

@@ -18,7 +18,7 @@ from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.identifiers import most_binding, unnamed_identifier
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import sum_scores
-from mnlearn.data.tables import exports, long
+from mnlearn.data.tables import declined, exports, long
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.dropouts import without_unseen
 from mnlearn.data.tables.lists import split_advice
@@ -26,6 +26,7 @@ from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_
 from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.totals import without_totals
 from mnlearn.data.typist import Typist
+from mnlearn.data.typos import likewise
 from mnlearn.data.variables import Variable, coded_data
 
 _LABELS, _TOO_MANY = " as row labels: column", ", with more than {} values:"
@@ -124,6 +125,8 @@ class _Sorter:
         self._boxes = {names[j] for j in filled}  # the columns whose empty cells may become 0
         self._unfinished: Mask | None = None  # the rows that a survey tool marks so
         self._first = 0  # the position of the first column past any margin
+        self._declining: list[Column] = []  # boxes that may stand for no answer
+        self._left_text: list[Column] = []  # as labels, unless their cells list options
         self._seen: list[Column] = []  # of a table that may be long
 
     def weights(self, columns: list[Column]) -> Floats | None:
@@ -137,10 +140,11 @@ class _Sorter:
         weights = column.filled(np.inf).numbers()
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
-            raise ValueError(
+            self._typist.faults.append(
                 f"weights must be numbers from 0 up, but in column {column.name!r} "
                 f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
             )
+            return None
         if lacking := int(np.isnan(weights).sum()):
             self._notices.append(f"left out {counted(lacking, 'row')} whose weight is missing")
         return np.nan_to_num(weights)
@@ -169,6 +173,8 @@ class _Sorter:
         if not (asked or raw.typed) and (reason := self._reason_to_leave(j, raw)):
             self._left_out[reason].append(j + 1 if headers[j] == "" else raw.name)
             return
+        if not asked and j not in self._named and declined.may_decline(raw, typist):
+            self._declining.append(raw)
         order = self._orders.get(j)
         column = typist.answered(raw if order is None else replace(raw, known=tuple(order)))
         full = column if blank is None else column.filled(blank)
@@ -207,8 +213,7 @@ class _Sorter:
         if kind is None or (j in self._named and (guessed or kind == "remark")):
             return None
         if options.most_levels is None:
-            if advice := split_advice(raw):
-                raise ValueError(advice)
+            self._left_text.append(raw)
             if leading and headers[j] != "" and not labels.are_codes(raw):
                 self._leading = raw
         self.identifiers += [raw] * (kind == "identifier")
@@ -221,6 +226,7 @@ class _Sorter:
             typist.add(typist.answered(self._leading))
             left_out[_LABELS].remove(self._leading.name)
             self.identifiers.remove(self._leading)
+        declined.apply(self._declining, typist)
         self._check_shape()
         self._tell_unsplit()
         if not (variables := typist.finish(self._excess, weights)):
@@ -252,10 +258,12 @@ class _Sorter:
         columns = self._typist.columns
         faulty = [c for c in columns if not is_binary(c) and not kinds.has_order(c)]
         commas = (c for c in columns if any("," in str(value) for value in c.values[:FEW]))
-        listed = [*faulty, *filter(kinds.is_numeric, commas)]
-        if shape := next(filter(None, map(split_advice, listed)), None):
-            others = f". In no known order: {listing((c.name for c in faulty), SAMPLE)}"
-            raise ValueError(shape + others * (len(faulty) > 1))
+        suspects = [*self._left_text, *faulty, *filter(kinds.is_numeric, commas)]
+        if lists := {c: advice for c in suspects if (advice := split_advice(c))}:
+            self._typist.columns = [column for column in columns if column not in lists]
+            others = likewise(repr(column.name) for column in lists)
+            self._typist.faults.append(next(iter(lists.values())) + others)
+            return
         bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
         suspect = self._seen and (not bits or self._left_out[_LABELS])
         unasked = faulty or self._options.columns is None

@@ -105,7 +105,7 @@ def _score(lines: list[str], sep: str) -> float:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
-    cells = [cell for row in rows for cell in row[:200]]
+    cells = [cell.replace(sep, "_") for row in rows for cell in row[:200]]  # if it was quoted
     clean = sum(not _BADLY_SPLIT.search(cell) or bool(_DECIMAL.fullmatch(cell)) for cell in cells)
     score = (max(widths.values()) + widths.total()) / len(rows) * clean / len(cells)
     return score * (1 - _RANK_COST * _SEPARATORS.index(sep))

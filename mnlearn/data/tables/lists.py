@@ -209,7 +209,9 @@ def _rejoined(
     """
     counts = Counter(chain.from_iterable(lists))
     runs = Counter(pair for parts in lists for pair in pairwise(parts))
-    bound = {(a, b) for (a, b), count in runs.items() if counts[a] == counts[b] == count > 2}
+    tied = {(a, b): count for (a, b), count in runs.items() if counts[b] == count}
+    leads = Counter(a for a, _ in Counter(tied).elements())  # as "Yes" does in several options
+    bound = {(a, b) for a, b in tied if leads[a] == counts[a] > 2}
     bound |= {(a, b) for a, b in runs if mark == " " and b[0].islower()}
     joined = []
     for parts in lists:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Mask
-from mnlearn.data.levels import Column, Key, listing, opposites_of
+from mnlearn.data.levels import Column, Key, key_of, listing, opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import as_list, find_columns
 
@@ -23,6 +23,7 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
     def load(chosen: list[int]) -> Iterator[Column]:
         rest = iter(source.load(tested + [j for j in chosen if j not in tested]))
         held = {j: replace(next(rest), name=names[j]) for j in tested}
+        held |= {j: held[j].with_valid(map(key_of, as_list(v))) for j, v in tests}
         kept = np.logical_and.reduce([_holds(held[j], v, source.kept) for j, v in tests])
         if not len(rows := np.flatnonzero(kept)):
             raise ValueError("no row meets every condition of --where")
@@ -57,4 +58,5 @@ def _keys(column: Column, value: object) -> set[Key | None]:
     wanted = column.named([value])
     for side in opposites_of({*column.counts, *(k for k in wanted if k is not None)}) or ():
         wanted |= side if side & wanted else set()
+    wanted.add(f"{key_of(value)} 00:00:00")  # a workbook's dates have a time
     return wanted & {key for key, n in zip(column.keys, column.frequencies, strict=True) if n}

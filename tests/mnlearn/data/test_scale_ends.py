@@ -205,3 +205,47 @@ def test_a_group_that_thins_out_before_the_top_shares_the_scale(seed):
 def test_spins_are_read_however_rare_one_side_is(low):
     codes = ratings(0, [low, 1 - low], 0)
     assert np.array_equal(read_table(io.StringIO((2 * codes - 1).to_csv(index=False))), codes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_three_beside_yes_and_a_common_no_is_refused(seed):
+    rng = np.random.default_rng(seed)
+    scores = 0.6 * rng.normal(size=(1500, 1)) + 0.8 * rng.normal(size=(1500, 8))
+    table = pd.DataFrame(2 - (scores > 0.6)).add_prefix("q")
+    with pytest.raises(ValueError, match="--missing=3;"):
+        read_table(table.mask(rng.random(table.shape) < 0.08, 3))
+    levels = np.digitize(scores, [-0.9, 1.4])
+    assert np.array_equal(read_table(pd.DataFrame(levels + 1).add_prefix("q")), levels)
+
+
+@pytest.mark.parametrize("points", [2, 5])
+def test_the_groups_of_one_table_are_refused_if_their_items_differ_in_scale(points):
+    both = pd.concat([ratings(0, [1] * points, 0), ratings(1, [1] * points, 1)], ignore_index=True)
+
+    def pooled(table):
+        return pool([Rows(encode(part)) for part in (table[:400], table[400:])]).data.codes()
+
+    with pytest.raises(ValueError, match=r"run from 0 .* in one group, but from 1 .* --order"):
+        pooled(read_table(both, valid=[0, points]))
+    assert np.array_equal(pooled(read_table(both, order={"*": range(points + 1)})), both)
+    one = ratings(0, [1] * 4, 2).iloc[np.r_[:400, :400]].reset_index(drop=True).assign(q0=both.q0)
+    assert np.array_equal(pooled(read_table(one)), one)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["No, never", "Yes, sometimes", "Yes, often"],
+        ["No, not at all", "Yes, a little", "Yes, a lot"],
+    ],
+)
+def test_steps_that_open_with_yes_or_no_keep_their_order(labels):
+    codes = ratings(0, [1] * 3, 0)
+    assert np.array_equal(read_table(codes.map(labels.__getitem__)), codes)
+
+
+def test_a_scale_with_words_at_its_ends_is_refused_with_the_option_that_reads_it():
+    codes, labels = ratings(0, [1] * 5, 0), ["Not me", 2, 3, 4, "Just me"]
+    with pytest.raises(ValueError, match="--order"):
+        read_table(table := codes.map(labels.__getitem__))
+    assert np.array_equal(read_table(table, order={"*": labels}), codes)

@@ -373,3 +373,44 @@ def test_a_whole_number_in_a_fine_tail_and_a_rich_household_are_values(seed):
     degrees = np.r_[-2, rng.normal(14, 5, 299).round(1).clip(0.1)]
     income = np.repeat(np.r_[3e6, 1e4 * rng.pareto(3, 59)].round(-1), 5)
     assert read(text(BITS.assign(degrees=degrees, income=income))).notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    "counts", [BITS, 0 * BITS + RNG.poisson(RNG.gamma(1, 2, (300, 1)), (300, 5))]
+)
+def test_zeros_typed_in_the_first_rows_alone_do_not_make_gaps_of_the_rest(counts):
+    table = text(counts.mask((counts == 0) & (counts.index > 5)[:, None]))
+    with pytest.raises(ValueError, match="--blank 0"):
+        read(table)
+    assert_same(read(table, blank=0, binarize=0), counts > 0)
+
+
+def test_a_refusal_names_lists_of_options_and_bad_weights_along_with_the_codes(tmp_path, capsys):
+    lists = RNG.choice(["tea", "tea, milk", "milk", "tea, milk, beer", "beer"], 300)
+    table = BITS.assign(q1=BITS.q1.mask(SKIPPED, 99), am=lists, pm=lists[::-1], w=1 - 10 * SKIPPED)
+    table.to_csv(file := tmp_path / "table.csv", index=False)
+    assert main(["fit", str(file), "--weights", "w"]) != 0
+    error = capsys.readouterr().err
+    assert all(f"'{name}'" in error for name in ("q1", "am", "pm", "w"))
+
+
+def test_dates_stay_dates_beside_unknown_ones_and_pick_rows_of_a_workbook(tmp_path):
+    days = pd.Series(pd.date_range("2024-01-05", periods=6).repeat(50))
+    admitted = days.dt.strftime("%d/%m/%Y").mask(SKIPPED, "unknown")
+    assert_same(read(text(BITS.assign(admitted=admitted))), BITS)
+    BITS.assign(day=days).to_excel(file := tmp_path / "table.xlsx", index=False)
+    assert_same(read_table(file, where={"day": "2024-01-05"}), BITS[:50])
+
+
+def test_commas_in_quoted_cells_do_not_hide_the_separator():
+    bands = ["Less than $10,000", "$10,000 - $19,999", "$20,000 - $49,999", "$50,000 or more"]
+    codes = BITS + 2 * BITS[::-1].to_numpy()
+    assert_same(read(text(codes.map(bands.__getitem__))), codes)
+
+
+def test_options_that_share_their_first_word_stay_whole():
+    boxes = BITS.set_axis([f"Yes, at {place}" for place in "ABCDE"], axis=1)
+    cells = [", ".join(boxes.columns[row > 0]) for row in boxes.to_numpy()]
+    assert_same(
+        read_table(pd.DataFrame({"sex": SEX, "q": cells}), split="q"), boxes.assign(sex=SEX)
+    )

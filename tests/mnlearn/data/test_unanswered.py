@@ -89,3 +89,65 @@ def test_the_visits_of_a_panels_oldest_person_are_no_pile_of_codes(layout):
     assert read_table(table).attrs["coding"]["age"][-1] == 88
     with pytest.raises(ValueError, match="99 may mark a missing value in 'age'"):
         read_table(table.replace({"age": {88: 99}}))
+
+
+def question(names, marks=(0, 1)):
+    """Return four boxes and a fifth that is ticked alone, beside ratings, and their right codes."""
+    ticks = np.c_[BOXES.mask(BOXES.index.to_series() % 5 == 0, 0, axis=0), FIFTH]
+    boxes = pd.DataFrame(np.where(ticks, marks[1], marks[0]), columns=names)
+    right = BOXES.set_axis(names[:4], axis=1).mask(pd.Series(FIFTH), axis=0)
+    return boxes.join(RATED).to_csv(index=False), right.join(RATED - 1)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "last", "marks"),
+    [
+        ("assets/{}", "dont_know", (0, 1)),
+        ("sym___{}", "unk", (0, 1)),
+        ("Any? (choice={})", "Don't know", ("Unchecked", "Checked")),
+        ("Which? [{}]", "Prefer not to say", ("No", "Yes")),
+        ("Q5_{}", "e", ("", ["Tea", "Milk", "Juice", "Beer", "Don't know"])),
+    ],
+)
+def test_a_box_for_dont_know_makes_its_question_missing(pattern, last, marks):
+    text, right = question([pattern.format(option) for option in [*"abcd", last]], marks)
+    assert_same(table := read(text), right)
+    assert "its question is missing" in said(table)
+
+
+@pytest.mark.parametrize(("option", "code"), [("99", 99), ("_9", -9)])
+def test_a_box_with_a_code_is_refused_until_the_code_is_named(option, code):
+    text, right = question([f"sym___{each}" for each in [*"1234", option]])
+    with pytest.raises(ValueError, match=f"--missing={code};.*--valid={code}"):
+        read(text)
+    assert_same(read(text, missing=code), right)
+    assert read(text, valid=code).notna().sum().tolist() == [200] * 8
+
+
+def test_a_box_that_is_ticked_along_with_others_or_numbered_in_turn_is_an_option():
+    boxes = BOXES.set_axis(["why/cost", "why/far", "why/fear", "why/dont_know_where"], axis=1)
+    assert_same(read_table(boxes), boxes)
+    dummies = pd.get_dummies(BOXES.index % 9 + 1, prefix="job__", dtype=int)
+    assert_same(read_table(dummies), dummies)
+
+
+def test_none_beside_two_labels_is_told_of_and_may_be_kept():
+    table = BOXES.assign(drug=np.resize(["None", "Aspirin", "Statin"], 200))
+    assert "read as missing: 'None' in 'drug'" in said(read_table(table))
+    with pytest.raises(ValueError, match="3 values in no known order"):
+        read_table(table, valid="None")
+    assert_same(read_table(table, where={"drug": "None"}), BOXES[::3])
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (RNG.lognormal(10.5, 0.8, 200).round(-3), [98, 99]),
+        (RNG.lognormal(10.5, 0.8, 200).round(), [98, 99]),
+        (RNG.choice([0, 10, 15, 20, 30, 45, 60, 90, 120, 180], 200), [99]),
+    ],
+)
+def test_codes_amid_or_below_measurements_are_refused(values, codes):
+    assert read_table(BOXES.assign(v=values)).notna().all(axis=None)
+    with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
+        read_table(BOXES.assign(v=np.where(FIFTH, np.resize(codes, 200), values)))

@@ -123,3 +123,27 @@ def test_a_number_without_a_label_beside_a_labelled_yes_and_no_is_refused(code, 
         read_table(path, missing=code), np.where(BITS[::-1], np.nan, BITS)
     )
     assert read_table(path, valid=code).nunique().eq(3).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("top", "statistic"),
+    [
+        (1, lambda block: block.max(axis=0)),
+        (30, lambda block: block.max(axis=0)),
+        (30, lambda block: (block > 0).sum(axis=0)),
+        (30, lambda block: (100 * (block > 0).mean(axis=0)).round().astype(int)),
+        (6, lambda block: block.mean(axis=0).round().astype(int)),
+    ],
+)
+def test_labelled_rows_that_all_give_one_plain_statistic_are_no_cases(top, statistic, seed):
+    rng = np.random.default_rng(seed)
+    cells = rng.negative_binomial(1, 0.4 if top > 1 else 0.9, (120, 6)).clip(max=top)
+    lines, strays = [], []
+    for k, rows in enumerate(np.split(np.arange(120), 6)):
+        cases = [[f"p{row}", *cells[row]] for row in rows]
+        lines += [*cases, [f"Ala {k}", *statistic(cells[rows])]]
+        strays += [*cases[:-1], [f"Ala {k}", *cells[rows[-1]]]]
+    for rows in lines, strays:  # the same labels on cases lose no row
+        table = read_table(pd.DataFrame(rows, columns=["id", *ITEMS]), binarize=0)
+        np.testing.assert_array_equal(table, cells > 0)
