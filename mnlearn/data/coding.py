@@ -275,7 +275,7 @@ def _by_own_values(
         typist.add(typist.answered(column))
     found = _finish(typist, weights)
     variables = [found[name] for name in names]
-    if fresh and (scores := [name for name in sum_scores(variables) if name in fresh]):
+    if fresh and (scores := [name for name in sum_scores(variables, {}) if name in fresh]):
         raise ValueError(
             f"column {listing(scores)} is a sum or mean of others, which it would tie by false "
             f"edges{_DROP}"

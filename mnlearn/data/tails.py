@@ -47,7 +47,8 @@ class End(NamedTuple):
         first, low = self.numbers[0], min(self.tail)
         sign_changes = first < 0 <= low and (self.numbers[-1] not in SIGNED or low > 1)
         stops = self.rated * (min(self.tail.total() / FEW, 1) + (low > 0) * 2 / 3)  # few show less
-        signs = self.coded + stops + sign_changes
+        series = len({number // RATING for number in self.numbers}) > 1  # as 77, 88 and 99 are
+        signs = self.coded * (1 + series / 2) + stops + sign_changes
         return _surprise(self.tail, first, self.hits) + HINT * signs - _DOUBT
 
 

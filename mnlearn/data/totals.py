@@ -4,7 +4,6 @@
 zeros and is named like those found, or stands in step with them.
 """
 
-import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
@@ -15,9 +14,9 @@ import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data import subtotals
-from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.limits import MAX_HELD_VALUES
+from mnlearn.data.sum_scores import grand_total
 from mnlearn.data.summaries import Grid
 from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
 from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
@@ -51,7 +50,7 @@ def without_totals(
         others = np.delete(np.arange(len(own[0].codes)), rows)
         held = {j: column.take(others) for j, column in held.items()}
         rest = ((j, column.take(others)) for j, column in rest)
-    total = _total_column({j: column for j, column in held.items() if j not in apart})
+    total = grand_total({j: column for j, column in held.items() if j not in apart})
     if total is not None and total not in named and size <= MAX_HELD_VALUES:
         name = held.pop(total).name
         notices.append(f"left out column {name!r}, a total: it is the sum of the other columns")
@@ -163,16 +162,3 @@ def _in_step(total: Mask, zeros: Mask) -> Mask:
         for row in range(rows[0] % step, len(total), step):
             due[row] = step in (zeros[: row + 1][-step:].sum(), zeros[row:][:step].sum())
     return due
-
-
-def _total_column(columns: dict[int, Column]) -> int | None:
-    """Return the position of a column of counts that sums all those before it, or after it."""
-    numeric = [j for j, column in columns.items() if is_numeric(column)]
-    for span in (numeric, numeric[1:]):  # the first may number the rows
-        sums = {j: sum(float(key) * n for key, n in columns[j].counts.items()) for j in span}
-        for j in span[-1:] + span[:1] if len(span) > 2 else ():
-            if len(columns[j].counts) > 2 and math.isclose(2 * sums[j], sum(sums.values())):
-                parts = [np.nan_to_num(columns[k].numbers()) for k in span if k != j and sums[k]]
-                if len(parts) > 1 and np.allclose(sum(parts), np.nan_to_num(columns[j].numbers())):
-                    return j
-    return None

@@ -414,3 +414,11 @@ def test_options_that_share_their_first_word_stay_whole():
     assert_same(
         read_table(pd.DataFrame({"sex": SEX, "q": cells}), split="q"), boxes.assign(sex=SEX)
     )
+
+
+@pytest.mark.parametrize("rule", [None, 3, "median", {"q*": 3}])
+def test_a_score_is_left_out_whether_or_not_its_items_are_split(rule):
+    items = pd.DataFrame(np.random.default_rng(1).integers(1, 6, (300, 6))).add_prefix("q")
+    table = items.assign(part=items.q0 + items.q1 - items.q2, mean=items.mean(axis=1).round(2))
+    assert_same(read(text(table), binarize=rule), read(text(items), binarize=rule))
+    assert "part" in read(text(table), binarize={"q*": 3, "part": "median"})

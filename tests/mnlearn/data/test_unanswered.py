@@ -151,3 +151,9 @@ def test_codes_amid_or_below_measurements_are_refused(values, codes):
     assert read_table(BOXES.assign(v=values)).notna().all(axis=None)
     with pytest.raises(ValueError, match=f"--missing={','.join(map(str, codes))};"):
         read_table(BOXES.assign(v=np.where(FIFTH, np.resize(codes, 200), values)))
+
+
+def test_one_cell_each_of_three_usual_codes_is_refused_beyond_an_even_tail():
+    days = ([0] * 10 + [1, 1, 2, 2, 3, 4, 5, 7, 10, 14, 15, 20, 30]) * 3 + [77, 88, 99]
+    with pytest.raises(ValueError, match="--missing=77,88,99;"):
+        read_table(RATED[:72].assign(days=days))
