@@ -95,7 +95,7 @@ def unwritten_zeros(columns: Sequence[Column]) -> str | None:
     if len(counted) < 3 or not _lack_zeros(counted):
         return None
     return (
-        f"{listing(c.name for c in counted)} hold counts and gaps, but almost never 0. If a gap "
+        f"{listing(c.name for c in counted)} hold numbers and gaps, but almost never 0. If a gap "
         "means none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
     )
 
@@ -109,16 +109,19 @@ def _lack_zeros(columns: Sequence[Column]) -> bool:
     """Tell counts from ratings, both from 1 up: their top is thin, and their gaps act as zeros.
 
     Zeros lie in rows and columns of low numbers, as the ones do. Where that shows neither way, they
-    are about the commonest cell. A few may have been typed.
+    are about the commonest cell. Someone may have typed them in a few rows, which have no gaps.
     """
     cells = sum((c.counts for c in columns), Counter[Key]())
     zeros, typed = sum(len(c.codes) for c in columns) - cells.total(), cells.pop(0, 0)
     if STEEP * typed >= min(zeros, cells[1]) or any(float(k) % 1 or float(k) < 1 for k in cells):
         return False
+    numbers = np.array([c.numbers() for c in columns[:SAMPLE]])
+    written = (numbers == 0).any(axis=0)
+    if not is_most((written & ~np.isnan(numbers).any(axis=0)).sum(), written.sum()):
+        return False
     if not is_rare(cells[max(cells)], cells.total()):
-        mixed = 2 * sum(0 in c.counts for c in columns) > len(columns)  # or else they are `ticks`
-        return len(cells) == 1 and mixed and FEW * typed < zeros
-    sizes = np.log([c.without({0}).numbers() for c in columns[:SAMPLE]])
+        return len(cells) == 1 and 0 < FEW * typed < zeros  # without any, they are `ticks`
+    sizes = np.log(numbers[:, ~written])
     gaps, usual = np.isnan(sizes), np.nanmean(sizes, axis=1, keepdims=True)
     own = np.nan_to_num(sizes - usual)
     expected = usual + (own.sum(axis=0) - own) / ((~gaps).sum(axis=0) + gaps)  # by the other cells

@@ -248,6 +248,10 @@ class Column:
 def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | None]:
     """Read prices, percentages and 1,234.5 as numbers. The last shows what 1,234 means here."""
     words = [key for key in keys if type(key) is str]
+    if words and all(word.endswith("%") and _AMOUNT.fullmatch(word) for word in words):
+        shares = [key for key in keys if type(key) is float and key % 1]
+        if shares and max(shares) < 1:  # a workbook stores 49 % as 0.49, unless it is text
+            return [_share(key) if type(key) is str else key for key in keys]
     if words and all(map(_GROUPED.fullmatch, words)):
         mark = r"\s|" + re.escape(words[0].lstrip("-0123456789")[0])
     elif len(words) > 2 and all(map(_AMOUNT.fullmatch, words)):
@@ -260,6 +264,10 @@ def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | Non
         key and key_of(re.sub(mark, "", v) if type(v) is str else v)
         for v, key in zip(values, keys, strict=True)
     ]
+
+
+def _share(percentage: str) -> float:
+    return float(percentage.strip("% ").replace(",", ".") + "e-2")
 
 
 def _text(value: object) -> str:

@@ -101,11 +101,12 @@ def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None)
     (used, span), numbers = np.unique(span, return_inverse=True), grid.numbers.T[:, cases].T
     blocks = described([numbers[start:stop] for start, stop in spans[used]])[:, span]
     own, kinds = grid.take(rows[row]), np.zeros_like(rows) if shapes is None else shapes[rows]
-    plain = own.plainly_of_blocks(blocks) if labelled else ()
+    plain = own.plainly_of_blocks(blocks, HINT * (suspect & total).any()) if labelled else ()
     ways = [(own.of_blocks(blocks, labelled), -HINT), *((each, -np.inf) for each in plain)]
+    known = 0 if shapes is None else HINT * np.bincount(shapes, total)[kinds]  # of the same shape
     for evidence, least in ways:
         np.maximum.at(gains := np.full(len(rows), least), row, evidence)
-        found[rows] |= (gains > 0) & (np.bincount(kinds, gains) > _SURE - HINT)[kinds]
+        found[rows] |= (gains > 0) & (np.bincount(kinds, gains)[kinds] + known > _SURE - HINT)
     return found
 
 

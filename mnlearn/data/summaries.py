@@ -96,12 +96,12 @@ class Grid(NamedTuple):
         rows = self._replace(novelty=np.where(signs, self.rarity, self.novelty))
         return rows.evidence(np.array(statistics), np.array(worth))
 
-    def plainly_of_blocks(self, blocks: Floats) -> Floats:
-        """Return for each plain statistic the evidence, a hint at most, that it fills each row."""
+    def plainly_of_blocks(self, blocks: Floats, least: float) -> Floats:
+        """Return the evidence, from `least` to a hint, that each plain statistic fills each row."""
         counts, sums, _, present, *quantiles = blocks
         shares = [sums / counts.clip(1), 100 * present / counts.clip(1)]
         misses = abs(self.numbers - [*quantiles, present, *shares, *np.round(shares)]) > self.slack
-        evidence = self.rarity.sum(axis=1, where=~np.isnan(self.numbers)).clip(max=HINT)
+        evidence = self.rarity.sum(axis=1, where=~np.isnan(self.numbers)).clip(least, HINT)
         return np.where(misses.any(axis=2), -np.inf, evidence)
 
 

@@ -4,7 +4,6 @@ Odds are natural logarithms, of a code or a typo against a real number.
 """
 
 import math
-from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import takewhile
@@ -143,14 +142,14 @@ def has_floor(cells: Cells) -> bool:
 
 def towers(cells: Cells) -> list[float]:
     """Return the codes amid measurements that tower over their neighbours, or miss their steps."""
-    codes = [n for n in cells if abs(n) > RATING and round(n, 1) == n and is_code(n)]
-    if not codes or len(line := [n for n in cells if n not in codes]) <= STEEP:
-        return []
-    if are_whole(line) and (step := math.gcd(*map(int, line))) > STEEP:
+    line = list(cells)
+    codes = [n for n in line if abs(n) > RATING and round(n, 1) == n and is_code(n)]
+    rest = without(cells, codes) if codes else ()
+    if len(rest) > STEEP and are_whole(rest) and (step := math.gcd(*map(int, rest))) > STEEP:
         return [number for number in codes if number % step]
-    near = {n: line[max(k - 5, 0) : k + 5] for n in codes for k in [bisect(line, n)]}
-    usual = {n: max(2, *map(cells.__getitem__, near[n])) for n in codes}
-    return [n for n in codes if len(cells) > MOST_POINTS and cells[n] > STEEP * usual[n]]
+    near = {n: line[max(k - 5, 0) : k + 6] for n in codes for k in [line.index(n)]}
+    usual = {n: sorted([2, 2, *(cells[other] for other in near[n])])[-2] for n in codes}
+    return [n for n in codes if len(line) > MOST_POINTS and cells[n] > STEEP * usual[n]]
 
 
 def sunken(cells: Cells, zero: bool) -> list[float]:
@@ -161,7 +160,7 @@ def sunken(cells: Cells, zero: bool) -> list[float]:
         return []
     rest = without(cells, low)
     gap = (min(rest) - low[-1]) / np.sqrt(np.cov([*rest], fweights=[*rest.values()]))
-    return low * bool(gap > (STEEP if low[-1] else _ZERO))
+    return low * bool(gap > (STEEP if low[-1] else _ZERO) or RATING < low[-1] < min(rest) / FEW)
 
 
 def without(cells: Cells, numbers: Collection[float]) -> Cells:

@@ -20,6 +20,7 @@ from mnlearn.data.wordings import (
     is_answer_beside,
     is_low,
     is_no_answer,
+    is_step_among,
     worded_order,
 )
 
@@ -221,6 +222,7 @@ def no_answers(
         if key in column.counts and key not in valid and label not in valid and is_no_answer(label)
     ]
     rest = [said.get(key, key) for key in column.counts if key not in found] if found else []
+    found = [key for key in found if not is_step_among(said[key], rest)]
     if len(rest) > 3:  # "undecided" may be the middle of a scale
         found = [key for key in found if not worded_order([*rest, said[key]])]
     if alone and len(found) == len(rest) == 1:

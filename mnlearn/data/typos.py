@@ -1,6 +1,7 @@
 """Values that are unlike the rest of their column, and the refusals that name the options."""
 
 import heapq
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -97,7 +98,8 @@ def words_among_numbers(column: Column, valid: Collection[Key | None]) -> list[D
     """Return the few labels that would make a category of a measurement."""
     words = [key for key in column.counts if isinstance(key, str) and key not in valid]
     few = 0 < len(words) <= _MOST_TYPOS and len(column.counts) - len(words) > MOST_POINTS
-    return [Doubt.of(column, words)] if few and not any(map(str.isdigit, "".join(words))) else []
+    named = any(re.fullmatch(r"[a-z]+\W?\d+|\d+\W?[a-z]", word) for word in words)  # as site 12b is
+    return [Doubt.of(column, words)] if few and not named else []
 
 
 def faults(

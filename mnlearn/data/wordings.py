@@ -106,6 +106,11 @@ _UNANSWERED = re.compile(
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
 )
+# Some of them are a step of the scale, beside the label of another.
+_STEP_BESIDE = {
+    "does(n't| not) apply|trifft nicht zu": r"\bappl(ies|y)\b|trifft.* zu",
+    "declined": "improved|increased|the same",
+}
 # Worded scales, from low to high. Semicolons separate steps, and bars the wordings of one step.
 _SIDE = (
     "(strongly|completely|totally|extremely|definitely) {0}|{0} (strongly|completely)",
@@ -204,6 +209,12 @@ def is_answer_beside(label: str, other: Key) -> bool | None:
     return True if related else None
 
 
+def is_step_among(label: str, others: Iterable[Key]) -> bool:
+    """Tell whether a label such as "does not apply" is the low end of the `others`' scale."""
+    steps = (other for own, other in _STEP_BESIDE.items() if re.fullmatch(own, _bare(label)))
+    return any(re.search(step, "\n".join(map(str, others))) for step in steps)
+
+
 def is_yes_or_no(key: Key | None) -> bool:
     """Tell whether a value is one of the known opposites."""
     return any(key in low or key in high for low, high in OPPOSITES)
@@ -228,7 +239,8 @@ def scale_order(keys: Collection[Key]) -> list[Key] | None:
     """Put the labels of a worded or numbered scale in order; None if they are of no such scale."""
     if worded := worded_order(keys):
         return worded
-    texts = ["0" if key in ("none", "never") else _PRICE.sub("", str(key)) for key in keys]
+    texts = ["0" if key in ("none", "never") else str(key) for key in keys]
+    texts = [text if ", " in text and text[0] in "([" else _PRICE.sub("", text) for text in texts]
     if len({unit for text in texts if not _CODED.match(text) for unit in _UNIT.findall(text)}) > 1:
         return None  # 6 months are less than 1 year
     return _ranked(keys, map(_opening_number, texts)) if texts[2:] else None

@@ -9,19 +9,18 @@ import numpy as np
 from mnlearn.common.types import Mask
 from mnlearn.data.blanks import is_marked
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
-from mnlearn.data.thresholds import is_rare
+from mnlearn.data.thresholds import RARE
 from mnlearn.data.typist import Typist
 from mnlearn.data.wordings import Key, is_code, is_no_answer
 
-_BOX = re.compile(r"(.+?)(?:___|/|\(choice=|\[| - )(.+?)[)\]]?")  # as survey tools name them
+# What survey tools put before an option. A lone _ also makes dummies, as in year_99 and land_DK.
+_JOINT = re.compile(r"^|___|/|\(choice=|\[| - |: |_(?=[A-Za-z]?[a-z])")
+_FEWEST = 2  # other boxes, and ticks of a code
 
 
 def may_decline(column: Column, typist: Typist) -> bool:
     """Tell a box whose option is a label or a code for no answer."""
-    if (option := _parts(column)[1]) is None or option in typist.valid or column.typed:
-        return False
-    unanswered = is_code(option) if isinstance(option, float) else is_no_answer(option)
-    return unanswered and bool(_ticked(column).any())
+    return len(column.counts) < 3 and not column.typed and any(_options(column, typist))
 
 
 def apply(boxes: Sequence[Column], typist: Typist) -> None:
@@ -30,20 +29,18 @@ def apply(boxes: Sequence[Column], typist: Typist) -> None:
     A code may also stand for "none of these", so the user must name it.
     """
     names, gone, unclear = {box.name for box in boxes}, [], {}
-    for box in boxes:
-        (question, option), rows = _parts(box), _ticked(box)
-        others = [c for c in typist.columns if c.name not in names and _parts(c)[0] == question]
-        others = [*filter(is_binary, others)]
-        coded = isinstance(option, float) and option not in typist.missing
-        if len(others) < 2 or (coded and option in range(len(others) + len(names) + 1)):
-            continue
-        if not is_rare((np.any([*map(_ticked, others)], axis=0) & rows).sum(), rows.sum()):
-            continue
-        if coded:
-            unclear[box.name] = f"{option:g}"
-            continue
-        typist.columns = [_gapped(c, rows) if c in others else c for c in typist.columns]
-        gone.append(box.name)
+    for box, rows in zip(boxes, map(_ticked, boxes), strict=True):
+        for question, option in _options(box, typist) if rows.any() else ():
+            own = [c for c in typist.columns if str(c.name).startswith(question) and is_binary(c)]
+            others = [column for column in own if column.name not in names]
+            if len(others) < _FEWEST or np.any([*map(_ticked, others)], axis=0)[rows].mean() > RARE:
+                continue
+            if isinstance(option, str) or option in typist.missing:
+                typist.columns = [_gapped(c, rows) if c in others else c for c in typist.columns]
+                gone.append(box.name)
+            elif rows.sum() > _FEWEST and not 0 < option <= len(own) + 1:
+                unclear[box.name] = f"{option:g}"
+            break
     typist.columns = [column for column in typist.columns if column.name not in gone]
     if gone:
         typist.notices.append(
@@ -54,16 +51,23 @@ def apply(boxes: Sequence[Column], typist: Typist) -> None:
         codes = ",".join(dict.fromkeys(unclear.values()))
         typist.faults.append(
             f"the boxes {listing(unclear, 100)} are only ticked alone, and may mark a question as "
-            f"unanswered. If so, use --missing={codes}; if they mean none of these, --valid={codes}"
+            f"unanswered. If so, use --missing={codes}; if they are answers, --valid={codes}"
         )
 
 
-def _parts(column: Column) -> tuple[str, Key | None]:
-    """Return a box's question, and the option that it is named for or that it holds."""
-    if named := _BOX.fullmatch(str(column.name)):
-        return named[1], key_of(re.sub(r"^_(?=\d)", "-", named[2]))  # REDCap's minus sign
-    question = str(column.name).rpartition("_")[0] or str(column.name)
-    return question, next(iter(column.counts)) if len(column.counts) == 1 else None
+def _options(column: Column, typist: Typist) -> list[tuple[str, Key]]:
+    """Return each option for no answer that a box holds or is named for, after its question."""
+    name = str(column.name)
+    found = [(re.sub("[^_]*$", "", name), key) for key in column.counts if is_marked(column)]
+    for joint in [*_JOINT.finditer(name)][::-1]:
+        text = re.sub(r"^_(?=\d)", "-", name[joint.end() :].rstrip(")]"))  # REDCap's minus sign
+        found += [(name[: joint.end()], key) for key in [key_of(text)] if key is not None]
+    unanswered = [(q, k) for q, k in found if is_no_answer(k) or _is_code(k)]
+    return [] if any(key in typist.valid for _, key in unanswered) else unanswered
+
+
+def _is_code(key: Key) -> bool:
+    return isinstance(key, float) and is_code(key)
 
 
 def _ticked(column: Column) -> Mask:

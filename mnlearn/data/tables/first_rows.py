@@ -82,10 +82,12 @@ class FirstRows:
         return [cell * (not isinstance(key, str) or [*held] != [key]) for key, cell, held in own]
 
     def numbers_columns(self, cells: list[str]) -> bool:
-        """Tell whether a row is 0, 1, 2, ... or 1, 2, 3, ..., or the only one of years or steps."""
+        """Tell a row that counts from 0 or 1, maybe anew, or the only one of years or steps."""
         keys = [key_of(cell) for cell in filled(cells)]
-        if len(keys) > 2 and any(keys == list(range(k, k + len(keys))) for k in (0, 1)):
-            return True
+        for start in 0, 1:
+            runs = pairwise([0, *(k for k in range(1, len(keys)) if keys[k] == start), len(keys)])
+            if all(b - a > 2 and keys[a:b] == [*range(start, start + b - a)] for a, b in runs):
+                return True
         if not _is_axis(cells) or sum(map(_is_axis, self.sample)) > 1:
             return False
         own = [n[key_of(cell) or 0.0] < 2 for cell, n in zip(cells, self._counts, strict=False)]

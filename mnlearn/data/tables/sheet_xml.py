@@ -16,6 +16,9 @@ from mnlearn.data import limits
 _ERROR = rb"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)"  # others, or translated ones, are #N/A
 _ROW = re.compile(rb"<table:table-row\b(?!-)(?:[^>]*rows-repeated=.(\d+))?")
 _REPEATED = re.compile(rb"columns-repeated=.(\d+)")
+_CELL = re.compile(rb"<table:(?:covered-)?table-cell\b[^>]*")
+
+Span = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as rows and columns
 
 
 class Survey(NamedTuple):
@@ -23,6 +26,7 @@ class Survey(NamedTuple):
 
     height: int = 0  # with the blank rows that a program wrote at the end
     unsaved: int = 0  # formulas with no stored value, which now hold #N/A
+    merged: list[Span] | None = None  # None where calamine knows them
 
 
 def surveyed(content: bytes, sheet: str | None) -> tuple[bytes, dict[str, Survey]]:
@@ -86,7 +90,7 @@ def _xlsx_sheet(xml: bytes, title: str) -> tuple[bytes, Survey]:
     below = xml[max(xml.rfind(tags(b"<v")), xml.rfind(b"is>"), 0) :]
     height = max(map(int, re.findall(tags(rb"<row\s[^>]*?\br=.(\d+)"), below)), default=0)
     layout = height > 2 * last or re.search(tags(rb"<c\s[^>]*?\bs=.[1-9]"), below)
-    return xml, Survey(0 if layout else height, unsaved)
+    return xml, Survey(0 if layout else height, unsaved, None if b"mergeCell" in xml else [])
 
 
 def _ods_table(xml: bytes, sheet: str | None, surveys: dict[str, Survey]) -> bytes:
@@ -113,8 +117,23 @@ def _ods_table(xml: bytes, sheet: str | None, surveys: dict[str, Survey]) -> byt
         start = rb'(?s)<table:table-cell(\s[^>]*?(?:table:formula=|type="error")[^>]*?)'
         xml = re.sub(start + rb"(?:/>|>.*?</table:table-cell>)", as_text, xml)
     limits.check_sheet(title, *_ods_extent(xml), xml.count(b"office:value-type"))
-    surveys[title] = Survey(unsaved=unsaved)
+    surveys[title] = Survey(0, unsaved, _ods_merged(xml))
     return xml
+
+
+def _ods_merged(xml: bytes) -> list[Span]:
+    def size(tag: bytes, attribute: bytes) -> int:
+        return int(found[1]) if (found := re.search(attribute + rb"=.(\d+)", tag)) else 1
+
+    spans, top = [], 0
+    for row in re.split(rb"<table:table-row\b(?!-)", xml)[1:] if b"-spanned" in xml else ():
+        left = 0
+        for cell in _CELL.findall(row) if b"-spanned" in row else ():
+            height, width = size(cell, b"rows-spanned"), size(cell, b"columns-spanned")
+            spans += [((top, left), (top + height - 1, left + width - 1))] * (height + width > 2)
+            left += size(cell, b"columns-repeated")
+        top += size(row[: row.find(b">")], b"rows-repeated")
+    return spans
 
 
 def _ods_extent(xml: bytes) -> tuple[int, int]:

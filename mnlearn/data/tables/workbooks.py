@@ -6,9 +6,16 @@ Calamine builds a sheet up to its last value, so xlsx and ods are first measured
 import io
 import zipfile
 from datetime import date, datetime, time
-from typing import IO
+from typing import IO, Any
 
-from python_calamine import CalamineError, CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+    load_workbook,
+)
 
 from mnlearn.common.wording import counted
 from mnlearn.data.levels import listing
@@ -32,12 +39,7 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
             raise ValueError(f"there is no sheet {sheet!r}, only {listing(titles)}")
         hidden = [page.name for page in sheets if page.visible != SheetVisibleEnum.Visible]
         wanted = [sheet] if sheet else [t for t in titles if t not in hidden] or titles
-        pages = {
-            t: book.get_sheet_by_name(t, load_merged_cells=False).to_python(
-                skip_empty_area=False, preserve_errors=True
-            )
-            for t in wanted
-        }
+        pages = {title: _page(book, title, surveys.get(title, Survey())) for title in wanted}
     except (CalamineError, zipfile.BadZipFile, KeyError, SyntaxError):
         raise ValueError(
             "this is a damaged or encrypted workbook, or a zip file to unpack first"
@@ -51,7 +53,7 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
         shown = listing((repr(t) + " (hidden)" * (t in hidden) for t in titles), quote=False)
         notices.append(f"read sheet {title!r} of {shown}; choose another with --sheet")
     rows = [[(type(v) is float and _WHOLE.get(v)) or _text(v) for v in row] for row in pages[title]]
-    height, unsaved = surveys.get(title, Survey())
+    height, unsaved, _ = surveys.get(title, Survey())
     if unsaved:
         message = (
             f"{counted(unsaved, 'formula cell')} with no stored value read as missing; "
@@ -62,6 +64,19 @@ def sheet_rows(stream: IO[bytes], sheet: str | None, notices: list[str]) -> list
         notices.append(message)
     rows += [[""] * len(rows[0]) for _ in range(len(rows), height if rows else 0)]
     return list(enumerate(rows, start=1))
+
+
+def _page(book: CalamineWorkbook, title: str, survey: Survey) -> list[list[Any]]:
+    """Return a sheet's cells. A value that is merged downwards fills its rows, but in a header."""
+    sheet = book.get_sheet_by_name(title, load_merged_cells=survey.merged is None)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ranges = sheet.merged_cell_ranges if survey.merged is None else survey.merged
+    first = next((k for k, row in enumerate(rows) if len(row) - row.count("") > 1), 0)
+    heads = {first, *(top for (top, left), (_, right) in ranges if right > left)}
+    for (top, j), (bottom, _) in (each for each in ranges if each[0][0] not in heads):
+        for row in rows[top + 1 : bottom + 1]:
+            row[j : j + 1] = rows[top][j : j + 1]
+    return rows
 
 
 def _text(value: object) -> str:

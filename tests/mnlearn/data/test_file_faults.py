@@ -209,3 +209,30 @@ def test_the_spellings_of_a_group_are_one_group(tmp_path):
     (tmp_path / "g").write_text("sep=;\nNAME;Group\na;Body\nb;body.\nc;Mind\nd;\n")
     groups = network_options(Options(groups=tmp_path / "g"), list("abcd"))["groups"]
     assert groups.dropna().to_dict() == {"a": "Body", "b": "Body", "c": "Mind"}
+
+
+def test_a_cell_that_is_merged_downwards_fills_its_rows_but_in_the_header():
+    sheet = (book := openpyxl.Workbook()).active
+    bits = CHAIN.to_numpy()[:60, :4].tolist()
+    for row in [["arm", "Mood", None, "Body"], [None, *"abab"], *([None, *row] for row in bits)]:
+        sheet.append(row)
+    sheet["A3"], sheet["A5"], sheet["A33"] = 1, 0, 1
+    for span in "A1:A2", "B1:C1", "D1:E1", "A3:A4", "A5:A32", "A33:A62":
+        sheet.merge_cells(span)
+    table = read(saved(book.save))
+    assert list(table) == ["arm", "Mood - a", "Mood - b", "Body - a", "Body - b"]
+    assert np.array_equal(table, np.c_[np.repeat([1, 0, 1], [2, 28, 30]), bits])
+
+
+def test_merged_cells_of_ods_are_found_past_repeated_rows_and_columns():
+    one = '<table:table-cell office:value-type="float" office:value="1" {}/>'.format
+    pair, covered = one('table:number-columns-repeated="2"'), "<table:covered-table-cell/>"
+    rows = [(2, pair + one("")), (1, pair + one('table:number-rows-spanned="3"'))]
+    table = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>'
+        for repeats, row in [*rows, (2, pair + covered), (1, pair)]
+    )
+    end = f'<table:table table:name="m">{table}</table:table></office:spreadsheet>'
+    content = (FAULTS / "errors.ods").read_bytes()
+    content = edited(content, "content", lambda xml: xml.replace("</office:spreadsheet>", end))
+    assert cells(content, "m") == [["1", "1", "1"]] * 5 + [["1", "1", ""]]

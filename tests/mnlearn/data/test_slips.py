@@ -422,3 +422,41 @@ def test_a_score_is_left_out_whether_or_not_its_items_are_split(rule):
     table = items.assign(part=items.q0 + items.q1 - items.q2, mean=items.mean(axis=1).round(2))
     assert_same(read(text(table), binarize=rule), read(text(items), binarize=rule))
     assert "part" in read(text(table), binarize={"q*": 3, "part": "median"})
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("cuts", [[-2], [-2.2, -0.6, 0.4, 1.2, 1.9]])
+def test_rare_zeros_amid_gaps_are_answers(cuts, seed):
+    rng = np.random.default_rng(seed)
+    codes = np.digitize(0.6 * rng.normal(size=(400, 1)) + 0.8 * rng.normal(size=(400, 8)), cuts)
+    table = pd.DataFrame(codes).add_prefix("q").mask(rng.random(codes.shape) < 0.3)
+    assert read(text(table)).isna().equals(table.isna())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_measurements_that_crowd_in_the_high_nineties_are_read(seed):
+    rng = np.random.default_rng(seed)
+    low, usual = rng.normal(90, 5, 300), rng.normal(97.3, 1.3, 300)
+    oxygen = np.where(rng.random(300) < 0.12, low, usual).round().clip(max=100)
+    assert read(text(BITS.assign(oxygen=oxygen))).notna().all(axis=None)
+
+
+def test_item_numbers_that_start_anew_under_each_scale_are_a_header():
+    rows = BITS.assign(sex=SEX).to_csv(index=False, header=False)
+    table = read("Mood,,,Body,,\n1,2,3,1,2,3\n" + rows)
+    assert list(table) == [f"{scale} - {k}" for scale in ("Mood", "Body") for k in (1, 2, 3)]
+    assert np.array_equal(table, BITS.assign(sex=SEX))
+
+
+def test_percentages_beside_shares_and_intervals_below_zero_keep_their_order():
+    numbers = np.random.default_rng(2).integers(1, 100, 300)
+    clean = BITS.assign(share=numbers / 100, band=pd.qcut(np.log(numbers / 30) * 9, 4))
+    mixed = clean.assign(share=clean.share.astype(object).mask(SKIPPED, [f"{n}%" for n in numbers]))
+    assert_same(read(text(mixed)), read_table(clean))
+
+
+def test_an_open_ended_age_does_not_make_categories_of_a_covariate(tmp_path, capsys):
+    ages = [age if age < 75 else "75+" for age in np.arange(300) % 62 + 18]
+    BITS.assign(age=ages).to_csv(file := tmp_path / "table.csv", index=False)
+    assert main(["fit", str(file), "--covariates", "age"]) != 0
+    assert "holds '75+'" in capsys.readouterr().err

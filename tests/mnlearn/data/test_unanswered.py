@@ -103,6 +103,8 @@ def question(names, marks=(0, 1)):
     ("pattern", "last", "marks"),
     [
         ("assets/{}", "dont_know", (0, 1)),
+        ("home/assets/{}", "Don't know/Refused", (0, 1)),
+        ("source_{}", "dk", (0, 1)),
         ("sym___{}", "unk", (0, 1)),
         ("Any? (choice={})", "Don't know", ("Unchecked", "Checked")),
         ("Which? [{}]", "Prefer not to say", ("No", "Yes")),
@@ -129,6 +131,8 @@ def test_a_box_that_is_ticked_along_with_others_or_numbered_in_turn_is_an_option
     assert_same(read_table(boxes), boxes)
     dummies = pd.get_dummies(BOXES.index % 9 + 1, prefix="job__", dtype=int)
     assert_same(read_table(dummies), dummies)
+    lands = pd.get_dummies(np.resize(["DE", "DK", "FR", "NO"], 200), prefix="land", dtype=int)
+    assert_same(read_table(lands), lands)
 
 
 def test_none_beside_two_labels_is_told_of_and_may_be_kept():
@@ -157,3 +161,29 @@ def test_one_cell_each_of_three_usual_codes_is_refused_beyond_an_even_tail():
     days = ([0] * 10 + [1, 1, 2, 2, 3, 4, 5, 7, 10, 14, 15, 20, 30]) * 3 + [77, 88, 99]
     with pytest.raises(ValueError, match="--missing=77,88,99;"):
         read_table(RATED[:72].assign(days=days))
+
+
+def test_a_listed_item_for_no_answer_makes_a_persons_other_items_missing():
+    rows = [
+        (f"p{row}", item)
+        for row, ticks in enumerate(BOXES.to_numpy())
+        for item in (["Refused"] if FIFTH[row] else [*BOXES.columns[ticks > 0], "alive"])
+    ]
+    table = read_table(pd.DataFrame(rows, columns=["id", "item"]), long=["id", "item"])
+    assert_same(table, BOXES.assign(alive=1).mask(pd.Series(FIFTH), axis=0))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Does not apply", "Applies somewhat", "Certainly applies"],
+        ["trifft nicht zu", "trifft eher zu", "trifft zu"],
+        ["Declined", "Stayed the same", "Improved"],
+    ],
+)
+def test_the_low_end_of_a_scale_is_no_gap_though_it_reads_like_one(labels):
+    codes = RATED % 3
+    declared = codes.apply(pd.Categorical.from_codes, categories=labels, ordered=True)
+    assert_same(read_table(declared), codes)
+    with pytest.raises(ValueError, match="--order"):
+        read(declared.to_csv(index=False))

@@ -147,3 +147,11 @@ def test_labelled_rows_that_all_give_one_plain_statistic_are_no_cases(top, stati
     for rows in lines, strays:  # the same labels on cases lose no row
         table = read_table(pd.DataFrame(rows, columns=["id", *ITEMS]), binarize=0)
         np.testing.assert_array_equal(table, cells > 0)
+
+
+def test_rows_of_minima_go_with_the_rows_of_maxima_beside_them():
+    lines = []
+    for k, rows in enumerate(np.split(np.arange(60), 4)):
+        lines += [[f"p{row}", *BITS[row]] for row in rows]
+        lines += [[f"Ala {k} {how.__name__}", *how(BITS[rows], axis=0)] for how in (np.min, np.max)]
+    np.testing.assert_array_equal(read_table(pd.DataFrame(lines, columns=["id", *ITEMS])), BITS)
