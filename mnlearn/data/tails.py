@@ -146,7 +146,7 @@ def towers(cells: Cells) -> list[float]:
     codes = [n for n in line if abs(n) > RATING and round(n, 1) == n and is_code(n)]
     rest = without(cells, codes) if codes else ()
     if len(rest) > STEEP and are_whole(rest) and (step := math.gcd(*map(int, rest))) > STEEP:
-        return [number for number in codes if number % step]
+        return [number for number in codes if number % step and number % 5]
     near = {n: line[max(k - 5, 0) : k + 6] for n in codes for k in [line.index(n)]}
     usual = {n: sorted([2, 2, *(cells[other] for other in near[n])])[-2] for n in codes}
     return [n for n in codes if len(line) > MOST_POINTS and cells[n] > STEEP * usual[n]]

@@ -131,7 +131,7 @@ def test_a_box_that_is_ticked_along_with_others_or_numbered_in_turn_is_an_option
     assert_same(read_table(boxes), boxes)
     dummies = pd.get_dummies(BOXES.index % 9 + 1, prefix="job__", dtype=int)
     assert_same(read_table(dummies), dummies)
-    lands = pd.get_dummies(np.resize(["DE", "DK", "FR", "NO"], 200), prefix="land", dtype=int)
+    lands = pd.get_dummies(np.resize(["DE", "DK", "FR", "unknown"], 200), prefix="land", dtype=int)
     assert_same(read_table(lands), lands)
 
 
