@@ -121,7 +121,7 @@ def _lack_zeros(columns: Sequence[Column]) -> bool:
         return False
     if not is_rare(cells[max(cells)], cells.total()):
         return len(cells) == 1 and 0 < FEW * typed < zeros  # without any, they are `ticks`
-    sizes = np.log(numbers[:, ~written])
+    sizes = np.log([own for own in numbers[:, ~written] if (own > 0).any()])
     gaps, usual = np.isnan(sizes), np.nanmean(sizes, axis=1, keepdims=True)
     own = np.nan_to_num(sizes - usual)
     expected = usual + (own.sum(axis=0) - own) / ((~gaps).sum(axis=0) + gaps)  # by the other cells

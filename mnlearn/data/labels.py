@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable
-from itertools import filterfalse
 
 from mnlearn.data.levels import Column, is_binary, opposites_of
 from mnlearn.data.thresholds import FEW, MANY, is_most
@@ -54,7 +53,8 @@ def label_kind(column: Column, header: Hashable, first: bool = False) -> str | N
     if different <= 2 or is_binary(column):
         return None
     dated = different > MOST_POINTS and _DATE_NAME.search(str(header))
-    if dated or all(_DATE.fullmatch(str(key)) for key in filterfalse(is_no_answer, column.counts)):
+    written = all(_DATE.fullmatch(str(key)) or is_no_answer(key) for key in column.counts)
+    if dated or (written and not all(map(is_no_answer, column.counts))):
         return "date"
     numbers = [key for key in column.counts if isinstance(key, float)]
     if _PERSON_NAME.fullmatch(str(header)):

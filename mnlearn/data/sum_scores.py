@@ -49,8 +49,9 @@ def sum_scores(variables: Sequence[Variable], unsplit: Mapping[Hashable, Floats]
         return []
     cells = cells[~gaps[:, used].any(axis=1)]
     covariance = np.cov(np.nan_to_num(cells).clip(-1e100, 1e100), rowvar=False)  # not to overflow
-    own = covariance[np.ix_(used, used)]
-    if np.linalg.eigvalsh(own - _ROUNDING * np.diag(own.diagonal()))[0] > 0:
+    spreads = np.sqrt(covariance[used, used]).clip(1e-100)
+    correlations = covariance[np.ix_(used, used)] / np.outer(spreads, spreads)
+    if np.linalg.eigvalsh(correlations)[0] > _ROUNDING:
         return []  # no column follows from the others
     values = {j: len(np.unique(cells[:, j])) for j in used}
     order = sorted(used, key=lambda j: (values[j], covariance[j, j]))

@@ -42,10 +42,8 @@ class Grid(NamedTuple):
         columns = sorted(amounts, key=lambda column: -min(len(column.counts), MANY))[:most]
         parts = np.empty((3, len(columns), len(columns[0].codes)))
         for j, column in enumerate(columns):
-            for part, own in zip(
-                parts, _rarities(amounts[column], column.frequencies), strict=True
-            ):
-                part[j] = own[column.codes]
+            own = np.array(_rarities(amounts[column], column.frequencies))
+            parts[:, j] = own.take(column.codes, axis=1)
         numbers, slack, rarity = parts.transpose(0, 2, 1)  # stored by column, which is faster
         filled = np.where(np.isnan(numbers), 0, numbers)
         towering = filled > 2 * np.quantile(filled, 0.75, axis=0).clip(1)

@@ -59,12 +59,10 @@ class Typist:
         column = column.without(self.missing if missing is None else missing)
         found, doubtful = no_answers(column, self.valid)
         gaps = (v for v, key in zip(column.values, column.keys, strict=True) if key is None)
-        errors = [
-            v for v in gaps if str(v).startswith("#") or (column.counts and key_of(v) == "none")
-        ]
-        if found or errors:
+        marks = [v for v in gaps if str(v)[:1] == "#" or (column.counts and key_of(v) == "none")]
+        if found or marks:
             labels = (column.labels.get(key) or column.spelling({key}) for key in found)
-            self._unanswered[column.name] = [*labels, *errors]
+            self._unanswered[column.name] = [*labels, *marks]
         if doubtful:
             self._doubts.append(Doubt.of(column, doubtful))
         return column.without(found)

@@ -13,7 +13,7 @@ from mnlearn.data.thresholds import RARE
 from mnlearn.data.typist import Typist
 from mnlearn.data.wordings import Key, is_code, is_no_answer
 
-# What survey tools put before an option. After a lone _ may stand a real level, as in cause_unknown.
+# What survey tools put before an option. A lone _ also makes dummies, as in cause_unknown.
 _JOINT = re.compile(r"^|___|/|\(choice=|\[| - |: |_(?=dk$|(?i:don|do_not|refus))")
 _FEWEST = 2  # other boxes, and ticks of a code
 

@@ -1,4 +1,4 @@
-"""The boxes that people left empty because they never came to them, or gave no answer."""
+"""The boxes that people left empty because they never came to them."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace

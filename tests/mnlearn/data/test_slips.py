@@ -379,6 +379,7 @@ def test_a_whole_number_in_a_fine_tail_and_a_rich_household_are_values(seed):
     "counts", [BITS, 0 * BITS + RNG.poisson(RNG.gamma(1, 2, (300, 1)), (300, 5))]
 )
 def test_zeros_typed_in_the_first_rows_alone_do_not_make_gaps_of_the_rest(counts):
+    counts = counts.assign(rare=1 * (counts.index == 2))
     table = text(counts.mask((counts == 0) & (counts.index > 5)[:, None]))
     with pytest.raises(ValueError, match="--blank 0"):
         read(table)
