@@ -173,9 +173,4 @@ def cells_of(column: Column) -> Any:
         texts = [None if level is None else str(level) for level in levels]
         cells = pd.Categorical([*texts, None], list(filter(None, texts)), ordered=True)
         return cells[variable_of(column, levels).codes].remove_unused_categories()
-    pairs = zip(column.keys, column.values, strict=True)
-    texts = [
-        str(v).strip() if isinstance(k, float) else k and str(column.spelling({k}))
-        for k, v in pairs
-    ]
-    return pd.Categorical(texts)[column.codes]
+    return pd.Categorical(column.texts())[column.codes]

@@ -32,7 +32,7 @@ from mnlearn.data.wordings import (
 )
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # most cells, which need no tidying
+_TIDY = re.compile(r"(-?\d+(?:\.\d+)?)|[A-Za-z][\w.-]*", re.ASCII)  # as most cells are
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
 _AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
 _WITH_SHARE = re.compile(r"\d+ ?\(\d+([.,]\d+)? ?%\)")  # a count, as in 15 (50%)
@@ -46,8 +46,8 @@ def key_of(value: object) -> Key | None:
     """Return what `value` says once case, spaces and type are set aside; None if missing."""
     if type(value) is float:
         return value if value == value else None
-    if type(value) is str and _PLAIN_NUMBER.fullmatch(value):
-        return float(value)
+    if type(value) is str and (tidy := _TIDY.fullmatch(value)):
+        return float(value) if tidy[1] else None if (text := value.lower()) in MISSING else text
     if isinstance(value, str | bytes):
         return _key_of_text(_text(value))
     if pd.isna(value) is True:
@@ -177,15 +177,21 @@ class Column:
                 counts[key] += count
         return counts
 
-    def numbers(self) -> Floats:
-        """Return each row's number, and NaN for anything else."""
+    def numbers(self, most: int | None = None) -> Floats:
+        """Return the number in each row, or in the first `most`; NaN for anything else."""
         numbers = [key if isinstance(key, float) else np.nan for key in self.keys]
-        return np.array(numbers)[self.codes]
+        return np.array(numbers).take(self.codes[:most])
 
     @cached_property
     def _commonest(self) -> dict[Key | None, Any]:
         rising = np.argsort(-self.frequencies, kind="stable")[::-1].tolist()
         return {self.keys[i]: self.values[i] for i in rising}
+
+    def texts(self) -> list[str | None]:
+        """Return each of `values` as text, with one spelling for each label; None for a gap."""
+        cells = zip(self.keys, self.values, strict=True)
+        own = (self._commonest[key] if isinstance(key, str) else value for key, value in cells)
+        return [None if key is None else _text(v) for key, v in zip(self.keys, own, strict=True)]
 
     def spelling(self, keys: Collection[Key]) -> object:
         """Return how the fullest of `keys` is mostly written; None if it has none of them."""

@@ -51,7 +51,7 @@ class Strays:
         inner = tails.towers(cells) + tails.sunken(cells, zero=role == "aside")
         if certain := [*cells] if among_words else inner:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
-        ends = [*tails.ends(cells, 1), *tails.ends(cells, -1)]
+        ends = [] if cells.keys() <= {0, 1} else [*tails.ends(cells, 1), *tails.ends(cells, -1)]
         for end in ends:
             if end.coded and end.odds() > 0 and end.numbers[0] not in SIGNED:
                 cells = tails.without(cells, end.numbers)

@@ -54,6 +54,7 @@ def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> 
     starts = {0, 1, *cuts[: FEW // 2].tolist(), *cuts[-FEW // 2 :].tolist()}
     size = len(left)
     due, least = odd[left] | (np.arange(size) >= size - 2), min(FEW, size // 2)
+    marked = np.flatnonzero(due | grid.unlike)
 
     # By the first row of their next block. All advance together, so that laggards cost little.
     chains, best = dict.fromkeys(starts, _Chain()), _Chain()
@@ -63,8 +64,9 @@ def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> 
         chain = chains[start]
         if first >= size or (first > best.row and chain.score < best.score - _SURE):
             continue
-        rows = np.arange(first, stop := min(first + 4 * (first - start) + MANY, size))
-        rows = rows[(rows - start < _LONG) | due[rows] | grid.unlike[rows]]
+        stop = min(first + 4 * (first - start) + MANY, size)
+        near = np.arange(first, far := max(first, min(stop, start + _LONG)))
+        rows = np.concatenate([near, marked[slice(*marked.searchsorted([far, stop]))]])
         heapq.heappush(queue, (stop, start))
         ends = grid.take(rows)
         own = ends.evidence(moments(*way * (sums[:, rows] - sums[:, [start]])))

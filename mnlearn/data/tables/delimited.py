@@ -98,6 +98,8 @@ def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:
 
 def _score(lines: list[str], sep: str) -> float:
     """Score a separator by how many lines it splits alike, into cells that look like one value."""
+    if not any(mark in line for mark in (" \t" if sep == " " else sep) for line in lines):
+        return 0.0
     try:
         rows = list(_split((line[:100_000] for line in lines), sep, strict=False))
     except csv.Error:

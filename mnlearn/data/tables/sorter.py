@@ -126,7 +126,7 @@ class Sorter:
     def _split(self, column: Column, rule: Any, weights: Floats | None) -> None:
         self._typist.add(column, kinds.split(column, rule, weights))
         if len(self._unsplit) < WIDEST and kinds.is_numeric(column):
-            self._unsplit[column.name] = column.numbers()[:ROWS].copy()
+            self._unsplit[column.name] = column.numbers(ROWS)
 
     def _reason_to_leave(self, j: int, raw: Column) -> str | None:
         """Say why a column is no variable, if it is none."""
