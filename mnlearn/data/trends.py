@@ -113,13 +113,14 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     if cut_off and 2 * ties.sum() > abs(ties).sum():
         return False  # rows that were kept for their sum make up for an extreme answer elsewhere
     # A person who gives one code gives more, and so does one who likes the extremes. So the lag
-    # must be plain where the row's other such cells do not count, and still there where they do.
-    views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
-    (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
+    # must be plain where the row's other such cells do not count, and still there in all rows.
+    views = [(scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere)]
+    lag, error, way = _lag(views[0], at, beside)
+    overall, _, _ = _lag(views[1], last & beside.any(axis=0), steps == -1)
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
-    return lag > max(_SURE * error, way / 2) and way > error and other_lag > way / 3
+    return lag > max(_SURE * error, way / 2) and way > error and overall > lag / 2
 
 
 def _crowd(last: Mask, beside: Mask) -> bool:
