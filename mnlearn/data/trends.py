@@ -20,7 +20,7 @@ _FEWEST_ITEMS = 4
 _MOST_SHARE = 0.3  # of the cells, or half that in rows that it mostly fills: else it is an answer
 _MOST_CELLS = 40_000  # that are looked at
 _MOST_CODES = 3  # in a row, as 7, 8 and 9 are
-_CLEAR = 0.15  # standard deviations: with a smaller error, the rows would show a trend
+_CLEAR = 0.15  # standard deviations, by which the next level stands out in a trend
 _BRINK = 0.25  # standard deviations from the last sum, within which few lie unless they were cut
 _SURE, _SURE_TIE = 3, 4  # standard errors: of a lag, and of one correlation among many
 _COMPANY = 3  # times as many of a row's other cells are codes, where one is
@@ -113,14 +113,16 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     if cut_off and 2 * ties.sum() > abs(ties).sum():
         return False  # rows that were kept for their sum make up for an extreme answer elsewhere
     # A person who gives one code gives more, and so does one who likes the extremes. So the lag
-    # must be plain where the row's other such cells do not count, and still there in all rows.
+    # must be plain where the row's other such cells do not count, and still there where they do.
     views = [(scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere)]
-    lag, error, way = _lag(views[0], at, beside)
-    overall, _, _ = _lag(views[1], last & beside.any(axis=0), steps == -1)
+    (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
-    return lag > max(_SURE * error, way / 2) and way > error and overall > lag / 2
+    # A faint way will do if all rows show the lag: leaving some out can feign one.
+    overall, _, _ = _lag(views[1], last & beside.any(axis=0), steps == -1)
+    clear = way > _CLEAR or (way > error and overall > lag / 2)
+    return clear and lag > max(_SURE * error, way / 2) and other_lag > way / 3
 
 
 def _crowd(last: Mask, beside: Mask) -> bool:
