@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data.summaries import Grid, described, moments, powers
+from mnlearn.data.summaries import Grid, moments, powers, profiles
 from mnlearn.data.thresholds import FEW, HINT, MANY, SAMPLE
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
@@ -101,7 +101,7 @@ def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None)
     if not len(row):
         return found
     (used, span), numbers = np.unique(span, return_inverse=True), grid.numbers.T[:, cases].T
-    blocks = described([numbers[start:stop] for start, stop in spans[used]])[:, span]
+    blocks = profiles([numbers[start:stop] for start, stop in spans[used]])[:, span]
     own, kinds = grid.take(rows[row]), np.zeros_like(rows) if shapes is None else shapes[rows]
     plain = own.plainly_of_blocks(blocks, HINT * (suspect & total).any()) if labelled else ()
     ways = [(own.of_blocks(blocks, labelled), -HINT), *((each, -np.inf) for each in plain)]
@@ -134,7 +134,7 @@ def footer(grid: Grid, total: Mask, odd: Mask) -> Mask:
         stands_out = total[start] or grid.unlike[start] or start >= size - 2
         if odd[start:].all() or (stands_out and not odd.any()):  # else its label is a case's
             cases = grid.numbers[:start].T.compress(~total[:start], axis=1).T
-            gains = grid.take(slice(start, None)).of_blocks(described([cases]))
+            gains = grid.take(slice(start, None)).of_blocks(profiles([cases]))
             if gains[0] > HINT and gains.min() >= 0 and gains.sum() > _SURE:
                 return np.arange(size) >= start
     return np.zeros_like(total)

@@ -80,7 +80,7 @@ class Grid(NamedTuple):
         return best + (self.rarity * gaps).max(axis=1).clip(0, best.clip(0))
 
     def of_blocks(self, blocks: Floats, labelled: bool = False) -> Floats:
-        """Return the evidence that each row gives a moment or quantile of its `described` block.
+        """Return the evidence that each row gives a moment or quantile in its block's profile.
 
         Quartiles and extremes show nothing, as cases have them. A cell that towers over ratings, or
         is `labelled`, may be a little off the sum. If both hold, it may count any of the answers.
@@ -103,7 +103,7 @@ class Grid(NamedTuple):
         return np.where(misses.any(axis=2), -np.inf, evidence)
 
 
-def described(blocks: Sequence[Floats]) -> Floats:
+def profiles(blocks: Sequence[Floats]) -> Floats:
     """Return (9, blocks, n): summed `powers`, cells above 0, the median and other quartiles."""
     ranked = np.concatenate([np.sort(block.T) for block in blocks], axis=1).T
     starts = np.cumsum([0, *map(len, blocks[:-1])])

@@ -76,7 +76,8 @@ def total_rows(columns: Sequence[Column]) -> Indices:
         return np.empty(0, np.intp)
     labels, grid = [column for column in columns if column not in amounts], Grid.of(amounts)
     total |= subtotals.chained(grid, odd)
-    for _ in range(2):  # once some labels mark summaries, less will do for the others
+    if (labelled := subtotals.among(grid, total, odd, shapes)).any():
+        total |= labelled  # now that some labels mark summaries, less will do for the others
         total |= subtotals.among(grid, total, odd, shapes)
     total |= subtotals.among(grid, total, grid.unlike)
     total |= subtotals.together(grid, total | odd) | subtotals.together(grid, total | grid.unlike)

@@ -119,10 +119,11 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
+    if not (lag > max(_SURE * error, way / 2) and other_lag > way / 3):
+        return False
     # A faint way will do if all rows show the lag: leaving some out can feign one.
     overall, _, _ = _lag(views[1], last & beside.any(axis=0), steps == -1)
-    clear = way > _CLEAR or (way > error and overall > lag / 2)
-    return clear and lag > max(_SURE * error, way / 2) and other_lag > way / 3
+    return way > _CLEAR or (way > error and overall > lag / 2)
 
 
 def _crowd(last: Mask, beside: Mask) -> bool:

@@ -84,7 +84,8 @@ def text_rows(
 def _blocks(text: IO[str]) -> Iterator[IO[str]]:
     """Yield runs of whole lines, less byte-order marks and the end mark of DOS."""
     while start := text.read(io.DEFAULT_BUFFER_SIZE):
-        if len(rest := text.readline(limits.MAX_LINE)) == limits.MAX_LINE:
+        rest = text.readline(limits.MAX_LINE)
+        if len(start.rpartition("\n")[2]) + len(rest) >= limits.MAX_LINE:
             raise ValueError(f"a line is longer than the limit of {limits.MAX_LINE:,} characters")
         block = (start + rest).removeprefix("\ufeff").replace("\n\ufeff", "\n")
         yield io.StringIO(block.removesuffix("\x1a"))

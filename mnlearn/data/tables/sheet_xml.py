@@ -122,17 +122,20 @@ def _ods_table(xml: bytes, sheet: str | None, surveys: dict[str, Survey]) -> byt
 
 
 def _ods_merged(xml: bytes) -> list[Span]:
-    def size(tag: bytes, attribute: bytes) -> int:
-        return int(found[1]) if (found := re.search(attribute + rb"=.(\d+)", tag)) else 1
+    def size(cell: bytes, attribute: bytes) -> int:
+        return int(found[1]) if (found := re.search(attribute + rb"=.(\d+)", cell)) else 1
 
-    spans, top = [], 0
-    for row in re.split(rb"<table:table-row\b(?!-)", xml)[1:] if b"-spanned" in xml else ():
+    if b"-spanned" not in xml:
+        return []
+    spans, top, parts = [], 0, _ROW.split(xml)
+    for repeats, row in zip(parts[1::2], parts[2::2], strict=True):
         left = 0
         for cell in _CELL.findall(row) if b"-spanned" in row else ():
             height, width = size(cell, b"rows-spanned"), size(cell, b"columns-spanned")
-            spans += [((top, left), (top + height - 1, left + width - 1))] * (height + width > 2)
+            if height + width > 2:
+                spans.append(((top, left), (top + height - 1, left + width - 1)))
             left += size(cell, b"columns-repeated")
-        top += size(row[: row.find(b">")], b"rows-repeated")
+        top += int(repeats or 1)
     return spans
 
 
