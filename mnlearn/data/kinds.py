@@ -34,7 +34,7 @@ _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 def is_numeric(column: Column) -> bool:
     """Tell whether the column holds nothing but finite numbers."""
-    return all(isinstance(key, float) and abs(key) < np.inf for key in column.counts)
+    return not column.words and column.counts.keys().isdisjoint([np.inf, -np.inf])
 
 
 def has_order(column: Column) -> bool:
@@ -44,13 +44,15 @@ def has_order(column: Column) -> bool:
 
 def check_thousands(column: Column, sizes_matter: bool = False) -> None:
     """Refuse numbers whose order depends on whether a mark groups digits, as 950 and 1.200 do."""
-    texts = [value.strip() for value in column.values if isinstance(value, str)]
-    marked = [text for text in texts if ("." in text or "," in text) and text[-1].isdigit()]
-    if not marked or not all(map(_GROUPED_DIGITS.fullmatch, marked)):
-        return
-    bare = sum(text.isdecimal() and text != "0" for text in texts)
+    marked, bare = [], 0
+    for text in (value.strip() for value in column.values if isinstance(value, str)):
+        bare += text.isdecimal() and text != "0"
+        if ("." in text or "," in text) and text[-1].isdigit():
+            if not _GROUPED_DIGITS.fullmatch(text):
+                return
+            marked.append(text)
     padded = bare and any(text.endswith("0") for text in marked)
-    if bare > 2 or padded or (sizes_matter and "," in marked[0]):
+    if marked and (bare > 2 or padded or (sizes_matter and "," in marked[0])):
         raise ValueError(
             f"in column {column.name!r} it is unclear whether {marked[0]!r} has decimals or "
             "thousands; save the file with a decimal point and no thousands separator"
@@ -59,7 +61,7 @@ def check_thousands(column: Column, sizes_matter: bool = False) -> None:
 
 def require_numbers(column: Column, purpose: str) -> None:
     """Refuse words, and commas that may mark decimals or thousands."""
-    if words := {key for key in column.counts if isinstance(key, str)}:
+    if words := set(column.words):
         raise ValueError(
             f"column {column.name!r} needs numbers {purpose}, but {column.first(words)}"
         )
@@ -168,7 +170,7 @@ def cells_of(column: Column) -> Any:
         numbers = column.numbers()
         whole = np.isfinite(numbers).all() and not (numbers % 1).any()
         return numbers.astype(np.int64) if whole else numbers
-    worded = str in map(type, column.counts) and len(column.values) <= MOST_LEVELS
+    worded = column.words and len(column.values) <= MOST_LEVELS
     if worded and (levels := levels_of(column)):
         texts = [None if level is None else str(level) for level in levels]
         cells = pd.Categorical([*texts, None], list(filter(None, texts)), ordered=True)

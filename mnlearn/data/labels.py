@@ -97,6 +97,6 @@ def _are_remarks(column: Column, header: str) -> bool:
         return False
     if (len(counts) > 1 or not named) and (opposites_of(counts) or scale_order(counts)):
         return False
-    texts = [key for key in counts if isinstance(key, str) and key not in header.casefold()]
+    texts = [key for key in column.words if key not in header.casefold()]
     mark = len(counts) == 1 and not named and " " not in "".join(texts)
     return not counts or (2 * len(texts) > len(counts) and not mark)

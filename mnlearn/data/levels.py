@@ -24,6 +24,7 @@ from mnlearn.data.wordings import (
     MISSING_OR_LOW,
     OPPOSITES,
     Key,
+    code_of,
     is_low,
     is_no_answer,
     lower_of,
@@ -153,6 +154,8 @@ class Column:
     def keys(self) -> list[Key | None]:
         """The key of each of `values`."""
         keys = _as_amounts(self.values, [key_of(value) for value in self.values])
+        if MISSING_OR_LOW.isdisjoint(keys):
+            return keys
         others = {*keys, *map(key_of, self.known)} - MISSING_OR_LOW - {None}
         if len(others) == 1 and not others & OPPOSITES[0][0] and str in map(type, others):
             return keys
@@ -171,11 +174,23 @@ class Column:
     @cached_property
     def counts(self) -> Counter[Key]:
         """How often each key occurs."""
-        counts: Counter[Key] = Counter()
+        counts: dict[Key, int] = {}
         for key, count in zip(self.keys, self.frequencies.tolist(), strict=True):
             if key is not None and count:
-                counts[key] += count
-        return counts
+                counts[key] = counts.get(key, 0) + count
+        return Counter(counts)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The keys in use that are no numbers."""
+        return [key for key in self.counts if type(key) is str]
+
+    @cached_property
+    def points(self) -> dict[float, Key]:
+        """The keys in use by their finite numbers, rising; "99 - other" has one too."""
+        found: dict[Any, Key] = {key: key for key in self.counts if type(key) is float}
+        found |= {code: word for word in self.words if (code := code_of(word)) is not None}
+        return {number: found[number] for number in sorted(filter(math.isfinite, found))}
 
     def numbers(self, most: int | None = None) -> Floats:
         """Return the number in each row, or in the first `most`; NaN for anything else."""

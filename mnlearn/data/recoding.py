@@ -190,7 +190,7 @@ def _if_values(column: Column, levels: Levels, continuous: bool) -> Spins | None
 def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Spins:
     """Return the codes of values. One that earlier rows lacked may go to the level `near` it."""
     if continuous:
-        if odd := [key for key in column.counts if isinstance(key, str) or abs(key) == np.inf]:
+        if odd := [*column.words, *column.counts.keys() & {np.inf, -np.inf}]:
             raise ValueError(f"column {column.name!r} needs numbers, but {column.first(odd)}")
         return cut(column.numbers(), levels).astype(np.int8)
     if (exact := positions(column, levels)) is not None:

@@ -5,7 +5,6 @@ measurements, or lie far below them. A table's other variables tell what is usua
 scale share their tail, and in a table of counts a lone 9 or 99 is a count.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Literal
@@ -40,13 +39,11 @@ class Strays:
 
     def look(self, column: Column, role: Role = "variable") -> None:
         """Take note of a column that is not yet typed. Only variables tell of each other."""
-        held = {} if column.typed else column.counts
-        numbers = ((code_of(key), key) for key in held if key not in self._valid)
-        keys = {n: key for n, key in numbers if n is not None and math.isfinite(n)}
-        cells = Cells({number: held[keys[number]] for number in sorted(keys)})
+        held, keys = ({}, {}) if column.typed else (column.counts, column.points)
+        cells = Cells({n: held[key] for n, key in keys.items() if key not in self._valid})
         if len(cells) > 2:
             check_thousands(column)
-        worded = cells and str in map(type, held.keys() - keys.values() - set(self._valid))
+        worded = cells and any(code_of(w) is None and w not in self._valid for w in column.words)
         among_words = worded and all(map(is_code, cells)) and not scale_order(held)
         inner = tails.towers(cells) + tails.sunken(cells, zero=role == "aside")
         if certain := [*cells] if among_words else inner:

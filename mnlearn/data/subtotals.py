@@ -64,8 +64,10 @@ def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> 
         chain = chains[start]
         if first >= size or (first > best.row and chain.score < best.score - _SURE):
             continue
-        stop = min(first + 4 * (first - start) + MANY, size)
-        near = np.arange(first, far := max(first, min(stop, start + _LONG)))
+        far = start + (_LONG if start < 2 or chain.before else SAMPLE)
+        stepwise = chain.before and first < far
+        stop = min(first + 4 * (first - start) + MANY, size) if stepwise else size
+        near = np.arange(first, far := max(first, min(stop, far)))
         rows = np.concatenate([near, marked[slice(*marked.searchsorted([far, stop]))]])
         heapq.heappush(queue, (stop, start))
         ends = grid.take(rows)
@@ -119,7 +121,7 @@ def together(grid: Grid, suspect: Mask) -> Mask:
     """
     if not 0 < suspect.mean() <= 1 / 3:
         return np.zeros_like(suspect)
-    own, cases = (np.nansum(grid.numbers[rows], axis=0) for rows in (suspect, ~suspect))
+    own, cases = [suspect, ~suspect] @ np.where(np.isnan(grid.numbers), 0, grid.numbers)
     telling = np.count_nonzero(cases) > 2 and abs(cases).sum() >= FEW
     fits = abs(own - np.c_[[1, 2, 3]] * cases) <= np.nansum(grid.slack[suspect] ** 2, axis=0) ** 0.5
     return suspect & telling & fits.all(axis=1).any()

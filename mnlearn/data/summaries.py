@@ -17,7 +17,7 @@ from mnlearn.data.wordings import MOST_POINTS, is_code
 
 _SHARED = 0.5  # of each cell's evidence, since columns are not independent
 _MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed
-_DECIMALS = 6
+_SHIFTS = np.c_[10.0 ** np.arange(6)]  # of the decimal point
 _SUM, _VARIANCE, _COUNT, _MEAN = 0, 1, 3, 4  # their places among the statistics
 
 
@@ -46,7 +46,7 @@ class Grid(NamedTuple):
             parts[:, j] = own.take(column.codes, axis=1)
         numbers, slack, rarity = parts.transpose(0, 2, 1)  # stored by column, which is faster
         filled = np.where(np.isnan(numbers), 0, numbers)
-        towering = filled > 2 * np.quantile(filled, 0.75, axis=0).clip(1)
+        towering = filled > 2 * np.sort(filled.T)[:, 3 * (len(filled) - 1) // 4].clip(1)
         broken = filled != np.floor(filled)
         broken &= broken.mean(axis=0) < 0.25
         # Cases do repeat one answer or one code, and stay near their neighbours or copy them.
@@ -117,8 +117,11 @@ def profiles(blocks: Sequence[Floats]) -> Floats:
 
 def powers(numbers: Floats) -> Floats:
     """Return what each cell adds to the three arguments of `moments`."""
-    filled = np.where(seen := ~np.isnan(numbers), numbers, 0)
-    return np.array([seen.T, filled.T, filled.T**2]).transpose(0, 2, 1)
+    parts = np.zeros((3, *numbers.T.shape))
+    parts[0] = seen = numbers.T == numbers.T
+    np.copyto(parts[1], numbers.T, where=seen)
+    np.square(parts[1], out=parts[2])
+    return parts.transpose(0, 2, 1)
 
 
 def moments(counts: Floats, sums: Floats, squares: Floats) -> Floats:
@@ -141,7 +144,7 @@ def _steps(numbers: Floats, rows: Mask) -> Floats:
 
 def _rarities(numbers: Floats, frequencies: Indices) -> tuple[Floats, Floats, Floats]:
     """Return a column's numbers, how far each may be rounded, and its evidence if it fits."""
-    decimals = sum(numbers != numbers.round(d) for d in range(_DECIMALS))
+    decimals = ((numbers * _SHIFTS).round() / _SHIFTS != numbers).sum(axis=0)
     unit = np.fmax(10.0**-decimals, 1e-7 * abs(numbers))  # of the last digit, or of a float32
     seen = ~np.isnan(numbers) & (frequencies > 0)
     line, first, which = np.unique(numbers[seen], return_index=True, return_inverse=True)

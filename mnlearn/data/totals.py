@@ -7,7 +7,7 @@ zeros and is named like those found, or stands in step with them.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, islice, product
+from itertools import chain, filterfalse, islice, product
 
 import numpy as np
 import pandas as pd
@@ -118,10 +118,10 @@ def _amounts(column: Column) -> Floats | None:
     serial = len(numbers) > max(4, size / 2) and np.mean(np.diff(numbers) == 1) > 0.7
     if not numbers or serial or not np.isfinite(numbers).all():
         return None
-    said = (key for key in counts if isinstance(key, str) and not is_no_answer(key))
+    said = filterfalse(is_no_answer, column.words)
     if len(words := list(islice(said, 3))) > 2:
         return None
-    worth: dict[object, object] = dict.fromkeys(key for key in counts if isinstance(key, str))
+    worth: dict[object, object] = dict.fromkeys(column.words)
     empty = column.empty * (len(words) < 2)
     marks = sum(counts[key] for key in words) or counts[1.0]
     if marks and empty + marks > size / 2 and counts.total() <= marks + max(marks, FEW):  # counted

@@ -41,7 +41,7 @@ def turning_ends(
     for sign in 1, -1:
         scales, starts = defaultdict(list), np.nanmin(sign * numbers, axis=0, initial=np.inf)
         for j, column in enumerate(ratings):
-            scales[max(sign * number for number in _points(column))].append(j)
+            scales[max(sign * number for number in column.points)].append(j)
         for end, members in scales.items():
             if not (own := [j for j in members if j < judged]):
                 continue
@@ -57,12 +57,7 @@ def turning_ends(
 
 def is_rated(column: Column) -> bool:
     """Tell whether each of a column's values is a number, or a label that opens with one."""
-    return len(_points(column)) == len(column.counts)
-
-
-def _points(column: Column) -> dict[float, Key]:
-    numbers = ((code_of(key), key) for key in column.counts)
-    return {number: key for number, key in numbers if number is not None and np.isfinite(number)}
+    return len(column.points) == len(column.counts)
 
 
 def _numbers(column: Column, rows: slice) -> Floats:
@@ -77,8 +72,8 @@ def _doubts(
     for inner in range(min(_MOST_CODES, max(len(column.counts) for column in items) - 2)):
         codes = [sign * (end - step) for step in range(inner, -1, -1)]
         if _is_no_level(np.minimum(steps + inner, 0), others, codes):
-            for column, points in zip(items, map(_points, items), strict=True):
-                yield Doubt.of(column, [points[code] for code in sorted(codes) if code in points])
+            for column in items:
+                yield Doubt.of(column, [key for n, key in column.points.items() if n in codes])
             return
 
 

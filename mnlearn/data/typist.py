@@ -212,7 +212,7 @@ def no_answers(
 
     If the column is judged `alone`, a label that is one of its only two values may be an answer.
     """
-    said: dict[Key, str] = {key: key for key in column.counts if isinstance(key, str)}
+    said: dict[Key, str] = {key: key for key in column.words}
     said |= {k: str(key_of(column.labels[k]) or "missing") for k in column.labels if k is not None}
     found = [
         key

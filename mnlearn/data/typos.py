@@ -1,6 +1,7 @@
 """Values that are unlike the rest of their column, and the refusals that name the options."""
 
 import heapq
+import math
 import re
 import shlex
 from collections import Counter
@@ -96,7 +97,7 @@ def appended(column: Column, labels: Mapping[Key, str], valid: Collection[Key | 
 
 def words_among_numbers(column: Column, valid: Collection[Key | None]) -> list[Doubt]:
     """Return the few labels that would make a category of a measurement."""
-    words = [key for key in column.counts if isinstance(key, str) and key not in valid]
+    words = [key for key in column.words if key not in valid]
     few = 0 < len(words) <= _MOST_TYPOS and len(column.counts) - len(words) > MOST_POINTS
     named = any(re.fullmatch(r"[a-z]+\W?\d+|\d+\W?[a-z]", word) for word in words)  # as site 12b is
     return [Doubt.of(column, words)] if few and not named else []
@@ -137,14 +138,14 @@ def _odd_values(column: Column) -> set[Key]:
     numbers, or a rare label that spoils a worded scale.
     """
     counts = column.counts
-    words = {key for key in counts if isinstance(key, str) or abs(key) == float("inf")}
+    words = {*column.words, *counts.keys() & {math.inf, -math.inf}}
     if not words:
         odd = {key for key in counts if float(key) % 1}
         between = all(float(key) // 1 in counts and float(key) // 1 + 1 in counts for key in odd)
         return odd if len(counts) <= MOST_POINTS and between and _are_rare(column, odd) else set()
     if len(counts) <= MOST_LEVELS and scale_order(counts):
         return set()
-    if 2 * len(words) < len(counts) or str not in map(type, words):
+    if 2 * len(words) < len(counts) or not column.words:
         return words
     rarest = [key for key, _ in counts.most_common()[::-1]]
     for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):

@@ -98,7 +98,10 @@ def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:
 
 
 def _score(lines: list[str], sep: str) -> float:
-    """Score a separator by how many lines it splits alike, into cells that look like one value."""
+    """Score a separator by how many lines it splits alike, into cells that look like one value.
+
+    A cell that still holds the separator was quoted.
+    """
     if not any(mark in line for mark in (" \t" if sep == " " else sep) for line in lines):
         return 0.0
     try:
@@ -108,7 +111,11 @@ def _score(lines: list[str], sep: str) -> float:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
-    cells = [cell.replace(sep, "_") for row in rows for cell in row[:200]]  # if it was quoted
-    clean = sum(not _BADLY_SPLIT.search(cell) or bool(_DECIMAL.fullmatch(cell)) for cell in cells)
-    score = (max(widths.values()) + widths.total()) / len(rows) * clean / len(cells)
+    cells = Counter(chain.from_iterable(row[:200] for row in rows))
+    clean = sum(count for cell, count in cells.items() if _is_one_value(cell.replace(sep, "_")))
+    score = (max(widths.values()) + widths.total()) / len(rows) * clean / cells.total()
     return score * (1 - _RANK_COST * _SEPARATORS.index(sep))
+
+
+def _is_one_value(cell: str) -> bool:
+    return not _BADLY_SPLIT.search(cell) or bool(_DECIMAL.fullmatch(cell))

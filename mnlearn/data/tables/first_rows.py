@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from mnlearn.data.levels import Key, key_of, opposites_of
 from mnlearn.data.tables.delimited import Row
@@ -43,10 +43,9 @@ class FirstRows:
             raise ValueError("the file holds no data")
         self.width = usual_width(self.rows)
         self.sample = [cells for _, cells in self.rows if len(cells) == self.width]
-        self._counts = [
-            self._usual(column) for column in islice(zip(*self.sample, strict=True), SAMPLE)
-        ]
-        self.used = [j for j, cells in enumerate(zip(*self.sample, strict=True)) if any(cells)]
+        columns = [*zip(*self.sample, strict=True)]
+        self._counts = [*map(self._usual, columns[:SAMPLE])]
+        self.used = [j for j, cells in enumerate(columns) if any(cells)]
 
     def _usual(self, cells: tuple[str, ...]) -> Counter[Key]:
         """Count a column's keys, less the few numbers that may be the totals of its ticks."""
@@ -70,8 +69,9 @@ class FirstRows:
         votes: Counter[bool | None] = Counter()
         for cell, counts in zip(cells, self._counts, strict=False):
             if (key := self.key(cell)) is not None:
-                own = Counter([key] if sampled and len(cells) == self.width else [])
-                votes[_is_usual(key, counts - own)] += 1
+                own = sampled and len(cells) == self.width
+                recurs = isinstance(key, float) and counts[key] > 1 + own
+                votes[recurs or _is_usual(key, counts - Counter([key] * own))] += 1
         return votes[True], votes[False]
 
     def less_ticks(self, cells: list[str]) -> list[str]:

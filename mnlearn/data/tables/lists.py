@@ -92,7 +92,7 @@ def split_advice(column: Column) -> str | None:
     texts = [value for value in column.values[:SAMPLE] if isinstance(value, str) and value.strip()]
     lists = _words(texts, 2) or _parts(texts)
     longest = max(lists, key=len, default=[])
-    decimals = all(isinstance(key, float) for key in column.counts) and not _are_pairs(lists)
+    decimals = not column.words and not _are_pairs(lists)
     parts = Counter(chain.from_iterable(lists))
     recurring = sum(count for count in parts.values() if count > 1)
     if (

@@ -145,7 +145,7 @@ def _names(column: Column) -> bool:
 
 
 def _is_numeric(column: Column) -> bool:
-    return 2 * sum(isinstance(key, float) for key in column.counts) > len(column.counts)
+    return 2 * len(column.words) < len(column.counts)
 
 
 def _pairs(a: Column, b: Column) -> int:
