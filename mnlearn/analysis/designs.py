@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn.analysis.groups import pool
+from mnlearn.analysis.groups import check_shared_values, pool
 from mnlearn.analysis.permutations import Regrouping
 from mnlearn.analysis.resampling import (
     FEW_CLUSTERS,
@@ -79,6 +79,8 @@ def design_of(
     extras = zip(tables.values(), weights, _for_each(covariates, "covariates", tables), strict=True)
     parts = [prepare_rows(X, learner, weight, terms) for X, weight, terms in extras]
     rows, sizes = _weighed_alike(parts, weights_are), [len(part.data.spins) for part in parts]
+    if adjust:
+        check_shared_values(parts)
     given = _for_each(clusters, "clusters", tables)
     stated = [each is not None for each in given]
     if any(stated) and not all(stated):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData, Levels
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
 from mnlearn.data.recoding import with_one_coding
-from mnlearn.data.wordings import lower_of
+from mnlearn.data.wordings import MOST_POINTS, lower_of
 
 
 def pool(groups: Sequence[Rows]) -> Rows:
@@ -29,6 +30,26 @@ def pool(groups: Sequence[Rows]) -> Rows:
     if all(codings) and any(part.levels != first.levels for part in parts):
         data = _recoded(data, parts, uniform)
     return Rows(data, _covariates([group.covariates for group in groups]))
+
+
+def check_shared_values(groups: Sequence[Rows]) -> None:
+    """Refuse a covariate that tells the groups apart by its coding, as F/M and Female/Male do.
+
+    Rows that are regrouped by their odds would then stay where they are.
+    """
+    frames = [group.covariates for group in groups if group.covariates is not None]
+    for one, other in combinations(frames, 2):
+        for name in one:
+            pair = [{key_of(v): v for v in f[name].dropna().unique()} for f in (one, other)]
+            most = 2 if pd.api.types.is_numeric_dtype(one[name]) else MOST_POINTS
+            shared = len(pair[0].keys() & pair[1].keys())
+            if all(0 < len(own) <= most and 2 * shared <= len(own) for own in pair):
+                first, second = (listing(own.values(), quote=False) for own in pair)
+                raise ValueError(
+                    f"the covariate {name!r} holds {first} in one group, but {second} in another. "
+                    "Code it in one way, or if the values do differ, pass adjust_prevalence=False "
+                    "(--no-adjust-prevalence)"
+                )
 
 
 def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:

@@ -160,8 +160,7 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--adjust-prevalence",
-        action="store_true",
-        default=None,
+        action=argparse.BooleanOptionalAction,
         help="let the groups differ in how common the items are, as they may by default",
     )
 

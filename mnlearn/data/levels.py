@@ -28,6 +28,7 @@ from mnlearn.data.wordings import (
     is_low,
     is_no_answer,
     lower_of,
+    may_start_at_none,
     scale_order,
     starts_at_none,
 )
@@ -163,7 +164,9 @@ class Column:
         if "none" in keys:
             declared = self.ordered or "none" in map(key_of, self.known)
             labels = [key for key in others if key is not None]
-            gaps = gaps - {"none"} if declared or starts_at_none(labels) else gaps
+            fresh = self.known == (None, None)
+            kept = declared or starts_at_none(labels) or (fresh and may_start_at_none(labels))
+            gaps = gaps - {"none"} if kept else gaps
         return [None if key in gaps else key for key in keys]
 
     @cached_property

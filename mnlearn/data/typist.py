@@ -21,6 +21,7 @@ from mnlearn.data.wordings import (
     is_low,
     is_no_answer,
     is_step_among,
+    may_start_at_none,
     worded_order,
 )
 
@@ -227,5 +228,8 @@ def no_answers(
         answer = is_answer_beside(said[found[0]], rest[0])
         if answer is not False:
             return [], [] if answer else found
+    answers = column.counts.keys() - {*found, "none"}
+    if "none" in column.counts.keys() - valid and may_start_at_none(answers) and not column.ordered:
+        return found, ["none"]
     labels = {key: str(key) for key in column.counts} | said if said else {}
     return found, typos.appended(column, {k: v for k, v in labels.items() if k not in found}, valid)

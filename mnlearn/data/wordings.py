@@ -285,6 +285,12 @@ def starts_at_none(others: Collection[Key]) -> bool:
     )
 
 
+def may_start_at_none(others: Collection[Key]) -> bool:
+    """Tell two unrelated labels: beside two drugs "none" is an answer, and beside F/M a gap."""
+    plain = len(others) == 2 and all(isinstance(key, str) for key in others)
+    return plain and not (lower_of(*others) or worded_order(others) or starts_at_none(others))
+
+
 def worded_order(keys: Collection[Key]) -> list[Key] | None:
     """Put labels in order by what they say; None if they are of no known scale."""
     if len(keys) > MOST_POINTS:

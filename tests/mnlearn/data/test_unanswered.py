@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mnlearn import read_table
+from mnlearn import BayesianIsing, read_table
 from mnlearn.cli import main
 from tests.mnlearn.tables import assert_same, read, said
 
@@ -135,12 +135,30 @@ def test_a_box_that_is_ticked_along_with_others_or_numbered_in_turn_is_an_option
     assert_same(read_table(lands), lands)
 
 
-def test_none_beside_two_labels_is_told_of_and_may_be_kept():
+def test_none_beside_two_unrelated_labels_is_refused_until_it_is_named():
     table = BOXES.assign(drug=np.resize(["None", "Aspirin", "Statin"], 200))
-    assert "read as missing: 'None' in 'drug'" in said(read_table(table))
+    with pytest.raises(ValueError, match="--missing=None; if not, --valid=None"):
+        read_table(table)
+    for missing in "None", {"drug": "None"}:
+        assert read_table(table, missing=missing).drug.isna().equals(table.drug == "None")
+    taken = read_table(table, valid="None", binarize={"drug": ["Aspirin", "Statin"]})
+    assert (taken.drug == (table.drug != "None")).all()
     with pytest.raises(ValueError, match="3 values in no known order"):
         read_table(table, valid="None")
     assert_same(read_table(table, where={"drug": "None"}), BOXES[::3])
+
+
+@pytest.mark.parametrize("pair", [("no", "yes"), (0, 1), ("inactive", "active")])
+def test_none_beside_opposites_is_missing(pair):
+    table = read_table(BOXES.assign(v=np.resize(np.array(["None", *pair], object), 200)))
+    assert np.array_equal(table.v, np.resize([np.nan, 0, 1], 200), equal_nan=True)
+
+
+def test_none_is_missing_in_new_rows_if_the_model_has_no_such_level():
+    table = BOXES.assign(sex=np.resize(["None", "F", "M"], 200))
+    read = read_table(table, missing="None")
+    model = BayesianIsing().fit(read)
+    assert model.score(table) == pytest.approx(model.score(read))
 
 
 @pytest.mark.parametrize(
