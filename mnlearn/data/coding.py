@@ -16,11 +16,13 @@ from scipy import sparse
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import Coding, typed_in
-from mnlearn.data.kinds import cells_of
+from mnlearn.data.kinds import cells_of, require_numbers
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing
+from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.recoding import by_levels
 from mnlearn.data.sum_scores import sum_scores
+from mnlearn.data.thresholds import FEW
 from mnlearn.data.totals import total_rows
 from mnlearn.data.typist import Typist
 from mnlearn.data.typos import described
@@ -207,27 +209,30 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
 
 def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
-    typist = Typist([])
-    # Typing costs time for each different value, and a code has one decimal at most.
+    typist, frame = Typist([]), frame.copy(deep=False)
+    # Typing costs time for each value. A few columns show totals; a code has one decimal at most.
     ends = ((c.min(), c.max()) if c.dtype.kind == "f" else [0] for _, c in frame.items())
-    judged = [
-        j for j, pair in enumerate(ends) if any(pd.notna(e) and round(e, 1) == e for e in pair)
-    ]
+    few = min(FEW, MAX_HELD_VALUES // len(frame))
+    judged = [j for j, pair in enumerate(ends) if j < few or any(map(_is_short, pair))]
     columns = list(columns_of(frame, list(frame), judged))
     _refuse_totals(frame, columns)
     for j, column in zip(judged, map(typist.answered, columns), strict=True):
         typist.look(column)
-        if any(isinstance(value, str) for value in column.values):
-            frame = frame.copy()
-            frame.isetitem(j, np.array(column.keys, dtype=object)[column.codes])
+        if frame.dtypes.iloc[j].kind not in "biuf":
+            require_numbers(column, "to be split at a threshold")
+            frame.isetitem(j, column.numbers())
     _finish(typist)
     return frame
+
+
+def _is_short(number: Any) -> bool:
+    return bool(pd.notna(number) and round(number, 1) == number)
 
 
 def _refuse_totals(frame: pd.DataFrame, columns: list[Column]) -> None:
     index = frame.index.to_flat_index()
     labels = [] if index.dtype.kind in "iu" else [Column.of("", index, str)]
-    if len(totals := total_rows([*labels, *columns])):
+    if columns and len(totals := total_rows([*labels, *columns])):
         raise ValueError(
             f"{columns[0].place(totals[0])} is the sum of other rows, or their mean; read_table "
             "leaves totals out"
