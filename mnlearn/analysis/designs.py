@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mnlearn.analysis.groups import check_shared_values, pool
+from mnlearn.analysis import overlap
+from mnlearn.analysis.groups import pool
 from mnlearn.analysis.permutations import Regrouping
 from mnlearn.analysis.resampling import (
     FEW_CLUSTERS,
@@ -79,8 +80,10 @@ def design_of(
     extras = zip(tables.values(), weights, _for_each(covariates, "covariates", tables), strict=True)
     parts = [prepare_rows(X, learner, weight, terms) for X, weight, terms in extras]
     rows, sizes = _weighed_alike(parts, weights_are), [len(part.data.spins) for part in parts]
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    overlap.check_variables(rows.data, group, list(tables))
     if adjust:
-        check_shared_values(parts)
+        overlap.check_covariates(parts)
     given = _for_each(clusters, "clusters", tables)
     stated = [each is not None for each in given]
     if any(stated) and not all(stated):
@@ -95,7 +98,6 @@ def design_of(
         labels = _labels(list(tables.values()), given, weights, parts, learner, paired)
     if labels is None and paired is None and rows.data.weights_are != "counts":
         paired = _look_paired(rows.data, sizes, learner)
-    group = np.repeat(np.arange(len(sizes)), sizes)
     if paired:
         labels = np.arange(len(group)) % sizes[0]
         if rows.data.weights_are == "counts":  # each person is exchanged alone

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,18 @@ import pandas as pd
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData, Levels
+from mnlearn.data.kinds import column_of
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
 from mnlearn.data.recoding import with_one_coding
-from mnlearn.data.wordings import MOST_POINTS, lower_of
+from mnlearn.data.variables import variable_at
+from mnlearn.data.wordings import lower_of
+from mnlearn.model.levels import varied
 
 
 def pool(groups: Sequence[Rows]) -> Rows:
     """Return the rows of each group in turn, with the first group's columns."""
-    parts = with_one_coding([_in_order(group.data, groups[0].data.names) for group in groups])
+    parts = [_in_order(group.data, groups[0].data.names) for group in groups]
+    parts = with_one_coding(_without_marks(parts))
     first = parts[0]
     weights = None
     if any(part.weights is not None for part in parts):
@@ -32,30 +35,26 @@ def pool(groups: Sequence[Rows]) -> Rows:
     return Rows(data, _covariates([group.covariates for group in groups]))
 
 
-def check_shared_values(groups: Sequence[Rows]) -> None:
-    """Refuse a covariate that tells the groups apart by its coding, as F/M and Female/Male do.
+def _without_marks(parts: list[BinaryData]) -> list[BinaryData]:
+    """Make 0 of a column that only marks the groups, as a wave's number does. It has no edge."""
+    fixed = np.flatnonzero(~np.any([*map(varied, parts)], axis=0)).tolist()
+    held = {j: {frozenset(column_of(variable_at(p, j)).counts) for p in parts} for j in fixed}
+    marks = [j for j in fixed if len(held[j]) > 1]
 
-    Rows that are regrouped by their odds would then stay where they are.
-    """
-    frames = [group.covariates for group in groups if group.covariates is not None]
-    for one, other in combinations(frames, 2):
-        for name in one:
-            pair = [{key_of(v): v for v in f[name].dropna().unique()} for f in (one, other)]
-            most = 2 if pd.api.types.is_numeric_dtype(one[name]) else MOST_POINTS
-            shared = len(pair[0].keys() & pair[1].keys())
-            if all(0 < len(own) <= most and 2 * shared <= len(own) for own in pair):
-                first, second = (listing(own.values(), quote=False) for own in pair)
-                raise ValueError(
-                    f"the covariate {name!r} holds {first} in one group, but {second} in another. "
-                    "Code it in one way, or if the values do differ, pass adjust_prevalence=False "
-                    "(--no-adjust-prevalence)"
-                )
+    def blanked(part: BinaryData) -> BinaryData:
+        spins, levels = part.spins.copy(), enumerate(part.levels or ())
+        spins[:, marks] = -1
+        own = tuple((0, 1) if j in marks else each for j, each in levels)
+        return replace(part, spins=spins, levels=own or None)
+
+    return [*map(blanked, parts)] if marks else parts
 
 
 def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
     if odd := set(names) ^ set(data.names):
         raise ValueError(
-            f"the groups need the same columns; only one has {listing(sorted(odd, key=str))}"
+            f"the groups need the same columns; only one has {listing(sorted(odd, key=str), 100)}. "
+            "Rename them, or leave them out with --drop"
         )
     position = {name: k for k, name in enumerate(data.names)}
     order = [position[name] for name in names]

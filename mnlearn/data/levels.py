@@ -22,9 +22,11 @@ from mnlearn.data.wordings import (
     ERROR_CELL,
     MISSING,
     MISSING_OR_LOW,
+    MOST_POINTS,
     OPPOSITES,
     Key,
     code_of,
+    is_code,
     is_low,
     is_no_answer,
     lower_of,
@@ -39,6 +41,7 @@ _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- ar
 _AMOUNT = re.compile(r"-?[$£] ?\d[\d,]*(\.\d+)?|-?\d+([.,]\d+)? ?%")
 _WITH_SHARE = re.compile(r"\d+ ?\(\d+([.,]\d+)? ?%\)")  # a count, as in 15 (50%)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([,. '’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+_TOP_CODED = re.compile(r"(\d+)(?: ?\+| (?:or|and) (?:more|older|over|above))|(?:>=|≥) ?(\d+)")
 _THRESHOLD = re.compile(r"<= (-?[\d.]+(?:e[+-]\d+)?) > \1")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 60
@@ -270,12 +273,19 @@ class Column:
 
 
 def _as_amounts(values: Sequence[Any], keys: list[Key | None]) -> list[Key | None]:
-    """Read prices, percentages and 1,234.5 as numbers. The last shows what 1,234 means here."""
+    """Read prices, percentages, an age of 90+ and 1,234.5 as numbers.
+
+    The last shows what 1,234 means here.
+    """
     words = [key for key in keys if type(key) is str]
     if words and all(word.endswith("%") and _AMOUNT.fullmatch(word) for word in words):
         shares = [key for key in keys if type(key) is float and key % 1]
         if shares and max(shares) < 1:  # a workbook stores 49 % as 0.49, unless it is text
             return [_share(key) if type(key) is str else key for key in keys]
+    if len(words) == 1 and len(keys) > MOST_POINTS and (top := _TOP_CODED.fullmatch(words[0])):
+        highest = float(top[1] or top[2])
+        if not any(type(key) is float and key > highest and not is_code(key) for key in keys):
+            return [highest if type(key) is str else key for key in keys]
     if words and all(map(_GROUPED.fullmatch, words)):
         mark = r"\s|" + re.escape(words[0].lstrip("-0123456789")[0])
     elif len(words) > 2 and all(map(_AMOUNT.fullmatch, words)):

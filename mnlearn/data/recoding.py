@@ -15,11 +15,11 @@ from mnlearn.data.carried import is_marked_as_coded
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
 from mnlearn.data.strays import Strays
-from mnlearn.data.thresholds import MANY, is_rare
+from mnlearn.data.thresholds import MANY, STEEP, is_rare
 from mnlearn.data.typist import no_answers
 from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, coded_data, cut, spins_of, variable_at
-from mnlearn.data.wordings import Key, scale_order
+from mnlearn.data.wordings import Key, is_code, scale_order
 
 _DUE = 16  # cells that a group would have at the next level, if it thinned out as it has so far
 
@@ -32,8 +32,11 @@ def by_levels(
     raw = {j: _answered(c, levels[j]) for j, c in enumerate(columns) if not c.typed}
     plain, strays = _plain_rows(raw, levels, continuous), Strays()
     ordered = any(len(own) > 2 for own in levels)
+    # Where the reader split some columns, it left those alone that hold two values in these rows.
+    split = any(column.typed and is_rule(column.typed.levels) for column in columns)
     for j, (column, own) in enumerate(zip(columns, levels, strict=True)):
-        if column.typed and _stands_for(column.typed.levels, own):
+        unsplit = split and is_rule(own) and column.typed and not is_rule(column.typed.levels)
+        if column.typed and _stands_for(column.typed.levels, own) and not unsplit:
             codes = column.typed.codes
         elif j in plain:
             codes = plain[j]
@@ -99,7 +102,8 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> No
             beyond = sum(
                 count for key, count in other.items() if sign * float(key) > sign * float(last)
             )
-            shown = len(items) > 2 or any(columns[k] in differing for k in items)
+            shifted = len(own) == len(other) == 2  # as 0/1 and 1/2 are
+            shown = shifted or len(items) > 2 or any(columns[k] in differing for k in items)
             if shown and due >= _DUE and not is_rare(beyond, other.total()):
                 names = listing(parts[0].names[columns[k]] for k in items)
                 raise ValueError(
@@ -126,7 +130,8 @@ def _joined(columns: list[Column], weights: Floats) -> Variable:
     one, other = orders[0], next(order for order in orders if order != orders[0])
     raise ValueError(
         f"column {whole.name!r} holds {listing(one, 13)} in one group, but {listing(other, 13)} "
-        "in another. Code it in one way, or list all its values from low to high with --order"
+        "in another. Word it in one way or, if all these are different steps, list them from low "
+        "to high with --order"
     )
 
 
@@ -197,12 +202,21 @@ def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Spin
         return column.coded(exact)
     known = {key: code for code, key in enumerate(map(key_of, levels)) if key is not None}
     found = {key: known.get(key, _nearest(key, known) if near else None) for key in column.counts}
-    if unseen := [key for key, code in found.items() if code is None]:
+    if unseen := [key for key, code in found.items() if code is None] or _codes(column, known):
         coding = f"{listing(levels[:-1], 13)} and {levels[-1]!r}"
         raise ValueError(
-            f"column {column.name!r} was coded as {coding}, but {column.first(unseen)}"
+            f"column {column.name!r} was coded as {coding}, but {column.first(unseen)}. If that "
+            "marks a missing value, put NaN in its place"
         )
     return column.coded(found)
+
+
+def _codes(column: Column, known: Collection[Key]) -> list[Key]:
+    """Return the usual codes that earlier rows lacked, if they recur, or lie below all others."""
+    codes = {n: key for n, key in column.points.items() if key not in known and is_code(n)}
+    signed = any(isinstance(key, float) and key < 0 for key in known)
+    recur = sum(column.counts[key] for key in codes.values()) >= STEEP
+    return [key for number, key in codes.items() if recur or (number < 0 and not signed)]
 
 
 def _nearest(key: Key, known: Mapping[Key, int]) -> int | None:

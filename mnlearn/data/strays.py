@@ -76,9 +76,11 @@ class Strays:
         found: dict[tuple[object, bool], Doubt] = {}
         about_zero = sum(self._about_zero, Cells()) if self._about_zero[1:] else Cells()
         for end, doubt, role, rating in self._ends:
-            if role == "weights":  # 1 and 9 are usual there, and so is any heavy row
-                far = _exceeds_counts(end) if tails.are_whole(end.tail) else end.odds() > 0
-                stray = far and end.coded and end.numbers[0] > RATING
+            if role == "weights":  # 1 and 9 are usual among a few, and so is any heavy row
+                whole = tails.are_whole(end.tail)
+                far = _exceeds_counts(end) if whole else end.odds() > 0
+                fitted = not whole and len(end.tail) > FEW and end.hits > 1
+                stray = far and end.coded and (end.numbers[0] > RATING or fitted)
             elif role == "aside":
                 stray = end.floored or end.odds() > 0
             else:

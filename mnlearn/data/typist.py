@@ -97,7 +97,8 @@ class Typist:
         """
         column = self.answered(column, set(self.missing) - self._inside(column))
         if role:
-            self.strays.look(column.labelled(), role)
+            signed = column.labels and len(column.counts) > 2 and min(column.points, default=0) < 0
+            self.strays.look(column if signed else column.labelled(), role)
             self._aside.append(column)
             self._doubts += typos.words_among_numbers(column, self.valid)
         if role == "aside" and blanks.is_marked(column) and not column.typed:

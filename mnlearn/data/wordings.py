@@ -11,6 +11,7 @@ from functools import lru_cache
 Key = float | str  # a value without its spelling: " Yes" is "yes", and "1,0" and True are 1.0
 
 MISSING = {"", "?", ".", "..", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing"}
+MISSING |= {"(blank)"}  # of a pivot table
 # These stand for a gap too, except opposite a single label: none/some, -/+.
 MISSING_OR_LOW = {"none", "-", "--", "–", "—"}
 _UNTICKED = MISSING_OR_LOW - {"none"} | {"☐"}
@@ -102,6 +103,7 @@ _UNANSWERED = re.compile(
     r"|iap|inap|niu|(valid|legitimate|logical) skip|not (in universe|presented|shown|rated)"
     r"|(can'?t|cannot|(unable|hard|no basis) to) (say|tell|answer|rate|judge|assess|obtain"
     r"|determine)"
+    r"|(item|question|schedule) not applicable|not interviewed|missing by design"
     r"|skipped|missing( data| value)?|inapplicable|dk|dkna|ns|nsp|k\. ?a\.?|\.[a-z]|unbekannt"
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"

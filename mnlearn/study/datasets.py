@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import clusters_of
 from mnlearn.data.levels import listing
+from mnlearn.data.tables.assembly import Table
+from mnlearn.data.tables.options import find_columns
 from mnlearn.data.tables.read import load_table
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
@@ -54,19 +56,32 @@ def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
-def read_dataset(
-    source: Any, options: Options, kept: dict[Any, list[Any]] | None = None
-) -> Dataset:
-    """Read a file or a table in memory as the options say, and warn of its notices.
+def read_datasets(
+    sources: Sequence[Any], options: Options
+) -> tuple[list[Dataset], dict[Hashable, list[Any]]]:
+    """Read files or tables in memory as the options say, and warn of their notices.
 
-    The values that `where` found in each column are added to `kept`.
+    Also return the values that `where` found in each column.
     """
-    title = str(source) if is_path(source) else "the table"
-    table, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
-    data, aside, notices, _, found = load_table(table, replace(options.reading, aside=roles))
-    if kept is not None:
-        kept |= {name: [*dict.fromkeys(kept.get(name, []) + found[name])] for name in found}
-    for notice in notices:
+    datasets, kept, offered = [], dict[Hashable, list[Any]](), list[Hashable]()
+    for source in sources:
+        cells, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
+        table = load_table(cells, replace(options.reading, aside=roles, several=len(sources) > 1))
+        kept |= {n: [*dict.fromkeys(kept.get(n, []) + found)] for n, found in table.kept.items()}
+        offered += table.offered
+        datasets.append(_dataset(source, table, options))
+    find_columns(options.reading.drop, [*dict.fromkeys(offered)], "to drop")
+    return datasets, kept
+
+
+def read_dataset(source: Any, options: Options) -> Dataset:
+    """Read one file or table."""
+    return read_datasets([source], options)[0][0]
+
+
+def _dataset(source: Any, table: Table, options: Options) -> Dataset:
+    title, data, aside = str(source) if is_path(source) else "the table", table.data, table.aside
+    for notice in table.notices:
         _warn(notice)
     if data.n < 2 or len(data.spins) < 2:
         raise ValueError(

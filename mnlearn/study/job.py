@@ -17,7 +17,7 @@ from mnlearn.data.tables.options import as_list, by_pattern
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.constraints import edge_mask
 from mnlearn.report.labels import printable
-from mnlearn.study.datasets import Dataset, is_path, read_dataset
+from mnlearn.study.datasets import Dataset, is_path, read_datasets
 from mnlearn.study.node_files import network_options, node_files
 from mnlearn.study.options import ROLES, Options, method_name
 
@@ -50,8 +50,7 @@ class Job:
             flag = "--paired" if pairs_rows else "--adjust-prevalence"
             raise ValueError(f"{flag} is for a comparison of groups: add --by COLUMN")
         learner = options.new_learner()
-        kept: dict[Any, list[Any]] = {}
-        datasets = [read_dataset(source, options, kept) for source in sources]
+        datasets, kept = read_datasets(sources, options)
         if kind != "compare":  # which assesses each group
             doing("Checking whether the rows are independent")
             datasets = [dataset.assessed(learner) for dataset in datasets]

@@ -32,6 +32,7 @@ class Table(NamedTuple):
     notices: list[str]
     persons: pd.Index | None  # of a long table
     kept: dict[Hashable, list[object]]  # the values that `where` found in each of its columns
+    offered: list[Hashable]  # the names that the options could choose from
 
 
 def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table:
@@ -83,7 +84,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     unnamed = None if known else unnamed_identifier(data)
     if unnamed is not None:
         frames["identifier"] = unnamed.to_frame()
-    return Table(data, frames, notices, index, source.kept)
+    return Table(data, frames, notices, index, source.kept, [*names, *source.wholes.values()])
 
 
 def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int]:
@@ -92,7 +93,8 @@ def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int
     if options.columns is not None:
         picked = find_columns(options.columns, names, "to pick", source.wholes)
         picked += exports.statuses(names, set(picked))
-    dropped = {*find_columns(options.drop, names, "to drop", source.wholes), *apart}
+    purpose = None if options.several else "to drop"
+    dropped = {*find_columns(options.drop, names, purpose, source.wholes), *apart}
     if not (chosen := [j for j in dict.fromkeys(picked) if j not in dropped]):
         raise ValueError("no column is left")
     limits.check_variables(len(chosen), not (options.transpose or options.reshaped))

@@ -13,10 +13,11 @@ from mnlearn.data.levels import Key, key_of, listing
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The arguments of `read_table`, and `aside`.
+    """The arguments of `read_table`, and those of a study.
 
     `aside` maps a flag, such as "by" or "covariates", to the columns that it takes out of the
-    network. Those of "weights" become the row weights.
+    network. Those of "weights" become the row weights. Of `several` tables, each may lack some of
+    the columns to `drop`.
     """
 
     columns: Any = None
@@ -37,6 +38,7 @@ class TableOptions:
     valid: Any = None
     order: Mapping[Hashable, Any] | None = None
     aside: Mapping[str, Any] = field(default_factory=dict)
+    several: bool = False
 
     def __post_init__(self) -> None:
         lines = self.header_lines

@@ -229,7 +229,11 @@ def test_the_groups_of_one_table_are_refused_if_their_items_differ_in_scale(poin
         pooled(read_table(both, valid=[0, points]))
     assert np.array_equal(pooled(read_table(both, order={"*": range(points + 1)})), both)
     one = ratings(0, [1] * 4, 2).iloc[np.r_[:400, :400]].reset_index(drop=True).assign(q0=both.q0)
-    assert np.array_equal(pooled(read_table(one)), one)
+    if points > 2:  # one item may be what sets the groups apart, but not as 0/1 and 1/2
+        assert np.array_equal(pooled(read_table(one)), one)
+    else:
+        with pytest.raises(ValueError, match="'q0' run from 0 to 1 in one group"):
+            pooled(read_table(one))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """One odd column, cell or label does not hide what the rest of a table shows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from mnlearn import read_table
 from mnlearn.cli import main
+from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.read import load_table
 from tests.mnlearn.tables import assert_same, read
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -456,8 +460,11 @@ def test_percentages_beside_shares_and_intervals_below_zero_keep_their_order():
     assert_same(read(text(mixed)), read_table(clean))
 
 
-def test_an_open_ended_age_does_not_make_categories_of_a_covariate(tmp_path, capsys):
-    ages = [age if age < 75 else "75+" for age in np.arange(300) % 62 + 18]
-    BITS.assign(age=ages).to_csv(file := tmp_path / "table.csv", index=False)
-    assert main(["fit", str(file), "--covariates", "age"]) != 0
-    assert "holds '75+'" in capsys.readouterr().err
+@pytest.mark.parametrize("top", ["75+", "75 or older", ">= 75"])
+def test_an_open_ended_age_is_its_bound(top):
+    ages = pd.Series(np.arange(300) % 62 + 18).clip(upper=75)
+    options = TableOptions(aside={"covariates": "age"})
+    table = load_table(BITS.assign(age=ages.astype(object).mask(ages == 75, top)), options)
+    assert table.aside["covariates"].age.tolist() == ages.tolist()
+    with pytest.raises(ValueError, match=re.escape(f"holds {top!r}")):
+        load_table(BITS.assign(age=(ages + 9).astype(object).mask(ages == 75, top)), options)

@@ -468,7 +468,7 @@ def test_two_files_with_other_labels_are_refused_until_the_ones_are_listed(capsy
         ("0 1", "absent present", [0, 1, 0, 1]),
         ("sick well", "sick sick", [0, 1, 0, 0]),
         ("sick sick", "well sick", [0, 0, 1, 0]),
-        ("cat cat", "dog dog", [0, 0, 1, 1]),
+        ("cat cat", "dog dog", [0, 0, 0, 0]),  # which only marks the groups
         ("1 2", "1 1", [0, 1, 0, 0]),
         ("0 1", "1 2", None),
         ("no yes", "1 2", None),

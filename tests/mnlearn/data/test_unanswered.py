@@ -4,10 +4,13 @@ import shlex
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from mnlearn import BayesianIsing, read_table
 from mnlearn.cli import main
+from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.read import load_table
 from tests.mnlearn.tables import assert_same, read, said
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -205,3 +208,44 @@ def test_the_low_end_of_a_scale_is_no_gap_though_it_reads_like_one(labels):
     assert_same(read_table(declared), codes)
     with pytest.raises(ValueError, match="--order"):
         read(declared.to_csv(index=False))
+
+
+@pytest.mark.parametrize(("low", "code"), [(1, 9), (1, 8), (0, -1)])
+def test_a_model_refuses_the_codes_in_raw_rows(low, code):
+    table = pd.DataFrame(RNG.integers(low, low + 7, (200, 3))).add_prefix("q")
+    coded = table.assign(q1=table.q1.mask(FIFTH, code))
+    model = BayesianIsing().fit(read_table(coded, missing=code))
+    with pytest.raises(ValueError, match=f"row 0 holds {code}. If that marks a missing value"):
+        model.score(coded)
+    assert np.isfinite(model.score(table.assign(q1=table.q1.mask(table.index == 0, 8))))
+
+
+def test_a_batch_that_shows_two_values_of_a_rating_is_split_as_the_fitted_rows_were():
+    table = pd.DataFrame(RNG.integers(4, size=(200, 3))).add_prefix("q")
+    model = BayesianIsing().fit(read_table(table, binarize=1)).model_
+    batch = table[table.q0 < 2][:20]
+    assert np.array_equal(model.impute(read_table(batch, binarize=1)), batch > 1)
+
+
+@pytest.mark.parametrize("role", ["by", "covariates"])
+def test_a_labelled_code_is_no_group_or_covariate(tmp_path, role):
+    table = BOXES.assign(sex=(OTHER + 1).mask(FIFTH, -9)).astype(float)
+
+    def loaded(label):
+        labels = {"sex": {1: "Male", 2: "Female", -9: label}}
+        pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=labels)
+        return load_table(tmp_path / "t.sav", TableOptions(aside={role: "sex"})).aside[role].sex
+
+    for label in "Item not applicable", "Missing by design", "Not interviewed":
+        assert np.array_equal(loaded(label).isna(), FIFTH)
+    with pytest.raises(ValueError, match="--missing=-9"):
+        loaded("Proxy")
+
+
+def test_a_nine_among_fitted_weights_is_refused_but_not_a_heavy_stratum():
+    options = TableOptions(aside={"weights": "w"})
+    fitted = pd.Series(RNG.lognormal(0, 0.3, 200).round(3))
+    with pytest.raises(ValueError, match="--missing=9;"):
+        load_table(BOXES.assign(w=fitted.mask(fitted.index % 30 == 0, 9)), options)
+    strata = np.resize([0.5, 0.5, 1.2, 1.2, 1.2, 9], 200)
+    assert np.array_equal(load_table(BOXES.assign(w=strata), options).data.weights, strata)
