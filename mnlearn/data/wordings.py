@@ -71,7 +71,8 @@ _UNIT = re.compile(
 )
 _WORD = re.compile(r"[^\s,;:.!/()\[\]_+-]+|[+-](?=\W*$)|^[+-]")
 SUMMARY = re.compile(
-    r"\b(((grand|column|overall|sub)[ -]?)?(totals?|sum|means?|averages?|median)|итого"
+    r"\b(((grand|column|overall|sub)[ -]?)?(totals?|sum|means?|averages?|median|mode)|итого"
+    r"|points possible|max(imum)? (points|score)|answer key"
     r"|[合小总][计計]|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert"
     r"|sous-total|moyenne)\b[: ]*"
 )

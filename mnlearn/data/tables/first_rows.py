@@ -111,9 +111,9 @@ class FirstRows:
         return bool(SUMMARY.match(label) if unlike > like else counts and SUMMARY.fullmatch(label))
 
     def is_heading(self, cells: list[str]) -> bool:
-        """Tell whether a row only names a section, where cases open with a number, yes or no."""
+        """Tell whether a row of one cell names a section; cases open with a number, yes or no."""
         key = self.key(cells[0])
-        if not isinstance(key, str) or len(key) < 4 or any(cells[1:]) or self.width < 3:
+        if not isinstance(key, str) or len(key) < 4 or self.width < 3:
             return False
         counts = self._counts[0]
         usual = (n for k, n in counts.items() if shape_of(str(k)) != k or is_yes_or_no(k))

@@ -2,6 +2,7 @@
 
 import io
 import locale
+import re
 import zipfile
 
 import numpy as np
@@ -99,6 +100,20 @@ def test_the_errors_of_ods_are_text(old, new, text):
     rows = cells(edited(content, "content", lambda xml: xml.replace(old, new)))
     assert sum(row.count(text) for row in rows) == count > 0
     assert not any("" in row for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        (' office:value-type="float" office:value="1"><text:p>1</text:p></table:table-cell>', "1"),
+        ("/>", "#N/A"),
+    ],
+)
+def test_a_formula_of_ods_gives_its_stored_value_or_a_gap(stored, text):
+    content = (FAULTS / "errors.ods").read_bytes()
+    failed = re.compile(r'(?<=table:formula="of:=1/0").*?</table:table-cell>')
+    rows = cells(edited(content, "content", lambda xml: failed.sub(stored, xml)))
+    assert rows == [[cell.replace("#DIV/0!", text) for cell in row] for row in cells(content)]
 
 
 def test_a_stray_cell_of_ods_is_refused_and_spoils_no_other_sheet():

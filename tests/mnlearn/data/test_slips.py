@@ -468,3 +468,11 @@ def test_an_open_ended_age_is_its_bound(top):
     assert table.aside["covariates"].age.tolist() == ages.tolist()
     with pytest.raises(ValueError, match=re.escape(f"holds {top!r}")):
         load_table(BITS.assign(age=(ages + 9).astype(object).mask(ages == 75, top)), options)
+
+
+@pytest.mark.parametrize("label", ["Points Possible", "Answer key", "Mode"])
+@pytest.mark.parametrize("row", [0, 300])
+def test_the_rows_that_a_gradebook_adds_are_no_cases(label, row):
+    table = BITS.rename(index="s{}".format)
+    added = pd.concat([table[:row], pd.DataFrame(1, [label], table.columns), table[row:]])
+    assert_same(read(added.to_csv(index_label="student")), BITS)
