@@ -14,6 +14,7 @@ from mnlearn.analysis.designs import design_of, labelled_tables
 from mnlearn.analysis.draws import check_size
 from mnlearn.analysis.intervals import check_level
 from mnlearn.analysis.node_measures import node_index
+from mnlearn.analysis.permutations import LITTLE_FREEDOM, SIGNIFICANT
 from mnlearn.analysis.repeat import Repeater
 from mnlearn.analysis.resampling import Rows, fit, identity, prepare_learner
 from mnlearn.analysis.standardising import standardise, table_scales
@@ -23,8 +24,6 @@ from mnlearn.data import DataWarning
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model.edges import edge_positions
 
-SIGNIFICANT = 0.05
-_LITTLE_FREEDOM = 0.25  # of a true difference, that regrouping undoes
 RESAMPLES = 200  # by default: five draws lie beyond each limit of a 95 % interval
 
 Undecided = Collection[tuple[int, int]]
@@ -152,7 +151,11 @@ def compare(
 
     def inputs() -> list[Any]:
         scheme = [regrouping.observed, regrouping.unit, bool(adjust_prevalence)]
-        return [regrouping.cases.identity(), scheme, identity(learner, *networks)]
+        return [
+            regrouping.cases.identity(),
+            [*scheme, *design.spared],
+            identity(learner, *networks),
+        ]
 
     def run(deal: Any, count: int, label: str, stream: int) -> Measured:
         def regroup(_: int, rng: np.random.Generator) -> Measured:
@@ -185,7 +188,7 @@ def compare(
 def _warn_of_freedom(freedom: float) -> None:
     if not freedom:
         message = f"the rows can hardly be regrouped, so no p-value can reach {SIGNIFICANT}"
-    elif freedom < _LITTLE_FREEDOM:
+    elif freedom < LITTLE_FREEDOM:
         message = (
             "the groups overlap so little, in their answers or their people, that the test can see "
             "only very large differences in the couplings"

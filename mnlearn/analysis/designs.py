@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,11 +36,15 @@ _LONGER = 2  # than a bootstrap's blocks: a test's level suffers from short ones
 
 
 class PermutationDesign(NamedTuple):
-    """How the rows may be regrouped, the `kind` of that, and what each group's rows are worth."""
+    """How the rows may be regrouped, the `kind` of that, and what each group's rows are worth.
+
+    `spared` names the covariates and weights that the odds of a regrouping leave out.
+    """
 
     regrouping: Regrouping
     kind: str
     evidence: list[Evidence]
+    spared: list[Hashable]
 
     def groups(self, deal: Counts) -> list[Rows]:
         """Return the rows of each group, to be fitted under the design of the observed one."""
@@ -81,9 +86,8 @@ def design_of(
     parts = [prepare_rows(X, learner, weight, terms) for X, weight, terms in extras]
     rows, sizes = _weighed_alike(parts, weights_are), [len(part.data.spins) for part in parts]
     group = np.repeat(np.arange(len(sizes)), sizes)
-    overlap.check_variables(rows.data, group, list(tables))
-    if adjust:
-        overlap.check_covariates(parts)
+    overlap.check_answered(rows.data, group, list(tables))
+    overlap.check_covariates(parts)
     given = _for_each(clusters, "clusters", tables)
     stated = [each is not None for each in given]
     if any(stated) and not all(stated):
@@ -112,8 +116,9 @@ def design_of(
     if units is not None:
         warn_of_few(units, stacklevel=4)
     barred = _barred(rows.data, group, [each.selection for each in evidence])
-    regrouping = Regrouping(replace(Cases.of(rows), clusters=units), group, adjust, singly, barred)
-    return PermutationDesign(regrouping, kind, evidence)
+    regroup = partial(Regrouping, replace(Cases.of(rows), clusters=units), group, singly, barred)
+    regrouping, spared = overlap.freed(regroup, rows) if adjust else (regroup(()), [])
+    return PermutationDesign(regrouping, kind, evidence, spared)
 
 
 def same_people(labels: Sequence[pd.Series]) -> bool:
@@ -166,7 +171,10 @@ def _check_pairs(
     if not all(np.array_equal(weights[0], other) for other in weights[1:]) or (
         rows.data.weights is not None and np.ptp(rows.data.weights.reshape(len(sizes), -1), 0).any()
     ):
-        raise ValueError("paired rows need the same weight in every group")
+        raise ValueError(
+            "paired rows need the same weight in every group; if each group has its own, name the "
+            "people with clusters= (--cluster) instead"
+        )
 
 
 def _labels(

@@ -19,6 +19,7 @@ from mnlearn.model.levels import varied
 
 def pool(groups: Sequence[Rows]) -> Rows:
     """Return the rows of each group in turn, with the first group's columns."""
+    _check_names([group.data for group in groups])
     parts = [_in_order(group.data, groups[0].data.names) for group in groups]
     parts = with_one_coding(_without_marks(parts))
     first = parts[0]
@@ -50,12 +51,16 @@ def _without_marks(parts: list[BinaryData]) -> list[BinaryData]:
     return [*map(blanked, parts)] if marks else parts
 
 
-def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
-    if odd := set(names) ^ set(data.names):
+def _check_names(tables: Sequence[BinaryData]) -> None:
+    each = [set(table.names) for table in tables]
+    if odd := set.union(*each) - set.intersection(*each):
         raise ValueError(
-            f"the groups need the same columns; only one has {listing(sorted(odd, key=str), 100)}. "
-            "Rename them, or leave them out with --drop"
+            f"the groups need the same columns; only {'some have' if each[2:] else 'one has'} "
+            f"{listing(sorted(odd, key=str), 100)}. Rename them, or leave them out with --drop"
         )
+
+
+def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
     position = {name: k for k, name in enumerate(data.names)}
     order = [position[name] for name in names]
     levels = data.levels and tuple(data.levels[k] for k in order)

@@ -4,11 +4,14 @@ Groups with the same couplings may still differ in their fields. The couplings t
 odds of a row's group, which leaves a logistic model that is linear in the columns' levels.
 """
 
+from collections.abc import Collection, Hashable
+from typing import Literal, NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mnlearn.analysis.resampling import Cases
+from mnlearn.analysis.resampling import Cases, Rows
 from mnlearn.common.types import Floats
 
 _PRECISIONS = np.geomspace(1e4, 0.1, 16)  # of the coefficients' prior: from no difference to any
@@ -16,10 +19,31 @@ _FLAT = 1e-6  # the precision of the intercept's prior
 _STEPS, _CONVERGED = 25, 1e-4
 
 
-def terms_of(cases: Cases) -> Floats:
+class Source(NamedTuple):
+    """A column that the odds may heed."""
+
+    role: Literal["variable", "covariate", "weights"]
+    name: Hashable
+
+
+_WEIGHTS = Source("weights", "weights")
+
+
+def sources_of(rows: Rows) -> list[Source]:
+    """Return the variables in their order, and then the other columns."""
+    covariates = () if rows.covariates is None else rows.covariates
+    return [
+        *(Source("variable", name) for name in rows.data.names),
+        *(Source("covariate", name) for name in covariates),
+        *[_WEIGHTS] * (rows.data.weights is not None),
+    ]
+
+
+def terms_of(cases: Cases, heeded: Collection[Source]) -> Floats:
     """Return what groups may differ in, for each row: levels, gaps, covariates and weight."""
-    terms = []
-    for codes in cases.data.to_frame().to_numpy(float).T:
+    terms, heeded = [], set(heeded)
+    variables = [Source("variable", name) in heeded for name in cases.data.names]
+    for codes in cases.data.to_frame().to_numpy(float).T[variables]:
         gaps = np.isnan(codes)
         for level in np.unique(codes[~gaps])[1:]:
             reached = codes >= level
@@ -27,13 +51,14 @@ def terms_of(cases: Cases) -> Floats:
         terms.append(gaps)
         if len(np.unique(codes[~gaps])) > 2:  # groups differ most in their mean answers
             terms.append(np.where(gaps, codes[~gaps].mean(), codes))
-    if cases.covariates is not None:
-        given = pd.get_dummies(cases.covariates).select_dtypes(["number", "bool"]).astype(float)
+    frame = pd.DataFrame(cases.covariates)
+    if names := [name for name in frame if Source("covariate", name) in heeded]:
+        given = pd.get_dummies(frame[names]).select_dtypes(["number", "bool"]).astype(float)
         terms.extend(((given - given.mean()) / given.std()).fillna(0).to_numpy().T)
-    if cases.data.weights is not None:
+    if cases.data.weights is not None and _WEIGHTS in heeded:
         weights = cases.data.weights / cases.counts
         terms.extend([np.log(weights), np.log(weights / weights.mean()) ** 2])
-    matrix = np.array(terms, dtype=float).T
+    matrix = np.array(terms, dtype=float).reshape(-1, len(cases.counts)).T
     return matrix[:, np.ptp(matrix, axis=0) > 1e-9]
 
 

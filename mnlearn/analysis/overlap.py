@@ -4,58 +4,92 @@ Rows are regrouped by their odds, so one such column would hold them all where t
 test would find nothing.
 """
 
-from collections.abc import Hashable, Sequence
-from itertools import combinations, permutations
+import warnings
+from collections.abc import Callable, Collection, Hashable, Sequence
+from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
+from mnlearn.analysis.leanings import Source, sources_of
+from mnlearn.analysis.permutations import LITTLE_FREEDOM, SIGNIFICANT, Regrouping
 from mnlearn.analysis.resampling import Rows
-from mnlearn.common.types import Indices
-from mnlearn.data import BinaryData
-from mnlearn.data.levels import key_of, listing
-from mnlearn.data.thresholds import FEW, RARE, SAMPLE
-from mnlearn.data.wordings import MOST_POINTS
+from mnlearn.common.types import Floats, Indices
+from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.levels import listing
+from mnlearn.data.thresholds import MOST, SAMPLE
 from mnlearn.model.levels import totals
 
+_PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
 
-def check_variables(data: BinaryData, group: Indices, labels: Sequence[Hashable]) -> None:
-    """Refuse variables that one group lacks, holds as ticks and gaps, or words in its own way."""
-    counts = [totals(data.spins[group == k], None, data.sizes.max()) for k in range(len(labels))]
-    faults = []
-    for a, b in permutations(range(len(labels)), 2):
-        own, other, rows = counts[a] > 0, counts[b] > 0, np.sum(group == a)
-        gaps, usual = (1 - counts[k].sum(axis=1) / np.sum(group == k) for k in (a, b))
-        ticked = (own.sum(axis=1) == 1) & ~own[:, 0] & (gaps > max(FEW / rows, RARE) + 2 * usual)
-        varied = other.sum(axis=1) > 1
-        if names := [data.names[j] for j in np.flatnonzero(varied & (ticked | ~own.any(axis=1)))]:
-            faults.append(
-                f"{labels[a]} has only gaps, or gaps and one answer, in {listing(names, SAMPLE)}. "
-                "If a gap means absent there, use --blank 0; if not, --drop"
-            )
-        apart = varied & (own.sum(axis=1) > 1) & ~(own & other).any(axis=1) & (rows > FEW)
-        if a < b and np.sum(group == b) > FEW and apart.any():
-            names = [data.names[j] for j in np.flatnonzero(apart)]
-            faults.append(
-                f"{labels[a]} and {labels[b]} have no answer in common in "
-                f"{listing(names, SAMPLE)}. Code them in one way, or use --drop"
-            )
+
+def check_answered(data: BinaryData, group: Indices, labels: Sequence[Hashable]) -> None:
+    """Refuse variables that vary in one group, and have only gaps in another."""
+    seen = (_shares(data, group)[..., :-1] > 0).sum(axis=2)
+    faults = [
+        f"{label} has only gaps in {listing((data.names[j] for j in lacking), SAMPLE)}"
+        for label, own in zip(labels, seen, strict=True)
+        if len(lacking := np.flatnonzero((own == 0) & (seen.max(axis=0) > 1)))
+    ]
     if faults:
-        raise ValueError("the groups cannot be compared: " + ". Also, ".join(dict.fromkeys(faults)))
+        raise ValueError(
+            f"the groups cannot be compared: {'; '.join(faults)}. Leave out a question with "
+            "--drop; for a box that nobody there has ticked, use --blank 0"
+        )
 
 
 def check_covariates(groups: Sequence[Rows]) -> None:
-    """Refuse a covariate whose coding differs between groups, as F/M and Female/Male do."""
+    """Refuse covariates that are 0/1 in one group and 1/2 in another, where 1 means two things."""
     frames = [group.covariates for group in groups if group.covariates is not None]
-    for one, other in combinations(frames, 2):
-        for name in one:
-            pair = [{key_of(v): v for v in f[name].dropna().unique()} for f in (one, other)]
-            most = 2 if pd.api.types.is_numeric_dtype(one[name]) else MOST_POINTS
-            shared = len(pair[0].keys() & pair[1].keys())
-            if all(0 < len(own) <= most and 2 * shared <= len(own) for own in pair):
-                first, second = (listing(own.values(), quote=False) for own in pair)
-                raise ValueError(
-                    f"the covariate {name!r} holds {first} in one group, but {second} in another. "
-                    "Code it in one way, or if the values do differ, pass adjust_prevalence=False "
-                    "(--no-adjust-prevalence)"
-                )
+    names = frames[0] if frames else ()
+    held = {name: [set(frame[name].dropna().unique()) for frame in frames] for name in names}
+    codings = {name: [pair for pair in _PAIRS if pair in each] for name, each in held.items()}
+    if mixed := {name: pairs for name, pairs in codings.items() if pairs[1:]}:
+        first, second, *_ = ("{}/{}".format(*sorted(pair)) for pair in next(iter(mixed.values())))
+        raise ValueError(
+            f"the groups code the covariates {listing(mixed, SAMPLE)} differently, as {first} and "
+            f"{second}. Code them in one way, or if the values do differ, give them as labels"
+        )
+
+
+def freed(
+    regroup: Callable[[Collection[Source]], Regrouping], rows: Rows
+) -> tuple[Regrouping, list[Hashable]]:
+    """Return the regrouping whose odds heed all but the columns that hold the rows, and those.
+
+    A fit is adjusted for a covariate, and weighted, whatever the odds. A variable cannot be spared.
+    """
+
+    def is_held(heeded: Collection[Source]) -> bool:
+        return regroup(heeded).freedom(SIGNIFICANT) < LITTLE_FREEDOM
+
+    sources = sources_of(rows)
+    whole = regroup(sources)
+    if whole.freedom(SIGNIFICANT) >= LITTLE_FREEDOM or is_held([]):
+        return whole, []
+    spared = [each for each in sources if each.role != "variable" and is_held([each])]
+    heeded = [each for each in sources if each not in spared]
+    shares = combinations(_shares(rows.data, whole.group), 2)
+    apart = np.any([abs(a - b).sum(axis=1) / 2 > MOST for a, b in shares], axis=0)
+    marks = [sources[j] for j in np.flatnonzero(apart)]
+    if marks and is_held(heeded) and not is_held([each for each in heeded if each not in marks]):
+        raise ValueError(
+            f"the groups have almost no answer in common in {listing(m.name for m in marks)}, "
+            "which leaves the test no power. Code such a column in one way, or --drop it; to test "
+            "whether the groups differ at all, pass adjust_prevalence=False "
+            "(--no-adjust-prevalence)"
+        )
+    if spared:
+        warnings.warn(
+            f"the groups hardly overlap in {listing(each.name for each in spared)}, so rows are "
+            "regrouped regardless of that; each fit still allows for it",
+            DataWarning,
+            stacklevel=4,
+        )
+    return regroup(heeded) if spared else whole, [each.name for each in spared]
+
+
+def _shares(data: BinaryData, group: Indices) -> Floats:
+    """Return (groups, variables, levels + 1): the share of the rows at each level, and at a gap."""
+    parts = (data.spins[group == k] for k in range(group.max() + 1))
+    shares = np.array([totals(part, None, data.sizes.max()) / len(part) for part in parts])
+    return np.concatenate([shares, 1 - shares.sum(axis=2, keepdims=True)], axis=2)

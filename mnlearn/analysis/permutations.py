@@ -3,16 +3,19 @@
 A deal is a (groups, rows) array: how many cases of each row each group gets.
 """
 
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy import optimize, sparse, special
 
-from mnlearn.analysis.leanings import log_odds, terms_of
+from mnlearn.analysis.leanings import Source, log_odds, terms_of
 from mnlearn.analysis.resampling import FEW_CLUSTERS, Cases
 from mnlearn.common.types import Counts, Floats, Indices, Mask
 
+SIGNIFICANT = 0.05
+LITTLE_FREEDOM = 0.25  # of a true difference, that regrouping undoes
 _EXCHANGES = 16  # in which a unit takes part, to leave a uniform deal behind
 _NEVER = 50.0  # log odds
 _TRIAL_DEALS = 200  # at most, from which the freedom of a regrouping is judged
@@ -25,13 +28,18 @@ class Regrouping:
     may go anywhere. A cluster that spans groups, as a person does in a paired design, is cut into
     units that only change places with each other. Each group keeps its number of units.
 
-    With `adjust`, a deal has the odds that it would have if the groups differed in their fields
-    alone, so that it keeps their prevalences on average. Without it, all deals are equally likely.
+    A deal has the odds that it would have if the groups differed in the fields of the `heeded`
+    columns alone, so that it keeps their prevalences on average. With none, all are equally likely.
     `singly` is as in `_units`. `barred` marks, for each group, the rows that it would not admit.
     """
 
     def __init__(
-        self, cases: Cases, group: Indices, adjust: bool, singly: bool, barred: Mask | None
+        self,
+        cases: Cases,
+        group: Indices,
+        singly: bool,
+        barred: Mask | None,
+        heeded: Collection[Source],
     ) -> None:
         self.cases, self.group, self.count = cases, group, int(group.max()) + 1
         self.observed = self._by_group(group) * cases.counts
@@ -46,7 +54,7 @@ class Regrouping:
         shut = np.zeros((self.count, len(first)), bool)
         if barred is not None:
             np.logical_or.at(shut.T, self.unit, barred.T)
-        self.leanings = self._leanings(shut) if adjust else None
+        self.leanings = self._leanings(shut, heeded) if heeded else None
         if shut.any():
             self.leanings = (0 if self.leanings is None else self.leanings) - _NEVER * shut
 
@@ -110,12 +118,12 @@ class Regrouping:
             group[u[swap]], group[v[swap]] = b[swap], a[swap]
         return group
 
-    def _leanings(self, shut: Mask) -> Floats:
+    def _leanings(self, shut: Mask, heeded: Collection[Source]) -> Floats:
         """Return the log odds of each group for each unit, from a regression for each two."""
         counts = self.cases.counts
         members = sparse.csr_array((counts, (self.unit, np.arange(len(counts)))), dtype=float)
         sizes = members.sum(axis=1)[:, None]
-        terms = members @ terms_of(self.cases) / sizes
+        terms = members @ terms_of(self.cases, heeded) / sizes
         if self.cases.clusters is not None:
             terms = np.hstack([terms, np.log(sizes)])
         # The k-th unit of one group in a stratum is held against the k-th of the other.

@@ -36,6 +36,7 @@ class BinaryData:
         `levels` are each level's greatest value.
     measured : by name, the numbers that those columns held, so that they can be cut anew. Whoever
         uses them checks that they are still those of these rows.
+    unlisted : for each row, about so many with no item are absent, as from a file of baskets.
     """
 
     spins: Spins
@@ -47,6 +48,7 @@ class BinaryData:
     evidence: Evidence | None = None
     continuous: tuple[int, ...] = ()
     measured: Mapping[Hashable, Floats] | None = None
+    unlisted: float = 0.0
 
     @property
     def n(self) -> int:

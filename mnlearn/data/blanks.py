@@ -9,8 +9,8 @@ from statistics import median_low
 import numpy as np
 
 from mnlearn.data.kinds import is_numeric
-from mnlearn.data.levels import Column, key_of, listing
-from mnlearn.data.thresholds import FEW, MOST, SAMPLE, STEEP, is_most, is_rare
+from mnlearn.data.levels import Column, key_of, listing, opposites_of
+from mnlearn.data.thresholds import FEW, MANY, MOST, SAMPLE, STEEP, is_most, is_rare
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SURE = 3  # standard errors
@@ -73,6 +73,18 @@ def ticks(columns: Sequence[Column], gaps: Sequence[float]) -> list[Column]:
     options = [c for c in columns if not any(map(may_be_an_answer, c.counts.keys() - numbers))]
     marks = [c for c in options if options[1:] or c.counts.keys() <= TICKS]
     return [c for c in columns if c.empty > limits.get(c, most) * len(c.codes) or c in marks]
+
+
+def is_marked_in_a_group(column: Column, groups: Column) -> bool:
+    """Tell a column of 0 and 1 in which one group has ticks and empty cells instead."""
+    if not (pair := opposites_of(column.counts)) or column.empty < FEW or len(groups.values) > MANY:
+        return False
+    parts = (column.take(np.flatnonzero(groups.codes == k)) for k in np.unique(groups.codes))
+    gaps: dict[bool, list[float]] = {True: [], False: []}
+    for part in parts:
+        marked = part.empty >= FEW and bool(part.counts) and part.counts.keys() <= pair[1]
+        gaps[marked].append(part.empty / len(part.codes))
+    return bool(gaps[False]) and max(gaps[True], default=0) > min(gaps[False]) + 1 - MOST
 
 
 def may_be_an_answer(key: Key) -> bool:

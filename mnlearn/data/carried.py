@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mnlearn.data.binary import BinaryData, Levels
+from mnlearn.data.kinds import column_of, is_numeric
 from mnlearn.data.labels import is_id_name
 from mnlearn.data.thresholds import MANY
 from mnlearn.data.variables import Variable, variable_at
@@ -59,6 +60,16 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
     if aligned or (bits == ordered and len(X) > MANY):
         found |= {name: Variable(name, (0, 1), found[name].codes) for name in bits}
     return {name: replace(each, levels=_marked(each.levels)) for name, each in found.items()}
+
+
+def as_read(cells: Any) -> Any:
+    """Return weights or clusters that come from `read_table` as their numbers, and not as codes."""
+    if not isinstance(cells, pd.Series) or cells.dtype.kind == "b":
+        return cells
+    variable = typed_in(cells.to_frame()).get(cells.name)
+    if variable is None or not is_numeric(column := column_of(variable)):
+        return cells
+    return pd.Series(column.numbers(), cells.index, name=cells.name)
 
 
 def is_marked_as_coded(levels: Levels) -> bool:

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import Coding, typed_in
+from mnlearn.data.carried import Coding, as_read, typed_in
 from mnlearn.data.kinds import cells_of, require_numbers
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing
@@ -95,7 +95,9 @@ def typed_frame(frame: pd.DataFrame, role: Literal["aside", "weights"] = "aside"
     typed = {}
     for column, (name, cells) in zip(columns, frame.items(), strict=True):
         gaps = np.array([key is None for key in column.keys])[column.codes]
-        stays = isinstance(cells.dtype, pd.CategoricalDtype) or (gaps == cells.isna()).all()
+        # Numbers that one label has made categorical, as pandas.read_spss does, are numbers.
+        worded = isinstance(cells.dtype, pd.CategoricalDtype) and column.words
+        stays = worded or (gaps == cells.isna()).all()
         typed[name] = cells.mask(gaps).array if stays else cells_of(column)
     return pd.DataFrame(typed, frame.index)
 
@@ -180,8 +182,9 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _check_weights(sample_weight: Any, rows: int) -> Floats:
+    given = as_read(sample_weight)
     try:
-        weights = np.ma.array(sample_weight, dtype=np.float64, copy=True).filled(np.nan)
+        weights = np.ma.array(given, dtype=np.float64, copy=True).filled(np.nan)
     except (TypeError, ValueError):
         raise ValueError("sample_weight must hold numbers") from None
     if weights.ndim == 0:
@@ -285,7 +288,8 @@ def _by_own_values(
             f"column {listing(scores)} is a sum or mean of others, which it would tie by false "
             f"edges{_DROP}"
         )
-    return coded_data(variables)
+    read = getattr(X.attrs.get("coding"), "read", None) if framed else None
+    return replace(coded_data(variables), unlisted=read[1].unlisted if read else 0.0)
 
 
 def _by_earlier(

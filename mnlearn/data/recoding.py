@@ -15,7 +15,7 @@ from mnlearn.data.carried import is_marked_as_coded
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
 from mnlearn.data.strays import Strays
-from mnlearn.data.thresholds import MANY, STEEP, is_rare
+from mnlearn.data.thresholds import MANY, SAMPLE, STEEP, is_rare
 from mnlearn.data.typist import no_answers
 from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, coded_data, cut, spins_of, variable_at
@@ -90,6 +90,7 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> No
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
     columns = sorted({*differing, *alike} - cut_up)
     counts = [[column_of(variable_at(part, j)).counts for j in columns] for part in parts]
+    faults: dict[str, str] = {}
     for (mine, theirs), sign in product(permutations(counts, 2), (1, -1)):
         scales = defaultdict(list)  # by their end in the other group
         for k, (own, other) in enumerate(zip(mine, theirs, strict=True)):
@@ -105,12 +106,16 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> No
             shifted = len(own) == len(other) == 2  # as 0/1 and 1/2 are
             shown = shifted or len(items) > 2 or any(columns[k] in differing for k in items)
             if shown and due >= _DUE and not is_rare(beyond, other.total()):
-                names = listing(parts[0].names[columns[k]] for k in items)
-                raise ValueError(
+                names = listing((parts[0].names[columns[k]] for k in items), SAMPLE)
+                faults[names] = faults.get(names) or (
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
-                    f"but from {min(other):g} to {max(other):g} in another. Put them on one scale, "
-                    "or if they are, list its values in order: --order, or read_table's order="
+                    f"but from {min(other):g} to {max(other):g} in another"
                 )
+    if faults:
+        raise ValueError(
+            f"{'. Also, '.join(faults.values())}. Put them on one scale, or if they are, list its "
+            "values in order: --order, or read_table's order="
+        )
 
 
 def _joined(columns: list[Column], weights: Floats) -> Variable:
@@ -173,7 +178,7 @@ def _plain_rows(
     if any((codes[j] != values[j]).any() for j in codes):
         warnings.warn(
             "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
-            f"were read as {'codes' if on_codes else 'values'}",
+            f"were read as {'codes' if on_codes else 'values'}. Rows from read_table are clear",
             DataWarning,
             stacklevel=5,
         )

@@ -41,6 +41,7 @@ class Typist:
     ) -> None:
         self.strays = Strays(valid)
         self.columns: list[Column] = []  # whose levels are still open
+        self.groups: Column | None = None  # whose rows may each be coded in their own way
         self.faults: list[str] = []  # for which the table will be refused, all at once
         self.notices, self.missing, self.valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
@@ -159,6 +160,12 @@ class Typist:
             return []
         if unwritten := blanks.unwritten_zeros(self.columns):
             return [unwritten]
+        by = self.groups
+        if mixed := [c.name for c in self.columns if by and blanks.is_marked_in_a_group(c, by)]:
+            return [
+                f"in one group, {listing(mixed, 100)} hold only one answer and empty cells. If an "
+                "empty cell means absent, use --blank 0; if it is missing, --blank NA"
+            ]
         marked = [*filter(blanks.is_marked, self.columns), *self._only_ones]
         ticks = blanks.ticks(marked, self._gaps)
         # Without another column, a row with no tick cannot be told from a blank line.

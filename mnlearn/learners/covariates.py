@@ -10,6 +10,7 @@ import pandas as pd
 
 from mnlearn.common.types import Floats
 from mnlearn.data import BinaryData, DataWarning
+from mnlearn.data.carried import as_read
 from mnlearn.data.coding import typed_frame
 from mnlearn.data.evidence import Product, numbered_clusters
 from mnlearn.learners.covariate_gaps import filled
@@ -103,7 +104,7 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
     """Return values that are given for each row of `X`, for the rows that `data` kept."""
     kept = np.ones(len(data.spins), bool)
     if np.ndim(sample_weight):
-        kept = np.asarray(sample_weight, float) > 0
+        kept = np.asarray(as_read(sample_weight), float) > 0
     rows = len(kept)
     if isinstance(given, str) or (isinstance(given, list | tuple) and len(given) != rows):
         raise ValueError(
@@ -112,7 +113,7 @@ def beside(given: Any, name: str, X: Any, sample_weight: Any, data: BinaryData) 
         )
     if not isinstance(given, dict) and np.ndim(given) not in (1, 2):
         raise ValueError(f"{name} must be a DataFrame, a Series, a dict of columns or an array")
-    frame = pd.DataFrame(given).infer_objects()
+    frame = pd.DataFrame(as_read(given) if name == "clusters" else given).infer_objects()
     if len(frame) != rows:
         raise ValueError(f"{name} has {len(frame):,} rows, but the table has {rows:,}")
     if frame.columns.has_duplicates:

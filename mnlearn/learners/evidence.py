@@ -77,7 +77,7 @@ def evidence_of(
     stated = getattr(learner, "min_sum", None)
     selection = Selection.plain(checked_min_sum(stated, data), data.names)
     if stated is None and getattr(learner, "corrects_rows", False):
-        selection = selected_on(data)
+        selection = selected_on(data) or sum_score.of_listed_items(data)
     elif stated is None:
         sum_score.warn_if_selected(data)
 

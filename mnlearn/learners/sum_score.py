@@ -31,6 +31,7 @@ _FIXED = 0.75, 0.95
 _CEILING = 0.25  # of the rows at a low greatest sum: columns exclude each other, as dummies do
 _SLIPS = 60  # at most, or some of them would have lowered the sum
 _JUDGED_COLUMNS, _JUDGED_ROWS = 40, 5000  # at most, in the regressions that must confirm it
+_ABSENT = 1 / 3  # as many rows of zeros as a table has: fewer bias a coupling by under 0.07
 _OUTSIDE = 0.3  # of the rows just above the cliff hold other columns, if some alone make it
 
 
@@ -104,6 +105,16 @@ def selected_at(data: BinaryData, search: float = 0.0) -> Selection | None:
             doubted = short or lost < needed or _made_by_some(codes > 0, lowest, above, _BRINK)
             return Selection.plain(least, data.names, strict=not doubted)
     return None
+
+
+def of_listed_items(data: BinaryData) -> Selection | None:
+    """Return the selection of baskets, where items that were left out hide its cliff.
+
+    It costs the rows of only zeros, so it is made only if a good part of such rows is absent.
+    """
+    zeros = (data.spins.max(axis=1) < 0).mean() if data.unlisted and data.n > 2 else 0
+    hidden = data.unlisted > _ABSENT * zeros > 0
+    return Selection.plain(1, data.names, strict=False) if hidden else None
 
 
 def _brink(sums: Indices, cases: Floats) -> int:

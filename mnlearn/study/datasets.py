@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.carried import clusters_of
+from mnlearn.data.carried import as_read, clusters_of
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.assembly import Table
-from mnlearn.data.tables.options import find_columns
+from mnlearn.data.tables.options import by_pattern, find_columns
 from mnlearn.data.tables.read import load_table
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
@@ -63,15 +64,25 @@ def read_datasets(
 
     Also return the values that `where` found in each column.
     """
-    datasets, kept, offered = [], dict[Hashable, list[Any]](), list[Hashable]()
+    tables, faults, reading = [], [], replace(options.reading, several=len(sources) > 1)
     for source in sources:
         cells, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
-        table = load_table(cells, replace(options.reading, aside=roles, several=len(sources) > 1))
+        try:
+            tables.append(load_table(cells, replace(reading, aside=roles)))
+        except ValueError as error:
+            faults.append(str(error))
+    if faults:
+        raise ValueError(". Also, ".join(dict.fromkeys(faults)))
+    offered = [*dict.fromkeys(name for table in tables for name in table.offered)]
+    find_columns(reading.drop, offered, "to drop")
+    for flag in "missing", "blank":
+        find_columns(by_pattern(getattr(reading, flag)).keys() - {None}, offered, f"for --{flag}")
+    kept: dict[Hashable, list[Any]] = {}
+    for table in tables:
         kept |= {n: [*dict.fromkeys(kept.get(n, []) + found)] for n, found in table.kept.items()}
-        offered += table.offered
-        datasets.append(_dataset(source, table, options))
-    find_columns(options.reading.drop, [*dict.fromkeys(offered)], "to drop")
-    return datasets, kept
+    items = {name: whole for table in tables for name, whole in table.items.items()}
+    full = (_with_items(table, items) for table in tables)
+    return [*map(partial(_dataset, options), sources, full)], kept
 
 
 def read_dataset(source: Any, options: Options) -> Dataset:
@@ -79,7 +90,21 @@ def read_dataset(source: Any, options: Options) -> Dataset:
     return read_datasets([source], options)[0][0]
 
 
-def _dataset(source: Any, table: Table, options: Options) -> Dataset:
+def _with_items(table: Table, items: Mapping[Hashable, Hashable]) -> Table:
+    """Add the items that only other tables list. Nobody here has them, who answered their list."""
+    data = table.data
+    lists = {table.items[name]: j for j, name in enumerate(data.names) if name in table.items}
+    absent = {n: lists[own] for n, own in items.items() if own in lists and n not in table.offered}
+    if not absent:
+        return table
+    spins = np.hstack([data.spins, -abs(data.spins[:, [*absent.values()]])])
+    levels = (*(data.levels or ()), *[(0, 1)] * len(absent))
+    return table._replace(
+        data=replace(data, spins=spins, names=(*data.names, *absent), levels=levels)
+    )
+
+
+def _dataset(options: Options, source: Any, table: Table) -> Dataset:
     title, data, aside = str(source) if is_path(source) else "the table", table.data, table.aside
     for notice in table.notices:
         _warn(notice)
@@ -105,7 +130,7 @@ def _with_columns(source: Any, roles: Mapping[str, Any]) -> tuple[Any, dict[str,
                 )
             check_same_order(source, values, role)
             source = source.copy() if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
-            columns = pd.DataFrame(values)
+            columns = pd.DataFrame(as_read(values) if role in ("weights", "cluster") else values)
             if isinstance(columns.columns, pd.RangeIndex):
                 several = columns.shape[1] > 1
                 columns.columns = [f"{role} {k + 1}" if several else role for k in columns]

@@ -4,8 +4,10 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from mnlearn.common.types import Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import kinds, labels, limits
 from mnlearn.data.binary import BinaryData
@@ -33,6 +35,7 @@ class Table(NamedTuple):
     persons: pd.Index | None  # of a long table
     kept: dict[Hashable, list[object]]  # the values that `where` found in each of its columns
     offered: list[Hashable]  # the names that the options could choose from
+    items: dict[Hashable, Hashable]  # the variables that the file only lists, each with its list
 
 
 def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table:
@@ -65,6 +68,8 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     data = encode(
         coded_data([variables.pop(names[j]) for j in chosen if names[j] in variables]), weights
     )
+    if source.listed is not None and options.filler is None:
+        data = replace(data, unlisted=_unlisted(source.listed))
     if empty := int((~data.spins.any(axis=1)).sum()):
         notices.append(f"every variable is blank or missing in {counted(empty, 'row')}")
 
@@ -84,7 +89,16 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     unnamed = None if known else unnamed_identifier(data)
     if unnamed is not None:
         frames["identifier"] = unnamed.to_frame()
-    return Table(data, frames, notices, index, source.kept, [*names, *source.wholes.values()])
+    listed = (j for j in chosen if source.listed is not None or j in source.wholes)
+    items = {names[j]: source.wholes.get(j) for j in listed}
+    offered = [*names, *source.wholes.values()]
+    return Table(data, frames, notices, index, source.kept, offered, items)
+
+
+def _unlisted(sizes: Indices) -> float:
+    """Return the rows with no item that a file lacks for each that it has, by Chao's estimate."""
+    empty, one, two = np.bincount(sizes, minlength=3)[:3]
+    return max(float(one**2 / (2 * two + 1) - empty), 0) / len(sizes)
 
 
 def _choose(source: Source, options: TableOptions, apart: list[int]) -> list[int]:

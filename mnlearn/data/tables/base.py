@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from mnlearn.common.types import Indices
 from mnlearn.data.levels import Column, unquoted
 
 
@@ -15,7 +16,8 @@ class Source:
 
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
-    Loading tells in `kept` which values `where` found.
+    Loading tells in `kept` which values `where` found. A file that only lists what is present has
+    the number of items in each row as `listed`.
     """
 
     headers: Sequence[Hashable]
@@ -24,6 +26,7 @@ class Source:
     index: pd.Index | None = None
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
     kept: dict[Hashable, list[object]] = field(default_factory=dict)
+    listed: Indices | None = None
 
     @cached_property
     def names(self) -> list[Hashable]:

@@ -53,7 +53,7 @@ def from_baskets(
             ones = basket[starts[k] : starts[k + 1]]
             yield indicator(names[k], ones, len(lines), lambda row: f"{unit} {lines[row]}")
 
-    return Source([names[k] for k in wanted], load)
+    return Source([names[k] for k in wanted], load, listed=np.bincount(basket))
 
 
 def _listed(

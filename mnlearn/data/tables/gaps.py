@@ -12,7 +12,14 @@ def with_own_gaps(source: Source, options: TableOptions) -> Source:
     """Apply the entries of `missing` and `blank` that name columns."""
     codes, blanks = (
         [
-            (set(find_columns(pattern, source.names, f"for --{flag}")), value)
+            (
+                set(
+                    find_columns(
+                        pattern, source.names, None if options.several else f"for --{flag}"
+                    )
+                ),
+                value,
+            )
             for pattern, value in by_pattern(getattr(options, flag)).items()
             if pattern is not None
         ]

@@ -134,7 +134,8 @@ def _ticks(
     longer = " ".join(str(key) for key in map(key_of, texts) if labels and key not in labels)
     labels = {key for key in labels if str(key) not in longer}
     gaps = {None, *options.gaps, *labels}
-    unknown = [k for k, text in enumerate(texts) if text.strip() and key_of(text) in gaps]
+    unasked = options.filler is not None and key_of(options.filler) is None
+    unknown = [k for k, t in enumerate(texts) if (unasked or t.strip()) and key_of(t) in gaps]
     for k in unknown:
         texts[k] = ""
     lists = (spaced := _words(texts, 1)) or _parts(texts)
@@ -165,7 +166,10 @@ def _ticks(
         notices.append(f"read as missing: {spelled} in {column.name!r}; to keep one, use --valid")
     empty = set(range(len(lists))).difference(unknown, *ticked.values())
     if count := int(column.frequencies[list(empty)].sum()):
-        notices.append(f"{counted(count, 'empty cell')} of {column.name!r} read as nothing ticked")
+        notices.append(
+            f"{counted(count, 'empty cell')} of {column.name!r} read as nothing ticked; if it was "
+            "not asked there, use --blank NA"
+        )
     return {option: (values, unknown) for option, values in ticked.items()}
 
 

@@ -94,7 +94,9 @@ def widened(source: Source, options: TableOptions, notices: list[str]) -> Source
             else:
                 yield spread(values, items[k], kept[starts[k] : starts[k + 1]])
 
-    return Source([*items, *(names[j] for j in carried)], load, index=index, kept=source.kept)
+    headers = [*items, *(names[j] for j in carried)]
+    listed = np.bincount(person[kept]) if values is None else None
+    return Source(headers, load, index=index, kept=source.kept, listed=listed)
 
 
 def long_advice(columns: Sequence[Column]) -> str | None:

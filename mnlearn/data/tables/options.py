@@ -17,7 +17,7 @@ class TableOptions:
 
     `aside` maps a flag, such as "by" or "covariates", to the columns that it takes out of the
     network. Those of "weights" become the row weights. Of `several` tables, each may lack some of
-    the columns to `drop`.
+    the columns that `drop`, `missing` and `blank` name.
     """
 
     columns: Any = None

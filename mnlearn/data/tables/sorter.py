@@ -82,7 +82,10 @@ class Sorter:
     def aside(self, j: int, raw: Column, flag: str) -> Column:
         """Read the column at position `j`, which a flag takes out of the network."""
         column = self._typist.aside(raw, None if flag in ("cluster", "paired") else "aside")
-        return kinds.column_of(kinds.split(column, self.rules[j])) if j in self.rules else column
+        column = kinds.column_of(kinds.split(column, self.rules[j])) if j in self.rules else column
+        if flag == "by":
+            self._typist.groups = column
+        return column
 
     def add(self, j: int, raw: Column, weights: Floats | None) -> None:
         """Take the column at position `j` of the source."""

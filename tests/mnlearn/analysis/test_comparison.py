@@ -223,31 +223,6 @@ def test_a_missing_code_in_a_covariate_is_refused(analyse):
             analyse(X, covariates=ages)
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "refused"),
-    [
-        ([0, 1], [1, 2], True),
-        (["F", "M"], ["Female", "Male"], True),
-        (["F", "M", "other"], ["Female", "Male", "other"], True),
-        (["f", "m"], ["F", "M"], False),
-        ([0], [0, 1], False),
-        (["a", "b", "c"], ["b", "c", "d"], False),
-        ([20, 31, 45], [22, 30, 47], False),
-    ],
-)
-def test_a_covariate_that_the_groups_code_differently_is_refused(one, other, refused):
-    tables = {k: chain([0.5] * 3, 120, k) for k in range(2)}
-    covariates = [pd.DataFrame({"sex": np.resize(values, 120)}) for values in (one, other)]
-    learner = mnlearn.BayesianIsing()
-    plain = design_of(tables, learner, covariates=covariates, adjust=False)
-    assert plain.regrouping.freedom(0.05) > 0
-    if refused:
-        with pytest.raises(ValueError, match=f"'sex' holds {one[0]}, .* but {other[0]}, "):
-            design_of(tables, learner, covariates=covariates)
-    else:
-        assert design_of(tables, learner, covariates=covariates).regrouping.freedom(0.05) > 0
-
-
 def test_a_test_that_cannot_reach_005_says_why():
     X = chain([0.5], 60)
     with pytest.warns(UserWarning, match="at least 19 are needed"):

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mnlearn import analysis, read_table
-from mnlearn.cli import main
-from mnlearn.study.datasets import read_datasets
+from mnlearn import DataWarning, analysis, read_table
+from mnlearn.study.datasets import read_dataset, read_datasets
 from mnlearn.study.options import Options
 from tests.mnlearn.resampled import LogOdds, chain
 
@@ -29,41 +28,84 @@ def test_a_column_that_marks_the_groups_changes_no_test(marks):
 
 
 def test_a_column_that_one_group_lacks_is_refused_but_not_one_that_it_never_ticks():
-    with pytest.raises(ValueError, match=r"2 has only gaps.* in 'v'.*--blank 0.*--drop"):
+    with pytest.raises(ValueError, match=r"2 has only gaps in 'v'.*--drop.*--blank 0"):
         compared(EXTRA, np.nan)
     assert compared(EXTRA * (EXTRA.index < 8), 0).overall.p_value["structure"] < 0.05
 
 
 def test_ticks_in_one_group_of_a_table_are_refused_until_blank_is_given():
-    both = pd.concat([FIRST.assign(v=EXTRA), SECOND.assign(v=EXTRA.where(EXTRA == 1))])
+    def by_wave(second, **options):
+        both = pd.concat([FIRST.assign(v=EXTRA, wave=1), SECOND.assign(v=second, wave=2)])
+        data = read_dataset(both, Options.of({"by": "wave", **options})).data
+        return data.to_frame().v[400:].to_numpy()
 
-    def test(table):
-        return analysis.compare(table[:400], table[400:], LogOdds(), permutations=39, resamples=0)
-
-    with pytest.raises(ValueError, match="second has only gaps, or gaps and one answer, in 'v'"):
-        test(read_table(both.reset_index(drop=True)))
-    table = read_table(both.reset_index(drop=True), blank=0)
-    assert test(table).overall.p_value["structure"] < 0.05
-
-
-def test_groups_with_no_answer_in_common_are_refused():
-    steps = np.arange(400) % 3
-    order = {"v": ["low", "mid", "high", 1, 2, 3]}
-    tables = [
-        read_table(table.assign(v=np.array(order["v"], object)[steps + k]), order=order)
-        for table, k in ((FIRST, 0), (SECOND, 3))
-    ]
-    with pytest.raises(ValueError, match="no answer in common in 'v'"):
-        analysis.compare(*tables, permutations=19)
+    ticks = EXTRA.where(EXTRA == 1)
+    with pytest.raises(ValueError, match="in one group, 'v' hold only one answer and empty"):
+        by_wave(ticks)
+    assert np.array_equal(by_wave(ticks, blank=0), EXTRA)
+    for found in by_wave(ticks, blank="NA"), by_wave(ticks.astype(object).fillna("Don't know")):
+        assert np.array_equal(found, ticks, equal_nan=True)
 
 
-def test_drop_takes_a_column_that_only_one_file_has(tmp_path, capsys):
-    files = [str(tmp_path / "a.csv"), str(tmp_path / "b.csv")]
-    FIRST.assign(drinks=np.resize(["tea", "tea;milk", "beer;tea", "milk"], 400)).to_csv(files[0])
-    SECOND.assign(drinks=np.resize(["tea", "tea;milk", "milk"], 400)).to_csv(files[1])
-    assert main(["compare", *files, "--split", "drinks"]) != 0
-    assert "only one has 'beer'" in capsys.readouterr().err
-    (one, other), _ = read_datasets(files, Options.of({"split": "drinks", "drop": "beer"}))
-    assert set(one.data.names) == set(other.data.names) == {*FIRST, "tea", "milk"}
-    with pytest.raises(ValueError, match="no column 'bear' to drop"):
-        read_datasets(files, Options.of({"split": "drinks", "drop": "beer,bear"}))
+@pytest.mark.parametrize(
+    "columns",
+    [(EXTRA * 0, np.arange(400) % 5 + 1), (EXTRA.index % 50 == 0, EXTRA.index % 50 > 0)],
+)
+def test_a_variable_that_tells_the_groups_apart_is_refused(columns):
+    both = read_table(pd.concat([FIRST, SECOND], ignore_index=True).assign(v=np.r_[columns]))
+    with pytest.raises(ValueError, match=r"almost no answer in common in 'v'.*--drop"):
+        analysis.compare(both[:400], both[400:], LogOdds())
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "paired"),
+    [
+        (["F", "M"], ["Female", "Male"], False),
+        ([1, 2, 3], [4, 5, 6], False),
+        (range(20, 60), range(21, 61), True),
+    ],
+)
+def test_a_covariate_that_tells_the_groups_apart_hides_no_difference(one, other, paired):
+    covariates = [pd.DataFrame({"z": np.resize(values, 400)}) for values in (one, other)]
+    with pytest.warns(DataWarning, match="hardly overlap in 'z'"):
+        found = analysis.compare(
+            FIRST, SECOND, covariates=covariates, paired=paired, permutations=39, resamples=0
+        )
+    assert found.overall.p_value["structure"] < 0.05
+
+
+def test_weights_that_tell_the_groups_apart_hide_no_difference():
+    weights = [np.resize([0.9, 1.1], 400), np.resize([0.5, 1.5], 400)]
+    found = analysis.compare(FIRST, SECOND, sample_weight=weights, permutations=39, resamples=0)
+    assert found.overall.p_value["structure"] < 0.05
+
+
+def test_covariates_in_which_one_means_two_things_are_refused_at_once():
+    first = pd.DataFrame({"sex": EXTRA, "smokes": 1 - EXTRA, "age": EXTRA + 12})
+    with pytest.raises(ValueError, match="covariates 'sex', 'smokes' differently, as 0/1 and 1/2"):
+        analysis.compare(FIRST, SECOND, covariates=[first, first + 1])
+
+
+def test_an_option_that_nobody_in_one_file_chose_is_absent_there():
+    lists = ["tea", "tea;milk", "milk", "NA"]
+    first = FIRST.assign(drinks=np.resize([*lists, "beer;tea"], 400))
+    tables = [first, SECOND.assign(drinks=np.resize(lists, 400))]
+    (one, other), _ = read_datasets(tables, Options.of({"split": "drinks"}))
+    assert set(one.data.names) == set(other.data.names) == {*FIRST, "tea", "milk", "beer"}
+    beer = other.data.to_frame().beer
+    assert np.array_equal(beer, np.resize([0, 0, 0, np.nan], 400), equal_nan=True)
+
+
+def test_options_may_name_a_column_that_only_one_file_has():
+    tables = [FIRST.assign(z=EXTRA), SECOND]
+    (one, other), _ = read_datasets(tables, Options.of({"drop": "z", "missing": {"z": 9}}))
+    assert one.data.names == other.data.names
+    for options in {"drop": "z,y"}, {"missing": {"y": 9}}:
+        with pytest.raises(ValueError, match="no column 'y'"):
+            read_datasets(tables, Options.of(options))
+
+
+def test_the_faults_of_all_files_are_named_at_once():
+    tables = [FIRST.assign(a=EXTRA.mask(EXTRA.index < 9, 99)), SECOND.assign(b=EXTRA * 99)]
+    with pytest.raises(ValueError, match=r"in 'a'.* Also, .* in 'b'"):
+        read_datasets(tables, Options())

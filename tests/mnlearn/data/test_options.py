@@ -10,7 +10,7 @@ import pytest
 
 from mnlearn import BayesianIsing, read_table
 from mnlearn.data import limits, totals
-from mnlearn.data.coding import encode
+from mnlearn.data.coding import encode, typed_frame
 from tests.mnlearn.tables import CHAIN, assert_same, read, said, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -243,3 +243,33 @@ def test_a_learner_that_splits_a_frame_needs_numbers_and_leaves_the_frame_alone(
     for cells in ["low", "high"], pd.date_range("2024", periods=3):
         with pytest.raises(ValueError, match="'v' needs numbers to be split"):
             encode(beside(cells), binarize=1)
+
+
+def test_blank_makes_gaps_of_a_list_that_was_not_asked():
+    text = beside(["tea", "tea;milk", "", "milk"]).to_csv(index=False)
+    assert np.array_equal(read(text, split="v", blank="NA").tea[:4], [1, 1, np.nan, 0], True)
+
+
+def test_weights_and_clusters_from_a_read_table_are_their_numbers_and_no_ranks():
+    raw = CHAIN.assign(w=RNG.uniform(0.5, 2, SIZE).round(2), ward=RNG.integers(40, size=SIZE))
+    fits = [
+        BayesianIsing().fit(t[list(CHAIN)], sample_weight=t.w, clusters=t.ward)
+        for t in (raw, read_table(raw))
+    ]
+    assert np.allclose(*(fit.couplings_ for fit in fits))
+    assert [fit.evidence_.clusters.max() for fit in fits] == [39, 39]
+
+
+def test_a_label_for_no_answer_makes_no_categories_of_a_covariate():
+    ages = pd.Series(RNG.integers(18, 80, SIZE), dtype=object).mask(CHAIN.index < 9, "Refused")
+    typed = typed_frame(pd.DataFrame({"age": ages.astype("category")})).age
+    assert typed.dtype == float
+    assert typed[9:].tolist() == ages[9:].tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_item_that_is_left_out_of_baskets_makes_no_negative_edges(seed):
+    items = np.random.default_rng(seed).random((3000, 7)) < 0.15
+    lines = "\n".join(",".join(np.array([*"abcdefg"])[row]) for row in items if row.any())
+    assert BayesianIsing().fit(read(lines, baskets=True, drop="g")).adjacency_.sum() <= 2
+    assert BayesianIsing(min_sum=0).fit(read(lines, baskets=True, drop="g")).adjacency_.sum() > 10
