@@ -16,9 +16,10 @@ from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.levels import listing
-from mnlearn.data.thresholds import MOST, SAMPLE
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.model.levels import totals
 
+_AMPLE = 0.5  # freedom without some variables, which shows that they alone take it
 _PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
 
 
@@ -59,21 +60,22 @@ def freed(
     A fit is adjusted for a covariate, and weighted, whatever the odds. A variable cannot be spared.
     """
 
-    def is_held(heeded: Collection[Source]) -> bool:
-        return regroup(heeded).freedom(SIGNIFICANT) < LITTLE_FREEDOM
+    def freedom(heeded: Collection[Source]) -> float:
+        return regroup(heeded).freedom(SIGNIFICANT)
 
     sources = sources_of(rows)
     whole = regroup(sources)
-    if whole.freedom(SIGNIFICANT) >= LITTLE_FREEDOM or is_held([]):
+    if whole.freedom(SIGNIFICANT) >= LITTLE_FREEDOM or freedom([]) < LITTLE_FREEDOM:
         return whole, []
-    spared = [each for each in sources if each.role != "variable" and is_held([each])]
+    spared = [each for each in sources[rows.data.n :] if freedom([each]) < LITTLE_FREEDOM]
     heeded = [each for each in sources if each not in spared]
     shares = combinations(_shares(rows.data, whole.group), 2)
-    apart = np.any([abs(a - b).sum(axis=1) / 2 > MOST for a, b in shares], axis=0)
-    marks = [sources[j] for j in np.flatnonzero(apart)]
-    if marks and is_held(heeded) and not is_held([each for each in heeded if each not in marks]):
+    common = np.min([np.minimum(a, b).sum(axis=1) for a, b in shares], axis=0)
+    marks = [sources[j] for j in np.flatnonzero(common < LITTLE_FREEDOM)]
+    rest = [each for each in heeded if each not in marks]
+    if marks and freedom(heeded) < LITTLE_FREEDOM and freedom(rest) > _AMPLE:
         raise ValueError(
-            f"the groups have almost no answer in common in {listing(m.name for m in marks)}, "
+            f"the groups have few answers in common in {listing(m.name for m in marks)}, "
             "which leaves the test no power. Code such a column in one way, or --drop it; to test "
             "whether the groups differ at all, pass adjust_prevalence=False "
             "(--no-adjust-prevalence)"

@@ -53,7 +53,7 @@ def test_ticks_in_one_group_of_a_table_are_refused_until_blank_is_given():
 )
 def test_a_variable_that_tells_the_groups_apart_is_refused(columns):
     both = read_table(pd.concat([FIRST, SECOND], ignore_index=True).assign(v=np.r_[columns]))
-    with pytest.raises(ValueError, match=r"almost no answer in common in 'v'.*--drop"):
+    with pytest.raises(ValueError, match=r"few answers in common in 'v'.*--drop"):
         analysis.compare(both[:400], both[400:], LogOdds())
 
 
