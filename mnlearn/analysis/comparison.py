@@ -138,7 +138,7 @@ def compare(
             f"to reach {SIGNIFICANT}, and 1,000 for a paper",
             stacklevel=2,
         )
-    freedom = regrouping.freedom(SIGNIFICANT)
+    freedom = regrouping.freedom
     _warn_of_freedom(freedom)
     pairs = edge_positions(np.abs(networks).sum(axis=0))
     scales = table_scales(regrouping.cases.data)

@@ -46,7 +46,8 @@ def _without_marks(parts: list[BinaryData]) -> list[BinaryData]:
         spins, levels = part.spins.copy(), enumerate(part.levels or ())
         spins[:, marks] = -1
         own = tuple((0, 1) if j in marks else each for j, each in levels)
-        return replace(part, spins=spins, levels=own or None)
+        cut = tuple(j for j in part.continuous if j not in marks)
+        return replace(part, spins=spins, levels=own or None, continuous=cut)
 
     return [*map(blanked, parts)] if marks else parts
 

@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from mnlearn.analysis.leanings import Source, sources_of
-from mnlearn.analysis.permutations import LITTLE_FREEDOM, SIGNIFICANT, Regrouping
+from mnlearn.analysis.permutations import LITTLE_FREEDOM, Regrouping
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Floats, Indices
 from mnlearn.data import BinaryData, DataWarning
@@ -61,11 +61,11 @@ def freed(
     """
 
     def freedom(heeded: Collection[Source]) -> float:
-        return regroup(heeded).freedom(SIGNIFICANT)
+        return regroup(heeded).freedom
 
     sources = sources_of(rows)
     whole = regroup(sources)
-    if whole.freedom(SIGNIFICANT) >= LITTLE_FREEDOM or freedom([]) < LITTLE_FREEDOM:
+    if whole.freedom >= LITTLE_FREEDOM or freedom([]) < LITTLE_FREEDOM:
         return whole, []
     spared = [each for each in sources[rows.data.n :] if freedom([each]) < LITTLE_FREEDOM]
     heeded = [each for each in sources if each not in spared]

@@ -4,6 +4,7 @@ A deal is a (groups, rows) array: how many cases of each row each group gets.
 """
 
 from collections.abc import Collection
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -71,15 +72,16 @@ class Regrouping:
         """Return a bootstrap of each group; what spans several groups is drawn for all at once."""
         return self._by_group(self.group) * self.cases.with_replacement(rng, self.homes)
 
-    def freedom(self, level: float) -> float:
-        """Return the share of a true difference that deals undo: 1 at best, 0 if they are few."""
+    @cached_property
+    def freedom(self) -> float:
+        """The share of a true difference that deals undo: 1 at best, 0 if they are few."""
         rng, shares = np.random.default_rng(0), self.observed / self.cases.counts
         sizes, deals, staying = self.observed.sum(axis=1) / self.observed.sum(), set(), []
         for _ in range(_TRIAL_DEALS):
             deal = self.permuted(rng)
             deals.add(frozenset(hash(part.tobytes()) for part in deal))  # in any order of groups
             staying.append((deal * shares).sum() / deal.sum())
-            if len(deals) * level >= 1:
+            if len(deals) * SIGNIFICANT >= 1:
                 return min(1.0, float((1 - np.mean(staying)) / (1 - sizes @ sizes)))
         return 0.0
 

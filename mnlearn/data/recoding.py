@@ -178,7 +178,8 @@ def _plain_rows(
     if any((codes[j] != values[j]).any() for j in codes):
         warnings.warn(
             "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
-            f"were read as {'codes' if on_codes else 'values'}. Rows from read_table are clear",
+            f"were read as {'codes' if on_codes else 'values'}. To leave no doubt, pass them "
+            "through read_table, with the levels as order=",
             DataWarning,
             stacklevel=5,
         )

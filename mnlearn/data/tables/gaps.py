@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from mnlearn.data.levels import Column, key_of
 from mnlearn.data.tables.base import Source
@@ -10,21 +11,14 @@ from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_
 
 def with_own_gaps(source: Source, options: TableOptions) -> Source:
     """Apply the entries of `missing` and `blank` that name columns."""
-    codes, blanks = (
-        [
-            (
-                set(
-                    find_columns(
-                        pattern, source.names, None if options.several else f"for --{flag}"
-                    )
-                ),
-                value,
-            )
-            for pattern, value in by_pattern(getattr(options, flag)).items()
-            if pattern is not None
-        ]
-        for flag in ("missing", "blank")
-    )
+
+    def entries(flag: str) -> list[tuple[set[int], Any]]:
+        given = by_pattern(getattr(options, flag))
+        purpose = None if options.several else f"for --{flag}"
+        named = (pattern for pattern in given if pattern is not None)
+        return [(set(find_columns(p, source.names, purpose)), given[p]) for p in named]
+
+    codes, blanks = entries("missing"), entries("blank")
 
     def load(chosen: list[int]) -> Iterator[Column]:
         for j, column in zip(chosen, source.load(chosen), strict=True):
