@@ -124,7 +124,7 @@ def test_regroupings_keep_prevalences_and_gaps_that_differ_and_are_plain_otherwi
     shares = np.array([design.permuted(rng)[1] @ terms / 300 for _ in range(50)])
     assert np.allclose(shares.mean(axis=0), terms[600:].mean(axis=0), atol=0.025)
     assert (shares.std(axis=0)[:2] > 0.005).all()
-    assert regrouping([common, chain([0.3], 300, seed=2)]).freedom(0.05) > 0.97
+    assert regrouping([common, chain([0.3], 300, seed=2)]).freedom > 0.97
 
 
 def test_the_default_holds_its_level_where_only_prevalences_differ():
