@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mnlearn import BayesianIsing, DataWarning
 from mnlearn.learners.evidence import assess
+from tests.mnlearn.resampled import chain
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +87,17 @@ def test_many_gaps_in_covariates_make_no_edges_in_any_order_of_the_rows(study):
     assert edges(fit) == [("a", "b")]
     turned = BayesianIsing().fit(table[::-1], covariates=gapped[::-1])
     np.testing.assert_allclose(turned.inclusion_, fit.inclusion_, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+def test_an_unrelated_covariate_of_many_levels_and_gaps_leaves_the_couplings_alone():
+    shifts = []
+    for seed in range(8):
+        table, rng = chain([0.4] * 4, 500, seed), np.random.default_rng([seed, 1])
+        kind = pd.Series(rng.integers(19, size=500)).mask(rng.random(500) < 0.7)
+        plain, adjusted = (BayesianIsing().fit(table, covariates=c) for c in (None, kind))
+        shifts.append(abs(adjusted.couplings_ - plain.couplings_).max())
+    assert np.mean(shifts) < 0.06
 
 
 @pytest.mark.parametrize(
