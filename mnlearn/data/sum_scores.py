@@ -22,10 +22,10 @@ def grand_total(columns: Mapping[int, Column]) -> int | None:
     That shows in any number of rows and before the columns are typed, which a total would upset.
     """
     numeric = [j for j, column in columns.items() if is_numeric(column)]
+    sums = {j: sum(float(key) * n for key, n in columns[j].counts.items()) for j in numeric}
     for span in (numeric, numeric[1:]):  # the first may number the rows
-        sums = {j: sum(float(key) * n for key, n in columns[j].counts.items()) for j in span}
         for j in span[-1:] + span[:1] if len(span) > 2 else ():
-            if len(columns[j].counts) > 2 and math.isclose(2 * sums[j], sum(sums.values())):
+            if len(columns[j].counts) > 2 and math.isclose(2 * sums[j], sum(sums[k] for k in span)):
                 parts = [np.nan_to_num(columns[k].numbers()) for k in span if k != j and sums[k]]
                 if len(parts) > 1 and np.allclose(sum(parts), np.nan_to_num(columns[j].numbers())):
                     return j

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from operator import itemgetter
 
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
@@ -63,9 +62,8 @@ class Layout:
                     yield self._fitted(row)
 
         def are_plain(rows: list[Row]) -> bool:
-            cells = [*map(itemgetter(1), rows)]
-            even = {*map(len, cells)} == {width} and not any(names in cells for names in header)
-            return even and all(map(itemgetter(-1), cells))
+            full = [cells for _, cells in rows if len(cells) == width and cells[-1]]
+            return len(full) == len(rows) and not any(names in full for names in header)
 
         while batch := [*islice(self._rows, SAMPLE)]:
             rows = held + batch

@@ -200,7 +200,7 @@ def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
     lines, whole = array("L"), chosen == list(range(layout.width))
 
     def picked(batch: list[Row]) -> Iterable[list[str]]:
-        lines.extend(map(itemgetter(0), batch))
+        lines.fromlist([line for line, _ in batch])
         return map(itemgetter(1), batch) if whole else ([r[j] for j in chosen] for _, r in batch)
 
     rows = chain.from_iterable(map(picked, layout.body()))
