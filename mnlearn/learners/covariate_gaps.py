@@ -68,9 +68,10 @@ def _donors(
     fit = RidgeCV(np.geomspace(1, 1e4, 9)).fit(scores[known], values[known], weights)
     expected = np.column_stack([scores @ np.atleast_2d(fit.coef_).T, answered / 2, *alike])
     rng = np.random.default_rng(0)
-    # A prediction counts only beyond its error, or donors would pass on their chance likeness.
-    blur = np.full(expected.shape[1], 1e-6)  # so that equal rows do not share donors
-    blur[: values.shape[1]] += values[known].std(axis=0) / np.sqrt(len(known))
+    blur = np.full(expected.shape[1], 1e-6)  # or equal rows would share donors
+    if len(own) > 1 and np.isin(values[known], (0, 1)).all():
+        # Many levels have few donors each, whose chance likeness must not pass for a prediction.
+        blur[: len(own)] += values[known].std(axis=0) / np.sqrt(len(known))
     expected[order] += blur * rng.normal(size=expected.shape)
     ranks = np.arange(1, min(_DONORS, len(known)) + 1)
     near = known[KDTree(expected[known]).query(expected[lacking], ranks)[1]]
