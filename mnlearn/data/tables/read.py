@@ -89,14 +89,15 @@ def load_table(origin: Any, options: TableOptions) -> Table:
     notices: list[str] = []
     try:
         with open_source(origin, options, notices) as source:
-            source = with_own_gaps(source, options)
+            source, stored = with_own_gaps(source, options), source.names
             if options.where:
                 source = filtered(source, options.where, notices)
             if options.long is not None:
                 source = widened(source, options, notices)
             if options.split is not None:
                 source = with_split(source, options, notices)
-            return assemble(source, options, notices)
+            table = assemble(source, options, notices)
+            return table._replace(offered=[*stored, *table.offered])
     except ValueError as error:
         if not isinstance(origin, str | os.PathLike):
             raise

@@ -109,3 +109,11 @@ def test_the_faults_of_all_files_are_named_at_once():
     tables = [FIRST.assign(a=EXTRA.mask(EXTRA.index < 9, 99)), SECOND.assign(b=EXTRA * 99)]
     with pytest.raises(ValueError, match=r"in 'a'.* Also, .* in 'b'"):
         read_datasets(tables, Options())
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_missing_may_name_the_values_of_a_long_table(files):
+    lines = FIRST.mask(EXTRA == 1, 9).reset_index(names="id").melt("id", var_name="item")
+    options = Options.of({"long": "id,item,value", "missing": {"value": 9}})
+    for dataset in read_datasets([lines] * files, options)[0]:
+        assert np.array_equal(dataset.data.to_frame(), FIRST.mask(EXTRA == 1), equal_nan=True)
