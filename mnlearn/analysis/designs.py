@@ -87,7 +87,6 @@ def design_of(
     rows, sizes = _weighed_alike(parts, weights_are), [len(part.data.spins) for part in parts]
     group = np.repeat(np.arange(len(sizes)), sizes)
     overlap.check_answered(rows.data, group, list(tables))
-    overlap.check_covariates(parts)
     given = _for_each(clusters, "clusters", tables)
     stated = [each is not None for each in given]
     if any(stated) and not all(stated):

@@ -12,9 +12,12 @@ from mnlearn.data import BinaryData, Levels
 from mnlearn.data.kinds import column_of
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
 from mnlearn.data.recoding import with_one_coding
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.variables import variable_at
 from mnlearn.data.wordings import lower_of
 from mnlearn.model.levels import varied
+
+_PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
 
 
 def pool(groups: Sequence[Rows]) -> Rows:
@@ -127,6 +130,7 @@ def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
         return None
     if len(frames) < len(given) or any(set(frame) != set(frames[0]) for frame in frames):
         raise ValueError("the groups need the same covariates")
+    _check_pairs(frames)
     joined = pd.concat(frames, ignore_index=True)
     for name in joined:
         kinds = {pd.api.types.is_numeric_dtype(f[name]) for f in frames if f[name].notna().any()}
@@ -141,3 +145,15 @@ def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
             if len(spellings) < len(values):
                 joined[name] = joined[name].map({v: spellings[key_of(v)] for v in values})
     return joined
+
+
+def _check_pairs(frames: list[pd.DataFrame]) -> None:
+    """Refuse covariates that are 0/1 in one group and 1/2 in another, where 1 means two things."""
+    held = {name: [set(frame[name].dropna().unique()) for frame in frames] for name in frames[0]}
+    codings = {name: [pair for pair in _PAIRS if pair in each] for name, each in held.items()}
+    if mixed := {name: pairs for name, pairs in codings.items() if pairs[1:]}:
+        first, second, *_ = ("{}/{}".format(*sorted(pair)) for pair in next(iter(mixed.values())))
+        raise ValueError(
+            f"the groups code the covariates {listing(mixed, SAMPLE)} differently, as {first} and "
+            f"{second}. Code them in one way, or if the values do differ, give them as labels"
+        )

@@ -20,7 +20,6 @@ from mnlearn.data.thresholds import SAMPLE
 from mnlearn.model.levels import totals
 
 _AMPLE = 0.5  # freedom without some variables, which shows that they alone take it
-_PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
 
 
 def check_answered(data: BinaryData, group: Indices, labels: Sequence[Hashable]) -> None:
@@ -35,20 +34,6 @@ def check_answered(data: BinaryData, group: Indices, labels: Sequence[Hashable])
         raise ValueError(
             f"the groups cannot be compared: {'; '.join(faults)}. Leave out a question with "
             "--drop; for a box that nobody there has ticked, use --blank 0"
-        )
-
-
-def check_covariates(groups: Sequence[Rows]) -> None:
-    """Refuse covariates that are 0/1 in one group and 1/2 in another, where 1 means two things."""
-    frames = [group.covariates for group in groups if group.covariates is not None]
-    names = frames[0] if frames else ()
-    held = {name: [set(frame[name].dropna().unique()) for frame in frames] for name in names}
-    codings = {name: [pair for pair in _PAIRS if pair in each] for name, each in held.items()}
-    if mixed := {name: pairs for name, pairs in codings.items() if pairs[1:]}:
-        first, second, *_ = ("{}/{}".format(*sorted(pair)) for pair in next(iter(mixed.values())))
-        raise ValueError(
-            f"the groups code the covariates {listing(mixed, SAMPLE)} differently, as {first} and "
-            f"{second}. Code them in one way, or if the values do differ, give them as labels"
         )
 
 
@@ -69,11 +54,12 @@ def freed(
         return whole, []
     spared = [each for each in sources[rows.data.n :] if freedom([each]) < LITTLE_FREEDOM]
     heeded = [each for each in sources if each not in spared]
+    freer = regroup(heeded) if spared else whole
     shares = combinations(_shares(rows.data, whole.group), 2)
     common = np.min([np.minimum(a, b).sum(axis=1) for a, b in shares], axis=0)
     marks = [sources[j] for j in np.flatnonzero(common < LITTLE_FREEDOM)]
     rest = [each for each in heeded if each not in marks]
-    if marks and freedom(heeded) < LITTLE_FREEDOM and freedom(rest) > _AMPLE:
+    if marks and freer.freedom < LITTLE_FREEDOM and freedom(rest) > _AMPLE:
         raise ValueError(
             f"the groups have few answers in common in {listing(m.name for m in marks)}, "
             "which leaves the test no power. Code such a column in one way, or --drop it; to test "
@@ -87,7 +73,7 @@ def freed(
             DataWarning,
             stacklevel=4,
         )
-    return regroup(heeded) if spared else whole, [each.name for each in spared]
+    return freer, [each.name for each in spared]
 
 
 def _shares(data: BinaryData, group: Indices) -> Floats:
