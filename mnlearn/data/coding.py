@@ -20,7 +20,7 @@ from mnlearn.data.kinds import cells_of, require_numbers
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.recoding import by_levels
+from mnlearn.data.recoding import Form, by_levels
 from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.thresholds import FEW
 from mnlearn.data.totals import total_rows
@@ -40,13 +40,14 @@ def encode(
     binarize: float | None = None,
     levels: tuple[Levels, ...] | None = None,
     continuous: Collection[int] = (),
+    form: Form | None = None,
 ) -> BinaryData:
     """Validate an array, DataFrame or sparse matrix and code it as spins.
 
     Values above `binarize` become +1. `levels` and `continuous` are the coding of earlier data,
-    which held-out rows must share unless they are plain codes or ±1. Rows of weight zero are left
-    out. Unnamed columns are called 0, 1, ... Data that is coded already passes through, and a
-    table from `read_table` keeps its levels.
+    which held-out rows must share unless they are plain codes or ±1; by default, they have the
+    `form` of `X`. Rows of weight zero are left out. Unnamed columns are called 0, 1, ... Data that
+    is coded already passes through, and a table from `read_table` keeps its levels.
     """
     if isinstance(X, BinaryData) and sample_weight is None:
         return X
@@ -60,7 +61,8 @@ def encode(
     elif levels is None:
         data = _by_own_values(X, table, names, weights)
     else:
-        spins = _by_earlier(X, table, names, levels, continuous)
+        form = form or ("array" if isinstance(X, np.ndarray) or sparse.issparse(X) else "table")
+        spins = _by_earlier(X, table, names, levels, continuous, form)
         data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
     if weights is None:
         return data
@@ -298,6 +300,7 @@ def _by_earlier(
     names: tuple[Hashable, ...],
     levels: tuple[Levels, ...],
     continuous: Collection[int],
+    form: Form,
 ) -> Spins:
     """Code a table by the `levels` of earlier data."""
     if len(levels) != len(names):
@@ -306,7 +309,7 @@ def _by_earlier(
     if all(tuple(own[1:]) == (1,) for own in levels) and _fill_plain(table, spins) is not None:
         return spins
     columns = columns_of(X if isinstance(X, pd.DataFrame) else table, names)
-    return by_levels(list(columns), levels, continuous)
+    return by_levels(list(columns), levels, continuous, form)
 
 
 def _fill_plain(table: Any, spins: Spins) -> int | None:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations, product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,22 +21,28 @@ from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, coded_data, cut, spins_of, variable_at
 from mnlearn.data.wordings import Key, is_code, scale_order
 
+_BITS = {0, 1, None}
 _DUE = 16  # cells that a group would have at the next level, if it thinned out as it has so far
+
+# What new rows hold if the user has said it, and else how they came: a model's samples are arrays.
+Form = Literal["codes", "values", "array", "table"]
 
 
 def by_levels(
-    columns: Sequence[Column], levels: Sequence[Levels], continuous: Collection[int]
+    columns: Sequence[Column], levels: Sequence[Levels], continuous: Collection[int], form: Form
 ) -> Spins:
     """Code rows that hold the values of `levels`, their codes 0, 1, …, or spins."""
     spins = np.empty((len(columns[0].codes), len(columns)), np.int8)
-    raw = {j: _answered(c, levels[j]) for j, c in enumerate(columns) if not c.typed}
-    plain, strays = _plain_rows(raw, levels, continuous), Strays()
-    ordered = any(len(own) > 2 for own in levels)
-    # Where the reader split some columns, it left those alone that hold two values in these rows.
-    split = any(column.typed and is_rule(column.typed.levels) for column in columns)
+    # The reader leaves two values unsplit. Unless it split others, 0 and 1 may be codes as well.
+    own_levels = {j: column.typed.levels for j, column in enumerate(columns) if column.typed}
+    unsplit = {j for j, own in own_levels.items() if is_rule(levels[j]) and not is_rule(own)}
+    if not any(map(is_rule, own_levels.values())):
+        own_levels = {j: v for j, v in own_levels.items() if j not in unsplit or {*v} - _BITS}
+    raw = {j: _answered(c, levels[j]) for j, c in enumerate(columns) if j not in own_levels}
+    plain = {} if form == "values" else _plain_rows(raw, levels, continuous, form)
+    ordered, strays = any(len(own) > 2 for own in levels), Strays()
     for j, (column, own) in enumerate(zip(columns, levels, strict=True)):
-        unsplit = split and is_rule(own) and column.typed and not is_rule(column.typed.levels)
-        if column.typed and _stands_for(column.typed.levels, own) and not unsplit:
+        if column.typed and _stands_for(column.typed.levels, own) and j not in unsplit:
             codes = column.typed.codes
         elif j in plain:
             codes = plain[j]
@@ -156,11 +162,12 @@ def _stands_for(own: Levels, levels: Levels) -> bool:
 
 
 def _plain_rows(
-    columns: Mapping[int, Column], levels: Sequence[Levels], continuous: Collection[int]
+    columns: Mapping[int, Column], levels: Sequence[Levels], continuous: Collection[int], form: Form
 ) -> dict[int, Spins]:
     """Return the codes of the columns that hold codes or spins.
 
-    Rows that may hold the levels' values as well are read as the fitted rows were.
+    Rows that may hold the levels' values as well are read as the fitted rows were. A table from
+    `read_table` says that it holds codes, though, so one that does not is in doubt.
     """
     signs = all(len(levels[j]) == 2 and c.counts.keys() <= {-1, 1} for j, c in columns.items())
     codes = {
@@ -168,21 +175,29 @@ def _plain_rows(
         for j, column in columns.items()
         if signs or column.counts.keys() <= set(range(len(levels[j])))
     }
+    if form == "codes":
+        for j in sorted(columns.keys() - codes.keys()):
+            odd = columns[j].first(columns[j].counts.keys() - set(range(len(levels[j]))))
+            raise ValueError(f"the codes of {columns[j].name!r} end at {len(levels[j]) - 1}; {odd}")
+        return codes
     if len(codes) < len(columns):  # beside values, only words can be told from their codes
         worded = [j for j in codes if float not in map(type, map(key_of, levels[j]))]
         return {j: codes[j] for j in worded if not is_rule(levels[j])}
     values = {j: _if_values(column, levels[j], j in continuous) for j, column in columns.items()}
-    if any(values[j] is None or is_rule(levels[j]) for j in codes):
+    if any(own is None for own in values.values()):
         return codes
-    on_codes = any(map(is_marked_as_coded, levels))
-    if any((codes[j] != values[j]).any() for j in codes):
-        warnings.warn(
-            "these rows fit both the codes 0, 1, … and the values of the model's levels; they "
-            f"were read as {'codes' if on_codes else 'values'}. To leave no doubt, pass them "
-            "through read_table, with the levels as order=",
-            DataWarning,
-            stacklevel=5,
-        )
+    if all((codes[j] == values[j]).all() for j in codes):
+        return codes
+    ruled = any(is_rule(levels[j]) for j in codes)
+    if ruled and (form == "array" or all(len(own) >= MANY for own in codes.values())):
+        return codes  # some of so many raw rows would hold another number
+    on_codes = ruled or any(map(is_marked_as_coded, levels))
+    doubt = "these rows fit both the codes 0, 1, … and the values of the model's levels"
+    remedy = "Say which with model.coded(rows, 'codes') or model.coded(rows, 'values')"
+    if on_codes and form == "table":
+        raise ValueError(f"{doubt}. {remedy}")
+    taken = f"they were read as {'codes' if on_codes else 'values'}, as the fitted rows were"
+    warnings.warn(f"{doubt}; {taken}. {remedy}", DataWarning, stacklevel=5)
     return codes if on_codes else {}
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from mnlearn.data.binary import BinaryData, Levels
 from mnlearn.data.coding import coded_frame, encode
 from mnlearn.data.levels import listing, tidy_name
+from mnlearn.data.recoding import Form
 
 
 def encode_rows(
@@ -17,6 +18,7 @@ def encode_rows(
     levels: tuple[Levels, ...] | None,
     sample_weight: Any = None,
     continuous: Collection[int] = (),
+    form: Form | None = None,
 ) -> BinaryData:
     """Code `X` by `levels`, or else as codes 0, 1, … or ±1. `continuous` columns are cut at them.
 
@@ -25,8 +27,9 @@ def encode_rows(
     levels = levels or ((0, 1),) * len(names)
     if isinstance(X, BinaryData):
         sample_weight = X.weights if sample_weight is None else sample_weight
-        X = coded_frame(X)
-    return encode(_aligned(X, names), sample_weight, levels=levels, continuous=continuous)
+        X, form = coded_frame(X), "codes"
+    rows = _aligned(X, names)
+    return encode(rows, sample_weight, levels=levels, continuous=continuous, form=form)
 
 
 def _aligned(X: Any, names: tuple[Hashable, ...]) -> Any:
@@ -35,7 +38,7 @@ def _aligned(X: Any, names: tuple[Hashable, ...]) -> Any:
     if isinstance(X, pd.DataFrame):
         X = _by_name(X, names)
     elif np.ndim(X) == 1:
-        X = [X]
+        X = X[None] if isinstance(X, np.ndarray) else [X]
     shape = np.shape(X)
     if len(shape) != 2 or shape[1] != len(names):
         raise ValueError(f"the model has {len(names)} variables, but the rows have shape {shape}")

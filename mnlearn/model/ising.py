@@ -1,18 +1,21 @@
 """The Ising model: its parameters, likelihoods, samples and conversions."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from mnlearn.common.checks import whole_number
+from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.types import Counts, File, Floats, Indices, Spins
 from mnlearn.data import BinaryData
+from mnlearn.data.coding import coded_frame
 from mnlearn.data.rows import encode_rows
+from mnlearn.data.variables import spins_of
 from mnlearn.data.weights import weighed
 from mnlearn.model import arguments, conditionals, incomplete, model_file, partition
 from mnlearn.model.edges import edge_list
@@ -141,6 +144,12 @@ class IsingModel(Exports):
         """Return the rows in the model's order of columns, and in its coding."""
         return encode_rows(X, self.names, self.levels, sample_weight, self.continuous)
 
+    def coded(self, X: Any, given_as: Literal["codes", "values"]) -> pd.DataFrame:
+        """Return rows of codes, or of the values of `levels`, as codes that leave no doubt."""
+        choice("given_as", given_as, ("codes", "values"))
+        data = encode_rows(X, self.names, self.levels, None, self.continuous, given_as)
+        return self._frame(X, data)
+
     def sample(
         self,
         m: int,
@@ -228,10 +237,10 @@ class IsingModel(Exports):
         """
         logs = [logs for _, logs in self._log_chances(self.rows_of(X).spins)]
         chances = np.exp(np.concatenate(logs, axis=1)).transpose(1, 2, 0)
-        if self.is_binary:
-            return self._like(X, chances[:, :, 1].copy())
         if not isinstance(X, pd.DataFrame):
-            return chances
+            return chances[:, :, 1].copy() if self.is_binary else chances
+        if self.is_binary:
+            return pd.DataFrame(chances[:, :, 1], X.index, list(self.names))
         nodes, steps = np.nonzero(np.isfinite(self.fields))
         columns = [[self.names[node] for node in nodes], steps]
         labels = pd.MultiIndex.from_arrays(columns, names=["name", "code"])
@@ -243,19 +252,19 @@ class IsingModel(Exports):
         With `random`, a row's missing cells are drawn together from their conditional
         distribution, as multiple imputation needs.
         """
-        spins = self.rows_of(X).spins
-        rng = np.random.default_rng(seed)
+        data, rng = self.rows_of(X), np.random.default_rng(seed)
         if random:
             filled = [
-                codes(conditionals.complete(self.sparse_couplings, self.fields, block, rng))
-                for block in conditionals.blocks(spins)
+                conditionals.complete(self.sparse_couplings, self.fields, block, rng)
+                for block in conditionals.blocks(data.spins)
             ]
         else:
             filled = [
-                np.where(block == 0, logs.argmax(axis=0), codes(block))
-                for block, logs in self._log_chances(spins)
+                np.where(block == 0, spins_of(logs.argmax(axis=0)), block)
+                for block, logs in self._log_chances(data.spins)
             ]
-        return self._like(X, np.concatenate(filled).astype(np.int64))
+        frame = self._frame(X, replace(data, spins=np.concatenate(filled))).astype(np.int64)
+        return frame if isinstance(X, pd.DataFrame) else frame.to_numpy(copy=True)
 
     def refit(
         self,
@@ -344,7 +353,7 @@ class IsingModel(Exports):
         for block in conditionals.blocks(spins, self.sizes.max()):
             yield block, conditionals.log_chances(self.sparse_couplings, self.fields, block)
 
-    def _like(self, X: Any, values: NDArray) -> Any:
-        if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(values, index=X.index, columns=list(self.names))
-        return values
+    def _frame(self, X: Any, data: BinaryData) -> pd.DataFrame:
+        """Return the rows of `X` as a table that carries its coding."""
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return coded_frame(replace(data, names=self.names), index)
