@@ -224,7 +224,7 @@ class Column:
             return value
         return plain(float(key)) if isinstance(key, float) else _text(value)
 
-    @property
+    @cached_property
     def empty(self) -> int:
         """How many cells hold nothing, not even a mark for a missing value."""
         cells = zip(self.values, self.keys, self.frequencies.tolist(), strict=True)

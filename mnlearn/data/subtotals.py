@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data.summaries import Grid, moments, powers, profiles
+from mnlearn.data.summaries import Grid, moments, profiles, running
 from mnlearn.data.thresholds import FEW, HINT, MANY, SAMPLE
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
@@ -33,8 +33,7 @@ def chained(grid: Grid, odd: Mask) -> Mask:
     total = np.zeros(len(odd), bool)
     while len(left := np.flatnonzero(~total)) >= FEWEST_ROWS:
         own = grid.take(left) if total.any() else grid
-        sums = powers(np.insert(own.numbers, 0, np.nan, axis=0))
-        np.cumsum(sums, axis=1, out=sums)
+        sums = running(own.numbers)
         chains = ((_likeliest(own, sums, odd, left, way), left[::way]) for way in (1, -1))
         chain, rows = max(chains, key=lambda each: each[0].score)
         if chain.score <= _SURE:
@@ -47,7 +46,7 @@ def chained(grid: Grid, odd: Mask) -> Mask:
 def _likeliest(grid: Grid, sums: Floats, odd: Mask, left: Indices, way: int) -> _Chain:
     """Return the likeliest chain that covers enough cases, going down (1) or up (-1) the rows.
 
-    `grid` holds the rows that are `left`, and `sums` their `powers` up to each, from 0 on.
+    `grid` holds the rows that are `left`, and `sums` their `running` sums.
     """
     grid, sums, left = grid.take(slice(None, None, way)), sums[:, ::way], left[::way]
     cuts = 1 + np.flatnonzero(grid.unlike[:-1] | (abs(np.diff(left)) > 1))

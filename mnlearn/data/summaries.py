@@ -104,24 +104,28 @@ class Grid(NamedTuple):
 
 
 def profiles(blocks: Sequence[Floats]) -> Floats:
-    """Return (9, blocks, n): summed `powers`, cells above 0, the median and other quartiles."""
-    ranked = np.concatenate([np.sort(block.T) for block in blocks], axis=1).T
+    """Return (9, blocks, n): the arguments of `moments`, cells above 0, median and quartiles."""
+    ranked = np.concatenate([block.T for block in blocks], axis=1).T  # reused, as memory is slow
     starts = np.cumsum([0, *map(len, blocks[:-1])])
-    sums = np.add.reduceat(powers(ranked), starts, axis=1)
-    places = starts[:, None] + np.multiply.outer([0.5, 0, 0.25, 0.75, 1], (sums[0] - 1).clip(0))
-    columns = np.arange(ranked.shape[1])
+    for block in np.split(ranked, starts[1:]):
+        block.sort(axis=0)
+    seen, columns = ranked == ranked, np.arange(ranked.shape[1])
+    counts, present = (np.add.reduceat(each, starts, dtype=np.int32) for each in (seen, ranked > 0))
+    places = starts[:, None] + np.multiply.outer([0.5, 0, 0.25, 0.75, 1], (counts - 1).clip(0))
     low, high = (ranked[end(places).astype(int), columns] for end in (np.floor, np.ceil))
-    present = np.add.reduceat(ranked > 0, starts, dtype=float)
-    return np.concatenate([sums, [present], low + places % 1 * (high - low)])
+    np.copyto(ranked, 0, where=~seen)
+    sums = np.add.reduceat(ranked, starts)
+    squares = np.add.reduceat(np.square(ranked, out=ranked), starts)
+    return np.array([counts, sums, squares, present, *low + places % 1 * (high - low)])
 
 
-def powers(numbers: Floats) -> Floats:
-    """Return what each cell adds to the three arguments of `moments`."""
-    parts = np.zeros((3, *numbers.T.shape))
-    parts[0] = seen = numbers.T == numbers.T
-    np.copyto(parts[1], numbers.T, where=seen)
+def running(numbers: Floats) -> Floats:
+    """Return (3, m + 1, n): the arguments of `moments` for the first 0, 1, … rows."""
+    parts = np.zeros((3, numbers.shape[1], len(numbers) + 1))
+    parts[0, :, 1:] = seen = numbers.T == numbers.T
+    np.copyto(parts[1, :, 1:], numbers.T, where=seen)
     np.square(parts[1], out=parts[2])
-    return parts.transpose(0, 2, 1)
+    return np.cumsum(parts, axis=2, out=parts).transpose(0, 2, 1)
 
 
 def moments(counts: Floats, sums: Floats, squares: Floats) -> Floats:

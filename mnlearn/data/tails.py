@@ -143,7 +143,7 @@ def has_floor(cells: Cells) -> bool:
 def towers(cells: Cells) -> list[float]:
     """Return the codes amid measurements that tower over their neighbours, or miss their steps."""
     line = list(cells)
-    codes = [n for n in line if abs(n) > RATING and round(n, 1) == n and is_code(n)]
+    codes = [n for n in line if abs(n) > RATING and 10 * n % 1 == 0 and is_code(n)]
     rest = without(cells, codes) if codes else ()
     if len(rest) > STEEP and are_whole(rest) and (step := math.gcd(*map(int, rest))) > STEEP:
         return [number for number in codes if number % step and number % 5]

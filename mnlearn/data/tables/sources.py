@@ -208,7 +208,7 @@ def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
     parts: list[list[Any]] = [[] for _ in chosen]
     while True:
         cells = chain.from_iterable(islice(rows, _CHUNK // len(chosen)))
-        codes = np.fromiter(map(getitem, cycle(indices), cells), np.uint32)
+        codes = np.asarray(array("I", map(getitem, cycle(indices), cells)))
         if not codes.size:
             break
         for part, index, column in zip(
