@@ -9,6 +9,7 @@ import pandas as pd
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Spins
 from mnlearn.data import BinaryData, Levels
+from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of
 from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
 from mnlearn.data.recoding import with_one_coding
@@ -130,16 +131,10 @@ def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
         return None
     if len(frames) < len(given) or any(set(frame) != set(frames[0]) for frame in frames):
         raise ValueError("the groups need the same covariates")
-    _check_pairs(frames)
+    _check_codings(frames)
     joined = pd.concat(frames, ignore_index=True)
     for name in joined:
-        kinds = {pd.api.types.is_numeric_dtype(f[name]) for f in frames if f[name].notna().any()}
-        if len(kinds) > 1:
-            raise ValueError(
-                f"the covariate {name!r} holds numbers in one group and labels in another; "
-                "code it in one way"
-            )
-        if kinds == {False}:
+        if _are_numbers(frames, name) == {False}:
             values = joined[name].dropna().unique()
             spellings = {key_of(value): value for value in values[::-1]}
             if len(spellings) < len(values):
@@ -147,13 +142,22 @@ def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
     return joined
 
 
-def _check_pairs(frames: list[pd.DataFrame]) -> None:
-    """Refuse covariates that are 0/1 in one group and 1/2 in another, where 1 means two things."""
+def _are_numbers(frames: list[pd.DataFrame], name: Hashable) -> set[bool]:
+    return {pd.api.types.is_numeric_dtype(f[name]) for f in frames if f[name].notna().any()}
+
+
+def _check_codings(frames: list[pd.DataFrame]) -> None:
+    """Refuse covariates of numbers here and labels there, or in which 1 means two things."""
+    faults = Faults()
+    for name in (name for name in frames[0] if len(_are_numbers(frames, name)) > 1):
+        cause = "holds numbers in one group and labels in another; code it in one way"
+        faults.add(ColumnError(f"the covariate {name!r} {cause}", cause, name))
     held = {name: [set(frame[name].dropna().unique()) for frame in frames] for name in frames[0]}
     codings = {name: [pair for pair in _PAIRS if pair in each] for name, each in held.items()}
     if mixed := {name: pairs for name, pairs in codings.items() if pairs[1:]}:
         first, second, *_ = ("{}/{}".format(*sorted(pair)) for pair in next(iter(mixed.values())))
-        raise ValueError(
+        faults.add(
             f"the groups code the covariates {listing(mixed, SAMPLE)} differently, as {first} and "
             f"{second}. Code them in one way, or if the values do differ, give them as labels"
         )
+    faults.check()

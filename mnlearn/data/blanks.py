@@ -1,6 +1,5 @@
 """What an empty cell means: a missing value, or a box that was not ticked."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ import numpy as np
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.thresholds import FEW, MANY, MOST, SAMPLE, STEEP, is_most, is_rare
+from mnlearn.data.typos import for_columns
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SURE = 3  # standard errors
@@ -75,7 +75,7 @@ def ticks(columns: Sequence[Column], gaps: Sequence[float]) -> list[Column]:
     return [c for c in columns if c.empty > limits.get(c, most) * len(c.codes) or c in marks]
 
 
-def is_marked_in_a_group(column: Column, groups: Column) -> bool:
+def _is_marked_in_a_group(column: Column, groups: Column) -> bool:
     """Tell a column of 0 and 1 in which one group has ticks and empty cells instead."""
     if not (pair := opposites_of(column.counts)) or column.empty < FEW or len(groups.values) > MANY:
         return False
@@ -92,24 +92,36 @@ def may_be_an_answer(key: Key) -> bool:
     return isinstance(key, float) or (is_yes_or_no(key) and key != "checked")
 
 
-def unwritten_zeros(columns: Sequence[Column]) -> str | None:
-    """Word the refusal of gappy columns that may leave out their zeros: counts, or mixed ticks."""
+def refusal(columns: Sequence[Column], unclear: list[Column], groups: Column | None) -> str | None:
+    """Name the `unclear` ticks, and all other columns that may leave out their zeros."""
     gappy = [c for c in columns if c.counts and not is_most(c.counts.total(), len(c.codes))]
-    if marked := [c for c in gappy if len(c.counts) > 1 and c.empty and _are_mostly_ticks(c)]:
-        own = (key for key in marked[0].counts if key != 0 and not is_low(key))
-        marks = ",".join(str(marked[0].spelling({key})) for key in own)
-        return (
-            f"{listing(c.name for c in marked)} hold several marks and empty cells. If all marks "
-            f"are ticks, use --blank 0 --binarize {shlex.quote(f'{marked[0].name}={marks}')}; if "
-            "an empty cell is missing, --blank NA"
-        )
+    mixed = [c for c in gappy if len(c.counts) > 1 and c.empty and _are_mostly_ticks(c)]
     counted = list(filter(is_numeric, gappy))
-    if len(counted) < 3 or not _lack_zeros(counted):
+    counted *= len(counted) > 2 and _lack_zeros(counted)
+    unclear = [column for column in unclear if column not in counted]
+    parted = [c for c in columns if groups and _is_marked_in_a_group(c, groups)]
+    example = "".join(f" ({column.first(column.counts)})" for column in unclear[:1])
+    causes = {
+        f"hold only one answer and empty cells{example}": unclear,
+        "hold only one answer and empty cells in one group": parted,
+        "hold several marks and empty cells": mixed,
+        "hold numbers and gaps, but almost never 0 (write 0 for any dash)": counted,
+    }
+    if not (named := dict.fromkeys(column.name for own in causes.values() for column in own)):
         return None
+    others = (column for column in columns if column.name not in named)
+    spared = any(c.empty and not is_rare(c.counts[0], len(c.codes)) for c in others)  # real gaps
+    flags = [f"--blank {for_columns(named, '0') if spared else 0}", *map(_all_marks, mixed)]
+    found = (f"{listing((c.name for c in v), SAMPLE)} {cause}" for cause, v in causes.items() if v)
     return (
-        f"{listing(c.name for c in counted)} hold numbers and gaps, but almost never 0. If a gap "
-        "means none, use --blank 0, and write 0 for any dash; if it is missing, --blank NA"
+        f"{'; '.join(found)}. If an empty cell means absent, use {' '.join(flags)}; if it is "
+        "missing, --blank NA"
     )
+
+
+def _all_marks(column: Column) -> str:
+    marks = (column.spelling({key}) for key in column.counts if key != 0 and not is_low(key))
+    return f"--binarize {for_columns([column.name], ','.join(map(str, marks)))}"
 
 
 def _are_mostly_ticks(column: Column) -> bool:

@@ -16,6 +16,7 @@ from scipy import sparse
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import Coding, as_read, typed_in
+from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import cells_of, require_numbers
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing
@@ -224,7 +225,8 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     for j, column in zip(judged, map(typist.answered, columns), strict=True):
         typist.look(column)
         if frame.dtypes.iloc[j].kind not in "biuf":
-            require_numbers(column, "to be split at a threshold")
+            with typist.faults.kept():
+                require_numbers(column, "to be split at a threshold")
             frame.isetitem(j, column.numbers())
     _finish(typist)
     return frame
@@ -248,7 +250,7 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
     try:
         variables = typist.finish(weights=weights)
     except ValueError as error:
-        raise ValueError(f"{error}. {_READER}") from None
+        raise ValueError(f"{error}" + f". {_READER}" * ("--" in str(error))) from None
     for notice in typist.notices:
         notice += " (an option of read_table)" * ("--" in notice)
         warnings.warn(notice, DataWarning, stacklevel=5)
@@ -281,8 +283,10 @@ def _by_own_values(
     fresh = {column.name for column in columns if not column.typed}
     for column in columns:
         if not column.typed and (kind := label_kind(column, column.name)):
-            raise ValueError(f"column {column.name!r} holds {kind}s, and is no variable{_DROP}")
-        typist.add(typist.answered(column))
+            message = f"column {column.name!r} holds {kind}s, and is no variable{_DROP}"
+            typist.faults.add(ColumnError(message, "labels", column.name))
+        else:
+            typist.add(typist.answered(column))
     found = _finish(typist, weights)
     variables = [found[name] for name in names]
     if fresh and (scores := [name for name in sum_scores(variables, {}) if name in fresh]):

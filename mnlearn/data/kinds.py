@@ -12,6 +12,7 @@ from scipy.special import ndtr
 
 from mnlearn.common.types import Floats
 from mnlearn.data.binary import MOST_LEVELS, Levels
+from mnlearn.data.faults import ColumnError
 from mnlearn.data.levels import (
     Column,
     group_level,
@@ -53,18 +54,17 @@ def check_thousands(column: Column, sizes_matter: bool = False) -> None:
             marked.append(text)
     padded = bare and any(text.endswith("0") for text in marked)
     if marked and (bare > 2 or padded or (sizes_matter and "," in marked[0])):
-        raise ValueError(
-            f"in column {column.name!r} it is unclear whether {marked[0]!r} has decimals or "
-            "thousands; save the file with a decimal point and no thousands separator"
-        )
+        remedy = "save the file with a decimal point and no thousands separator"
+        doubt = f"it is unclear whether {marked[0]!r} has decimals or thousands"
+        raise ColumnError(f"in column {column.name!r} {doubt}; {remedy}", remedy, column.name)
 
 
 def require_numbers(column: Column, purpose: str) -> None:
     """Refuse words, and commas that may mark decimals or thousands."""
     if words := set(column.words):
-        raise ValueError(
-            f"column {column.name!r} needs numbers {purpose}, but {column.first(words)}"
-        )
+        name, cell = column.name, column.first(words)
+        message = f"column {name!r} needs numbers {purpose}, but {cell}"
+        raise ColumnError(message, purpose, name, cell)
     check_thousands(column, sizes_matter=True)
 
 
@@ -106,10 +106,9 @@ def in_order(column: Column, levels: Sequence[object]) -> Variable:
             f"low to high, not {listing(levels, 20)}"
         )
     if unlisted := column.counts.keys() - set(keys):
-        raise ValueError(
-            f"the order of column {column.name!r} lists {listing(levels, 20)}, but "
-            f"{column.first(unlisted)}; add it, or name it with --missing"
-        )
+        order, cell = listing(levels, 20), column.first(unlisted)
+        message = f"the order of column {column.name!r} lists {order}, but {cell}"
+        raise ColumnError(f"{message}; add it, or name it with --missing", order, column.name, cell)
     spelled = tuple(plain(k) if isinstance(k := key_of(v), float) else v for v in levels)
     return variable_of(column, spelled, {key: code for code, key in enumerate(keys)})
 
@@ -134,9 +133,9 @@ def _listed(column: Column, ones: Collection[object]) -> Variable:
     high = column.named(ones)
     present = {key: column.labels.get(key, column.spelling({key})) for key in column.counts}
     if not high & set(present):
-        raise ValueError(
-            f"column {column.name!r} never holds {listing(ones)}, only {listing(present.values())}"
-        )
+        cause = f"never holds {listing(ones)}"
+        message = f"column {column.name!r} {cause}, only {listing(present.values())}"
+        raise ColumnError(message, cause, column.name)
     sides = ([v for key, v in present.items() if (key in high) == side] for side in (0, 1))
     return variable_of(column, tuple(map(group_level, sides)), {k: k in high for k in present})
 

@@ -12,6 +12,7 @@ import numpy as np
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import is_marked_as_coded
+from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
 from mnlearn.data.levels import Column, is_rule, key_of, listing, positions
 from mnlearn.data.strays import Strays
@@ -40,21 +41,22 @@ def by_levels(
         own_levels = {j: v for j, v in own_levels.items() if j not in unsplit or {*v} - _BITS}
     raw = {j: _answered(c, levels[j]) for j, c in enumerate(columns) if j not in own_levels}
     plain = {} if form == "values" else _plain_rows(raw, levels, continuous, form)
-    ordered, strays = any(len(own) > 2 for own in levels), Strays()
+    ordered, strays, faults = any(len(own) > 2 for own in levels), Strays(), Faults()
     for j, (column, own) in enumerate(zip(columns, levels, strict=True)):
         if column.typed and _stands_for(column.typed.levels, own) and j not in unsplit:
-            codes = column.typed.codes
+            spins[:, j] = spins_of(column.typed.codes)
         elif j in plain:
-            codes = plain[j]
+            spins[:, j] = spins_of(plain[j])
         else:
             column = column_of(column.typed) if column.typed else raw[j]
-            codes = _place(column, own, j in continuous, ordered)
-            if j in continuous or is_rule(own):
-                strays.look(_beside(column, own if j in continuous else ()))
-        spins[:, j] = spins_of(codes)
+            with faults.kept():
+                spins[:, j] = spins_of(_place(column, own, j in continuous, ordered))
+                if j in continuous or is_rule(own):
+                    strays.look(_beside(column, own if j in continuous else ()))
     known = dict(zip((column.name for column in columns), map(set, levels), strict=True))
     if doubts := [doubt for doubt in strays.doubts() if set(doubt.values) - known[doubt.name]]:
-        raise ValueError(described(doubts, "Put NaN in place of a code"))
+        faults.add(described(doubts, "Put NaN in place of a code"))
+    faults.check()
     return spins
 
 
@@ -66,14 +68,18 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
         for j, each in enumerate(zip(*coded, strict=True))
         if max(map(len, each)) > 2 and len(set(each)) > 1
     ]
-    _check_ranges(parts, differing)
-    if not differing:
-        return list(parts)
+    faults, joined = Faults(), []
+    _check_ranges(parts, differing, faults)
     weights = np.concatenate(
         [np.ones(len(part.spins)) if part.weights is None else part.weights for part in parts]
     )
-    columns = ([column_of(variable_at(part, j)) for part in parts] for j in differing)
-    joint = coded_data([_joined(each, weights) for each in columns])
+    for j in differing:
+        with faults.kept():
+            joined.append(_joined([column_of(variable_at(part, j)) for part in parts], weights))
+    faults.check()
+    if not differing:
+        return list(parts)
+    joint = coded_data(joined)
     kept = set(parts[0].continuous) - set(differing)
     continuous = tuple(sorted(kept | {differing[k] for k in joint.continuous}))
     ends, result = np.cumsum([len(part.spins) for part in parts]), []
@@ -86,7 +92,7 @@ def with_one_coding(parts: Sequence[BinaryData]) -> list[BinaryData]:
     return result
 
 
-def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> None:
+def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], faults: Faults) -> None:
     """Refuse groups that answered on different scales, such as 1 to 5 and 1 to 7.
 
     A group that merely never reaches an end of the scale thins out before it. Unless their levels
@@ -96,7 +102,7 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> No
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
     columns = sorted({*differing, *alike} - cut_up)
     counts = [[column_of(variable_at(part, j)).counts for j in columns] for part in parts]
-    faults: dict[str, str] = {}
+    found: dict[str, str] = {}
     for (mine, theirs), sign in product(permutations(counts, 2), (1, -1)):
         scales = defaultdict(list)  # by their end in the other group
         for k, (own, other) in enumerate(zip(mine, theirs, strict=True)):
@@ -113,13 +119,13 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int]) -> No
             shown = shifted or len(items) > 2 or any(columns[k] in differing for k in items)
             if shown and due >= _DUE and not is_rare(beyond, other.total()):
                 names = listing((parts[0].names[columns[k]] for k in items), SAMPLE)
-                faults[names] = faults.get(names) or (
+                found[names] = found.get(names) or (
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
                     f"but from {min(other):g} to {max(other):g} in another"
                 )
-    if faults:
-        raise ValueError(
-            f"{'. Also, '.join(faults.values())}. Put them on one scale, or if they are, list its "
+    if found:
+        faults.add(
+            f"{'. Also, '.join(found.values())}. Put them on one scale, or if they are, list its "
             "values in order: --order, or read_table's order="
         )
 
@@ -139,11 +145,12 @@ def _joined(columns: list[Column], weights: Floats) -> Variable:
         if all(own == [key for key in order if key in own] for own in orders):
             return variable_of(whole, tuple(whole.spelling({key}) for key in order))
     one, other = orders[0], next(order for order in orders if order != orders[0])
-    raise ValueError(
+    message = (
         f"column {whole.name!r} holds {listing(one, 13)} in one group, but {listing(other, 13)} "
         "in another. Word it in one way or, if all these are different steps, list them from low "
         "to high with --order"
     )
+    raise ColumnError(message, "wordings", whole.name)
 
 
 def _answered(column: Column, levels: Levels) -> Column:
@@ -215,20 +222,21 @@ def _if_values(column: Column, levels: Levels, continuous: bool) -> Spins | None
 
 def _place(column: Column, levels: Levels, continuous: bool, near: bool) -> Spins:
     """Return the codes of values. One that earlier rows lacked may go to the level `near` it."""
+    name = column.name
     if continuous:
         if odd := [*column.words, *column.counts.keys() & {np.inf, -np.inf}]:
-            raise ValueError(f"column {column.name!r} needs numbers, but {column.first(odd)}")
+            cell = column.first(odd)
+            raise ColumnError(f"column {name!r} needs numbers, but {cell}", "words", name, cell)
         return cut(column.numbers(), levels).astype(np.int8)
     if (exact := positions(column, levels)) is not None:
         return column.coded(exact)
     known = {key: code for code, key in enumerate(map(key_of, levels)) if key is not None}
     found = {key: known.get(key, _nearest(key, known) if near else None) for key in column.counts}
     if unseen := [key for key, code in found.items() if code is None] or _codes(column, known):
-        coding = f"{listing(levels[:-1], 13)} and {levels[-1]!r}"
-        raise ValueError(
-            f"column {column.name!r} was coded as {coding}, but {column.first(unseen)}. If that "
-            "marks a missing value, put NaN in its place"
-        )
+        coding, cell = f"{listing(levels[:-1], 13)} and {levels[-1]!r}", column.first(unseen)
+        remedy = "If that marks a missing value, put NaN in its place"
+        message = f"column {name!r} was coded as {coding}, but {cell}. {remedy}"
+        raise ColumnError(message, remedy, name, cell)
     return column.coded(found)
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 from mnlearn.common.types import Floats
 from mnlearn.data import blanks, typos
 from mnlearn.data.binary import Levels
+from mnlearn.data.faults import Faults
 from mnlearn.data.kinds import graded, variable_of
 from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
 from mnlearn.data.strays import Strays
-from mnlearn.data.thresholds import is_rare
 from mnlearn.data.trends import is_rated, turning_ends
 from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import Variable
@@ -42,7 +42,7 @@ class Typist:
         self.strays = Strays(valid)
         self.columns: list[Column] = []  # whose levels are still open
         self.groups: Column | None = None  # whose rows may each be coded in their own way
-        self.faults: list[str] = []  # for which the table will be refused, all at once
+        self.faults = Faults()
         self.notices, self.missing, self.valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._rated: list[Column] = []  # with the few numbers of a scale
@@ -87,7 +87,8 @@ class Typist:
 
     def look(self, column: Column) -> None:
         """Search a variable's numbers for codes, in the light of the others."""
-        self.strays.look(column)
+        with self.faults.kept():
+            self.strays.look(column)
         if 2 < len(column.counts) <= MOST_POINTS and not column.typed and is_rated(column):
             self._rated.append(column)
 
@@ -99,7 +100,8 @@ class Typist:
         column = self.answered(column, set(self.missing) - self._inside(column))
         if role:
             signed = column.labels and len(column.counts) > 2 and min(column.points, default=0) < 0
-            self.strays.look(column if signed else column.labelled(), role)
+            with self.faults.kept():
+                self.strays.look(column if signed else column.labelled(), role)
             self._aside.append(column)
             self._doubts += typos.words_among_numbers(column, self.valid)
         if role == "aside" and blanks.is_marked(column) and not column.typed:
@@ -128,13 +130,13 @@ class Typist:
         doubts += turning_ends(rated, [c for c in bits if c.name not in doubted], self.valid)
         if lost := [d for d in doubts if len(d.values) < (spared or {}).get(d.name, 0)]:
             self.notices.append(typos.described(lost))
-        self.faults += self._read_blanks()
+        self._read_blanks()
         pairs = list(filter(is_binary, self.columns))
         longer = [column for column in self.columns if not is_binary(column)]
         sizes = [2] * len(pairs) + [len(variable.levels) for variable in self._settled]
         doubts = [doubt for doubt in doubts if doubt not in lost]
-        if faults := self.faults + typos.faults(longer, sizes, doubts, self.valid, self._aside):
-            raise ValueError(". Also, ".join(faults))
+        self.faults.add(*typos.faults(longer, sizes, doubts, self.valid, self._aside))
+        self.faults.check()
         if gone := self._unanswered:
             values = dict.fromkeys(value for values in gone.values() for value in values)
             self.notices.append(
@@ -152,45 +154,31 @@ class Typist:
         variables += [graded(column, weights) for column in longer]
         return {variable.name: variable for variable in variables + self._settled}
 
-    def _read_blanks(self) -> list[str]:
+    def _read_blanks(self) -> None:
         """Fill empty cells beside one mark, and under `blank` all; or say why that is unclear."""
         self.columns = blanks.with_boxes_for_none([*map(blanks.with_written_blanks, self.columns)])
         if self._blank is not None:
             self.columns = blanks.filled(self.columns, self._blank, self.notices)
-            return []
-        if unwritten := blanks.unwritten_zeros(self.columns):
-            return [unwritten]
-        by = self.groups
-        if mixed := [c.name for c in self.columns if by and blanks.is_marked_in_a_group(c, by)]:
-            return [
-                f"in one group, {listing(mixed, 100)} hold only one answer and empty cells. If an "
-                "empty cell means absent, use --blank 0; if it is missing, --blank NA"
-            ]
-        marked = [*filter(blanks.is_marked, self.columns), *self._only_ones]
-        ticks = blanks.ticks(marked, self._gaps)
+            return
+        ticks = blanks.ticks(
+            [*filter(blanks.is_marked, self.columns), *self._only_ones], self._gaps
+        )
         # Without another column, a row with no tick cannot be told from a blank line.
-        if unclear := [
+        unclear = [
             column
             for column in ticks
             if not self._gaps
             or column in self._only_ones
             or blanks.may_be_an_answer(*column.counts)
-        ]:
-            # Where zeros are written out, the gaps are real.
-            spared = any(c.empty and not is_rare(c.counts[0], len(c.codes)) for c in self.columns)
-            zero = typos.for_columns((c.name for c in unclear), "0") if spared else 0
-            return [
-                f"{listing((c.name for c in unclear), 100)} hold only one answer and empty cells "
-                f"({unclear[0].first(unclear[0].counts)}). If an empty cell means absent, use "
-                f"--blank {zero}; if it is missing, --blank NA"
-            ]
-        if names := dict.fromkeys(column.name for column in ticks):
+        ]
+        if fault := blanks.refusal(self.columns, unclear, self.groups):
+            self.faults.add(fault)
+        elif names := dict.fromkeys(column.name for column in ticks):
             self.columns = [c.filled(0) if c.name in names else c for c in self.columns]
             self.notices.append(
                 f"read as ticks, with 0 for an empty cell: {listing(names)}; if it is missing, "
                 "use --blank NA"
             )
-        return []
 
     def _tell_guesses(self, pairs: Sequence[Column], levels: Sequence[Levels]) -> None:
         """Name the columns in which nothing that the values mean chose the 1."""

@@ -5,10 +5,11 @@ import math
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
+from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import has_order, is_numeric
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.thresholds import SAMPLE, is_rare
@@ -109,7 +110,7 @@ def faults(
     doubts: list[Doubt],
     valid: Collection[Key | None],
     aside: Sequence[Column],
-) -> list[str]:
+) -> Iterator[ColumnError | str]:
     """Word the earlier `doubts`, and all that keeps columns of many values from being variables.
 
     `sizes` are the numbers of levels of the table's other variables; those `aside` are none.
@@ -117,18 +118,16 @@ def faults(
     doubted, whole = {doubt.name for doubt in doubts}, [*columns, *aside]
     columns, binary = [column for column in columns if column.name not in doubted], sizes.count(2)
     slips = len(sizes) == binary and len(columns) <= max(binary, 1) and all(map(_third, columns))
-    misspelt, unordered = [], []
     for column in (column for column in columns if not column.ordered):
         odd = _third(column) if slips else _odd_values(column)
         if is_numeric(column):
             doubts = doubts + [Doubt.of(column, sorted(o)) for o in [odd - set(valid)] if o]
         elif odd:
-            misspelt.append((column, odd))
+            yield _misspelt(column, odd)
         elif not has_order(column):
-            unordered.append(column)
-    found = [_misspelt(misspelt)] if misspelt else []
-    found += [_unordered(unordered, binary)] if unordered else []
-    return found + ([described(doubts, columns=whole)] if doubts else [])
+            yield _unordered(column, binary > 1 and len(columns) > 1)
+    if doubts:
+        yield described(doubts, columns=whole)
 
 
 def _odd_values(column: Column) -> set[Key]:
@@ -169,8 +168,7 @@ def _are_rare(column: Column, keys: Collection[Key]) -> bool:
     return len(keys) <= _MOST_TYPOS and is_rare(cells, column.counts.total())
 
 
-def _misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
-    column, odd = found[0]
+def _misspelt(column: Column, odd: set[Key]) -> ColumnError:
     doubt = Doubt.of(column, sorted(odd, key=str))
     words = shlex.quote(",".join(map(str, doubt.values)))
     advice = f"Correct it, or if it marks a missing value use --missing={words}"
@@ -178,29 +176,23 @@ def _misspelt(found: Sequence[tuple[Column, set[Key]]]) -> str:
         advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
     elif len(column.counts) <= MOST_POINTS:
         advice += f"; if it is a level, list all from low to high: {_order_flag(column)}"
-    return f"{doubt.clause}. {advice}" + likewise(f"{c.name!r} ({c.first(k)})" for c, k in found)
+    return ColumnError(f"{doubt.clause}. {advice}", "misspelt", column.name, column.first(odd))
 
 
-def _unordered(columns: Sequence[Column], binary: int) -> str:
-    column, name = columns[0], shlex.quote(str(columns[0].name))
+def _unordered(column: Column, among_others: bool) -> ColumnError:
+    name = shlex.quote(str(column.name))
     values = listing((column.spelling({key}) for key in list(column.counts)[:8]), 8)
-    others = "; --most-levels 2 keeps only the binary columns" * (binary > 1 and len(columns) > 1)
-    return (
+    others = "; --most-levels 2 keeps only the binary columns" * among_others
+    message = (
         f"column {column.name!r} has {len(column.counts):,} values in no known order "
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
         f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}; or if "
-        f"it names people, use --cluster {name}; or --drop {name}"
-        f"{likewise(repr(each.name) for each in columns)}{others}"
+        f"it names people, use --cluster {name}; or --drop {name}{others}"
     )
+    return ColumnError(message, "unordered", column.name)
 
 
 def _order_flag(column: Column) -> str:
     """Return the flag with placeholders, so that nobody copies an order that is none."""
     middle = '"MIDDLE, QUOTED"' if any("," in str(key) for key in column.counts) else "MIDDLE"
     return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
-
-
-def likewise(names: Iterable[str]) -> str:
-    """Name all but the first of the columns that share a fault."""
-    _, *others = names
-    return f". Likewise {listing(others, SAMPLE, quote=False)}" if others else ""

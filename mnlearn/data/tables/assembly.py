@@ -63,7 +63,8 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     weights = sorter.weights([held[j] for j in roles.pop("weights", ())])
     aside = {flag: [sorter.aside(j, held[j], flag) for j in found] for flag, found in roles.items()}
     for j, column in columns:
-        sorter.add(j, column, weights)
+        with sorter.faults.kept():
+            sorter.add(j, column, weights)
     variables = sorter.finish(weights)
     data = encode(
         coded_data([variables.pop(names[j]) for j in chosen if names[j] in variables]), weights

@@ -49,7 +49,7 @@ def apply(boxes: Sequence[Column], typist: Typist) -> None:
         )
     if unclear:
         codes = ",".join(dict.fromkeys(unclear.values()))
-        typist.faults.append(
+        typist.faults.add(
             f"the boxes {listing(unclear, 100)} are only ticked alone, and may mark a question as "
             f"unanswered. If so, use --missing={codes}; if they are answers, --valid={codes}"
         )

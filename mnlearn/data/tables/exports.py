@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Hashable, Sequence
 
+from mnlearn.data.faults import ColumnError
 from mnlearn.data.levels import Column
 from mnlearn.data.wordings import Key
 
@@ -70,8 +71,9 @@ def check_status(column: Column, in_export: bool) -> None:
         return
     for odd, usual in pairs.items():
         if {odd, usual} <= keys:
-            raise ValueError(
+            message = (
                 f"column {name!r} marks {cause} ({column.first({odd})}). Leave them out with "
                 f"--where {shlex.quote(f'{name}={usual}')}, or keep them with "
                 f"--drop {shlex.quote(name)}"
             )
+            raise ColumnError(message, cause, name)

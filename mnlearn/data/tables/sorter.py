@@ -12,6 +12,7 @@ import numpy as np
 from mnlearn.common.types import Floats, Mask
 from mnlearn.common.wording import counted
 from mnlearn.data import blanks, kinds, labels
+from mnlearn.data.faults import ColumnError
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import ROWS, WIDEST, sum_scores
 from mnlearn.data.tables import declined, exports, long
@@ -21,7 +22,6 @@ from mnlearn.data.tables.lists import split_advice
 from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_columns
 from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.typist import Typist
-from mnlearn.data.typos import likewise
 from mnlearn.data.variables import Variable
 
 _LABELS, _TOO_MANY = " as row labels: column", ", with more than {} values:"
@@ -46,6 +46,7 @@ class Sorter:
         lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
         valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
         self._typist = Typist(notices, options.gaps, valid, options.filler)
+        self.faults = self._typist.faults
         self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
         self._excess: dict[Hashable, float] = {}  # the values of a column beyond `most_levels`
@@ -70,7 +71,7 @@ class Sorter:
         weights = column.filled(np.inf).numbers()
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
-            self._typist.faults.append(
+            self.faults.add(
                 f"weights must be numbers from 0 up, but in column {column.name!r} "
                 f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
             )
@@ -82,7 +83,9 @@ class Sorter:
     def aside(self, j: int, raw: Column, flag: str) -> Column:
         """Read the column at position `j`, which a flag takes out of the network."""
         column = self._typist.aside(raw, None if flag in ("cluster", "paired") else "aside")
-        column = kinds.column_of(kinds.split(column, self.rules[j])) if j in self.rules else column
+        if j in self.rules:
+            with self.faults.kept():
+                column = kinds.column_of(kinds.split(column, self.rules[j]))
         if flag == "by":
             self._typist.groups = column
         return column
@@ -199,8 +202,7 @@ class Sorter:
         suspects = [*self._left_text, *faulty, *filter(kinds.is_numeric, commas)]
         if lists := {c: advice for c in suspects if (advice := split_advice(c))}:
             self._typist.columns = [column for column in columns if column not in lists]
-            others = likewise(repr(column.name) for column in lists)
-            self._typist.faults.append(next(iter(lists.values())) + others)
+            self.faults.add(*(ColumnError(text, "lists", c.name) for c, text in lists.items()))
             return
         bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
         suspect = self._seen and (not bits or self._left_out[_LABELS])

@@ -40,7 +40,7 @@ def test_ticks_in_one_group_of_a_table_are_refused_until_blank_is_given():
         return data.to_frame().v[400:].to_numpy()
 
     ticks = EXTRA.where(EXTRA == 1)
-    with pytest.raises(ValueError, match="in one group, 'v' hold only one answer and empty"):
+    with pytest.raises(ValueError, match=r"'v' hold only one answer .* in one group"):
         by_wave(ticks)
     assert np.array_equal(by_wave(ticks, blank=0), EXTRA)
     for found in by_wave(ticks, blank="NA"), by_wave(ticks.astype(object).fillna("Don't know")):
