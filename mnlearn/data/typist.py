@@ -38,11 +38,12 @@ class Typist:
         missing: Collection[Key | None] = (),
         valid: Collection[Key | None] = (),
         blank: object = None,
+        faults: Faults | None = None,
     ) -> None:
         self.strays = Strays(valid)
         self.columns: list[Column] = []  # whose levels are still open
         self.groups: Column | None = None  # whose rows may each be coded in their own way
-        self.faults = Faults()
+        self.faults = faults or Faults()
         self.notices, self.missing, self.valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._rated: list[Column] = []  # with the few numbers of a scale

@@ -63,7 +63,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     weights = sorter.weights([held[j] for j in roles.pop("weights", ())])
     aside = {flag: [sorter.aside(j, held[j], flag) for j in found] for flag, found in roles.items()}
     for j, column in columns:
-        with sorter.faults.kept():
+        with source.faults.kept():
             sorter.add(j, column, weights)
     variables = sorter.finish(weights)
     data = encode(

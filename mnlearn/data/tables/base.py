@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from mnlearn.common.types import Indices
+from mnlearn.data.faults import Faults
 from mnlearn.data.levels import Column, unquoted
 
 
@@ -17,7 +18,7 @@ class Source:
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
     Loading tells in `kept` which values `where` found. A file that only lists what is present has
-    the number of items in each row as `listed`.
+    the number of items in each row as `listed`. Any stage may add to the `faults`.
     """
 
     headers: Sequence[Hashable]
@@ -27,6 +28,7 @@ class Source:
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
     kept: dict[Hashable, list[object]] = field(default_factory=dict)
     listed: Indices | None = None
+    faults: Faults = field(default_factory=Faults)
 
     @cached_property
     def names(self) -> list[Hashable]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
+from mnlearn.data.faults import Faults
 from mnlearn.data.levels import Column, key_of, listing, tidy_name
 from mnlearn.data.tables import exports
 from mnlearn.data.tables.base import Source
@@ -61,7 +62,7 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
         )
     columns = dict(zip(needed, source.load(needed), strict=True))
     columns.update({j: columns[j].labelled() for j in split})
-    ticks = {j: _ticks(columns[j], options, notices) for j in split}
+    ticks = {j: _ticks(columns[j], options, notices, source.faults) for j in split}
     uses = Counter(chain(source.names, *ticks.values()))
     names: list[Hashable] = []
     origins: list[tuple[int, str | None]] = []
@@ -123,7 +124,7 @@ def lengths_vary(lists: Sequence[Sequence[str]]) -> bool:
 
 
 def _ticks(
-    column: Column, options: TableOptions, notices: list[str]
+    column: Column, options: TableOptions, notices: list[str], faults: Faults
 ) -> dict[str, tuple[list[int], list[int]]]:
     """Return for each option the values of the column that tick it, and those that are missing."""
     texts = [value if isinstance(value, str) else text_of(value) for value in column.values]
@@ -146,7 +147,7 @@ def _ticks(
         lists = _rejoined(lists, ", ", column.name, notices)
     words = [word for text in set(texts) if not _MARK.search(text) for word in text.split()]
     if not several and len(set(words)) < len(words) and all(w == w.lower() for w in words):
-        raise ValueError(
+        faults.add(
             f"too few cells of column {column.name!r} to tell whether spaces separate its "
             "options; put a semicolon after each option"
         )
@@ -160,7 +161,7 @@ def _ticks(
     alone = [option for option, found in ticked.items() if all(len(lists[k]) == 1 for k in found)]
     keys = {key for key in map(key_of, alone) if isinstance(key, float) and key not in valid}
     if codes := [key for key in sorted(keys) if is_code(key) and not 0 < key <= len(ticked) + 1]:
-        raise ValueError(described([Doubt.of(column, codes)]))
+        faults.add(described([Doubt.of(column, codes)]))
     if labels:
         spelled = listing(column.spelling({key}) for key in sorted(labels, key=str))
         notices.append(f"read as missing: {spelled} in {column.name!r}; to keep one, use --valid")

@@ -45,8 +45,7 @@ class Sorter:
         # A value that a rule lists is an answer, whatever it looks like.
         lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
         valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
-        self._typist = Typist(notices, options.gaps, valid, options.filler)
-        self.faults = self._typist.faults
+        self._typist = Typist(notices, options.gaps, valid, options.filler, source.faults)
         self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
         self._excess: dict[Hashable, float] = {}  # the values of a column beyond `most_levels`
@@ -71,7 +70,7 @@ class Sorter:
         weights = column.filled(np.inf).numbers()
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
-            self.faults.add(
+            self._typist.faults.add(
                 f"weights must be numbers from 0 up, but in column {column.name!r} "
                 f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
             )
@@ -84,7 +83,7 @@ class Sorter:
         """Read the column at position `j`, which a flag takes out of the network."""
         column = self._typist.aside(raw, None if flag in ("cluster", "paired") else "aside")
         if j in self.rules:
-            with self.faults.kept():
+            with self._typist.faults.kept():
                 column = kinds.column_of(kinds.split(column, self.rules[j]))
         if flag == "by":
             self._typist.groups = column
@@ -202,7 +201,9 @@ class Sorter:
         suspects = [*self._left_text, *faulty, *filter(kinds.is_numeric, commas)]
         if lists := {c: advice for c in suspects if (advice := split_advice(c))}:
             self._typist.columns = [column for column in columns if column not in lists]
-            self.faults.add(*(ColumnError(text, "lists", c.name) for c, text in lists.items()))
+            self._typist.faults.add(
+                *(ColumnError(text, "lists", c.name) for c, text in lists.items())
+            )
             return
         bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
         suspect = self._seen and (not bits or self._left_out[_LABELS])

@@ -67,6 +67,11 @@ def test_faults_of_different_kinds():
     assert named(read_table, table, binarize={"a": [7], "c": [7]}) == expected
 
 
+def test_codes_in_several_lists_and_beside_them():
+    lists = {name: drawn(k, "1 2", "2", "1 3", "3", "1", "99") for k, name in enumerate("pq")}
+    assert named(read_table, spoiled().assign(**lists), split=["p", "q"]) == set("befpq")
+
+
 def test_the_advice_on_empty_cells_settles_all_their_columns(tmp_path):
     counts = np.random.default_rng(1).geometric(0.35, (4, ROWS)) - 1
     boxes = {
