@@ -6,16 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from mnlearn.analysis.one_coding import stacked
 from mnlearn.analysis.resampling import Rows
-from mnlearn.common.types import Spins
-from mnlearn.data import BinaryData, Levels
+from mnlearn.data import BinaryData
 from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of
-from mnlearn.data.levels import Column, choose_levels, high_keys, is_rule, key_of, listing
-from mnlearn.data.recoding import with_one_coding
+from mnlearn.data.levels import key_of, listing
 from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.variables import variable_at
-from mnlearn.data.wordings import lower_of
 from mnlearn.model.levels import varied
 
 _PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
@@ -23,21 +21,12 @@ _PAIRS = [{0, 1}, {1, 2}, {-1, 1}]  # the usual codings of two values
 
 def pool(groups: Sequence[Rows]) -> Rows:
     """Return the rows of each group in turn, with the first group's columns."""
-    _check_names([group.data for group in groups])
-    parts = [_in_order(group.data, groups[0].data.names) for group in groups]
-    parts = with_one_coding(_without_marks(parts))
-    first = parts[0]
-    weights = None
-    if any(part.weights is not None for part in parts):
-        each = [np.ones(len(p.spins)) if p.weights is None else p.weights for p in parts]
-        weights = np.concatenate(each)
-    data = replace(first, spins=np.vstack([part.spins for part in parts]), weights=weights)
-    # Where each table has one coding throughout, reversing a whole table changes no coupling.
-    codings = [{tuple(map(key_of, pair)) for pair in part.levels or ()} for part in parts]
-    uniform = all(len(own) == 1 and None not in next(iter(own)) for own in codings)
-    if all(codings) and any(part.levels != first.levels for part in parts):
-        data = _recoded(data, parts, uniform)
-    return Rows(data, _covariates([group.covariates for group in groups]))
+    faults = Faults()
+    names = _shared_names([group.data for group in groups], faults)
+    data = stacked(_without_marks([_in_order(group.data, names) for group in groups]), faults)
+    covariates = _covariates([group.covariates for group in groups], faults)
+    faults.check()
+    return Rows(data, covariates)
 
 
 def _without_marks(parts: list[BinaryData]) -> list[BinaryData]:
@@ -56,13 +45,16 @@ def _without_marks(parts: list[BinaryData]) -> list[BinaryData]:
     return [*map(blanked, parts)] if marks else parts
 
 
-def _check_names(tables: Sequence[BinaryData]) -> None:
+def _shared_names(tables: Sequence[BinaryData], faults: Faults) -> tuple[Hashable, ...]:
     each = [set(table.names) for table in tables]
     if odd := set.union(*each) - set.intersection(*each):
-        raise ValueError(
+        faults.add(
             f"the groups need the same columns; only {'some have' if each[2:] else 'one has'} "
             f"{listing(sorted(odd, key=str), 100)}. Rename them, or leave them out with --drop"
         )
+    if odd >= each[0]:
+        faults.check()
+    return tuple(name for name in tables[0].names if name not in odd)
 
 
 def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
@@ -73,65 +65,14 @@ def _in_order(data: BinaryData, names: tuple[Hashable, ...]) -> BinaryData:
     return replace(data, spins=data.spins[:, order], names=names, levels=levels, continuous=cut)
 
 
-def _recoded(data: BinaryData, parts: list[BinaryData], uniform: bool) -> BinaryData:
-    """Make 1 mean the same in every part, or refuse the columns in which that is not known."""
-    levels, unclear = [], []
-    for j, name in enumerate(data.names):
-        pairs = [(part.levels or ())[j] for part in parts]
-        if len(pairs[0]) > 2:
-            levels.append(pairs[0])
-            continue
-        columns = [_column(part.spins[:, j], pair) for part, pair in zip(parts, pairs, strict=True)]
-        full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
-        seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())
-        joint = Column(name, seen[:2], np.arange(len(seen[:2])))
-        shared = next(filter(is_rule, pairs), full[0] if full else choose_levels([joint])[0])
-        highs = [_high(column, pair, shared) for column, pair in zip(columns, pairs, strict=True)]
-        if None not in highs:
-            spins = [column.spins(high or ()) for column, high in zip(columns, highs, strict=True)]
-            data.spins[:, j] = np.concatenate(spins)
-        elif not uniform and not all(
-            name in part.stated or _says_no(pair) for part, pair in zip(parts, pairs, strict=True)
-        ):
-            unclear.append(f"{name!r} holds {shared} in one group, but {pairs[highs.index(None)]}")
-        levels.append(shared)
-    if unclear:
-        raise ValueError(
-            f"column {listing(unclear, 50, quote=False)} in another. If no value is 1 in one "
-            "group and 0 in another, list those that are 1 with --binarize COLUMN=VALUE,VALUE, or "
-            "give all one threshold. Otherwise recode the column in one of the files"
-        )
-    return replace(data, levels=tuple(levels))
-
-
-def _column(spins: Spins, levels: Levels) -> Column:
-    return Column(None, [levels[0], None, levels[1]], spins + 1)
-
-
-def _high(column: Column, own: Levels, shared: Levels) -> set[float | str] | None:
-    """Return the column's high keys under the `shared` levels, unless they merge its two values."""
-    high = high_keys(column, shared)
-    if high is None or (len(column.counts) == 2 and len(high) != 1):
-        return None
-    return None if is_rule(own) and high - {key_of(own[1])} else high
-
-
-def _says_no(levels: Levels) -> bool:
-    """Tell whether the low value means absent, as 0 and "never" do, but not the 1 of 1/2."""
-    low, high = map(key_of, levels)
-    if isinstance(low, float) or low is None or high is None:
-        return (low in (0, -1) and high in (1, None)) or (low == 0 and isinstance(high, str))
-    return not is_rule(levels) and lower_of(low, high) == low
-
-
-def _covariates(given: list[pd.DataFrame | None]) -> pd.DataFrame | None:
+def _covariates(given: list[pd.DataFrame | None], faults: Faults) -> pd.DataFrame | None:
     """Join the groups' covariates, with one spelling for each level."""
     frames = [frame for frame in given if frame is not None]
     if not frames:
         return None
     if len(frames) < len(given) or any(set(frame) != set(frames[0]) for frame in frames):
         raise ValueError("the groups need the same covariates")
-    _check_codings(frames)
+    _check_codings(frames, faults)
     joined = pd.concat(frames, ignore_index=True)
     for name in joined:
         if _are_numbers(frames, name) == {False}:
@@ -146,9 +87,8 @@ def _are_numbers(frames: list[pd.DataFrame], name: Hashable) -> set[bool]:
     return {pd.api.types.is_numeric_dtype(f[name]) for f in frames if f[name].notna().any()}
 
 
-def _check_codings(frames: list[pd.DataFrame]) -> None:
+def _check_codings(frames: list[pd.DataFrame], faults: Faults) -> None:
     """Refuse covariates of numbers here and labels there, or in which 1 means two things."""
-    faults = Faults()
     for name in (name for name in frames[0] if len(_are_numbers(frames, name)) > 1):
         cause = "holds numbers in one group and labels in another; code it in one way"
         faults.add(ColumnError(f"the covariate {name!r} {cause}", cause, name))
@@ -160,4 +100,3 @@ def _check_codings(frames: list[pd.DataFrame]) -> None:
             f"the groups code the covariates {listing(mixed, SAMPLE)} differently, as {first} and "
             f"{second}. Code them in one way, or if the values do differ, give them as labels"
         )
-    faults.check()

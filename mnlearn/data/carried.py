@@ -21,6 +21,7 @@ class Coding(dict[Hashable, Levels]):
 
     read: tuple[pd.Index, BinaryData] | None = None
     identifier: pd.Series | None = None  # that was left out, and repeats
+    split = False  # whether the file's values were to be split at a threshold
 
     def __deepcopy__(self, memo: object) -> "Coding":
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
@@ -30,35 +31,42 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
     """Return the columns that a table from `read_table` still holds as their codes.
 
     pandas keeps `attrs` through arithmetic, so a column that was reversed or binarised since then
-    loses its levels.
+    loses its levels, and a table to which 1 was added holds values again.
     """
     coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
     if not isinstance(coding, Mapping):
         return {}
     index, data = getattr(coding, "read", None) or (X.index, BinaryData(np.empty((0, 0), "b"), ()))
     rows, position = _rows_in(index, X), {name: j for j, name in enumerate(data.names)}
-    found, same = {}, set()
+    found, same, shifted = {}, set(), 0
     for name, cells in pd.DataFrame(X).items():  # which has no `attrs` to copy
         levels = tuple(coding.get(name, (0, 1)))
         if (codes := _codes(cells, len(levels))) is None:
             continue
-        found[name] = Variable(name, levels, codes)
+        found[name] = Variable(name, levels, codes, stated=name not in coding)
         if name not in position:
             continue
         whole = variable_at(data, position[name])
         then = whole if rows is None else whole.take(rows)
         if np.array_equal(codes, then.codes):
-            found[name] = then
+            varied = len(levels) > 2 or (0 in whole.codes and 1 in whole.codes)
+            found[name] = replace(then, varied=varied)
             same.add(name)
-        elif not _is_reversed(codes, then.codes, whole.codes, len(levels)):
+            continue
+        shifted += (
+            len(codes) == len(then.codes) and (codes - then.codes == 1)[then.codes >= 0].all()
+        )
+        if not _is_reversed(codes, then.codes, whole.codes, len(levels)):
             found[name] = replace(whole, codes=codes, measured=None)
         else:
-            found[name] = replace(found[name], levels=tuple(range(len(levels))))
+            found[name] = replace(found[name], levels=tuple(range(len(levels))), stated=True)
+    if 1 < shifted == len(found):
+        return {}
     ordered = {name for name, variable in found.items() if len(variable.levels) > 2}
     bits = {name for name in ordered - same if found[name].codes.max() < 2}
     aligned = len(X) == len(index) or any(found[name].codes.max() > 1 for name in same)
     if aligned or (bits == ordered and len(X) > MANY):
-        found |= {name: Variable(name, (0, 1), found[name].codes) for name in bits}
+        found |= {name: Variable(name, (0, 1), found[name].codes, stated=True) for name in bits}
     return {name: replace(each, levels=_marked(each.levels)) for name, each in found.items()}
 
 
@@ -106,7 +114,7 @@ def _is_reversed(
 
 def _rows_in(index: pd.Index, X: pd.DataFrame) -> NDArray[np.intp] | None:
     """Return the positions of the rows of `X`; None if they are all, or not all are found."""
-    if X.index.equals(index) or X.index.nlevels != index.nlevels:
+    if X.index.equals(index) or X.index.nlevels != index.nlevels or not index.is_unique:
         return None
     rows = index.get_indexer(X.index)
     return rows if (rows >= 0).all() else None
@@ -131,8 +139,9 @@ def clusters_of(X: Any) -> pd.Series | None:
         return identifier.set_axis(X.index) if X.index.equals(identifier.index) else None
     then = data.codes()[:, shared].clip(min=0)
     now = np.column_stack([typed[data.names[j]].codes for j in shared]).clip(min=0)
-    rows = identifier.index.get_indexer(X.index)
-    if (rows < 0).any() or 2 * (now == then[rows]).all(axis=0).sum() <= len(shared):
+    rows = _rows_in(identifier.index, X)
+    rows = np.arange(len(X)) if X.index.equals(identifier.index) else rows
+    if rows is None or 2 * (now == then[rows]).all(axis=0).sum() <= len(shared):
         rows = _occurrences(then).get_indexer(_occurrences(now))
     return identifier.iloc[rows].set_axis(X.index) if (rows >= 0).all() else None
 

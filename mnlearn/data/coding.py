@@ -19,7 +19,7 @@ from mnlearn.data.carried import Coding, as_read, typed_in
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import cells_of, require_numbers
 from mnlearn.data.labels import label_kind
-from mnlearn.data.levels import Column, listing
+from mnlearn.data.levels import Column, listing, threshold_levels
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.recoding import Form, by_levels
 from mnlearn.data.sum_scores import sum_scores
@@ -27,7 +27,7 @@ from mnlearn.data.thresholds import FEW
 from mnlearn.data.totals import total_rows
 from mnlearn.data.typist import Typist
 from mnlearn.data.typos import described
-from mnlearn.data.variables import Variable, coded_data
+from mnlearn.data.variables import Variable, coded_data, spins_of
 
 _READER = "These are options of read_table, which a learner takes the result of"
 _DROP = ". Drop it, or use read_table, which leaves it out"
@@ -57,13 +57,11 @@ def encode(
     if isinstance(X, BinaryData):
         data = replace(X, weights_are=None, evidence=None)
     elif binarize is not None:
-        table = _measurements(X) if isinstance(X, pd.DataFrame) else table
-        data = BinaryData(_threshold(table, binarize), names)
+        data = _split(X, table, names, binarize)
     elif levels is None:
         data = _by_own_values(X, table, names, weights)
     else:
-        form = form or ("array" if isinstance(X, np.ndarray) or sparse.issparse(X) else "table")
-        spins = _by_earlier(X, table, names, levels, continuous, form)
+        spins = _by_earlier(X, table, names, levels, continuous, form or _form_of(X))
         data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
     if weights is None:
         return data
@@ -257,6 +255,18 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
     return variables
 
 
+def _split(X: Any, table: Any, names: tuple[Hashable, ...], threshold: float) -> BinaryData:
+    """Split the cells, once. The levels name the threshold only where it met the file's numbers."""
+    spins = _threshold(_measurements(X) if isinstance(X, pd.DataFrame) else table, threshold)
+    levels, typed = [threshold_levels(threshold)] * len(names), typed_in(X)
+    for j, own in ((j, typed[name]) for j, name in enumerate(names) if name in typed):
+        if own.levels == levels[j]:
+            spins[:, j] = spins_of(own.codes)
+        elif own.levels != tuple(range(len(own.levels))):
+            levels[j] = (0, 1)
+    return BinaryData(spins, names, None, tuple(levels))
+
+
 def _threshold(table: Any, threshold: float) -> Spins:
     from sklearn.utils import check_array
 
@@ -296,6 +306,13 @@ def _by_own_values(
         )
     read = getattr(X.attrs.get("coding"), "read", None) if framed else None
     return replace(coded_data(variables), unlisted=read[1].unlisted if read else 0.0)
+
+
+def _form_of(X: Any) -> Form:
+    if isinstance(X, np.ndarray) or sparse.issparse(X):
+        return "array"
+    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+    return "values" if getattr(coding, "split", False) and typed_in(X) else "table"
 
 
 def _by_earlier(

@@ -396,10 +396,23 @@ def group_level(labels: Sequence[object]) -> object:
     return labels[0] if labels else None
 
 
+def is_threshold(levels: Levels) -> bool:
+    """Tell whether the levels are the two sides of a threshold."""
+    return bool(_THRESHOLD.fullmatch("{} {}".format(*levels)))
+
+
 def is_rule(levels: Levels) -> bool:
     """Tell whether the levels may stand for a threshold, or for groups of values."""
     text = "{} {}".format(*levels)
-    return bool(_THRESHOLD.fullmatch(text)) or " or " in text or " other values" in text
+    return is_threshold(levels) or " or " in text or " other values" in text
+
+
+def says_no(levels: Levels) -> bool:
+    """Tell whether the low value means absent, as 0 and "never" do, but not the 1 of 1/2."""
+    low, high = map(key_of, levels)
+    if isinstance(low, float) or low is None or high is None:
+        return (low in (0, -1) and high in (1, None)) or (low == 0 and isinstance(high, str))
+    return not is_rule(levels) and lower_of(low, high) == low
 
 
 def _high_by_rule(keys: set[Key], levels: Levels) -> set[Key] | None:

@@ -27,7 +27,7 @@ def encode_rows(
     levels = levels or ((0, 1),) * len(names)
     if isinstance(X, BinaryData):
         sample_weight = X.weights if sample_weight is None else sample_weight
-        X, form = coded_frame(X), "codes"
+        X = coded_frame(X)
     rows = _aligned(X, names)
     return encode(rows, sample_weight, levels=levels, continuous=continuous, form=form)
 

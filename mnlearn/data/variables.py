@@ -24,6 +24,7 @@ class Variable:
     stated: bool = False  # whether the user chose the order
     continuous: bool = False
     measured: Floats | None = None  # the numbers that were cut, while they are known
+    varied: bool = True  # in the table as it was read; else its other level is a guess
 
     def take(self, rows: Indices) -> "Variable":
         """Return these rows, with the same levels."""

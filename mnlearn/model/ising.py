@@ -13,6 +13,7 @@ from scipy import sparse
 from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.types import Counts, File, Floats, Indices, Spins
 from mnlearn.data import BinaryData
+from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import coded_frame
 from mnlearn.data.rows import encode_rows
 from mnlearn.data.variables import spins_of
@@ -356,4 +357,5 @@ class IsingModel(Exports):
     def _frame(self, X: Any, data: BinaryData) -> pd.DataFrame:
         """Return the rows of `X` as a table that carries its coding."""
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return coded_frame(replace(data, names=self.names), index)
+        people = None if (found := clusters_of(X)) is None else found.to_frame()
+        return coded_frame(replace(data, names=self.names), index, people)

@@ -76,10 +76,12 @@ def read_table(
     ValueError : where the table is ambiguous, naming the column, the line and the value.
     """
     keywords = dict(locals())
-    table = load_table(keywords.pop("source"), TableOptions(**keywords))
+    options = TableOptions(**{key: value for key, value in keywords.items() if key != "source"})
+    table = load_table(source, options)
     for notice in table.notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
     frame = coded_frame(table.data, table.persons, table.aside.get("identifier"))
+    frame.attrs["coding"].split = None in options.rules
     frame.attrs["notices"] = table.notices
     return frame
 

@@ -56,12 +56,13 @@ def test_a_model_takes_each_row_of_its_own_sample(case):
     assert np.array_equal(model.impute(pd.DataFrame(sample, columns=row.columns)), sample)
 
 
-def test_a_read_row_that_nothing_split_is_in_doubt_too():
+@pytest.mark.parametrize("rows", [2, 60])
+def test_read_rows_that_nothing_split_follow_the_threshold_that_was_given(rows):
     model = BayesianIsing().fit(read_table(STEPS, binarize=1)).model_
-    rows = pd.DataFrame([[0, 1, 1, 0], [1, 0, 0, 1]], columns=STEPS.columns)
+    mild = STEPS[:rows].clip(upper=1)
+    assert not model.impute(read_table(mild, binarize=1)).to_numpy().any()
     with pytest.raises(ValueError, match="fit both"):
-        model.impute(read_table(rows, binarize=1))
-    assert not model.coded(read_table(rows, binarize=1), "values").to_numpy().any()
+        model.impute(read_table(mild[:2]))
 
 
 def test_imputed_rows_stay_codes_for_a_model_of_raw_values():
@@ -70,3 +71,80 @@ def test_imputed_rows_stay_codes_for_a_model_of_raw_values():
         filled = model.impute(pd.DataFrame([[2, 3, np.nan, 4]], columns=STEPS.columns))
     assert filled.iloc[0].tolist() == [1, 2, 2, 3]
     assert model.impute(filled).equals(filled)
+
+
+PEOPLE = (
+    (STEPS[list("ab")] > 1)
+    .astype(int)
+    .assign(sex=1 + (STEPS["c"] > 1), arm=np.where(STEPS["d"] > 1, "placebo", "drug"))
+)
+
+
+@pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+@pytest.mark.parametrize("fitted", [{}, {"binarize": {"arm": ["drug"], "sex": [1], "a": [0]}}])
+@pytest.mark.parametrize("which", ["sex == 1", "sex == 2", "arm == 'drug'", "a == 1", "a < 2"])
+def test_read_rows_count_by_their_values_whichever_they_show(fitted, which):
+    table = read_table(PEOPLE, **fitted)
+    model, rows = BayesianIsing().fit(table).model_, PEOPLE.query(which).index
+    for some in (rows, rows[:1], rows[:3]):
+        assert np.array_equal(model.impute(read_table(PEOPLE.loc[some])), table.loc[some])
+
+
+@pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+def test_other_words_count_only_where_both_say_no():
+    def worded(low, high):
+        return read_table(PEOPLE.assign(a=np.where(PEOPLE["a"], high, low)))
+
+    model = BayesianIsing().fit(worded("no", "yes")).model_
+    assert np.array_equal(model.impute(worded("absent", "present")), worded("no", "yes"))
+    with pytest.raises(ValueError, match="'a' was coded as 'no' and 'yes'"):
+        model.impute(worded("well", "sick"))
+
+
+def test_rows_that_were_split_at_another_median_are_refused():
+    model = BayesianIsing().fit(read_table(STEPS, binarize="median")).model_
+    severe = STEPS[STEPS.sum(axis=1) > 10]
+    with pytest.raises(ValueError, match=r"split into '<= 3'.*without binarize"):
+        model.impute(read_table(severe, binarize="median"))
+    assert np.array_equal(model.impute(read_table(severe)), severe > 2)
+
+
+@pytest.mark.parametrize("rows", [20, 50, 200])
+def test_a_sample_comes_back_through_the_reader(rows):
+    ages = np.random.default_rng(1).integers(18, 80, len(STEPS))
+    model = BayesianIsing().fit(read_table((STEPS + 1).assign(age=ages))).model_
+    sample = pd.DataFrame(model.sample(rows, seed=rows), columns=model.names)
+    assert np.array_equal(model.impute(read_table(sample)), sample)
+
+
+def test_codes_may_be_edited_or_turned_back_into_values():
+    model = BayesianIsing().fit(STEPS + 1).model_
+    row = model.coded(pd.DataFrame([[2, 3, 1, 2]], columns=STEPS.columns), "values")
+    assert model.impute(row.assign(a=2)).iloc[0].tolist() == [2, 2, 0, 1]
+    assert model.coded(row + 1, "values").equals(row)
+
+
+def test_a_learner_s_threshold_reaches_its_model_and_splits_once():
+    learner = BayesianIsing(binarize=1).fit(STEPS)
+    filled, couplings = learner.model_.impute(STEPS), learner.couplings_
+    assert np.array_equal(filled, STEPS > 1)
+    assert learner.score(filled) == learner.score(STEPS)
+    assert np.array_equal(learner.fit(filled).couplings_, couplings)
+
+
+@pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+def test_imputed_rows_keep_their_people():
+    rng = np.random.default_rng(2)
+    own = rng.normal(size=(60, 6)).repeat(8, axis=0) * 2 + rng.normal(size=(480, 6))
+    visits = pd.DataFrame(1.0 * (own > 0)).add_prefix("q").mask(rng.random(own.shape) < 0.05)
+    table = read_table(visits.assign(patient_id=np.arange(480) // 8))
+    filled = BayesianIsing().fit(table).model_.impute(table)
+    assert len(set(BayesianIsing().fit(filled).evidence_.clusters)) == 60
+
+
+def test_imputed_rows_may_repeat_their_index():
+    model = BayesianIsing().fit(STEPS).model_
+    filled = model.impute(pd.concat([STEPS, STEPS]).rename_axis("id"))
+    for rows in (filled[:50], filled.reset_index(drop=True), filled[::-1]):
+        assert np.array_equal(model.impute(rows), rows)
+        assert BayesianIsing().fit(rows).model_.levels == model.levels

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from mnlearn import read_table
+from mnlearn.analysis.groups import pool
+from mnlearn.analysis.resampling import Rows
 from mnlearn.data.coding import encode
-from mnlearn.data.recoding import with_one_coding
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
@@ -96,7 +97,7 @@ def test_rare_twos_are_no_sums_of_ones(seed):
 def test_a_rating_that_is_constant_in_one_group_beside_ticks_joins_the_others_scale():
     table = pd.DataFrame(np.where(BITS, "x", ""), columns=ITEMS).assign(sex=[*"FM"] * 30)
     groups = [encode(read_table(table.assign(pain=pain))) for pain in (np.arange(60) % 4, 0)]
-    assert [group.levels[-1] for group in with_one_coding(groups)] == [(0, 1, 2, 3)] * 2
+    assert pool([Rows(group, None) for group in groups]).data.levels[-1] == (0, 1, 2, 3)
 
 
 def test_boxes_that_hold_their_options_numbers_are_not_taken_for_gappy_constants():
