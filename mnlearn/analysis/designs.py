@@ -25,6 +25,7 @@ from mnlearn.analysis.resampling import (
 from mnlearn.common.types import Counts, Indices, Mask
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.evidence import Evidence, Selection, WeightKind
+from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.weights import weighed
 from mnlearn.learners.evidence import cluster_labels, heeds_rows
 from mnlearn.learners.sum_score import scored
@@ -82,8 +83,7 @@ def design_of(
 ) -> PermutationDesign:
     """Pool the tables, and choose what may be exchanged between them."""
     weights = _for_each(sample_weight, "sample_weight", tables)
-    extras = zip(tables.values(), weights, _for_each(covariates, "covariates", tables), strict=True)
-    parts = [prepare_rows(X, learner, weight, terms) for X, weight, terms in extras]
+    parts = _prepared(tables, learner, weights, _for_each(covariates, "covariates", tables))
     rows, sizes = _weighed_alike(parts, weights_are), [len(part.data.spins) for part in parts]
     group = np.repeat(np.arange(len(sizes)), sizes)
     overlap.check_answered(rows.data, group, list(tables))
@@ -118,6 +118,20 @@ def design_of(
     regroup = partial(Regrouping, replace(Cases.of(rows), clusters=units), group, singly, barred)
     regrouping, spared = overlap.freed(regroup, rows) if adjust else (regroup(()), [])
     return PermutationDesign(regrouping, kind, evidence, spared)
+
+
+def _prepared(
+    tables: dict[Hashable, Any], learner: Any, weights: Sequence[Any], covariates: Sequence[Any]
+) -> list[Rows]:
+    """Code each group's table, or refuse with the faults of all."""
+    parts, faults = [], Faults()
+    for (label, X), weight, terms in zip(tables.items(), weights, covariates, strict=True):
+        try:
+            parts.append(prepare_rows(X, learner, weight, terms))
+        except ValueError as error:
+            faults.add(ColumnError(f"group {label!r}: {error}", str(error), label))
+    faults.check()
+    return parts
 
 
 def same_people(labels: Sequence[pd.Series]) -> bool:

@@ -1,16 +1,16 @@
 """What an empty cell means: a missing value, or a box that was not ticked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
 
+from mnlearn.data.faults import argument
 from mnlearn.data.kinds import is_numeric
 from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.thresholds import FEW, MANY, MOST, SAMPLE, STEEP, is_most, is_rare
-from mnlearn.data.typos import for_columns
 from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SURE = 3  # standard errors
@@ -92,8 +92,17 @@ def may_be_an_answer(key: Key) -> bool:
     return isinstance(key, float) or (is_yes_or_no(key) and key != "checked")
 
 
-def refusal(columns: Sequence[Column], unclear: list[Column], groups: Column | None) -> str | None:
-    """Name the `unclear` ticks, and all other columns that may leave out their zeros."""
+def refusal(
+    columns: Sequence[Column],
+    ticked: Sequence[Column],
+    unclear: Sequence[Column],
+    groups: Column | None,
+    gapped: Collection[Hashable],
+) -> str | None:
+    """Name the `unclear` ticks, and all other columns that may leave out their zeros.
+
+    The advice spares the other `ticked` columns, and those `gapped` beside several values.
+    """
     gappy = [c for c in columns if c.counts and not is_most(c.counts.total(), len(c.codes))]
     mixed = [c for c in gappy if len(c.counts) > 1 and c.empty and _are_mostly_ticks(c)]
     counted = list(filter(is_numeric, gappy))
@@ -107,21 +116,22 @@ def refusal(columns: Sequence[Column], unclear: list[Column], groups: Column | N
         "hold several marks and empty cells": mixed,
         "hold numbers and gaps, but almost never 0 (write 0 for any dash)": counted,
     }
-    if not (named := dict.fromkeys(column.name for own in causes.values() for column in own)):
+    kin = columns if counted else [c for c in gappy if unclear and c.counts.keys() == {0, 1}]
+    alike = [c for c in kin if c.empty and is_numeric(c) and is_rare(c.counts[0], len(c.codes))]
+    if not (names := dict.fromkeys(c.name for own in (*causes.values(), alike) for c in own)):
         return None
-    others = (column for column in columns if column.name not in named)
-    spared = any(c.empty and not is_rare(c.counts[0], len(c.codes)) for c in others)  # real gaps
-    flags = [f"--blank {for_columns(named, '0') if spared else 0}", *map(_all_marks, mixed)]
+    zero = argument(names if set(gapped) - {*names} else (), [0])
+    gap = argument(names if any(column.name not in names for column in ticked) else (), ["NA"])
     found = (f"{listing((c.name for c in v), SAMPLE)} {cause}" for cause, v in causes.items() if v)
     return (
-        f"{'; '.join(found)}. If an empty cell means absent, use {' '.join(flags)}; if it is "
-        "missing, --blank NA"
+        f"{'; '.join(found)}. If an empty cell means absent, use --blank {zero}"
+        f"{''.join(map(_all_marks, mixed))}; if it is missing, --blank {gap}"
     )
 
 
 def _all_marks(column: Column) -> str:
     marks = (column.spelling({key}) for key in column.counts if key != 0 and not is_low(key))
-    return f"--binarize {for_columns([column.name], ','.join(map(str, marks)))}"
+    return f" --binarize {argument([column.name], marks)}"
 
 
 def _are_mostly_ticks(column: Column) -> bool:

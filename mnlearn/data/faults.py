@@ -1,5 +1,6 @@
 """What keeps a table from being read, gathered so that one refusal names every column."""
 
+import shlex
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -40,6 +41,13 @@ class Faults:
         if found := self._by_cause.values():
             each = (f"{own[0]}{_likewise(error.mention for error in own)}" for own in found)
             raise ValueError(". Also, ".join(each))
+
+
+def argument(names: Iterable[object] = (), values: Iterable[object] = ()) -> str:
+    """Return NAMES, VALUES or NAMES=VALUES as a flag takes them in a shell."""
+    patterns = [str(name) for name in names]
+    patterns = [name.replace(",", "?") for name in patterns] if patterns[1:] else patterns
+    return shlex.quote("=".join(filter(None, (",".join(patterns), ",".join(map(str, values))))))
 
 
 def _likewise(mentions: Iterable[str]) -> str:

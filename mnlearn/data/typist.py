@@ -1,6 +1,7 @@
 """Decide once what the cells of a table mean, for a file and for a table in memory alike."""
 
 import shlex
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Literal
 
@@ -11,6 +12,7 @@ from mnlearn.data.faults import Faults
 from mnlearn.data.kinds import graded, variable_of
 from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
 from mnlearn.data.strays import Strays
+from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.trends import is_rated, turning_ends
 from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import Variable
@@ -44,20 +46,23 @@ class Typist:
         self.columns: list[Column] = []  # whose levels are still open
         self.groups: Column | None = None  # whose rows may each be coded in their own way
         self.faults = faults or Faults()
+        self.holders: typos.Holders = Counter()
         self.notices, self.missing, self.valid, self._blank = notices, missing, valid, blank
         self._settled: list[Variable] = []  # by the user, or by an earlier reading
         self._rated: list[Column] = []  # with the few numbers of a scale
-        self._aside: list[Column] = []
         self._doubts: list[Doubt] = []
         self._unanswered: dict[Hashable, list[object]] = {}
         self._holed: list[Hashable] = []  # by a code of `missing` amid their numbers
         self._only_ones: list[Column] = []  # and empty cells, once they were split
         self._gaps: list[float] = []  # the shares of empty cells beside two values or more
+        self._gapped: list[Hashable] = []  # the variables that have such cells
 
     def answered(self, column: Column, missing: Collection[Key | None] | None = None) -> Column:
         """Return the column with its codes and labels for no answer marked as missing."""
-        if missing is None and self._inside(column):
-            self._holed.append(column.name)
+        if missing is None:
+            self._holed += [column.name] * bool(self._inside(column))
+            self._gapped += [column.name] * (len(column.counts) > 1 and column.empty > 0)
+            self._count(column)
         column = column.with_valid(self.valid)
         column = column.without(self.missing if missing is None else missing)
         found, doubtful = no_answers(column, self.valid)
@@ -103,12 +108,18 @@ class Typist:
             signed = column.labels and len(column.counts) > 2 and min(column.points, default=0) < 0
             with self.faults.kept():
                 self.strays.look(column if signed else column.labelled(), role)
-            self._aside.append(column)
+            self._count(column)
             self._doubts += typos.words_among_numbers(column, self.valid)
         if role == "aside" and blanks.is_marked(column) and not column.typed:
             self.notices.append(f"the empty cells of {column.name!r} are its second value")
             return column.filled(0 if self._blank is None else self._blank)
         return column
+
+    def _count(self, column: Column) -> None:
+        """Note a column's values, less the many decimals of a measurement."""
+        if self.holders is not None:
+            keys, many = column.counts.keys(), len(column.counts) > SAMPLE
+            self.holders.update(filter(float.is_integer, column.points) if many else keys)
 
     def _inside(self, column: Column) -> set[Key]:
         """Return the codes of `missing` that the column holds between two numbers in use."""
@@ -130,13 +141,13 @@ class Typist:
         bits = [c for c in self.columns if len(c.counts) == 2 and is_rated(c)] if rated else []
         doubts += turning_ends(rated, [c for c in bits if c.name not in doubted], self.valid)
         if lost := [d for d in doubts if len(d.values) < (spared or {}).get(d.name, 0)]:
-            self.notices.append(typos.described(lost))
+            self.notices.append(typos.described(lost, holders=self.holders))
         self._read_blanks()
         pairs = list(filter(is_binary, self.columns))
         longer = [column for column in self.columns if not is_binary(column)]
         sizes = [2] * len(pairs) + [len(variable.levels) for variable in self._settled]
         doubts = [doubt for doubt in doubts if doubt not in lost]
-        self.faults.add(*typos.faults(longer, sizes, doubts, self.valid, self._aside))
+        self.faults.add(*typos.faults(longer, sizes, doubts, self.valid, self.holders))
         self.faults.check()
         if gone := self._unanswered:
             values = dict.fromkeys(value for values in gone.values() for value in values)
@@ -172,7 +183,7 @@ class Typist:
             or column in self._only_ones
             or blanks.may_be_an_answer(*column.counts)
         ]
-        if fault := blanks.refusal(self.columns, unclear, self.groups):
+        if fault := blanks.refusal(self.columns, ticks, unclear, self.groups, self._gapped):
             self.faults.add(fault)
         elif names := dict.fromkeys(column.name for column in ticks):
             self.columns = [c.filled(0) if c.name in names else c for c in self.columns]

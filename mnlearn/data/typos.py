@@ -4,12 +4,12 @@ import heapq
 import math
 import re
 import shlex
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
-from mnlearn.data.faults import ColumnError
+from mnlearn.data.faults import ColumnError, argument
 from mnlearn.data.kinds import has_order, is_numeric
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.thresholds import SAMPLE, is_rare
@@ -26,6 +26,8 @@ from mnlearn.data.wordings import (
 )
 
 _MOST_TYPOS = 3  # different ones in a column
+
+Holders = Counter[Key | None] | None  # how many columns hold each value, if all are known
 
 
 class Doubt(NamedTuple):
@@ -49,24 +51,26 @@ class Doubt(NamedTuple):
         return cls(column.name, [column.spelling({key}) for key in keys], clause)
 
 
-def described(doubts: Sequence[Doubt], remedy: str = "", columns: Sequence[Column] = ()) -> str:
-    """Name the values and all their columns, and then the `remedy`, or else the two options.
-
-    The advice spares those of the table's `columns` in which such a value is an ordinary one.
-    """
+def described(doubts: Sequence[Doubt], remedy: str = "", holders: Holders = None) -> str:
+    """Name the values and all their columns, and then the `remedy`, or else the two options."""
     values = list(dict.fromkeys(value for doubt in doubts for value in doubt.values))
-    words, keys = ",".join(map(str, values)), set(map(key_of, values))
-    names = dict.fromkeys(doubt.name for doubt in doubts)
-    spared = any(keys & c.counts.keys() for c in columns if c.name not in names)
-    codes, words = for_columns(names, words) if spared else shlex.quote(words), shlex.quote(words)
-    remedy = remedy or f"If so, use --missing={codes}; if not, --valid={words}, or correct a typo"
+    names, valid = dict.fromkeys(doubt.name for doubt in doubts), argument(values=values)
+    options = f"If so, use {_missing(doubts, holders)}; if not, --valid={valid}, or correct a typo"
     doubted = f"{listing(values)} may mark a missing value in {listing(names, SAMPLE)}"
-    return f"{doubts[0].clause}. {doubted}. {remedy}"
+    return f"{doubts[0].clause}. {doubted}. {remedy or options}"
 
 
-def for_columns(names: Iterable[object], values: str) -> str:
-    """Return the argument of a flag that gives values to these columns alone."""
-    return shlex.quote(",".join(str(name).replace(",", "?") for name in names) + f"={values}")
+def _missing(doubts: Sequence[Doubt], holders: Holders) -> str:
+    """Return the flags that make gaps of the doubted values, but in no other column."""
+    own, names = defaultdict[object, dict[object, None]](dict), defaultdict(list)
+    for doubt in doubts:
+        own[doubt.name] |= dict.fromkeys(doubt.values)
+    doubting = Counter(value for values in own.values() for value in values)
+    if holders and all(holders[key_of(value)] == count for value, count in doubting.items()):
+        return f"--missing={argument(values=doubting)}"
+    for name, values in own.items():
+        names[tuple(values)].append(name)
+    return " ".join(f"--missing={argument(each, values)}" for values, each in names.items())
 
 
 def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[Doubt]:
@@ -109,25 +113,37 @@ def faults(
     sizes: list[int],
     doubts: list[Doubt],
     valid: Collection[Key | None],
-    aside: Sequence[Column],
+    holders: Holders,
 ) -> Iterator[ColumnError | str]:
     """Word the earlier `doubts`, and all that keeps columns of many values from being variables.
 
-    `sizes` are the numbers of levels of the table's other variables; those `aside` are none.
+    `sizes` are the numbers of levels of the table's other variables.
     """
-    doubted, whole = {doubt.name for doubt in doubts}, [*columns, *aside]
-    columns, binary = [column for column in columns if column.name not in doubted], sizes.count(2)
-    slips = len(sizes) == binary and len(columns) <= max(binary, 1) and all(map(_third, columns))
-    for column in (column for column in columns if not column.ordered):
-        odd = _third(column) if slips else _odd_values(column)
+    doubted, binary = {doubt.name for doubt in doubts}, sizes.count(2)
+    sure = [column for column in columns if column.name not in doubted]
+    others = (c for c in columns if c.name in doubted and c.words)  # which may have typos as well
+    rest = (
+        c.without({key_of(v) for d in doubts if d.name == c.name for v in d.values}) for c in others
+    )
+    worded = [column for column in rest if column.words and not is_binary(column)]
+    slips = len(sizes) == binary and len(sure) <= max(binary, 1) and all(map(_third, sure))
+    misspelt, unordered = {}, []
+    for column in (column for column in sure + worded if not column.ordered):
+        odd = _third(column) if slips and column in sure else _odd_values(column)
         if is_numeric(column):
             doubts = doubts + [Doubt.of(column, sorted(o)) for o in [odd - set(valid)] if o]
         elif odd:
-            yield _misspelt(column, odd)
+            misspelt[column] = sorted(odd, key=str)
         elif not has_order(column):
-            yield _unordered(column, binary > 1 and len(columns) > 1)
+            unordered.append(column)
+    few = [Doubt.of(column, odd) for column, odd in misspelt.items() if len(odd) <= _MOST_TYPOS]
+    flags = _missing(few, holders)
+    yield from (_misspelt(column, odd, flags) for column, odd in misspelt.items())
+    if unordered:
+        message = _unordered(unordered, binary)
+        yield from (ColumnError(message, name=column.name) for column in unordered)
     if doubts:
-        yield described(doubts, columns=whole)
+        yield described(doubts, holders=holders)
 
 
 def _odd_values(column: Column) -> set[Key]:
@@ -168,28 +184,28 @@ def _are_rare(column: Column, keys: Collection[Key]) -> bool:
     return len(keys) <= _MOST_TYPOS and is_rare(cells, column.counts.total())
 
 
-def _misspelt(column: Column, odd: set[Key]) -> ColumnError:
-    doubt = Doubt.of(column, sorted(odd, key=str))
-    words = shlex.quote(",".join(map(str, doubt.values)))
-    advice = f"Correct it, or if it marks a missing value use --missing={words}"
+def _misspelt(column: Column, odd: list[Key], flags: str) -> ColumnError:
+    cause = advice = f"Correct it, or if it marks a missing value use {flags}"
     if len(odd) > _MOST_TYPOS:
-        advice = f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
+        cause = advice = (
+            f"Write all {len(odd):,} such values as plain numbers, or --drop the column"
+        )
     elif len(column.counts) <= MOST_POINTS:
         advice += f"; if it is a level, list all from low to high: {_order_flag(column)}"
-    return ColumnError(f"{doubt.clause}. {advice}", "misspelt", column.name, column.first(odd))
+    message = f"{Doubt.of(column, odd).clause}. {advice}"
+    return ColumnError(message, cause, column.name, column.first(odd))
 
 
-def _unordered(column: Column, among_others: bool) -> ColumnError:
-    name = shlex.quote(str(column.name))
+def _unordered(columns: Sequence[Column], binary: int) -> str:
+    column, names = columns[0], argument(column.name for column in columns)
     values = listing((column.spelling({key}) for key in list(column.counts)[:8]), 8)
-    others = "; --most-levels 2 keeps only the binary columns" * among_others
-    message = (
+    others = "; --most-levels 2 keeps only the binary columns" * (binary > 1 and len(columns) > 1)
+    return (
         f"column {column.name!r} has {len(column.counts):,} values in no known order "
         f"({values}{', ...' * (len(column.counts) > 8)}). If they have one, list them from low to "
-        f"high: {_order_flag(column)}. If not, adjust for it with --covariates {name}; or if "
-        f"it names people, use --cluster {name}; or --drop {name}{others}"
+        f"high: {_order_flag(column)}. If not, adjust for it with --covariates {names}; or if "
+        f"it names people, use --cluster {argument([column.name])}; or --drop {names}{others}"
     )
-    return ColumnError(message, "unordered", column.name)
 
 
 def _order_flag(column: Column) -> str:

@@ -17,7 +17,8 @@ from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import as_read, clusters_of
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.assembly import Table
-from mnlearn.data.tables.options import by_pattern, find_columns
+from mnlearn.data.tables.gaps import check_named
+from mnlearn.data.tables.options import find_columns
 from mnlearn.data.tables.read import load_table
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
@@ -75,8 +76,7 @@ def read_datasets(
         raise ValueError(". Also, ".join(dict.fromkeys(faults)))
     offered = [*dict.fromkeys(name for table in tables for name in table.offered)]
     find_columns(reading.drop, offered, "to drop")
-    for flag in "missing", "blank":
-        find_columns(by_pattern(getattr(reading, flag)).keys() - {None}, offered, f"for --{flag}")
+    check_named(reading, offered)
     kept: dict[Hashable, list[Any]] = {}
     for table in tables:
         kept |= {n: [*dict.fromkeys(kept.get(n, []) + found)] for n, found in table.kept.items()}

@@ -1,7 +1,6 @@
 """Cells that list several ticked options."""
 
 import re
-import shlex
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -88,26 +87,18 @@ def with_split(source: Source, options: TableOptions, notices: list[str]) -> Sou
     return replace(source, headers=names, load=load, row_labels=labels, wholes=wholes)
 
 
-def split_advice(column: Column) -> str | None:
-    """Say how to read the column, if its cells look like lists of ticked options."""
-    texts = [value for value in column.values[:SAMPLE] if isinstance(value, str) and value.strip()]
+def longest_list(column: Column) -> list[str] | None:
+    """Return the options of one cell, if the column's cells look like lists of ticked options."""
+    cells = zip(column.values[:SAMPLE], column.keys, strict=False)
+    texts = [value for value, key in cells if isinstance(value, str) and key is not None]
+    texts = [text for text in texts if not (text.lstrip("-").isdecimal() and is_code(int(text)))]
     lists = _words(texts, 2) or _parts(texts)
     longest = max(lists, key=len, default=[])
     decimals = not column.words and not _are_pairs(lists)
     parts = Counter(chain.from_iterable(lists))
     recurring = sum(count for count in parts.values() if count > 1)
-    if (
-        decimals
-        or len(longest) < 2
-        or not lengths_vary(lists)
-        or not is_most(recurring, parts.total())
-    ):
-        return None  # options recur, and free text does not
-    name = shlex.quote(str(column.name))
-    return (
-        f"the cells of column {column.name!r} list several options, such as {listing(longest, 4)}. "
-        f"Give each option a column with --split {name}, or drop it with --drop {name}"
-    )
+    recur = is_most(recurring, parts.total())  # as options do, and free text does not
+    return longest if longest[1:] and recur and not decimals and lengths_vary(lists) else None
 
 
 def _are_pairs(lists: Sequence[Sequence[str]]) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from mnlearn.data.binary import DataWarning
 from mnlearn.data.coding import coded_frame
 from mnlearn.data.tables.assembly import Table, assemble
-from mnlearn.data.tables.gaps import with_own_gaps
+from mnlearn.data.tables.gaps import check_named, with_own_gaps
 from mnlearn.data.tables.lists import with_split
 from mnlearn.data.tables.long import widened
 from mnlearn.data.tables.options import TableOptions
@@ -98,6 +98,10 @@ def load_table(origin: Any, options: TableOptions) -> Table:
                 source = widened(source, options, notices)
             if options.split is not None:
                 source = with_split(source, options, notices)
+            if options.reshaped:
+                source = with_own_gaps(source, options, stored)
+            if not options.several:
+                check_named(options, [*stored, *source.names] if options.reshaped else stored)
             table = assemble(source, options, notices)
             return table._replace(offered=[*stored, *table.offered])
     except ValueError as error:

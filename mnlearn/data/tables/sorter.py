@@ -12,13 +12,13 @@ import numpy as np
 from mnlearn.common.types import Floats, Mask
 from mnlearn.common.wording import counted
 from mnlearn.data import blanks, kinds, labels
-from mnlearn.data.faults import ColumnError
+from mnlearn.data.faults import ColumnError, argument
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.sum_scores import ROWS, WIDEST, sum_scores
 from mnlearn.data.tables import declined, exports, long
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.dropouts import without_unseen
-from mnlearn.data.tables.lists import split_advice
+from mnlearn.data.tables.lists import longest_list
 from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_columns
 from mnlearn.data.thresholds import FEW, SAMPLE
 from mnlearn.data.typist import Typist
@@ -46,6 +46,8 @@ class Sorter:
         lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
         valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
         self._typist = Typist(notices, options.gaps, valid, options.filler, source.faults)
+        if options.several:  # another file may hold any value
+            self._typist.holders = None
         self.identifiers: list[Column] = []
         self._left_out: dict[str, list[Hashable]] = defaultdict(list)  # by the reason
         self._excess: dict[Hashable, float] = {}  # the values of a column beyond `most_levels`
@@ -66,13 +68,17 @@ class Sorter:
         if columns[1:]:
             raise ValueError(f"--weights takes one column, not {listing(c.name for c in columns)}")
         column = self._typist.aside(columns[0], "weights")
-        kinds.require_numbers(column, "to give weights")
+        with self._typist.faults.kept():
+            kinds.require_numbers(column, "to give weights")
         weights = column.filled(np.inf).numbers()
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
+            remedy = f"; --blank {argument([column.name], ['NA'])} leaves out rows with none"
             self._typist.faults.add(
                 f"weights must be numbers from 0 up, but in column {column.name!r} "
                 f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
+                + remedy
+                * bool(column.empty)
             )
             return None
         if lacking := int(np.isnan(weights).sum()):
@@ -199,11 +205,15 @@ class Sorter:
         faulty = [c for c in columns if not is_binary(c) and not kinds.has_order(c)]
         commas = (c for c in columns if any("," in str(value) for value in c.values[:FEW]))
         suspects = [*self._left_text, *faulty, *filter(kinds.is_numeric, commas)]
-        if lists := {c: advice for c in suspects if (advice := split_advice(c))}:
+        if lists := {c: example for c in suspects if (example := longest_list(c))}:
             self._typist.columns = [column for column in columns if column not in lists]
-            self._typist.faults.add(
-                *(ColumnError(text, "lists", c.name) for c, text in lists.items())
+            (first, example), names = next(iter(lists.items())), argument(c.name for c in lists)
+            message = (
+                f"the cells of column {first.name!r} list several options, such as "
+                f"{listing(example, 4)}. Give each option a column with --split {names}, or drop "
+                f"it with --drop {names}"
             )
+            self._typist.faults.add(*(ColumnError(message, name=column.name) for column in lists))
             return
         bits = all(is_binary(column) and kinds.is_numeric(column) for column in columns)
         suspect = self._seen and (not bits or self._left_out[_LABELS])

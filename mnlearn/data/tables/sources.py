@@ -107,6 +107,8 @@ def file_rows(
 ) -> list[Row]:
     """Return the rows of a small text file or workbook as they stand, less the blank ones."""
     with open(os.path.expanduser(path), "rb") as stream:
+        if _starts(stream, b"|".join([*_LABELLED, b"PAR1"])):
+            raise ValueError("save this table as text, such as CSV, or as a workbook")
         said = [] if notices is None else notices
         rows, _ = _rows(*_unpacked(stream), options or TableOptions(), said)
         return [(line, [*map(str.strip, row)]) for line, row in rows if "".join(row).strip()]

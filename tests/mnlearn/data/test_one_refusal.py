@@ -1,5 +1,6 @@
 """One refusal names every offending column, whatever their faults and the options."""
 
+import argparse
 import re
 import shlex
 
@@ -11,6 +12,10 @@ import mnlearn
 from mnlearn import read_table
 from mnlearn.analysis import compare
 from mnlearn.cli import main
+from mnlearn.cli.keywords import keywords
+from mnlearn.cli.options import add_table_options
+from mnlearn.study.datasets import read_datasets
+from mnlearn.study.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
 
@@ -101,3 +106,85 @@ def test_columns_that_groups_word_differently():
         RATINGS.assign(b=drawn(1, *words), e=drawn(2, *words)) for words in (often, good)
     )
     assert named(compare, first, second) == set("be")
+
+
+def followed(tmp_path, tables, *flags, choice=r"(?:so, use|absent, use|value use|column with) "):
+    """Return the first table as the flags of its refusal read it."""
+    files = [str(tmp_path / f"{k}.csv") for k in range(len(tables))]
+    for table, file in zip(tables, files, strict=True):
+        table.to_csv(file, index=False)
+
+    def read(*more):
+        add_table_options(parser := argparse.ArgumentParser())
+        given = keywords(parser.parse_args([*flags, *more], argparse.Namespace(jobs=1)))
+        found, _ = read_datasets(files, Options.of(given))
+        return [each.data.to_frame() for each in found]
+
+    with pytest.raises(ValueError, match=choice) as refusal:
+        read()
+    advice = re.findall(choice + r"(.*?)(?:; if|, or drop|$)", str(refusal.value))
+    return read(*shlex.split(" ".join(advice)))
+
+
+def coded(column, code):
+    return column.mask(column.index % 25 == 0, code)
+
+
+def test_the_advice_on_codes_spares_the_same_numbers_elsewhere(tmp_path):
+    years = pd.Series(drawn(1, *range(6, 19)))
+    table = RATINGS.assign(a=coded(RATINGS["a"], 9), years=coded(years, 99))
+    for flags in ([], ["--binarize", "years=12"]):
+        (found,) = followed(tmp_path, [table], *flags)
+        assert found.isna().sum().to_dict() == dict.fromkeys(table, 0) | {"a": 8, "years": 8}
+
+
+def test_the_advice_on_codes_spares_another_file(tmp_path):
+    first = RATINGS.assign(a=coded(RATINGS["a"], 9), visits=drawn(1, *range(8)))
+    found = followed(tmp_path, [first, RATINGS.assign(visits=drawn(2, *range(12)))])
+    assert [each.isna().sum().sum() for each in found] == [8, 0]
+
+
+def test_the_advice_on_empty_cells_spares_gaps_and_ticks(tmp_path):
+    table = RATINGS.assign(a=coded(RATINGS["a"], None), t=drawn(1, 1, None), x=drawn(2, "x", None))
+    (found,) = followed(tmp_path, [table], "--binarize", "3")
+    assert found.isna().sum().to_dict() == dict.fromkeys(table, 0) | {"a": 8}
+    (found,) = followed(tmp_path, [table], choice="if it is missing, ")
+    assert found["t"].isna().any()
+    assert np.array_equal(found["x"], table["x"].notna())
+
+
+def test_the_advice_may_name_the_items_of_a_long_table(tmp_path):
+    wide = RATINGS.assign(a=coded(RATINGS["a"], 9), visits=drawn(2, *range(12)))
+    lines = wide.reset_index(names="id").melt("id", var_name="item")
+    (found,) = followed(tmp_path, [lines], "--long", "id,item,value")
+    assert found.isna().sum().to_dict() == dict.fromkeys(wide, 0) | {"a": 8}
+
+
+def test_the_advice_covers_every_column_of_a_kind(tmp_path):
+    table = spoiled().assign(
+        drinks=coded(pd.Series(drawn(1, "tea", "tea;milk", "milk;beer", "beer")), "99"),
+        pets=drawn(2, "cat", "cat;dog", "dog;fish", "fish"),
+    )
+    table.loc[20, "f"] = "skip"
+    (found,) = followed(tmp_path, [table])
+    gaps = {"b": 1, "e": 1, "f": 11, "tea": 8, "milk": 8, "beer": 8}
+    assert found.isna().sum().to_dict() == dict.fromkeys([*"acd", "cat", "dog", "fish"], 0) | gaps
+
+
+def test_faults_between_groups_and_within_each():
+    longer = np.random.default_rng(3).integers(1, 8, ROWS)
+    first = RATINGS.assign(extra=drawn(1, 0, 1), sex=drawn(2, "F", "M"))
+    assert named(compare, first, RATINGS.assign(c=longer, sex=drawn(2, "boy", "girl"))) == {
+        "extra",
+        "c",
+        "sex",
+    }
+    with pytest.raises(ValueError, match=r"'first': column 'a'.*'second': column 'b'"):
+        compare(*(RATINGS.assign(**{name: coded(RATINGS[name], 99)}) for name in "ab"))
+
+
+def test_a_word_among_weights_hides_no_other_fault():
+    table = spoiled().assign(
+        w=coded(pd.Series(np.linspace(0.5, 2, ROWS), dtype=object), "none yet")
+    )
+    assert named(mnlearn.run_study, table, weights="w") == set("befw")

@@ -232,7 +232,7 @@ def test_an_age_of_999_is_refused_and_then_leaves_one_edge(capsys):
 def test_codes_are_no_covariates_weights_or_groups(role, values, code):
     z = pd.Series(np.random.default_rng(0).choice(values, 400))
     assert np.array_equal(aside(CHAIN.assign(z=z), role), z)
-    with pytest.raises(ValueError, match=f"--missing={code};"):
+    with pytest.raises(ValueError, match=f"--missing={code or 'z=0'};"):  # the items hold 0 too
         aside(CHAIN.assign(z=z.mask(SOME, code)), role)
     for mark, options in [(code, {"missing": code}), ("Refused", {})]:
         found = aside(CHAIN.assign(z=z.astype(object).mask(SOME, mark)), role, **options)
