@@ -52,11 +52,8 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
             varied = len(levels) > 2 or (0 in whole.codes and 1 in whole.codes)
             found[name] = replace(then, varied=varied)
             same.add(name)
-            continue
-        shifted += (
-            len(codes) == len(then.codes) and (codes - then.codes == 1)[then.codes >= 0].all()
-        )
-        if not _is_reversed(codes, then.codes, whole.codes, len(levels)):
+        elif not _is_reversed(codes, then.codes, whole.codes, len(levels)):
+            shifted += X.index.equals(index) and (codes - whole.codes == 1)[whole.codes >= 0].all()
             found[name] = replace(whole, codes=codes, measured=None)
         else:
             found[name] = replace(found[name], levels=tuple(range(len(levels))), stated=True)

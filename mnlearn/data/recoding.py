@@ -77,15 +77,15 @@ def _answered(column: Column, levels: Levels) -> Column:
 
 def _stands_for(typed: Variable, levels: Levels) -> bool:
     """Tell whether the codes of a typed column are those of `levels` too."""
-    own, plain = tuple(typed.levels), tuple(range(len(levels)))
-    if len(own) != len(levels) or own == tuple(levels):
-        return len(own) == len(levels)
-    chosen = typed.stated or is_rule(own)
-    if (own == plain and chosen) or (
-        tuple(levels) in (plain, (-1, 1)) and (chosen or typed.varied)
-    ):
-        return True  # one side knows no values
-    alike = len(own) == 2 and (chosen or (says_no(own) and says_no(levels)))
+    own, size = tuple(typed.levels), len(typed.levels)
+    chosen, plain = typed.stated or is_rule(own), tuple(range(size))
+    if own == tuple(levels) or (own == plain and chosen and size <= len(levels)):
+        return True
+    if size != len(levels):
+        return False
+    if tuple(levels) in (plain, (-1, 1)) and (chosen or typed.varied):
+        return True  # the model knows no values
+    alike = size == 2 and (chosen or (says_no(own) and says_no(levels)))
     return alike and _agree(own, levels) and _agree(levels, own)
 
 
@@ -144,7 +144,7 @@ def _plain_rows(
     if all((codes[j] == values[j]).all() for j in codes):
         return codes
     ruled = any(is_rule(levels[j]) for j in codes)
-    if ruled and all(len(own) >= MANY for own in codes.values()):
+    if ruled and any(len(own) >= MANY and 0 in own for own in codes.values()):
         return codes  # some of so many raw rows would hold another number
     if filed is not None and not ruled:
         return {}

@@ -148,3 +148,11 @@ def test_imputed_rows_may_repeat_their_index():
     for rows in (filled[:50], filled.reset_index(drop=True), filled[::-1]):
         assert np.array_equal(model.impute(rows), rows)
         assert BayesianIsing().fit(rows).model_.levels == model.levels
+
+
+@pytest.mark.parametrize("low", [1, -2])
+def test_rows_of_the_read_table_keep_their_codes_when_numbered_anew(low):
+    table = read_table(STEPS + low)
+    model, mildest = BayesianIsing().fit(table).model_, table[table.max(axis=1) < 2]
+    for rows in (*(table[k : k + 1] for k in range(80)), pd.concat([mildest] * 3)):
+        assert np.array_equal(model.impute(rows.reset_index(drop=True)), rows)
