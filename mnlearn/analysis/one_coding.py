@@ -122,11 +122,8 @@ def _ordered(variables: list[Variable], weights: Floats) -> Variable:
 
 def _binary(variables: list[Variable], uniform: bool) -> Variable:
     """Make 1 mean the same in every group, or refuse the column if that is not known."""
-    name, pairs, columns = (
-        variables[0].name,
-        [v.levels for v in variables],
-        [*map(_held, variables)],
-    )
+    name, pairs = variables[0].name, [variable.levels for variable in variables]
+    columns = [Column(name, [None, *v.levels], v.codes + 1) for v in variables]
     full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
     seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())
     joint = Column(name, seen[:2], np.arange(len(seen[:2])))
@@ -145,10 +142,6 @@ def _binary(variables: list[Variable], uniform: bool) -> Variable:
         "give all one threshold. Otherwise recode the column in one of the files"
     )
     raise ColumnError(message, "pairs", name, f"{shared} against {other}")
-
-
-def _held(variable: Variable) -> Column:
-    return Column(variable.name, [None, *variable.levels], variable.codes + 1)
 
 
 def _high(column: Column, own: Levels, shared: Levels) -> set[float | str] | None:

@@ -248,7 +248,7 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
     try:
         variables = typist.finish(weights=weights)
     except ValueError as error:
-        raise ValueError(f"{error}" + f". {_READER}" * ("--" in str(error))) from None
+        raise ValueError(f"{error}. {_READER}" if "--" in str(error) else str(error)) from None
     for notice in typist.notices:
         notice += " (an option of read_table)" * ("--" in notice)
         warnings.warn(notice, DataWarning, stacklevel=5)

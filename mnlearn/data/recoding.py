@@ -102,10 +102,8 @@ def _as_in_file(typed: Variable, levels: Levels) -> Column:
     own, split = typed.levels, is_rule(typed.levels) and len(levels) == 2
     if is_threshold(own) or (split and {*map(key_of, own)} != {*map(key_of, levels)}):
         remedy = "Read the rows without binarize: the model splits them as the fitted ones were"
-        coding = (
-            f"was coded as {listing(levels, 13)}, but these rows were split into {listing(own)}"
-        )
-        raise ColumnError(f"column {typed.name!r} {coding}. {remedy}", remedy, typed.name)
+        fault = f"was coded as {listing(levels, 13)}, but these rows were split into {listing(own)}"
+        raise ColumnError(f"column {typed.name!r} {fault}. {remedy}", remedy, typed.name)
     return column_of(typed)
 
 
