@@ -17,6 +17,7 @@ from mnlearn.data.levels import (
     choose_levels,
     high_keys,
     is_rule,
+    is_threshold,
     key_of,
     listing,
     says_no,
@@ -38,11 +39,14 @@ def stacked(parts: Sequence[BinaryData], faults: Faults) -> BinaryData:
     # Where each table has one coding throughout, reversing a whole table changes no coupling.
     codings = [{tuple(map(key_of, pair)) for pair in levels} for levels in coded]
     uniform = all(len(own) == 1 and None not in next(iter(own)) for own in codings)
+    split = all(any(map(is_threshold, levels)) for levels in coded)
     spins, levels, cut = np.vstack([part.spins for part in parts]), [*coded[0]], {*first.continuous}
     for j in differing if all(part.levels for part in parts) else ordered:
         variables = [variable_at(part, j) for part in parts]
         with faults.kept():
-            joint = _ordered(variables, weights) if j in ordered else _binary(variables, uniform)
+            joint = (
+                _ordered(variables, weights) if j in ordered else _binary(variables, uniform, split)
+            )
             spins[:, j], levels[j] = spins_of(joint.codes), joint.levels
             cut = cut | {j} if joint.continuous else cut - {j}
     return replace(
@@ -61,8 +65,8 @@ def _weights(data: BinaryData) -> Floats:
 def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], faults: Faults) -> None:
     """Refuse groups that answered on different scales, such as 1 to 5 and 1 to 7.
 
-    A group that merely never reaches an end of the scale thins out before it. Unless their levels
-    are `differing`, one or two items may also be what sets the groups apart.
+    A group that merely never reaches an end of the scale thins out before it. One or two items may
+    also be what sets the groups apart, unless they are a whole scale and their levels `differing`.
     """
     cut_up, first = {j for part in parts for j in part.continuous}, parts[0]
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
@@ -75,15 +79,11 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
             if own and other and str not in map(type, own | other):
                 scales[max(sign * float(key) for key in other)].append(k)
         for items in scales.values():
-            own, other = (sum((each[k] for k in items), Counter[Any]()) for each in (mine, theirs))
-            last, *inner = sorted(own, key=lambda key: -sign * float(key))
-            due = own[last] * min(own[last] / own[inner[0]], 1) if inner else 0
-            beyond = sum(
-                count for key, count in other.items() if sign * float(key) > sign * float(last)
-            )
+            if not (whole := _stops_short(_pooled(mine, items), _pooled(theirs, items), sign)):
+                items = [k for k in items if _stops_short(mine[k], theirs[k], sign)]
+            own, other = _pooled(mine, items), _pooled(theirs, items)
             shifted = len(own) == len(other) == 2  # as 0/1 and 1/2 are
-            shown = shifted or len(items) > 2 or any(columns[k] in differing for k in items)
-            if shown and due >= _DUE and not is_rare(beyond, other.total()):
+            if items[2:] or (whole and (shifted or any(columns[k] in differing for k in items))):
                 names = listing((parts[0].names[columns[k]] for k in items), SAMPLE)
                 found[names] = found.get(names) or (
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
@@ -94,6 +94,18 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
             f"{'. Also, '.join(found.values())}. Put them on one scale, or if they are, list its "
             "values in order: --order, or read_table's order="
         )
+
+
+def _pooled(counts: Sequence[Counter[Any]], items: list[int]) -> Counter[Any]:
+    return sum((counts[k] for k in items), Counter[Any]())
+
+
+def _stops_short(own: Counter[Any], other: Counter[Any], sign: int) -> bool:
+    """Tell whether answers end abruptly on one side, where the `other` group's go on."""
+    last, *inner = sorted(own, key=lambda key: -sign * key)
+    due = own[last] * min(own[last] / own[inner[0]], 1) if inner else 0
+    beyond = sum(count for key, count in other.items() if sign * key > sign * last)
+    return due >= _DUE and not is_rare(beyond, other.total())
 
 
 def _ordered(variables: list[Variable], weights: Floats) -> Variable:
@@ -120,15 +132,20 @@ def _ordered(variables: list[Variable], weights: Floats) -> Variable:
     raise ColumnError(message, "wordings", whole.name)
 
 
-def _binary(variables: list[Variable], uniform: bool) -> Variable:
-    """Make 1 mean the same in every group, or refuse the column if that is not known."""
+def _binary(variables: list[Variable], uniform: bool, split: bool) -> Variable:
+    """Make 1 mean the same in every group, or refuse the column if that is not known.
+
+    If all tables were `split` at thresholds, two numbers that one left alone are raw values.
+    """
     name, pairs = variables[0].name, [variable.levels for variable in variables]
     columns = [Column(name, [None, *v.levels], v.codes + 1) for v in variables]
     full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
     seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())
     joint = Column(name, seen[:2], np.arange(len(seen[:2])))
     shared = next(filter(is_rule, pairs), full[0] if full else choose_levels([joint])[0])
-    highs = [_high(column, pair, shared) for column, pair in zip(columns, pairs, strict=True)]
+    highs = [
+        _high(column, pair, shared, split) for column, pair in zip(columns, pairs, strict=True)
+    ]
     if None not in highs:
         sides = zip(columns, highs, strict=True)
         codes = [c.coded({key: key in (high or ()) for key in c.counts}) for c, high in sides]
@@ -144,9 +161,10 @@ def _binary(variables: list[Variable], uniform: bool) -> Variable:
     raise ColumnError(message, "pairs", name, f"{shared} against {other}")
 
 
-def _high(column: Column, own: Levels, shared: Levels) -> set[float | str] | None:
+def _high(column: Column, own: Levels, shared: Levels, split: bool) -> set[float | str] | None:
     """Return the column's high keys under the `shared` levels, unless they merge its two values."""
     high = high_keys(column, shared)
-    if high is None or (len(column.counts) == 2 and len(high) != 1):
+    raw = split and is_threshold(shared)
+    if high is None or (len(column.counts) == 2 and len(high) != 1 and not raw):
         return None
     return None if is_rule(own) and high - {key_of(own[1])} else high

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import re
 import shlex
 from collections import defaultdict
 from importlib import import_module
@@ -55,11 +56,17 @@ def _learner(method: str, texts: list[str]) -> Any:
 def _conditions(texts: list[str]) -> dict[str, list[str]]:
     where: dict[str, list[str]] = {}
     for text in texts:
-        column, equals, values = text.partition("=")
+        column, equals, values = _at_equals(text)
         if not (column and equals):
             raise ValueError(f"--where takes COLUMN=VALUE or COLUMN=VALUE,VALUE, not {text!r}")
         where.setdefault(column.strip(), []).append(values)
     return where
+
+
+def _at_equals(text: str) -> tuple[str, str, str]:
+    """Partition at the first = outside brackets, since a name may be "Health (1=poor)"."""
+    name = "".join(re.findall(r"^(?:\([^()]*\)|\[[^][]*\]|[^=])*", text))
+    return name, text[len(name) :][:1], text[len(name) + 1 :]
 
 
 def _for_columns(text: str) -> tuple[str | None, str]:
@@ -70,7 +77,7 @@ def _for_columns(text: str) -> tuple[str | None, str]:
 
 
 def _order(text: str) -> tuple[str, list[str]]:
-    column, _, values = text.partition("=")
+    column, _, values = _at_equals(text)
     if not (column and values):
         raise ValueError(f"--order takes COLUMN=LOW,MIDDLE,HIGH, not {text!r}")
     return column.strip(), next(csv.reader([values], skipinitialspace=True))

@@ -52,6 +52,8 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
             varied = len(levels) > 2 or (0 in whole.codes and 1 in whole.codes)
             found[name] = replace(then, varied=varied)
             same.add(name)
+        elif len(levels) == 2 and X.index.equals(index) and not np.ptp(codes):  # set for all rows
+            found[name] = Variable(name, (0, 1), codes, stated=True)
         elif not _is_reversed(codes, then.codes, whole.codes, len(levels)):
             shifted += X.index.equals(index) and (codes - whole.codes == 1)[whole.codes >= 0].all()
             found[name] = replace(whole, codes=codes, measured=None)

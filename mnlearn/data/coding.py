@@ -17,7 +17,7 @@ from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import Coding, as_read, typed_in
 from mnlearn.data.faults import ColumnError
-from mnlearn.data.kinds import cells_of, require_numbers
+from mnlearn.data.kinds import cells_of, column_of, require_numbers, split
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing, threshold_levels
 from mnlearn.data.limits import MAX_HELD_VALUES
@@ -256,14 +256,15 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
 
 
 def _split(X: Any, table: Any, names: tuple[Hashable, ...], threshold: float) -> BinaryData:
-    """Split the cells, once. The levels name the threshold only where it met the file's numbers."""
+    """Split the numbers; in a table from `read_table`, those of its file, unless it is binary."""
     spins = _threshold(_measurements(X) if isinstance(X, pd.DataFrame) else table, threshold)
     levels, typed = [threshold_levels(threshold)] * len(names), typed_in(X)
+    binary = 0 <= threshold < 1 and all(len(own.levels) == 2 for own in typed.values())
     for j, own in ((j, typed[name]) for j, name in enumerate(names) if name in typed):
-        if own.levels == levels[j]:
-            spins[:, j] = spins_of(own.codes)
-        elif own.levels != tuple(range(len(own.levels))):
-            levels[j] = (0, 1)
+        column = column_of(own)
+        settled = len(own.levels) == 2 and (binary or column.words)
+        variable = own if settled else split(column, threshold)
+        spins[:, j], levels[j] = spins_of(variable.codes), variable.levels
     return BinaryData(spins, names, None, tuple(levels))
 
 
@@ -327,7 +328,9 @@ def _by_earlier(
     if len(levels) != len(names):
         raise ValueError(f"X has {len(names)} features, but {len(levels)} were expected")
     spins = np.empty(table.shape, dtype=np.int8)
-    if all(tuple(own[1:]) == (1,) for own in levels) and _fill_plain(table, spins) is not None:
+    read = isinstance(X, pd.DataFrame) and "coding" in X.attrs
+    ones = not read and all(tuple(own[1:]) == (1,) for own in levels)
+    if ones and _fill_plain(table, spins) is not None:
         return spins
     columns = columns_of(X if isinstance(X, pd.DataFrame) else table, names)
     return by_levels(list(columns), levels, continuous, form)

@@ -1,19 +1,32 @@
 """What keeps a table from being read, gathered so that one refusal names every column."""
 
 import shlex
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from mnlearn.data.levels import listing
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.thresholds import FEW, SAMPLE
 
 
 class ColumnError(ValueError):
-    """A fault of one column. Of several with one `cause`, the later get a `mention` alone."""
+    """A fault of one column. Of several with one `cause`, the later get a `mention` alone.
 
-    def __init__(self, message: str, cause: str = "", name: Hashable = "", cell: str = "") -> None:
+    It would be mended if the `odd` values were missing.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        cause: str = "",
+        name: Hashable = "",
+        cell: str = "",
+        odd: Iterable[object] = (),
+    ) -> None:
         super().__init__(message)
-        self.cause, self.mention = cause or message, repr(name) + f" ({cell})" * bool(cell)
+        self.cause, self.name, self.odd = cause or message, name, list(odd)
+        self.mention = repr(name) + f" ({cell})" * bool(cell)
 
 
 class Faults:
@@ -38,9 +51,8 @@ class Faults:
 
     def check(self) -> None:
         """Refuse the table if it has any fault."""
-        if found := self._by_cause.values():
-            each = (f"{own[0]}{_likewise(error.mention for error in own)}" for own in found)
-            raise ValueError(". Also, ".join(each))
+        if self._by_cause:
+            raise ValueError(". Also, ".join(map(_worded, self._by_cause.values())))
 
 
 def argument(names: Iterable[object] = (), values: Iterable[object] = ()) -> str:
@@ -50,6 +62,18 @@ def argument(names: Iterable[object] = (), values: Iterable[object] = ()) -> str
     return shlex.quote("=".join(filter(None, (",".join(patterns), ",".join(map(str, values))))))
 
 
-def _likewise(mentions: Iterable[str]) -> str:
-    _, *others = dict.fromkeys(mentions)
-    return f". Likewise {listing(others, SAMPLE, quote=False)}" if others else ""
+def missing_flags(values: Mapping[Any, Iterable[object]]) -> str:
+    """Return the flags that make gaps of each column's values, and in no other column."""
+    names = defaultdict(list)
+    for name, own in values.items():
+        names[tuple(own)].append(name)
+    return " ".join(f"--missing={argument(each, own)}" for own, each in names.items())
+
+
+def _worded(errors: list[ColumnError]) -> str:
+    sentences, (_, *others) = [str(errors[0])], dict.fromkeys(error.mention for error in errors)
+    if others:
+        sentences.append(f"Likewise {listing(others, SAMPLE, quote=False)}")
+    if odd := {error.name: error.odd for error in errors if 0 < len(error.odd) <= FEW}:
+        sentences.append(f"If that marks a missing value, use {missing_flags(odd)}")
+    return ". ".join(sentences)

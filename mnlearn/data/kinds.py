@@ -24,7 +24,7 @@ from mnlearn.data.levels import (
     threshold_levels,
 )
 from mnlearn.data.variables import Variable, cut
-from mnlearn.data.wordings import MOST_POINTS, scale_order
+from mnlearn.data.wordings import MOST_POINTS, Key, scale_order
 
 MEDIAN = "median"
 # The shares of the rows below each cut: levels are 0.4 wide in normal scores, and 1.4 % in a tail.
@@ -64,8 +64,12 @@ def require_numbers(column: Column, purpose: str) -> None:
     if words := set(column.words):
         name, cell = column.name, column.first(words)
         message = f"column {name!r} needs numbers {purpose}, but {cell}"
-        raise ColumnError(message, purpose, name, cell)
+        raise ColumnError(message, purpose, name, cell, _spelled(column, words))
     check_thousands(column, sizes_matter=True)
+
+
+def _spelled(column: Column, keys: Collection[Key]) -> list[object]:
+    return [column.spelling({key}) for key in column.counts if key in keys]
 
 
 def variable_of(column: Column, levels: Levels, codes: Mapping[Any, int] | None = None) -> Variable:
@@ -107,8 +111,8 @@ def in_order(column: Column, levels: Sequence[object]) -> Variable:
         )
     if unlisted := column.counts.keys() - set(keys):
         order, cell = listing(levels, 20), column.first(unlisted)
-        message = f"the order of column {column.name!r} lists {order}, but {cell}"
-        raise ColumnError(f"{message}; add it, or name it with --missing", order, column.name, cell)
+        message = f"the order of column {column.name!r} lists {order}, but {cell}; add any level"
+        raise ColumnError(message, order, column.name, cell, _spelled(column, unlisted))
     spelled = tuple(plain(k) if isinstance(k := key_of(v), float) else v for v in levels)
     return variable_of(column, spelled, {key: code for code, key in enumerate(keys)})
 

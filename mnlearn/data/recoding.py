@@ -151,13 +151,15 @@ def _plain_rows(
     remedy = "Say which with model.coded(rows, 'codes') or model.coded(rows, 'values')"
     if on_codes and form == "table":
         raise ValueError(f"{doubt}. {remedy}")
-    taken = f"they were read as {'codes' if on_codes else 'values'}, as the fitted rows were"
+    taken = f"they were read as {'codes' if on_codes else 'values'}"
     warnings.warn(f"{doubt}; {taken}. {remedy}", DataWarning, stacklevel=5)
     return codes if on_codes else {}
 
 
 def _if_values(column: Column, levels: Levels, continuous: bool) -> Spins | None:
     """Return the codes of small whole numbers as values of `levels`, if they can be such."""
+    if is_threshold(levels) and bool in map(type, column.values):
+        return None
     if not continuous:
         return None if (found := positions(column, levels)) is None else column.coded(found)
     bounds = np.array(levels, dtype=float)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mnlearn.data.binary import MOST_LEVELS
-from mnlearn.data.faults import ColumnError, argument
+from mnlearn.data.faults import ColumnError, argument, missing_flags
 from mnlearn.data.kinds import has_order, is_numeric
 from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
 from mnlearn.data.thresholds import SAMPLE, is_rare
@@ -62,15 +62,13 @@ def described(doubts: Sequence[Doubt], remedy: str = "", holders: Holders = None
 
 def _missing(doubts: Sequence[Doubt], holders: Holders) -> str:
     """Return the flags that make gaps of the doubted values, but in no other column."""
-    own, names = defaultdict[object, dict[object, None]](dict), defaultdict(list)
+    own = defaultdict[object, dict[object, None]](dict)
     for doubt in doubts:
         own[doubt.name] |= dict.fromkeys(doubt.values)
     doubting = Counter(value for values in own.values() for value in values)
     if holders and all(holders[key_of(value)] == count for value, count in doubting.items()):
         return f"--missing={argument(values=doubting)}"
-    for name, values in own.items():
-        names[tuple(values)].append(name)
-    return " ".join(f"--missing={argument(each, values)}" for values, each in names.items())
+    return missing_flags(own)
 
 
 def stand_ins(columns: Sequence[Column], valid: Collection[Key | None]) -> list[Doubt]:

@@ -162,7 +162,11 @@ def _ticks(
             f"{counted(count, 'empty cell')} of {column.name!r} read as nothing ticked; if it was "
             "not asked there, use --blank NA"
         )
-    return {option: (values, unknown) for option, values in ticked.items()}
+    return {
+        option: (values, unknown)
+        for option, values in ticked.items()
+        if key_of(option) not in codes
+    }
 
 
 def _words(texts: Sequence[str], ratio: int) -> list[list[str]] | None:

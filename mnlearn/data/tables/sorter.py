@@ -135,7 +135,12 @@ class Sorter:
             typist.add(column)
 
     def _split(self, column: Column, rule: Any, weights: Floats | None) -> None:
-        self._typist.add(column, kinds.split(column, rule, weights))
+        try:
+            variable = kinds.split(column, rule, weights)
+        except ColumnError:
+            self._typist.look(column)  # since its numbers may hold codes as well
+            raise
+        self._typist.add(column, variable)
         if len(self._unsplit) < WIDEST and kinds.is_numeric(column):
             self._unsplit[column.name] = column.numbers(ROWS)
 

@@ -156,3 +156,26 @@ def test_rows_of_the_read_table_keep_their_codes_when_numbered_anew(low):
     model, mildest = BayesianIsing().fit(table).model_, table[table.max(axis=1) < 2]
     for rows in (*(table[k : k + 1] for k in range(80)), pd.concat([mildest] * 3)):
         assert np.array_equal(model.impute(rows.reset_index(drop=True)), rows)
+
+
+def test_read_rows_follow_a_fit_in_which_1_was_yes_and_2_no():
+    raw = 2 - (STEPS > 1)
+    model = BayesianIsing().fit(read_table(raw, binarize={"*": [1]})).model_
+    assert np.array_equal(model.impute(read_table(raw)), STEPS > 1)
+
+
+@pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+def test_booleans_and_a_column_that_was_set_are_codes_under_a_threshold():
+    model = BayesianIsing().fit(read_table(STEPS, binarize=1)).model_
+    assert np.array_equal(model.impute(STEPS[:3] > 1), STEPS[:3] > 1)
+    two = read_table(pd.DataFrame([[2, 4, 0, 4], [3, 4, 2, 0]], columns=STEPS.columns), binarize=1)
+    assert [model.impute(two.assign(a=code))["a"].sum() for code in (0, 1)] == [0, 2]
+
+
+@pytest.mark.parametrize(("low", "threshold"), [(1, 3), (-2, 0), (0, 0)])
+def test_a_learner_splits_the_values_of_a_read_table(low, threshold):
+    raw = STEPS + low
+    learner = BayesianIsing(binarize=threshold).fit(read_table(raw))
+    assert np.array_equal(learner.couplings_, BayesianIsing().fit(raw > threshold).couplings_)
+    assert learner.score(raw) == learner.score(read_table(raw))
+    assert np.array_equal(learner.model_.impute(read_table(raw)), raw > threshold)

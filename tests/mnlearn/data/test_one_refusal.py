@@ -122,7 +122,7 @@ def followed(tmp_path, tables, *flags, choice=r"(?:so, use|absent, use|value use
 
     with pytest.raises(ValueError, match=choice) as refusal:
         read()
-    advice = re.findall(choice + r"(.*?)(?:; if|, or drop|$)", str(refusal.value))
+    advice = re.findall(choice + r"(.*?)(?:; if|, or drop|\. Also|$)", str(refusal.value))
     return read(*shlex.split(" ".join(advice)))
 
 
@@ -188,3 +188,26 @@ def test_a_word_among_weights_hides_no_other_fault():
         w=coded(pd.Series(np.linspace(0.5, 2, ROWS), dtype=object), "none yet")
     )
     assert named(mnlearn.run_study, table, weights="w") == set("befw")
+
+
+@pytest.mark.parametrize("rule", ["--binarize=3", "--order=Heat (1=low)=1,2,3,4,5"])
+def test_the_advice_under_a_rule_covers_all_of_a_column_s_values(tmp_path, rule):
+    heat = coded(RATINGS["a"], 99).astype(object).mask(RATINGS.index == 3, "xx")
+    table = RATINGS.assign(**{"Heat (1=low)": heat}, age=drawn(1, *range(60, 102)))
+    (found,) = followed(tmp_path, [table], rule, choice="(?:so|value), use ")
+    assert found.isna().sum().to_dict() == dict.fromkeys(table, 0) | {"Heat (1=low)": 9}
+
+
+def test_the_advice_on_a_list_s_code_spares_other_columns(tmp_path):
+    drinks = coded(pd.Series(drawn(1, "tea", "tea;milk", "milk;beer", "beer")), "99")
+    table = RATINGS.assign(drinks=drinks, age=drawn(1, *range(60, 102)))
+    (found,) = followed(tmp_path, [table], "--split=drinks")
+    assert found.isna().sum().loc[["tea", "age"]].tolist() == [8, 0]
+
+
+def test_items_that_changed_scale_are_named_beside_those_that_did_not():
+    longer = pd.DataFrame(
+        np.random.default_rng(3).integers(1, 8, (2 * ROWS, 6)), columns=[*RATINGS]
+    )
+    first = longer[:ROWS].assign(**RATINGS[list("abc")])
+    assert named(compare, first, longer[ROWS:]) == set("abc")

@@ -415,7 +415,7 @@ def test_no_answer_is_no_option_of_a_list(answer):
     frame = pd.DataFrame({"ticked": lists.mask(SOME, answer), "other": CHAIN["focus"]})
     options = {"split": "ticked", "drop": "other"}
     if answer != "Refused":
-        with pytest.raises(ValueError, match=f"--missing={answer};"):
+        with pytest.raises(ValueError, match=f"--missing=ticked={answer};"):
             read_table(frame, **options)
         options["missing"] = answer
     table = read_table(frame, **options).sort_index(axis=1)

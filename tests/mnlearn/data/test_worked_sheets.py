@@ -156,3 +156,10 @@ def test_rows_of_minima_go_with_the_rows_of_maxima_beside_them():
         lines += [[f"p{row}", *BITS[row]] for row in rows]
         lines += [[f"Ala {k} {how.__name__}", *how(BITS[rows], axis=0)] for how in (np.min, np.max)]
     np.testing.assert_array_equal(read_table(pd.DataFrame(lines, columns=["id", *ITEMS])), BITS)
+
+
+def test_a_threshold_reaches_an_item_that_is_mild_throughout_one_group():
+    steps = pd.DataFrame(np.random.default_rng(2).integers(4, size=(60, 6)), columns=ITEMS)
+    groups = steps, steps.assign(**{ITEMS[0]: BITS[:, 0]})
+    pooled = pool([Rows(encode(read_table(group, binarize=1)), None) for group in groups])
+    assert np.array_equal(pooled.data.codes(), pd.concat(groups) > 1)
