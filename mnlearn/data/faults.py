@@ -75,5 +75,7 @@ def _worded(errors: list[ColumnError]) -> str:
     if others:
         sentences.append(f"Likewise {listing(others, SAMPLE, quote=False)}")
     if odd := {error.name: error.odd for error in errors if 0 < len(error.odd) <= FEW}:
-        sentences.append(f"If that marks a missing value, use {missing_flags(odd)}")
+        sentences.append(
+            f"If it is missing, use {missing_flags(odd)}; if not, correct it or the rule"
+        )
     return ". ".join(sentences)

@@ -111,7 +111,7 @@ def in_order(column: Column, levels: Sequence[object]) -> Variable:
         )
     if unlisted := column.counts.keys() - set(keys):
         order, cell = listing(levels, 20), column.first(unlisted)
-        message = f"the order of column {column.name!r} lists {order}, but {cell}; add any level"
+        message = f"the order of column {column.name!r} lists {order}, but {cell}"
         raise ColumnError(message, order, column.name, cell, _spelled(column, unlisted))
     spelled = tuple(plain(k) if isinstance(k := key_of(v), float) else v for v in levels)
     return variable_of(column, spelled, {key: code for code, key in enumerate(keys)})

@@ -194,7 +194,7 @@ def test_a_word_among_weights_hides_no_other_fault():
 def test_the_advice_under_a_rule_covers_all_of_a_column_s_values(tmp_path, rule):
     heat = coded(RATINGS["a"], 99).astype(object).mask(RATINGS.index == 3, "xx")
     table = RATINGS.assign(**{"Heat (1=low)": heat}, age=drawn(1, *range(60, 102)))
-    (found,) = followed(tmp_path, [table], rule, choice="(?:so|value), use ")
+    (found,) = followed(tmp_path, [table], rule, choice="(?:so|missing), use ")
     assert found.isna().sum().to_dict() == dict.fromkeys(table, 0) | {"Heat (1=low)": 9}
 
 
