@@ -148,7 +148,7 @@ def _odd_values(column: Column) -> set[Key]:
     """Return the values of another sort than the rest of a column that has more than two.
 
     They are a fraction among the points of a scale (such as a mean put in a gap), a word among
-    numbers, or a rare label that spoils a worded scale.
+    numbers, or the rarest labels, if they spoil a worded scale or yes and no.
     """
     counts = column.counts
     words = {*column.words, *counts.keys() & {math.inf, -math.inf}}
@@ -161,8 +161,8 @@ def _odd_values(column: Column) -> set[Key]:
     if 2 * len(words) < len(counts) or not column.words:
         return words
     rarest = [key for key, _ in counts.most_common()[::-1]]
-    for size in range(1, min(_MOST_TYPOS, len(counts) - 3) + 1):
-        if _are_rare(column, rarest[:size]) and worded_order(rarest[size:]):
+    for size in range(1, min(_MOST_TYPOS, len(counts) - 2) + 1):
+        if opposites_of(rest := rarest[size:]) or (rest[2:] and worded_order(rest)):
             return set(rarest[:size])
     return _third(column)
 

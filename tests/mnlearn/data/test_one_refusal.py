@@ -171,6 +171,13 @@ def test_the_advice_covers_every_column_of_a_kind(tmp_path):
     assert found.isna().sum().to_dict() == dict.fromkeys([*"acd", "cat", "dog", "fish"], 0) | gaps
 
 
+@pytest.mark.parametrize("answers", [["yes", "no"], ["never", "sometimes", "often"]])
+def test_a_common_word_beside_known_answers_may_be_missing(tmp_path, answers):
+    cells = drawn(1, *answers * 4, "nr")
+    (found,) = followed(tmp_path, [RATINGS.assign(a=cells)])
+    assert np.array_equal(found["a"].isna(), cells == "nr")
+
+
 def test_faults_between_groups_and_within_each():
     longer = np.random.default_rng(3).integers(1, 8, ROWS)
     first = RATINGS.assign(extra=drawn(1, 0, 1), sex=drawn(2, "F", "M"))
