@@ -142,9 +142,10 @@ def _plain_rows(
     if all((codes[j] == values[j]).all() for j in codes):
         return codes
     ruled = any(is_rule(levels[j]) for j in codes)
-    if ruled and any(len(own) >= MANY and 0 in own for own in codes.values()):
+    many = any(len(own) >= MANY and 0 in own for own in codes.values())  # as a sample would be
+    if ruled and many:
         return codes  # some of so many raw rows would hold another number
-    if filed is not None and not ruled:
+    if filed is not None and not (ruled or (many and codes.keys() & set(continuous))):
         return {}
     on_codes = ruled or any(map(is_marked_as_coded, levels))
     doubt = "these rows fit both the codes 0, 1, … and the values of the model's levels"

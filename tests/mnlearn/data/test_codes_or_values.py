@@ -117,6 +117,15 @@ def test_a_sample_comes_back_through_the_reader(rows):
     assert np.array_equal(model.impute(read_table(sample)), sample)
 
 
+def test_a_sample_of_counts_that_were_cut_is_in_doubt_even_through_the_reader():
+    counts = pd.DataFrame(np.random.default_rng(1).poisson(np.exp(1 + LATENT / 2))).add_prefix("n")
+    model = BayesianIsing().fit(read_table(counts)).model_
+    sample = pd.DataFrame(model.sample(200, seed=0), columns=model.names)
+    with pytest.raises(ValueError, match="fit both"):
+        model.impute(read_table(sample))
+    assert np.array_equal(model.impute(read_table(counts[:200])), read_table(counts)[:200])
+
+
 def test_codes_may_be_edited_or_turned_back_into_values():
     model = BayesianIsing().fit(STEPS + 1).model_
     row = model.coded(pd.DataFrame([[2, 3, 1, 2]], columns=STEPS.columns), "values")
