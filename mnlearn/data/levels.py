@@ -205,7 +205,8 @@ class Column:
 
     @cached_property
     def _commonest(self) -> dict[Key | None, Any]:
-        rising = np.argsort(-self.frequencies, kind="stable")[::-1].tolist()
+        counts = self.frequencies.tolist()
+        rising = sorted(range(len(counts) - 1, -1, -1), key=counts.__getitem__)
         return {self.keys[i]: self.values[i] for i in rising}
 
     def texts(self) -> list[str | None]:

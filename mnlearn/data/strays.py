@@ -20,6 +20,7 @@ from mnlearn.data.typos import Doubt
 from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
 
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
+_SCALES = [[*range(low, top + 1)] for top in range(RATING + 1) for low in (0, 1)]
 
 Role = Literal["variable", "aside", "weights"]
 
@@ -45,10 +46,11 @@ class Strays:
             check_thousands(column)
         worded = cells and any(code_of(w) is None and w not in self._valid for w in column.words)
         among_words = worded and all(map(is_code, cells)) and not scale_order(held)
-        inner = tails.towers(cells) + tails.sunken(cells, zero=role == "aside")
+        plain = [*cells] in _SCALES  # as most columns are, in which nothing stands apart
+        inner = [] if plain else tails.towers(cells) + tails.sunken(cells, zero=role == "aside")
         if certain := [*cells] if among_words else inner:
             self._certain.append(Doubt.of(column, [keys[number] for number in certain]))
-        ends = [] if cells.keys() <= {0, 1} else [*tails.ends(cells, 1), *tails.ends(cells, -1)]
+        ends = [] if plain else [*tails.ends(cells, 1), *tails.ends(cells, -1)]
         for end in ends:
             if end.coded and end.odds() > 0 and end.numbers[0] not in SIGNED:
                 cells = tails.without(cells, end.numbers)
