@@ -17,7 +17,6 @@ from mnlearn.data.levels import (
     choose_levels,
     high_keys,
     is_rule,
-    is_threshold,
     key_of,
     listing,
     says_no,
@@ -39,14 +38,11 @@ def stacked(parts: Sequence[BinaryData], faults: Faults) -> BinaryData:
     # Where each table has one coding throughout, reversing a whole table changes no coupling.
     codings = [{tuple(map(key_of, pair)) for pair in levels} for levels in coded]
     uniform = all(len(own) == 1 and None not in next(iter(own)) for own in codings)
-    split = all(any(map(is_threshold, levels)) for levels in coded)
     spins, levels, cut = np.vstack([part.spins for part in parts]), [*coded[0]], {*first.continuous}
     for j in differing if all(part.levels for part in parts) else ordered:
         variables = [variable_at(part, j) for part in parts]
         with faults.kept():
-            joint = (
-                _ordered(variables, weights) if j in ordered else _binary(variables, uniform, split)
-            )
+            joint = _ordered(variables, weights) if j in ordered else _binary(variables, uniform)
             spins[:, j], levels[j] = spins_of(joint.codes), joint.levels
             cut = cut | {j} if joint.continuous else cut - {j}
     return replace(
@@ -80,7 +76,9 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
                 scales[max(sign * float(key) for key in other)].append(k)
         for items in scales.values():
             if not (whole := _stops_short(_pooled(mine, items), _pooled(theirs, items), sign)):
-                items = [k for k in items if _stops_short(mine[k], theirs[k], sign)]
+                # Of many items, some lack one level by chance, or show only two.
+                short = (k for k in items if 2 < len(mine[k]) < len(theirs[k]) - 1)
+                items = [k for k in short if _stops_short(mine[k], theirs[k], sign)]
             own, other = _pooled(mine, items), _pooled(theirs, items)
             shifted = len(own) == len(other) == 2  # as 0/1 and 1/2 are
             if items[2:] or (whole and (shifted or any(columns[k] in differing for k in items))):
@@ -132,20 +130,15 @@ def _ordered(variables: list[Variable], weights: Floats) -> Variable:
     raise ColumnError(message, "wordings", whole.name)
 
 
-def _binary(variables: list[Variable], uniform: bool, split: bool) -> Variable:
-    """Make 1 mean the same in every group, or refuse the column if that is not known.
-
-    If all tables were `split` at thresholds, two numbers that one left alone are raw values.
-    """
+def _binary(variables: list[Variable], uniform: bool) -> Variable:
+    """Make 1 mean the same in every group, or refuse the column if that is not known."""
     name, pairs = variables[0].name, [variable.levels for variable in variables]
     columns = [Column(name, [None, *v.levels], v.codes + 1) for v in variables]
     full = [pair for pair, c in zip(pairs, columns, strict=True) if len(c.counts) == 2]
     seen = list({key: c.spelling({key}) for c in columns for key in c.counts}.values())
     joint = Column(name, seen[:2], np.arange(len(seen[:2])))
     shared = next(filter(is_rule, pairs), full[0] if full else choose_levels([joint])[0])
-    highs = [
-        _high(column, pair, shared, split) for column, pair in zip(columns, pairs, strict=True)
-    ]
+    highs = [_high(column, pair, shared) for column, pair in zip(columns, pairs, strict=True)]
     if None not in highs:
         sides = zip(columns, highs, strict=True)
         codes = [c.coded({key: key in (high or ()) for key in c.counts}) for c, high in sides]
@@ -156,15 +149,14 @@ def _binary(variables: list[Variable], uniform: bool, split: bool) -> Variable:
     message = (
         f"column {name!r} holds {shared} in one group, but {other} in another. If no value is 1 in "
         "one group and 0 in another, list those that are 1 with --binarize COLUMN=VALUE,VALUE, or "
-        "give all one threshold. Otherwise recode the column in one of the files"
+        "give it one threshold by name: --binarize COLUMN=NUMBER. Otherwise recode it in one file"
     )
     raise ColumnError(message, "pairs", name, f"{shared} against {other}")
 
 
-def _high(column: Column, own: Levels, shared: Levels, split: bool) -> set[float | str] | None:
+def _high(column: Column, own: Levels, shared: Levels) -> set[float | str] | None:
     """Return the column's high keys under the `shared` levels, unless they merge its two values."""
     high = high_keys(column, shared)
-    raw = split and is_threshold(shared)
-    if high is None or (len(column.counts) == 2 and len(high) != 1 and not raw):
+    if high is None or (len(column.counts) == 2 and len(high) != 1):
         return None
     return None if is_rule(own) and high - {key_of(own[1])} else high

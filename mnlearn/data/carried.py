@@ -69,6 +69,20 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
     return {name: replace(each, levels=_marked(each.levels)) for name, each in found.items()}
 
 
+def without_numbers(X: Any, typed: Mapping[Hashable, Variable]) -> list[Hashable]:
+    """Return the ordered columns of a read table that do not tell the file's numbers."""
+    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+    scales = [own for own in coding.values() if own[2:]] if isinstance(coding, Mapping) else []
+    if not coding or all(tuple(own) == tuple(range(len(own))) for own in scales):
+        return []
+
+    def tells(name: Hashable) -> bool:
+        own = typed[name].levels
+        return not own[2:] or (own == tuple(coding[name]) and str not in map(type, own))
+
+    return [name for name in X if name not in typed or not tells(name)]
+
+
 def as_read(cells: Any) -> Any:
     """Return weights or clusters that come from `read_table` as their numbers, and not as codes."""
     if not isinstance(cells, pd.Series) or cells.dtype.kind == "b":

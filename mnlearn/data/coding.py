@@ -15,9 +15,9 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import Coding, as_read, typed_in
+from mnlearn.data.carried import Coding, as_read, typed_in, without_numbers
 from mnlearn.data.faults import ColumnError
-from mnlearn.data.kinds import cells_of, column_of, require_numbers, split
+from mnlearn.data.kinds import cells_of, column_of, is_measurement, require_numbers, split
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import Column, listing, threshold_levels
 from mnlearn.data.limits import MAX_HELD_VALUES
@@ -256,14 +256,18 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
 
 
 def _split(X: Any, table: Any, names: tuple[Hashable, ...], threshold: float) -> BinaryData:
-    """Split the numbers; in a table from `read_table`, those of its file, unless it is binary."""
+    """Split the numbers. Of a table from `read_table`, split the file's, as the reader would."""
     spins = _threshold(_measurements(X) if isinstance(X, pd.DataFrame) else table, threshold)
     levels, typed = [threshold_levels(threshold)] * len(names), typed_in(X)
-    binary = 0 <= threshold < 1 and all(len(own.levels) == 2 for own in typed.values())
+    if lost := without_numbers(X, typed):
+        raise ValueError(
+            f"binarize splits the file's numbers, but {listing(lost)} hold labels or were edited. "
+            "Split them with read_table(binarize=...), which also takes lists of labels"
+        )
     for j, own in ((j, typed[name]) for j, name in enumerate(names) if name in typed):
         column = column_of(own)
-        settled = len(own.levels) == 2 and (binary or column.words)
-        variable = own if settled else split(column, threshold)
+        measured = own.levels[2:] or is_measurement(column, threshold)
+        variable = split(column, threshold) if measured else own
         spins[:, j], levels[j] = spins_of(variable.codes), variable.levels
     return BinaryData(spins, names, None, tuple(levels))
 

@@ -133,6 +133,18 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
     return Variable(column.name, threshold_levels(float(rule)), codes)
 
 
+def is_measurement(column: Column, threshold: Any) -> bool:
+    """Tell whether the whole table's threshold applies: not to text, nor to a binary column."""
+    keys = set(column.counts)
+    if keys <= {0.0, 1.0} or keys == {-1.0, 1.0} or all(isinstance(key, str) for key in keys):
+        return False
+    if len(keys) > 2 or not isinstance(threshold, Real):
+        return len(keys) > 2
+    numbers = sorted(key for key in keys if isinstance(key, float))
+    between = len(numbers) == 2 and numbers[0] <= float(threshold) < numbers[1]  # so no change
+    return (between or len(keys) == 1) and column.labelled() is column
+
+
 def _listed(column: Column, ones: Collection[object]) -> Variable:
     high = column.named(ones)
     present = {key: column.labels.get(key, column.spelling({key})) for key in column.counts}

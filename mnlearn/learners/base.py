@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
+from mnlearn.data.carried import typed_in
 from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence, Selection
 from mnlearn.data.levels import unquoted
@@ -178,7 +179,8 @@ class NetworkLearner(BaseEstimator, ABC):
         model = self._predictive_model()
         if not self._data.is_binary:
             return model.pseudo_log_likelihood(X, sample_weight)
-        rows = encode(X, binarize=self.binarize, levels=self._data.levels).to_frame()
+        binarize = None if typed_in(X) else self.binarize  # the levels split a read table
+        rows = encode(X, binarize=binarize, levels=self._data.levels).to_frame()
         unlabelled = IsingModel(model.sparse_couplings, model.fields)
         return unlabelled.pseudo_log_likelihood(rows.to_numpy(), sample_weight)
 

@@ -11,7 +11,7 @@ from mnlearn.common.types import Indices
 from mnlearn.data import variables
 from mnlearn.data.binary import Levels
 from mnlearn.data.carried import is_marked_as_coded
-from mnlearn.data.levels import key_of
+from mnlearn.data.levels import Column, high_keys, is_threshold, key_of
 from mnlearn.data.rows import encode_rows
 
 
@@ -49,8 +49,17 @@ def _code(name: Hashable, value: object, levels: Levels, cut: bool, given_as: st
     if cut and isinstance(key, float):
         as_value = int(variables.cut(np.array(key), levels))
     overlap = any(own in codes and own != k for k, own in enumerate(keys))
+    if (split := is_threshold(levels)) and isinstance(key, float):
+        high = high_keys(Column(name, [0, 1, key], np.arange(3)), levels) or ()
+        as_value, overlap = int(key in high), 0 in high or 1 not in high
     number = isinstance(value, Real)
-    if given_as is None and number and overlap and is_marked_as_coded(levels) and not cut:
+    if (
+        given_as is None
+        and number
+        and overlap
+        and (split or is_marked_as_coded(levels))
+        and not cut
+    ):
         given_as = "codes"  # for all numbers alike, or 4 and 5 on a scale from 1 would be one level
     if given_as == "codes" and code is None:
         raise ValueError(

@@ -35,6 +35,8 @@ class Dataset(NamedTuple):
 
     def assessed(self, learner: NetworkLearner) -> "Dataset":
         """Return the rows with their evidence, and warn of the corrections that it brings."""
+        if learner.binarize is not None and not self.data.is_binary:
+            raise ValueError("a study splits its table as it reads it: give binarize= to run_study")
         roles = ["cluster", "paired", *["identifier"] * heeds_rows(learner)]
         clusters = next((self.aside[role] for role in roles if role in self.aside), None)
         data = assess(

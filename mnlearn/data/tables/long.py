@@ -58,7 +58,7 @@ def widened(source: Source, options: TableOptions, notices: list[str]) -> Source
     if repeats := len(lines) - len(kept):
         notices.append(f"a person and item repeat on {counted(repeats, 'line')}; each counts once")
     starts = np.searchsorted(item[kept], np.arange(len(items) + 1))
-    if values is not None and options.filler is None and len(kept) < len(index) * len(items):
+    if values is not None and options.blank is None and len(kept) < len(index) * len(items):
         notices.append(
             f"{counted(len(index) * len(items) - len(kept), 'pair')} of person and item with no "
             "line read as missing; if no line means absent, use --blank 0"

@@ -96,12 +96,13 @@ def load_table(origin: Any, options: TableOptions) -> Table:
                 source = filtered(source, options.where, notices)
             if options.long is not None:
                 source = widened(source, options, notices)
+                if source.listed is None:  # the items have cells of their own
+                    source = with_own_gaps(source, options, stored)
+                    stored = [*stored, *source.names]
+            if not options.several:
+                check_named(options, stored)
             if options.split is not None:
                 source = with_split(source, options, notices)
-            if options.reshaped:
-                source = with_own_gaps(source, options, stored)
-            if not options.several:
-                check_named(options, [*stored, *source.names] if options.reshaped else stored)
             table = assemble(source, options, notices)
             return table._replace(offered=[*stored, *table.offered])
     except ValueError as error:

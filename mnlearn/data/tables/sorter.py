@@ -117,7 +117,9 @@ class Sorter:
         if not asked and j not in self._named and declined.may_decline(raw, typist):
             self._declining.append(raw)
         order = self._orders.get(j)
-        column = typist.answered(raw if order is None else replace(raw, known=tuple(order)))
+        made = j in self._source.wholes or self._source.listed is not None  # its 0 is no code
+        known = raw if order is None else replace(raw, known=tuple(order))
+        column = typist.answered(known, () if made else None)
         full = column if blank is None else column.filled(blank)
         most = self._options.most_levels or np.inf
         if j in self.rules:
@@ -129,7 +131,7 @@ class Sorter:
             self._left_out[_TOO_MANY].append(column.name)
             self._excess[column.name] = len(column.counts) - most
             typist.strays.look(column)
-        elif self._threshold is not None and _is_measurement(full, self._threshold):
+        elif self._threshold is not None and kinds.is_measurement(full, self._threshold):
             self._split(full, self._threshold, weights)
         else:
             typist.add(column)
@@ -236,15 +238,3 @@ class Sorter:
                 f"not split at {self._threshold:g}, having two values already: {listing(names)}; "
                 f"to split one all the same, use --binarize {rule}"
             )
-
-
-def _is_measurement(column: Column, threshold: Any) -> bool:
-    """Tell whether the whole table's threshold applies: not to text, nor to a binary column."""
-    keys = set(column.counts)
-    if keys <= {0.0, 1.0} or keys == {-1.0, 1.0} or all(isinstance(key, str) for key in keys):
-        return False
-    if len(keys) > 2 or not isinstance(threshold, Real):
-        return len(keys) > 2
-    numbers = sorted(key for key in keys if isinstance(key, float))
-    between = len(numbers) == 2 and numbers[0] <= float(threshold) < numbers[1]  # so no change
-    return (between or len(keys) == 1) and column.labelled() is column

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mnlearn import BayesianIsing, DataWarning, read_table
+from mnlearn import BayesianIsing, DataWarning, read_table, run_study
 
 RNG = np.random.default_rng(0)
 LATENT = RNG.normal(size=(400, 1)) + RNG.normal(size=(400, 4))
@@ -188,3 +188,36 @@ def test_a_learner_splits_the_values_of_a_read_table(low, threshold):
     assert np.array_equal(learner.couplings_, BayesianIsing().fit(raw > threshold).couplings_)
     assert learner.score(raw) == learner.score(read_table(raw))
     assert np.array_equal(learner.model_.impute(read_table(raw)), raw > threshold)
+
+
+def test_a_learner_splits_no_read_column_whose_numbers_are_lost():
+    table = read_table(STEPS + 1)
+    worded = read_table(
+        STEPS.assign(a=STEPS["a"].clip(1, 3).map({1: "never", 2: "often", 3: "always"}))
+    )
+    for edited in (table.rename(columns={"a": "a2"}), table.assign(a=4 - table["a"]), worded):
+        with pytest.raises(ValueError, match=r"but 'a2?' hold labels or were edited"):
+            BayesianIsing(binarize=3).fit(edited)
+
+
+def test_a_learner_leaves_two_values_alone_as_the_reader_does():
+    raw = STEPS.assign(sex=PEOPLE["sex"])
+    learner = BayesianIsing(binarize=0).fit(read_table(raw))
+    table = read_table(raw, binarize=dict.fromkeys(STEPS, 0))
+    expected = BayesianIsing().fit(table)
+    assert np.array_equal(learner.couplings_, expected.couplings_)
+    assert learner.score(read_table(raw[:2])) == expected.score(table[:2])
+
+
+def test_a_study_names_a_threshold_that_it_would_not_apply():
+    with pytest.raises(ValueError, match="give binarize= to run_study"):
+        run_study(STEPS, learner=BayesianIsing(binarize=1))
+
+
+def test_given_numbers_are_all_codes_or_all_values_under_a_threshold():
+    model = BayesianIsing(binarize=3).fit(STEPS + 1).model_
+    found = [model.marginals({"a": v}, given_as="values").loc["a", 1] for v in range(1, 6)]
+    assert found == [0, 0, 0, 1, 1]
+    assert model.marginals({"a": 1}).loc["a", 1] == 1
+    with pytest.raises(ValueError, match="given_as='values'"):
+        model.marginals({"a": 2})

@@ -218,3 +218,11 @@ def test_items_that_changed_scale_are_named_beside_those_that_did_not():
     )
     first = longer[:ROWS].assign(**RATINGS[list("abc")])
     assert named(compare, first, longer[ROWS:]) == set("abc")
+
+
+@pytest.mark.parametrize("missing", [0, {"*": 0}])
+def test_a_code_of_0_is_no_unticked_option(missing):
+    drinks = drawn(1, "tea", "tea;milk", "milk;beer", "beer")
+    table = RATINGS.assign(a=coded(RATINGS["a"], 0), drinks=drinks)
+    gaps = read_table(table, split="drinks", missing=missing).isna().sum()
+    assert gaps[gaps > 0].to_dict() == {"a": 8}

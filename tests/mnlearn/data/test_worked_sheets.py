@@ -158,8 +158,13 @@ def test_rows_of_minima_go_with_the_rows_of_maxima_beside_them():
     np.testing.assert_array_equal(read_table(pd.DataFrame(lines, columns=["id", *ITEMS])), BITS)
 
 
-def test_a_threshold_reaches_an_item_that_is_mild_throughout_one_group():
+def test_an_item_of_0_and_1_in_one_group_needs_its_threshold_by_name():
     steps = pd.DataFrame(np.random.default_rng(2).integers(4, size=(60, 6)), columns=ITEMS)
     groups = steps, steps.assign(**{ITEMS[0]: BITS[:, 0]})
-    pooled = pool([Rows(encode(read_table(group, binarize=1)), None) for group in groups])
-    assert np.array_equal(pooled.data.codes(), pd.concat(groups) > 1)
+
+    def pooled(rule):
+        return pool([Rows(encode(read_table(group, binarize=rule)), None) for group in groups])
+
+    with pytest.raises(ValueError, match="--binarize COLUMN=NUMBER"):
+        pooled(1)
+    assert np.array_equal(pooled({"*": 1}).data.codes(), pd.concat(groups) > 1)
