@@ -53,13 +53,8 @@ def _code(name: Hashable, value: object, levels: Levels, cut: bool, given_as: st
         high = high_keys(Column(name, [0, 1, key], np.arange(3)), levels) or ()
         as_value, overlap = int(key in high), 0 in high or 1 not in high
     number = isinstance(value, Real)
-    if (
-        given_as is None
-        and number
-        and overlap
-        and (split or is_marked_as_coded(levels))
-        and not cut
-    ):
+    on_codes = split or (is_marked_as_coded(levels) and not cut)
+    if given_as is None and number and overlap and on_codes:
         given_as = "codes"  # for all numbers alike, or 4 and 5 on a scale from 1 would be one level
     if given_as == "codes" and code is None:
         raise ValueError(
