@@ -27,14 +27,19 @@ class Coding(dict[Hashable, Levels]):
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
 
 
+def coding_of(X: Any) -> Mapping[Hashable, Levels] | None:
+    """Return the coding that a table carries. Parquet brings it back as a plain dict."""
+    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
+    return coding if isinstance(coding, Mapping) else None
+
+
 def typed_in(X: Any) -> dict[Hashable, Variable]:
     """Return the columns that a table from `read_table` still holds as their codes.
 
     pandas keeps `attrs` through arithmetic, so a column that was reversed or binarised since then
     loses its levels, and a table to which 1 was added holds values again.
     """
-    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    if not isinstance(coding, Mapping):
+    if (coding := coding_of(X)) is None:
         return {}
     index, data = getattr(coding, "read", None) or (X.index, BinaryData(np.empty((0, 0), "b"), ()))
     rows, position = _rows_in(index, X), {name: j for j, name in enumerate(data.names)}
@@ -71,9 +76,8 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
 
 def without_numbers(X: Any, typed: Mapping[Hashable, Variable]) -> list[Hashable]:
     """Return the ordered columns of a read table that do not tell the file's numbers."""
-    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    scales = [own for own in coding.values() if own[2:]] if isinstance(coding, Mapping) else []
-    if not coding or all(tuple(own) == tuple(range(len(own))) for own in scales):
+    coding = coding_of(X) or {}
+    if all(tuple(own) == tuple(range(len(own))) for own in coding.values() if own[2:]):
         return []
 
     def tells(name: Hashable) -> bool:
@@ -142,7 +146,7 @@ def clusters_of(X: Any) -> pd.Series | None:
     """
     if not isinstance(X, pd.DataFrame):
         return None
-    if not isinstance(coding := X.attrs.get("coding"), Coding) or coding.identifier is None:
+    if not isinstance(coding := coding_of(X), Coding) or coding.identifier is None:
         people = X.index.get_level_values(0)
         repeats = is_id_name(people.name) and 1 < people.nunique() < len(people)
         return people.to_series(X.index) if repeats else None

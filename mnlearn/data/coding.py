@@ -15,7 +15,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import Coding, as_read, typed_in, without_numbers
+from mnlearn.data.carried import Coding, as_read, coding_of, typed_in, without_numbers
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import cells_of, column_of, is_measurement, require_numbers, split
 from mnlearn.data.labels import label_kind
@@ -289,7 +289,7 @@ def _by_own_values(
 ) -> BinaryData:
     """Code a table that no earlier one binds. Only a DataFrame may hold ticks of 1."""
     framed, spins = isinstance(X, pd.DataFrame), np.empty(table.shape, dtype=np.int8)
-    low = None if framed and "coding" in X.attrs else _fill_plain(table, spins)
+    low = _fill_plain(table, spins) if coding_of(X) is None else None
     if low is not None and not (framed and (spins.min(axis=0) == 0).any()):
         return BinaryData(spins, names, None, ((low, 1),) * len(names))
     typist, columns = Typist([]), list(columns_of(X if framed else table, names))
@@ -309,15 +309,14 @@ def _by_own_values(
             f"column {listing(scores)} is a sum or mean of others, which it would tie by false "
             f"edges{_DROP}"
         )
-    read = getattr(X.attrs.get("coding"), "read", None) if framed else None
+    read = getattr(coding_of(X), "read", None)
     return replace(coded_data(variables), unlisted=read[1].unlisted if read else 0.0)
 
 
 def _form_of(X: Any) -> Form:
     if isinstance(X, np.ndarray) or sparse.issparse(X):
         return "array"
-    coding = X.attrs.get("coding") if isinstance(X, pd.DataFrame) else None
-    return "values" if getattr(coding, "split", False) and typed_in(X) else "table"
+    return "values" if getattr(coding_of(X), "split", False) and typed_in(X) else "table"
 
 
 def _by_earlier(
@@ -332,8 +331,7 @@ def _by_earlier(
     if len(levels) != len(names):
         raise ValueError(f"X has {len(names)} features, but {len(levels)} were expected")
     spins = np.empty(table.shape, dtype=np.int8)
-    read = isinstance(X, pd.DataFrame) and "coding" in X.attrs
-    ones = not read and all(tuple(own[1:]) == (1,) for own in levels)
+    ones = coding_of(X) is None and all(tuple(own[1:]) == (1,) for own in levels)
     if ones and _fill_plain(table, spins) is not None:
         return spins
     columns = columns_of(X if isinstance(X, pd.DataFrame) else table, names)

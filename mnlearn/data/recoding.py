@@ -131,9 +131,8 @@ def _plain_rows(
             raise ValueError(f"the codes of {columns[j].name!r} end at {len(levels[j]) - 1}; {odd}")
         return codes
     valued = any({*own} - {None, *range(len(own))} for own in filed or ())
-    if valued or len(codes) < len(
-        columns
-    ):  # beside values, only words can be told from their codes
+    if valued or len(codes) < len(columns):
+        # Beside values, only words can be told from their codes.
         worded = [j for j in codes if float not in map(type, map(key_of, levels[j]))]
         return {j: codes[j] for j in worded if not is_rule(levels[j])}
     values = {j: _if_values(column, levels[j], j in continuous) for j, column in columns.items()}

@@ -179,7 +179,8 @@ class NetworkLearner(BaseEstimator, ABC):
         model = self._predictive_model()
         if not self._data.is_binary:
             return model.pseudo_log_likelihood(X, sample_weight)
-        binarize = None if typed_in(X) else self.binarize  # the levels split a read table
+        # A read table is split by the levels.
+        binarize = None if self.binarize is None or typed_in(X) else self.binarize
         rows = encode(X, binarize=binarize, levels=self._data.levels).to_frame()
         unlabelled = IsingModel(model.sparse_couplings, model.fields)
         return unlabelled.pseudo_log_likelihood(rows.to_numpy(), sample_weight)

@@ -264,8 +264,10 @@ class IsingModel(Exports):
                 np.where(block == 0, spins_of(logs.argmax(axis=0)), block)
                 for block, logs in self._log_chances(data.spins)
             ]
-        frame = self._frame(X, replace(data, spins=np.concatenate(filled))).astype(np.int64)
-        return frame if isinstance(X, pd.DataFrame) else frame.to_numpy(copy=True)
+        spins = np.concatenate(filled)
+        if isinstance(X, pd.DataFrame):
+            return self._frame(X, replace(data, spins=spins)).astype(np.int64)
+        return codes(spins).astype(np.int64)
 
     def refit(
         self,

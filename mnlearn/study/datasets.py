@@ -15,6 +15,7 @@ from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import as_read, clusters_of
+from mnlearn.data.faults import Faults
 from mnlearn.data.levels import listing
 from mnlearn.data.tables.assembly import Table
 from mnlearn.data.tables.gaps import check_named
@@ -67,15 +68,14 @@ def read_datasets(
 
     Also return the values that `where` found in each column.
     """
-    tables, faults, reading = [], [], replace(options.reading, several=len(sources) > 1)
+    tables, faults, reading = [], Faults(), replace(options.reading, several=len(sources) > 1)
     for source in sources:
         cells, roles = _with_columns(source, {role: getattr(options, role) for role in ROLES})
         try:
             tables.append(load_table(cells, replace(reading, aside=roles)))
         except ValueError as error:
-            faults.append(str(error))
-    if faults:
-        raise ValueError(". Also, ".join(dict.fromkeys(faults)))
+            faults.add(str(error))
+    faults.check()
     offered = [*dict.fromkeys(name for table in tables for name in table.offered)]
     find_columns(reading.drop, offered, "to drop")
     check_named(reading, offered)

@@ -74,11 +74,10 @@ class Sorter:
         if (invalid := np.isinf(weights) | (weights < 0)).any():
             row = int(invalid.argmax())
             remedy = f"; --blank {argument([column.name], ['NA'])} leaves out rows with none"
+            remedy *= bool(column.empty)
             self._typist.faults.add(
                 f"weights must be numbers from 0 up, but in column {column.name!r} "
-                f"{column.place(row)} holds {column.values[column.codes[row]]!r}"
-                + remedy
-                * bool(column.empty)
+                f"{column.place(row)} holds {column.values[column.codes[row]]!r}{remedy}"
             )
             return None
         if lacking := int(np.isnan(weights).sum()):
