@@ -1,4 +1,4 @@
-"""What a table from `read_table` carries through pandas, and how much of it still holds."""
+"""The coding that rows carry through pandas or NumPy, and how much of it still holds."""
 
 from collections.abc import Hashable, Mapping
 from copy import copy
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mnlearn.common.types import Counts
 from mnlearn.data.binary import BinaryData, Levels
 from mnlearn.data.kinds import column_of, is_numeric
 from mnlearn.data.labels import is_id_name
@@ -25,6 +26,40 @@ class Coding(dict[Hashable, Levels]):
 
     def __deepcopy__(self, memo: object) -> "Coding":
         return copy(self)  # pandas deep-copies `attrs` at every step, however wide the table
+
+
+class Codes(np.ndarray):
+    """An array that a model made, with its `levels`. Arithmetic and pickles give plain arrays."""
+
+    levels: tuple[Levels, ...] | None
+
+    def __array_finalize__(self, whole: object) -> None:
+        self.levels = getattr(whole, "levels", None)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.asarray(self).__reduce_ex__(protocol)
+
+
+def as_codes(rows: Counts, levels: tuple[Levels, ...] | None) -> Counts:
+    """Mark a model's rows, so that it never takes them for the values of its levels."""
+    if all(map(is_plain, levels or ())):
+        return rows
+    marked = rows.view(Codes)
+    marked.levels = levels
+    return marked
+
+
+def are_codes_of(X: Any, levels: tuple[Levels, ...] | None) -> bool:
+    """Tell an array that a model with these levels made."""
+    return isinstance(X, Codes) and X.levels == levels
+
+
+def is_plain(levels: Levels) -> bool:
+    """Tell whether the levels are their own codes."""
+    return tuple(levels) == tuple(range(len(levels)))
 
 
 def coding_of(X: Any) -> Mapping[Hashable, Levels] | None:
@@ -77,7 +112,7 @@ def typed_in(X: Any) -> dict[Hashable, Variable]:
 def without_numbers(X: Any, typed: Mapping[Hashable, Variable]) -> list[Hashable]:
     """Return the ordered columns of a read table that do not tell the file's numbers."""
     coding = coding_of(X) or {}
-    if all(tuple(own) == tuple(range(len(own))) for own in coding.values() if own[2:]):
+    if all(is_plain(own) for own in coding.values() if own[2:]):
         return []
 
     def tells(name: Hashable) -> bool:

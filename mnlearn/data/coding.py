@@ -15,7 +15,7 @@ from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
-from mnlearn.data.carried import Coding, as_read, coding_of, typed_in, without_numbers
+from mnlearn.data.carried import Coding, are_codes_of, as_read, coding_of, typed_in, without_numbers
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import cells_of, column_of, is_measurement, require_numbers, split
 from mnlearn.data.labels import label_kind
@@ -61,7 +61,7 @@ def encode(
     elif levels is None:
         data = _by_own_values(X, table, names, weights)
     else:
-        spins = _by_earlier(X, table, names, levels, continuous, form or _form_of(X))
+        spins = _by_earlier(X, table, names, levels, continuous, form or _form_of(X, levels))
         data = BinaryData(spins, names, None, levels, continuous=tuple(continuous))
     if weights is None:
         return data
@@ -313,9 +313,9 @@ def _by_own_values(
     return replace(coded_data(variables), unlisted=read[1].unlisted if read else 0.0)
 
 
-def _form_of(X: Any) -> Form:
+def _form_of(X: Any, levels: tuple[Levels, ...]) -> Form:
     if isinstance(X, np.ndarray) or sparse.issparse(X):
-        return "array"
+        return "codes" if are_codes_of(X, levels) else "array"
     return "values" if getattr(coding_of(X), "split", False) and typed_in(X) else "table"
 
 

@@ -29,7 +29,7 @@ from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, cut, spins_of
 from mnlearn.data.wordings import Key, is_code, scale_order
 
-# What new rows hold if the user has said it, and else how they came: a model's samples are arrays.
+# What new rows hold if that is known, and else how they came.
 Form = Literal["codes", "values", "array", "table"]
 
 
@@ -126,9 +126,9 @@ def _plain_rows(
         if signs or column.counts.keys() <= set(range(len(levels[j])))
     }
     if form == "codes":
-        for j in sorted(columns.keys() - codes.keys()):
-            odd = columns[j].first(columns[j].counts.keys() - set(range(len(levels[j]))))
-            raise ValueError(f"the codes of {columns[j].name!r} end at {len(levels[j]) - 1}; {odd}")
+        faults = Faults()
+        faults.add(*(_no_codes(c, len(levels[j])) for j, c in columns.items() if j not in codes))
+        faults.check()
         return codes
     valued = any({*own} - {None, *range(len(own))} for own in filed or ())
     if valued or len(codes) < len(columns):
@@ -154,6 +154,11 @@ def _plain_rows(
     taken = f"they were read as {'codes' if on_codes else 'values'}"
     warnings.warn(f"{doubt}; {taken}. {remedy}", DataWarning, stacklevel=5)
     return codes if on_codes else {}
+
+
+def _no_codes(column: Column, size: int) -> ColumnError:
+    name, cell = column.name, column.first(column.counts.keys() - set(range(size)))
+    return ColumnError(f"the codes of {name!r} end at {size - 1}; {cell}", "codes", name, cell)
 
 
 def _if_values(column: Column, levels: Levels, continuous: bool) -> Spins | None:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
-from mnlearn.data.carried import typed_in
+from mnlearn.data.carried import are_codes_of, typed_in
 from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence, Selection
 from mnlearn.data.levels import unquoted
@@ -179,9 +179,9 @@ class NetworkLearner(BaseEstimator, ABC):
         model = self._predictive_model()
         if not self._data.is_binary:
             return model.pseudo_log_likelihood(X, sample_weight)
-        # A read table is split by the levels.
-        binarize = None if self.binarize is None or typed_in(X) else self.binarize
-        rows = encode(X, binarize=binarize, levels=self._data.levels).to_frame()
+        levels = self._data.levels  # which split any rows that carry a coding
+        split = self.binarize is not None and not (typed_in(X) or are_codes_of(X, levels))
+        rows = encode(X, binarize=self.binarize if split else None, levels=levels).to_frame()
         unlabelled = IsingModel(model.sparse_couplings, model.fields)
         return unlabelled.pseudo_log_likelihood(rows.to_numpy(), sample_weight)
 

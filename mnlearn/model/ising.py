@@ -13,7 +13,7 @@ from scipy import sparse
 from mnlearn.common.checks import choice, whole_number
 from mnlearn.common.types import Counts, File, Floats, Indices, Spins
 from mnlearn.data import BinaryData
-from mnlearn.data.carried import clusters_of
+from mnlearn.data.carried import as_codes, clusters_of
 from mnlearn.data.coding import coded_frame
 from mnlearn.data.rows import encode_rows
 from mnlearn.data.variables import spins_of
@@ -174,7 +174,7 @@ class IsingModel(Exports):
         if len(fields):
             spins = draw(couplings, fields, m, np.random.default_rng(seed), sweeps)
             rows[:, known < 0] = codes(spins)
-        return rows
+        return as_codes(rows, self.levels)
 
     def marginals(
         self,
@@ -267,7 +267,7 @@ class IsingModel(Exports):
         spins = np.concatenate(filled)
         if isinstance(X, pd.DataFrame):
             return self._frame(X, replace(data, spins=spins)).astype(np.int64)
-        return codes(spins).astype(np.int64)
+        return as_codes(codes(spins).astype(np.int64), self.levels)
 
     def refit(
         self,

@@ -1,10 +1,12 @@
 """A few new rows may fit both a model's codes and the values of its file."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from mnlearn import BayesianIsing, DataWarning, read_table, run_study
+from mnlearn import BayesianIsing, DataWarning, IsingModel, read_table, run_study
 
 RNG = np.random.default_rng(0)
 LATENT = RNG.normal(size=(400, 1)) + RNG.normal(size=(400, 4))
@@ -42,18 +44,38 @@ def test_either_reading_can_be_stated(case):
 
 def test_what_is_stated_is_checked(case):
     model, row, _ = case
-    with pytest.raises(ValueError, match="row ann holds 5"):
-        model.coded(row.assign(c=5), "codes")
+    with pytest.raises(ValueError, match=r"'c' end at .; row ann holds 5. Likewise 'd'"):
+        model.coded(row.assign(c=5, d=7), "codes")
     with pytest.raises(ValueError, match="given_as"):
         model.coded(row, "raw")
 
 
-@pytest.mark.filterwarnings("ignore:these rows fit both")
 def test_a_model_takes_each_row_of_its_own_sample(case):
     model, row, _ = case
     sample = model.sample(200, seed=0)
     assert np.array_equal([model.impute(each)[0] for each in sample[:40]], sample[:40])
     assert np.array_equal(model.impute(pd.DataFrame(sample, columns=row.columns)), sample)
+
+
+@pytest.mark.parametrize("raw", [STEPS + 1, 1 + (STEPS > 1)])
+def test_a_model_of_raw_values_takes_its_own_rows_as_codes(raw, tmp_path):
+    model = BayesianIsing().fit(raw).model_
+    sample = model.sample(40, seed=0)
+    model.save(tmp_path / "model.json")
+    for judge in model, IsingModel.load(tmp_path / "model.json"):
+        assert np.array_equal([judge.impute(judge.impute(row))[0] for row in sample], sample)
+    assert np.array_equal(model.impute(sample + 1), sample)
+    assert type(pickle.loads(pickle.dumps(sample))) is np.ndarray
+
+
+def test_a_sample_holds_values_for_a_model_that_was_fitted_on_it():
+    sample = BayesianIsing().fit(STEPS + 1).model_.sample(400, seed=0)
+    upper = sample[sample.min(axis=1) > 0]
+    assert np.array_equal(BayesianIsing().fit(upper).model_.impute(upper), upper - 1)
+    learner = BayesianIsing(binarize=1).fit(sample)
+    assert learner.score(sample) == learner.score(np.array(sample))
+    own = learner.model_.sample(50, seed=0)
+    assert learner.score(own) == learner.score(2 * own)
 
 
 @pytest.mark.parametrize("rows", [2, 60])
