@@ -12,7 +12,8 @@ import pandas as pd
 from eda.campaign.notation import SHOWN_DIGITS, Notation
 from eda.campaign.sheet import Sheet
 from eda.space.variables import Design
-from mnlearn.data.levels import listing, tidy_name
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.keys import tidy_name
 
 
 def value_of(cell: str, declared: Any, notation: Notation) -> Any:

@@ -11,7 +11,7 @@ from eda.campaign.choices import value_of
 from eda.campaign.notation import SIGNS
 from eda.campaign.sheet import Sheet
 from eda.space.variables import Design
-from mnlearn.data.levels import key_of
+from mnlearn.data.cells.keys import key_of
 
 FAILED = ("failed", "fail")
 TOTALS = frozenset(["total", "sum", "mean", "average"])

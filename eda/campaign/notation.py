@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mnlearn.common.files import as_text
-from mnlearn.data.levels import key_of, tidy_name
+from mnlearn.data.cells.keys import key_of, tidy_name
 
 SHOWN_DIGITS = 1e-7  # the relative error of a number that a spreadsheet has saved
 SIGNS = "%$€£¥₹"  # that a spreadsheet saves with a number

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eda.campaign.notation import Notation
-from mnlearn.data.levels import key_of, listing, tidy_name
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.keys import key_of, tidy_name
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.sources import file_format, file_rows

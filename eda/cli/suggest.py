@@ -118,7 +118,7 @@ def _may_replace(out: Path, campaign: "Campaign", inputs: list[Path]) -> bool:
 def _summary(campaign: "Campaign") -> list[str]:
     from eda.cli.goals import front_lines, in_words
     from eda.run.evaluation.objective import point_text
-    from mnlearn.data.levels import listing
+    from mnlearn.common.wording import listing
 
     sheet, goals, front = campaign.sheet, campaign.goals, campaign.front()
     done = f"{len(campaign.done):,}"

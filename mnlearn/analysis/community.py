@@ -15,8 +15,8 @@ from mnlearn.analysis.node_measures import node_index
 from mnlearn.analysis.standardising import standardised
 from mnlearn.common.checks import real_number
 from mnlearn.common.types import Floats, Indices
+from mnlearn.common.wording import listing
 from mnlearn.data import DataWarning
-from mnlearn.data.levels import listing
 from mnlearn.learners.base import NetworkLearner, as_model
 from mnlearn.model import IsingModel
 

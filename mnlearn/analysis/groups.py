@@ -8,10 +8,11 @@ import pandas as pd
 
 from mnlearn.analysis.one_coding import stacked
 from mnlearn.analysis.resampling import Rows
+from mnlearn.common.wording import listing
 from mnlearn.data import BinaryData
+from mnlearn.data.cells.keys import key_of
 from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of
-from mnlearn.data.levels import key_of, listing
 from mnlearn.data.thresholds import SAMPLE
 from mnlearn.data.variables import variable_at
 from mnlearn.model.levels import varied

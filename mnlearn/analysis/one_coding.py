@@ -9,21 +9,16 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Floats
+from mnlearn.common.wording import listing
 from mnlearn.data import BinaryData, Levels
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
+from mnlearn.data.cells.scales import scale_order
 from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of, graded, is_numeric, variable_of
-from mnlearn.data.levels import (
-    Column,
-    choose_levels,
-    high_keys,
-    is_rule,
-    key_of,
-    listing,
-    says_no,
-)
+from mnlearn.data.levels import choose_levels, high_keys, is_rule, says_no
 from mnlearn.data.thresholds import SAMPLE, is_rare
 from mnlearn.data.variables import Variable, spins_of, variable_at
-from mnlearn.data.wordings import scale_order
 
 _DUE = 16  # cells that a group would have at the next level, if it thinned out as it has so far
 

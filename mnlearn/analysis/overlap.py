@@ -14,8 +14,8 @@ from mnlearn.analysis.leanings import Source, sources_of
 from mnlearn.analysis.permutations import LITTLE_FREEDOM, Regrouping
 from mnlearn.analysis.resampling import Rows
 from mnlearn.common.types import Floats, Indices
+from mnlearn.common.wording import listing
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.levels import listing
 from mnlearn.data.thresholds import SAMPLE
 from mnlearn.model.levels import totals
 

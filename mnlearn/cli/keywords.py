@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mnlearn.common.cli.arguments import settings
-from mnlearn.data.levels import key_of
-from mnlearn.data.wordings import code_of
+from mnlearn.data.cells.keys import code_of, key_of
 from mnlearn.learners.names import make_learner
 
 _NO_FLAGS = {"command", "run", "file", "others"}

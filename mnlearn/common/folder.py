@@ -22,6 +22,7 @@ from pathlib import Path
 
 from mnlearn.common.lock import exclusive
 from mnlearn.common.types import File
+from mnlearn.common.wording import listing
 
 LEDGER = ".mnlearn-written"  # a line for each write: {"version": 1, "files": {name: digest}}
 _UNKNOWN = "unknown"  # the digest of a file from before there were ledgers
@@ -102,7 +103,7 @@ class Folder:
             for staged in arriving.values():
                 staged.unlink(missing_ok=True)
         if aside:
-            names = ", ".join(aside[:4]) + (f" and {len(aside) - 4} more" if aside[4:] else "")
+            names = listing(aside, 4, quote=False)
             warnings.warn(f"an earlier run left {names}, which went to {earlier}", stacklevel=2)
 
     def _clear(self, leaving: dict[str, Path]) -> None:

@@ -7,11 +7,13 @@ from statistics import median_low
 
 import numpy as np
 
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, key_of
+from mnlearn.data.cells.opposites import TICKS, is_low, is_yes_or_no, opposites_of
 from mnlearn.data.faults import argument
 from mnlearn.data.kinds import is_numeric
-from mnlearn.data.levels import Column, key_of, listing, opposites_of
 from mnlearn.data.thresholds import FEW, MANY, MOST, SAMPLE, STEEP, is_most, is_rare
-from mnlearn.data.wordings import TICKS, Key, is_low, is_yes_or_no
 
 _SURE = 3  # standard errors
 _NEARLY = 0.8  # of the commonest count's cells

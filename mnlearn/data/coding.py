@@ -14,19 +14,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mnlearn.common.types import Floats, Spins
+from mnlearn.common.wording import listing
 from mnlearn.data.binary import BinaryData, DataWarning, Levels
 from mnlearn.data.carried import Coding, are_codes_of, as_read, coding_of, typed_in, without_numbers
+from mnlearn.data.cells.column import Column
+from mnlearn.data.doubts.typos import described
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.kinds import cells_of, column_of, is_measurement, require_numbers, split
 from mnlearn.data.labels import label_kind
-from mnlearn.data.levels import Column, listing, threshold_levels
+from mnlearn.data.levels import threshold_levels
 from mnlearn.data.limits import MAX_HELD_VALUES
 from mnlearn.data.recoding import Form, by_levels
-from mnlearn.data.sum_scores import sum_scores
 from mnlearn.data.thresholds import FEW
-from mnlearn.data.totals import total_rows
+from mnlearn.data.totals.search import total_rows
+from mnlearn.data.totals.sum_scores import sum_scores
 from mnlearn.data.typist import Typist
-from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, coded_data, spins_of
 
 _READER = "These are options of read_table, which a learner takes the result of"

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from mnlearn.data.levels import listing
+from mnlearn.common.wording import listing
 from mnlearn.data.thresholds import FEW, SAMPLE
 
 

@@ -10,8 +10,8 @@ from scipy import fft
 
 from mnlearn.common.types import Floats, Indices, Spins
 from mnlearn.data.binary import BinaryData
+from mnlearn.data.cells.column import Column
 from mnlearn.data.labels import is_site_name
-from mnlearn.data.levels import Column
 from mnlearn.data.thresholds import FEW, MANY, MOST, RARE, SAMPLE
 from mnlearn.data.variables import standardised, variable_at
 

@@ -11,20 +11,15 @@ import pandas as pd
 from scipy.special import ndtr
 
 from mnlearn.common.types import Floats
+from mnlearn.common.wording import listing
 from mnlearn.data.binary import MOST_LEVELS, Levels
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, key_of, plain
+from mnlearn.data.cells.scales import scale_order
 from mnlearn.data.faults import ColumnError
-from mnlearn.data.levels import (
-    Column,
-    group_level,
-    key_of,
-    levels_of,
-    listing,
-    plain,
-    positions,
-    threshold_levels,
-)
+from mnlearn.data.levels import group_level, levels_of, positions, threshold_levels
+from mnlearn.data.thresholds import MOST_POINTS
 from mnlearn.data.variables import Variable, cut
-from mnlearn.data.wordings import MOST_POINTS, Key, scale_order
 
 MEDIAN = "median"
 # The shares of the rows below each cut: levels are 0.4 wide in normal scores, and 1.4 % in a tail.

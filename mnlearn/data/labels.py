@@ -3,9 +3,12 @@
 import re
 from collections.abc import Hashable
 
-from mnlearn.data.levels import Column, is_binary, opposites_of
-from mnlearn.data.thresholds import FEW, MANY, is_most
-from mnlearn.data.wordings import MOST_POINTS, is_no_answer, scale_order
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.opposites import opposites_of
+from mnlearn.data.cells.scales import scale_order
+from mnlearn.data.cells.unanswered import is_no_answer
+from mnlearn.data.levels import is_binary
+from mnlearn.data.thresholds import FEW, MANY, MOST_POINTS, is_most
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

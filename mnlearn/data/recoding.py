@@ -8,26 +8,20 @@ from typing import Literal
 import numpy as np
 
 from mnlearn.common.types import Spins
+from mnlearn.common.wording import listing
 from mnlearn.data.binary import DataWarning, Levels
 from mnlearn.data.carried import is_marked_as_coded
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, is_code, key_of
+from mnlearn.data.cells.scales import scale_order
+from mnlearn.data.doubts.strays import Strays
+from mnlearn.data.doubts.typos import described
 from mnlearn.data.faults import ColumnError, Faults
 from mnlearn.data.kinds import column_of
-from mnlearn.data.levels import (
-    Column,
-    high_keys,
-    is_rule,
-    is_threshold,
-    key_of,
-    listing,
-    positions,
-    says_no,
-)
-from mnlearn.data.strays import Strays
+from mnlearn.data.levels import high_keys, is_rule, is_threshold, positions, says_no
 from mnlearn.data.thresholds import MANY, STEEP
 from mnlearn.data.typist import no_answers
-from mnlearn.data.typos import described
 from mnlearn.data.variables import Variable, cut, spins_of
-from mnlearn.data.wordings import Key, is_code, scale_order
 
 # What new rows hold if that is known, and else how they came.
 Form = Literal["codes", "values", "array", "table"]

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mnlearn.common.wording import listing
 from mnlearn.data.binary import BinaryData, Levels
+from mnlearn.data.cells.keys import tidy_name
 from mnlearn.data.coding import coded_frame, encode
-from mnlearn.data.levels import listing, tidy_name
 from mnlearn.data.recoding import Form
 
 

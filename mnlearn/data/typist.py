@@ -1,31 +1,27 @@
 """Decide once what the cells of a table mean, for a file and for a table in memory alike."""
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Literal
 
 from mnlearn.common.types import Floats
-from mnlearn.data import blanks, typos
+from mnlearn.common.wording import listing
+from mnlearn.data import blanks
 from mnlearn.data.binary import Levels
-from mnlearn.data.faults import Faults
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, key_of
+from mnlearn.data.cells.opposites import is_low
+from mnlearn.data.cells.scales import is_arbitrary, may_start_at_none, worded_order
+from mnlearn.data.cells.unanswered import is_answer_beside, is_no_answer, is_step_among
+from mnlearn.data.doubts import typos
+from mnlearn.data.doubts.strays import Strays
+from mnlearn.data.doubts.trends import is_rated, turning_ends
+from mnlearn.data.doubts.typos import Doubt
+from mnlearn.data.faults import Faults, argument
 from mnlearn.data.kinds import graded, variable_of
-from mnlearn.data.levels import Column, choose_levels, is_arbitrary, is_binary, key_of, listing
-from mnlearn.data.strays import Strays
-from mnlearn.data.thresholds import SAMPLE
-from mnlearn.data.trends import is_rated, turning_ends
-from mnlearn.data.typos import Doubt
+from mnlearn.data.levels import choose_levels, is_binary
+from mnlearn.data.thresholds import MOST_POINTS, SAMPLE
 from mnlearn.data.variables import Variable
-from mnlearn.data.wordings import (
-    MOST_POINTS,
-    Key,
-    is_answer_beside,
-    is_low,
-    is_no_answer,
-    is_step_among,
-    may_start_at_none,
-    worded_order,
-)
 
 
 class Typist:
@@ -205,7 +201,7 @@ class Typist:
             choices = (f"{high!r} over {low!r} in {name!r}" for name, low, high in guessed)
             self.notices.append(
                 f"only the alphabet decided which value is 1: {listing(choices, 12, quote=False)}; "
-                f"to choose, use --binarize {shlex.quote('{}={}'.format(*guessed[0]))}"
+                f"to choose, use --binarize {argument(guessed[0][:1], guessed[0][1:2])}"
             )
         if unlabelled:
             self.notices.append(

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from mnlearn.common.types import Floats, Mask
 from mnlearn.data import BinaryData
 from mnlearn.data.carried import are_codes_of, typed_in
+from mnlearn.data.cells.keys import unquoted
 from mnlearn.data.coding import encode
 from mnlearn.data.evidence import Evidence, Selection
-from mnlearn.data.levels import unquoted
 from mnlearn.data.limits import MAX_VARIABLES
 from mnlearn.data.weights import weighed
 from mnlearn.learners import degenerate_columns, sum_score

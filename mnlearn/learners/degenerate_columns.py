@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse, special
 
 from mnlearn.common.types import Counts, Floats, Indices, Mask, Spins
+from mnlearn.common.wording import listing
 from mnlearn.data import BinaryData, DataWarning
-from mnlearn.data.levels import listing
 
 listed = partial(listing, most=30)  # a warning names enough columns to act on
 unheard = ContextVar("unheard", default=False)  # in a resample, whose warnings nobody sees

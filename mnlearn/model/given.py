@@ -11,7 +11,9 @@ from mnlearn.common.types import Indices
 from mnlearn.data import variables
 from mnlearn.data.binary import Levels
 from mnlearn.data.carried import is_marked_as_coded
-from mnlearn.data.levels import Column, high_keys, is_threshold, key_of
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
+from mnlearn.data.levels import high_keys, is_threshold
 from mnlearn.data.rows import encode_rows
 
 

@@ -5,9 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import BinaryData, Levels
-from mnlearn.data.levels import listing
 
 _MOST_CODINGS = 20  # lines: a summary should fit a screen
 _KINDS = ("ordered", "continuous", "binary")

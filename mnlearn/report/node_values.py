@@ -10,8 +10,8 @@ import pandas as pd
 from mnlearn.analysis.community import node_groups
 from mnlearn.analysis.node_measures import node_index
 from mnlearn.common.types import Floats, Indices
+from mnlearn.common.wording import listing
 from mnlearn.data import DataWarning
-from mnlearn.data.levels import listing
 from mnlearn.report.labels import printable
 from mnlearn.report.palette import MOST_GROUPS
 

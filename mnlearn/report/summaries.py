@@ -10,9 +10,8 @@ from mnlearn.analysis.community import CommunityStability
 from mnlearn.analysis.comparison import SIGNIFICANT, Comparison
 from mnlearn.analysis.sample_size import Power
 from mnlearn.analysis.stability import Bootstrap, CaseDropping
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import BinaryData
-from mnlearn.data.levels import listing
 from mnlearn.report import tables
 from mnlearn.report.coding import codings
 from mnlearn.report.findings import Fit

@@ -13,10 +13,10 @@ import pandas as pd
 from mnlearn.analysis.designs import MOST_GROUPS
 from mnlearn.analysis.resampling import check_same_order
 from mnlearn.common.types import Indices
+from mnlearn.common.wording import listing
 from mnlearn.data import BinaryData, DataWarning
 from mnlearn.data.carried import as_read, clusters_of
 from mnlearn.data.faults import Faults
-from mnlearn.data.levels import listing
 from mnlearn.data.tables.assembly import Table
 from mnlearn.data.tables.gaps import check_named
 from mnlearn.data.tables.options import find_columns

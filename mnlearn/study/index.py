@@ -13,7 +13,7 @@ import pandas as pd
 from mnlearn.analysis.resampling import Cases, Rows, identity
 from mnlearn.common.files import write_csv
 from mnlearn.common.folder import Folder
-from mnlearn.data.levels import listing
+from mnlearn.common.wording import listing
 from mnlearn.model.choice import AVERAGED
 from mnlearn.model.ising import OF_NETWORK
 from mnlearn.report.findings import Fit

@@ -13,8 +13,9 @@ import pandas as pd
 
 from mnlearn.analysis.community import node_groups
 from mnlearn.common.checks import non_negative, real_number
+from mnlearn.common.wording import listing
 from mnlearn.data import DataWarning
-from mnlearn.data.levels import key_of, listing
+from mnlearn.data.cells.keys import key_of
 from mnlearn.data.tables.lists import folded
 from mnlearn.data.tables.sources import file_rows
 from mnlearn.report.drawing import LABEL_KINDS

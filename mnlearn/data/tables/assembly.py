@@ -11,14 +11,14 @@ from mnlearn.common.types import Indices
 from mnlearn.common.wording import counted
 from mnlearn.data import kinds, labels, limits
 from mnlearn.data.binary import BinaryData
+from mnlearn.data.cells.column import Column
 from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.identifiers import most_binding, unnamed_identifier
-from mnlearn.data.levels import Column
 from mnlearn.data.tables import exports
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import TableOptions, find_columns
 from mnlearn.data.tables.sorter import Sorter
-from mnlearn.data.totals import without_totals
+from mnlearn.data.totals.search import without_totals
 from mnlearn.data.variables import coded_data
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from mnlearn.common.types import Indices
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import unquoted
 from mnlearn.data.faults import Faults
-from mnlearn.data.levels import Column, unquoted
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 
 from mnlearn.common.types import Indices
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import limits
-from mnlearn.data.levels import Column, key_of, listing, tidy_name
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of, tidy_name
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.lists import folded, indicator, lengths_vary

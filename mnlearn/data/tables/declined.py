@@ -7,11 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from mnlearn.common.types import Mask
+from mnlearn.common.wording import listing
 from mnlearn.data.blanks import is_marked
-from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, is_code, key_of
+from mnlearn.data.cells.opposites import opposites_of
+from mnlearn.data.cells.unanswered import is_no_answer
+from mnlearn.data.levels import is_binary
 from mnlearn.data.thresholds import RARE
 from mnlearn.data.typist import Typist
-from mnlearn.data.wordings import Key, is_code, is_no_answer
 
 # What survey tools put before an option. A lone _ also makes dummies, as in cause_unknown.
 _JOINT = re.compile(r"^|___|/|\(choice=|\[| - |: |_(?=dk$|(?i:don|do_not|refus))")

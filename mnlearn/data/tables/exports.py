@@ -1,12 +1,11 @@
 """The columns that survey tools add to an export, which are no answers."""
 
 import re
-import shlex
 from collections.abc import Collection, Hashable, Sequence
 
-from mnlearn.data.faults import ColumnError
-from mnlearn.data.levels import Column
-from mnlearn.data.wordings import Key
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key
+from mnlearn.data.faults import ColumnError, argument
 
 FINISHED = "Finished"  # in Qualtrics
 _FORM_STATUS = re.compile(r"\w+_complete|Complete\?")
@@ -73,7 +72,7 @@ def check_status(column: Column, in_export: bool) -> None:
         if {odd, usual} <= keys:
             message = (
                 f"column {name!r} marks {cause} ({column.first({odd})}). Leave them out with "
-                f"--where {shlex.quote(f'{name}={usual}')}, or keep them with "
-                f"--drop {shlex.quote(name)}"
+                f"--where {argument([name], [usual])}, or keep them with "
+                f"--drop {argument([name])}"
             )
             raise ColumnError(message, cause, name)

@@ -5,18 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from mnlearn.data.levels import Key, key_of, opposites_of
+from mnlearn.data.cells.keys import Key, key_of, shape_of
+from mnlearn.data.cells.opposites import is_yes_or_no, opposites_of
+from mnlearn.data.cells.scales import is_graded, scale_order
+from mnlearn.data.cells.unanswered import is_no_answer
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.thresholds import FEW, SAMPLE, is_most
-from mnlearn.data.wordings import (
-    SUMMARY,
-    is_graded,
-    is_no_answer,
-    is_yes_or_no,
-    scale_order,
-    shape_of,
-)
+from mnlearn.data.totals.search import SUMMARY
 
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 _YEARS = frozenset(range(1800, 2101))

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mnlearn.data.levels import Column, key_of
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_columns
 

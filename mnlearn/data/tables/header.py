@@ -2,11 +2,10 @@
 
 from itertools import islice, zip_longest
 
-from mnlearn.data.levels import key_of
+from mnlearn.data.cells.keys import key_of, shape_of
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled
 from mnlearn.data.tables.options import TableOptions, as_list
-from mnlearn.data.wordings import shape_of
 
 _NO_NAME = {"Response", "Open-Ended Response"}  # SurveyMonkey's, below a question of one column
 

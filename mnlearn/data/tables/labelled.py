@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
 
+from mnlearn.common.wording import listing
 from mnlearn.data import limits
-from mnlearn.data.levels import Column, key_of, listing
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
 from mnlearn.data.tables.base import Source
 
 _CHUNK = 1 << 23  # cells that are read at once, at eight bytes or more each

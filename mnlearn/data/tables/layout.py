@@ -5,13 +5,14 @@ from itertools import chain, islice
 
 from mnlearn.common.wording import counted
 from mnlearn.data import limits
-from mnlearn.data.levels import key_of, opposites_of
+from mnlearn.data.cells.keys import key_of
+from mnlearn.data.cells.opposites import opposites_of
+from mnlearn.data.cells.scales import is_graded
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled, usual_width
 from mnlearn.data.tables.header import find_header, name_columns
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.thresholds import FEW, SAMPLE
-from mnlearn.data.wordings import is_graded
 
 
 class Layout:

@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import limits
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import is_code, key_of, tidy_name
+from mnlearn.data.cells.unanswered import is_no_answer
+from mnlearn.data.doubts.typos import Doubt, described
 from mnlearn.data.faults import Faults
-from mnlearn.data.levels import Column, key_of, listing, tidy_name
 from mnlearn.data.tables import exports
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.thresholds import MOST, SAMPLE, is_most
-from mnlearn.data.typos import Doubt, described
-from mnlearn.data.wordings import is_code, is_no_answer
 
 _MARK = re.compile("[;|,\n]")
 _OUTSIDE_BRACKETS = r"(?![^()]*\))"

@@ -1,7 +1,6 @@
 """Long tables: a line for each person and item, with or without a value."""
 
 import re
-import shlex
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,15 +11,19 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.common.types import Indices
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import limits
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
+from mnlearn.data.cells.opposites import opposites_of
+from mnlearn.data.cells.scales import is_graded
+from mnlearn.data.faults import argument
 from mnlearn.data.labels import is_id_name
-from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
+from mnlearn.data.levels import is_binary
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.lists import folded, indicator, text_of
 from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 from mnlearn.data.thresholds import FEW, is_most
-from mnlearn.data.wordings import is_graded
 
 WIDEST = 12  # columns: a wider table is not examined for being long
 _LINES_EACH = 1.25  # at least, on average, for a column to name persons and not lines
@@ -118,7 +121,7 @@ def long_advice(columns: Sequence[Column]) -> str | None:
         worded = not _is_numeric(item) and not is_binary(item)  # and so no variable anyway
         if len(varying) <= 2 and (worded or (pairs == rows and _names(person))):
             value = sorted(varying, key=lambda c: len(c.values))[:1] or rest[: len(rest) == 1]
-            names = shlex.quote(",".join(str(c.name) for c in (person, item, *value)))
+            names = argument(column.name for column in (person, item, *value))
             return (
                 f"this looks like a long table, with a line for each {person.name!r} and "
                 f"{item.name!r}; if so, read it with --long {names}"

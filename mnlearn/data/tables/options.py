@@ -8,7 +8,8 @@ from numbers import Real
 from typing import Any
 
 from mnlearn.common.checks import whole_number
-from mnlearn.data.levels import Key, key_of, listing
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.keys import Key, key_of
 
 
 @dataclass(frozen=True)

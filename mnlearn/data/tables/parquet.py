@@ -5,8 +5,9 @@ from typing import IO, Any
 
 import pandas as pd
 
+from mnlearn.common.wording import listing
 from mnlearn.data import limits
-from mnlearn.data.levels import Column, listing
+from mnlearn.data.cells.column import Column
 from mnlearn.data.tables.base import Source
 
 

@@ -1,6 +1,5 @@
 """Which of a source's columns are variables, and under which of the user's rules."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,17 +9,20 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Floats, Mask
-from mnlearn.common.wording import counted
+from mnlearn.common.wording import counted, listing
 from mnlearn.data import blanks, kinds, labels
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import key_of
+from mnlearn.data.cells.opposites import opposites_of
 from mnlearn.data.faults import ColumnError, argument
-from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
-from mnlearn.data.sum_scores import ROWS, WIDEST, sum_scores
+from mnlearn.data.levels import is_binary
 from mnlearn.data.tables import declined, exports, long
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.dropouts import without_unseen
 from mnlearn.data.tables.lists import longest_list
 from mnlearn.data.tables.options import TableOptions, as_list, by_pattern, find_columns
 from mnlearn.data.thresholds import FEW, SAMPLE
+from mnlearn.data.totals.sum_scores import ROWS, WIDEST, sum_scores
 from mnlearn.data.typist import Typist
 from mnlearn.data.variables import Variable
 
@@ -232,7 +234,7 @@ class Sorter:
         numeric = [c for c in self._typist.columns if len(c.counts) == 2 and kinds.is_numeric(c)]
         names = [c.name for c in numeric if not opposites_of(c.counts)]
         if names and isinstance(self._threshold, Real):
-            rule = shlex.quote(f"{names[0]}={self._threshold:g}")
+            rule = argument(names[:1], [f"{self._threshold:g}"])
             self._notices.append(
                 f"not split at {self._threshold:g}, having two values already: {listing(names)}; "
                 f"to split one all the same, use --binarize {rule}"

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.data import limits
+from mnlearn.data.cells.column import Column
 from mnlearn.data.coding import as_table, columns_of
-from mnlearn.data.levels import Column
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.baskets import from_baskets, look_like_baskets
 from mnlearn.data.tables.delimited import Row, text_format, text_rows

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from mnlearn.common.types import Mask
-from mnlearn.data.levels import Column, Key, key_of, listing, opposites_of
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, key_of
+from mnlearn.data.cells.opposites import opposites_of
 from mnlearn.data.tables.base import Source
 from mnlearn.data.tables.options import as_list, find_columns
 

@@ -17,12 +17,11 @@ from python_calamine import (
     load_workbook,
 )
 
-from mnlearn.common.wording import counted
-from mnlearn.data.levels import listing
+from mnlearn.common.wording import counted, listing
+from mnlearn.data.cells.keys import ERROR_CELL
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.sheet_xml import Survey, surveyed
 from mnlearn.data.thresholds import is_most
-from mnlearn.data.wordings import ERROR_CELL
 
 _WHOLE = {float(number): str(number) for number in range(101)}  # most cells, at a look-up's cost
 

@@ -9,8 +9,9 @@ import pyreadstat
 import pytest
 
 from mnlearn import BayesianIsing, read_table
-from mnlearn.data import limits, totals
+from mnlearn.data import limits
 from mnlearn.data.coding import encode, typed_frame
+from mnlearn.data.totals import search
 from tests.mnlearn.tables import CHAIN, assert_same, read, said, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -81,7 +82,7 @@ def test_a_file_past_a_limit_is_refused(monkeypatch, limit, options):
 
 def test_the_columns_that_fit_in_memory_tell_the_totals_for_the_rest(monkeypatch):
     counts = pd.DataFrame(RNG.poisson(6, (60, 12))).add_prefix("c")
-    monkeypatch.setattr(totals, "MAX_HELD_VALUES", 80)
+    monkeypatch.setattr(search, "MAX_HELD_VALUES", 80)
     table = read_table(pd.concat([counts, counts.sum().to_frame().T]), binarize=6)
     assert_same(table, counts > 6)
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mnlearn.data.thresholds import FEW, HINT, STEEP
-from mnlearn.data.wordings import MOST_POINTS, is_code
+from mnlearn.data.cells.keys import is_code
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, STEEP
 
 RATING = 10  # no rating scale goes beyond this
 SIGNED = range(-6, 0)  # codes that are as often the low side of a scale

@@ -3,27 +3,20 @@
 import heapq
 import math
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from mnlearn.common.wording import listing
 from mnlearn.data.binary import MOST_LEVELS
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, code_of, key_of
+from mnlearn.data.cells.opposites import OPPOSITES, is_yes_or_no, opposites_of
+from mnlearn.data.cells.scales import is_complete, is_graded, scale_order, worded_order
 from mnlearn.data.faults import ColumnError, argument, missing_flags
 from mnlearn.data.kinds import has_order, is_numeric
-from mnlearn.data.levels import Column, is_binary, key_of, listing, opposites_of
-from mnlearn.data.thresholds import SAMPLE, is_rare
-from mnlearn.data.wordings import (
-    MOST_POINTS,
-    OPPOSITES,
-    Key,
-    code_of,
-    is_complete,
-    is_graded,
-    is_yes_or_no,
-    scale_order,
-    worded_order,
-)
+from mnlearn.data.levels import is_binary
+from mnlearn.data.thresholds import MOST_POINTS, SAMPLE, is_rare
 
 _MOST_TYPOS = 3  # different ones in a column
 
@@ -209,4 +202,4 @@ def _unordered(columns: Sequence[Column], binary: int) -> str:
 def _order_flag(column: Column) -> str:
     """Return the flag with placeholders, so that nobody copies an order that is none."""
     middle = '"MIDDLE, QUOTED"' if any("," in str(key) for key in column.counts) else "MIDDLE"
-    return "--order " + shlex.quote(f"{column.name}=LOW,{middle},HIGH")
+    return f"--order {argument([column.name], ['LOW', middle, 'HIGH'])}"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data.summaries import Grid, moments, profiles, running
 from mnlearn.data.thresholds import FEW, HINT, MANY, SAMPLE
+from mnlearn.data.totals.summaries import Grid, moments, profiles, running
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _SURE = 3 * HINT  # the evidence that is needed; a suspect's own sign is one such hint

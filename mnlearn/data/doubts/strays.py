@@ -11,13 +11,14 @@ from typing import Literal
 
 import numpy as np
 
-from mnlearn.data import tails
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, code_of, is_code
+from mnlearn.data.cells.scales import scale_order
+from mnlearn.data.doubts import tails
+from mnlearn.data.doubts.tails import RATING, SIGNED, Cells, End
+from mnlearn.data.doubts.typos import Doubt
 from mnlearn.data.kinds import check_thousands
-from mnlearn.data.levels import Column
-from mnlearn.data.tails import RATING, SIGNED, Cells, End
-from mnlearn.data.thresholds import FEW, HINT, STEEP
-from mnlearn.data.typos import Doubt
-from mnlearn.data.wordings import MOST_POINTS, Key, code_of, is_code, scale_order
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, STEEP
 
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _SCALES = [[*range(low, top + 1)] for top in range(RATING + 1) for low in (0, 1)]

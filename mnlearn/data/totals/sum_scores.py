@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from mnlearn.common.types import Floats
+from mnlearn.data.cells.column import Column
 from mnlearn.data.kinds import is_numeric
-from mnlearn.data.levels import Column
 from mnlearn.data.variables import Variable
 
 WIDEST, ROWS = 1000, 5000  # that are examined

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data.levels import Column
-from mnlearn.data.thresholds import HINT, MANY, MOST, SAMPLE
-from mnlearn.data.wordings import MOST_POINTS, is_code
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import is_code
+from mnlearn.data.thresholds import HINT, MANY, MOST, MOST_POINTS, SAMPLE
 
 _SHARED = 0.5  # of each cell's evidence, since columns are not independent
 _MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed

@@ -13,15 +13,24 @@ import numpy as np
 import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Mask
-from mnlearn.data import subtotals
-from mnlearn.data.levels import Column, key_of, listing, opposites_of
+from mnlearn.common.wording import listing
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, key_of, shape_of
+from mnlearn.data.cells.opposites import is_low, lower_of, opposites_of
+from mnlearn.data.cells.unanswered import is_no_answer
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.sum_scores import grand_total
-from mnlearn.data.summaries import Grid
 from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
-from mnlearn.data.wordings import SUMMARY, Key, is_low, is_no_answer, lower_of, shape_of
+from mnlearn.data.totals import subtotals
+from mnlearn.data.totals.sum_scores import grand_total
+from mnlearn.data.totals.summaries import Grid
 
 Numbered = tuple[int, Column]  # a column and its position in the source
+SUMMARY = re.compile(
+    r"\b(((grand|column|overall|sub)[ -]?)?(totals?|sum|means?|averages?|median|mode)|итого"
+    r"|points possible|max(imum)? (points|score)|answer key"
+    r"|[合小总][计計]|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert"
+    r"|sous-total|moyenne)\b[: ]*"
+)
 
 
 def without_totals(

@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from mnlearn.common.types import Floats, Mask
-from mnlearn.data.levels import Column
+from mnlearn.data.cells.column import Column
+from mnlearn.data.cells.keys import Key, code_of, is_code
+from mnlearn.data.doubts.typos import Doubt
 from mnlearn.data.thresholds import FEW, RARE, SAMPLE, is_most
-from mnlearn.data.typos import Doubt
 from mnlearn.data.variables import standardised
-from mnlearn.data.wordings import Key, code_of, is_code
 
 _FEWEST_ITEMS = 4
 _MOST_SHARE = 0.3  # of the cells, or half that in rows that it mostly fills: else it is an answer

@@ -1,0 +1,1 @@
+"""What cells say, whatever their file and their spelling."""
