@@ -186,4 +186,5 @@ def _bipolar(poles: tuple[str, str]) -> str:
 
 @lru_cache(maxsize=64)
 def _steps(scale: str) -> list[re.Pattern[str]]:
-    return [re.compile(step) for step in scale.split(";")]
+    """Compile a scale. Its words may be run together, as in StronglyAgree or Very.Good."""
+    return [re.compile(step) for step in scale.replace(" ", "[ .-]?").split(";")]

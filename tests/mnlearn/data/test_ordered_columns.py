@@ -88,6 +88,8 @@ def test_counted_rows_are_cut_as_repeated_ones():
         ["Under 18", "18-24", "25-64", "over 64"],
         ["0 - None", "1 - Mild", "2 - Moderate", "3 - Severe"],
         ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree"],
+        ["StronglyDisagree", "Disagree", "Agree", "StronglyAgree"],
+        ["Very.poor", "Poor", "Good", "Very.good"],
         ["1 = zebra", "2 = ant", "10 = bee"],
         [
             "Strongly disagree (1)",
