@@ -21,6 +21,8 @@ from mnlearn.data.tables.sorter import Sorter
 from mnlearn.data.totals.search import without_totals
 from mnlearn.data.variables import coded_data
 
+_MOST_LABELS = 4  # columns that are read only to find totals
+
 
 class Table(NamedTuple):
     """A table as it was read.
@@ -45,9 +47,10 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     apart = sorted(set().union(*roles.values()))
     sorter, chosen = Sorter(source, options, notices), _choose(source, options, apart)
     check_unique([names[j] for j in chosen if j not in sorter.bookkeeping])
-    # Rows that share an identifier are tied together, also if its column was not picked.
+    # Also if they were not picked, an identifier ties rows together and a label marks a total.
     others = () if options.reshaped else set(range(len(names))).difference(chosen, apart)
-    apart += (unpicked := [j for j in sorted(others) if labels.is_id_name(names[j])])
+    unpicked = [j for j in sorted(others) if labels.is_id_name(names[j])]
+    apart += sorted({*unpicked, *[j for j in source.texts if j in others][:_MOST_LABELS]})
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
         ((j, replace(column, name=names[j])) for j, column in loaded),

@@ -19,7 +19,8 @@ class Source:
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
     Loading tells in `kept` which values `where` found. A file that only lists what is present has
-    the number of items in each row as `listed`. Any stage may add to the `faults`.
+    the number of items in each row as `listed`. The columns of `texts` may name rows or their
+    groups. Any stage may add to the `faults`.
     """
 
     headers: Sequence[Hashable]
@@ -29,6 +30,7 @@ class Source:
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
     kept: dict[Hashable, list[object]] = field(default_factory=dict)
     listed: Indices | None = None
+    texts: Collection[int] = ()
     faults: Faults = field(default_factory=Faults)
 
     @cached_property

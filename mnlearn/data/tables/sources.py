@@ -32,7 +32,7 @@ from mnlearn.data.tables.lists import text_of
 from mnlearn.data.tables.options import TableOptions, as_list
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
-from mnlearn.data.thresholds import SAMPLE
+from mnlearn.data.thresholds import FEW, SAMPLE
 
 _CHUNK = 1 << 22  # cells of text that are coded at once
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ\0": lzma}
@@ -171,8 +171,9 @@ def _from_memory(X: Any, transpose: bool) -> Source:
             if pd.api.types.is_string_dtype(labels) and labels.is_unique:
                 table = table.set_index(names[0])
         table, names = as_table(table.T)
-
-    return Source(names, lambda chosen: columns_of(table, names, chosen))
+    cells = (own for _, own in table.items()) if isinstance(table, pd.DataFrame) else ()
+    texts = [j for j, own in enumerate(islice(cells, FEW)) if pd.api.types.is_string_dtype(own)]
+    return Source(names, lambda chosen: columns_of(table, names, chosen), texts=texts)
 
 
 def _from_npy(stream: IO[bytes], transpose: bool) -> Source:
@@ -194,7 +195,7 @@ def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: l
     if layout.width < 2 and options.split is None:
         remedy = "sheet with --sheet" if unit == "row" else "separator with --sep"
         raise ValueError(f"found only one column; if there are more, name the {remedy}")
-    return Source(layout.names, lambda chosen: _gather(layout, chosen))
+    return Source(layout.names, lambda chosen: _gather(layout, chosen), texts=layout.texts)
 
 
 def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:

@@ -7,7 +7,7 @@ zeros and is named like those found, or stands in step with them.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, filterfalse, islice, product
+from itertools import chain, filterfalse, islice
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from mnlearn.data.cells.keys import Key, key_of, shape_of
 from mnlearn.data.cells.opposites import is_low, lower_of, opposites_of
 from mnlearn.data.cells.unanswered import is_no_answer
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
+from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE, STEEP, is_most
 from mnlearn.data.totals import subtotals
 from mnlearn.data.totals.sum_scores import grand_total
 from mnlearn.data.totals.summaries import Grid
@@ -42,17 +42,18 @@ def without_totals(
 ) -> tuple[Iterator[Numbered], Indices | None]:
     """Return the columns less their totals, and the rows that remain if not all do.
 
-    The columns `apart` have no say, and those `named` stay. Sums may skip the codes of `missing`.
+    The columns `apart` only label rows; those `named` stay. Sums may skip the codes of `missing`.
     """
     rest, held, size = iter(columns), {}, 0
     for j, column in rest:
         held[j] = column
-        if (size := size + len(column.values)) > MAX_HELD_VALUES and j not in apart:
+        if (size := size + len(column.values) * (j not in apart)) > MAX_HELD_VALUES:
             break
     own, others = [column for j, column in held.items() if j not in apart], None
-    rows = total_rows(own)
+    aside = [column for j, column in held.items() if j in apart]
+    rows = total_rows(own, aside)
     if any(key in column.counts for column in own for key in missing):
-        rows = np.union1d(rows, total_rows([column.without(missing) for column in own]))
+        rows = np.union1d(rows, total_rows([column.without(missing) for column in own], aside))
     if len(rows):
         places = listing(map(own[0].place, rows.tolist()), quote=False)
         notices.append(f"skipped {places}: a total of other rows is no case")
@@ -67,23 +68,24 @@ def without_totals(
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # what overflows fits nothing
-def total_rows(columns: Sequence[Column]) -> Indices:
+def total_rows(columns: Sequence[Column], aside: Sequence[Column] = ()) -> Indices:
     """Return the rows that are subtotals or totals, above or below the rows that they sum."""
     size = len(columns[0].codes)
     if size < subtotals.FEWEST_ROWS or any(column.typed for column in columns):
         return np.empty(0, np.intp)
-    if (shares := _percentages(columns)).any():
-        rest = np.flatnonzero(~shares)
-        shares[rest[total_rows([column.take(rest) for column in columns])]] = True
-        return np.flatnonzero(shares)
+    if len(plain := np.union1d(_percentages(columns).nonzero()[0], _of_groups(columns, aside))):
+        rest = np.delete(np.arange(size), plain)
+        columns, aside = ([column.take(rest) for column in own] for own in (columns, aside))
+        return np.union1d(plain, rest[total_rows(columns, aside)])
     counted = {column: _amounts(column) for column in filter(_is_counted, columns)}
-    shapes, odd, total = _labels([c for c in counted if counted[c] is None], size)
+    aside = [column for column in aside if _is_counted(column) and _amounts(column) is None]
+    shapes, odd, total = _labels([*(c for c in counted if counted[c] is None), *aside], size)
     if not odd.any() and all(own is None for own in counted.values()):
         return np.empty(0, np.intp)
     each = ((c, counted[c] if c in counted else _amounts(c)) for c in columns)
     if not (amounts := {column: own for column, own in each if own is not None}):
         return np.empty(0, np.intp)
-    labels, grid = [column for column in columns if column not in amounts], Grid.of(amounts)
+    labels, grid = [c for c in (*columns, *aside) if c not in amounts], Grid.of(amounts)
     total |= subtotals.chained(grid, odd)
     if (labelled := subtotals.among(grid, total, odd, shapes)).any():
         total |= labelled  # now that some labels mark summaries, less will do for the others
@@ -118,6 +120,59 @@ def _percentages(columns: Sequence[Column]) -> Mask:
     counts = np.sum([np.zeros(len(columns[0].codes)), *marks], axis=0)
     rows = counts >= max(MOST * len(marks), len(columns) / 3, 2)
     return rows & is_most(counts[rows].sum(), counts.sum())
+
+
+def _of_groups(columns: Sequence[Column], aside: Sequence[Column]) -> Indices:
+    """Return the rows between sorted groups, if they say "total" or sum up their groups."""
+    for column, (starts, ends) in ((c, r) for c in (*aside, *columns) for r in _between_groups(c)):
+        says = SUMMARY.search(str(column.keys[column.codes[starts[0]]]))
+        if says and _closes_groups(column, np.union1d(starts, ends)):
+            return starts
+        amounts = {c: own for c in columns if c is not column and (own := _amounts(c)) is not None}
+        if amounts and len(rows := subtotals.between(Grid.of(amounts), starts, ends)):
+            return rows
+    return np.empty(0, np.intp)
+
+
+def _between_groups(column: Column) -> Iterator[tuple[Indices, Indices]]:
+    """Yield where those runs of labels start and end that share a word, and part the others."""
+    codes, labels = column.codes, len(column.values)
+    if labels <= STEEP or not (column.words or column.empty):
+        return
+    changes = codes[1:] != codes[:-1]
+    if np.count_nonzero(changes) >= STEEP * labels:
+        return
+    if labels > SAMPLE and not any(_between_groups(column.take(np.arange(SAMPLE)))):
+        return  # which saves splitting so many labels
+    starts, ends = np.flatnonzero(np.r_[True, changes]), np.flatnonzero(np.r_[changes, True])
+    runs = _named(column)[starts]
+    parting = np.r_[True, runs[:-2] != runs[2:], True][: len(starts)]
+    for kinds in (each[starts] for each in _kinds(column)):
+        apart = np.r_[True, kinds[1:] != kinds[:-1]] & (starts == ends)
+        lone = np.bincount(kinds, parting & apart)
+        lone *= 2 * lone > np.bincount(kinds)
+        for kind in np.flatnonzero(lone > max(RARE * len(starts), lone.max() / 2, 2)):
+            own = parting & (kinds == kind)
+            yield starts[own], ends[own]
+
+
+def _closes_groups(column: Column, skipped: Indices) -> bool:
+    """Tell whether nearly each label has one run, unlike an answer, and a `skipped` row with it."""
+    labels = pd.Series(np.delete(_named(column), skipped)).dropna()
+    return is_most(min(labels.nunique(), len(skipped)), labels.diff().ne(0).sum())
+
+
+def _named(column: Column) -> Floats:
+    """Return the rows' codes with NaN for a gap, which is like no other."""
+    gaps = np.array([key is None for key in column.keys])
+    return np.where(gaps[column.codes], np.nan, column.codes)
+
+
+def _kinds(column: Column) -> Iterator[Indices]:
+    """Number the rows by the first word of their labels, and then by the last; a gap is a word."""
+    labels = [[""] if isinstance(k, float) else re.findall(r"\w+|^\W", f"{k}") for k in column.keys]
+    for end in 0, -1:
+        yield np.unique([words[end] for words in labels], return_inverse=True)[1][column.codes]
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -157,9 +212,7 @@ def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
 def _named_alike(total: Mask, columns: Sequence[Column]) -> Mask:
     """Mark the rows whose label has a first or last word, or a gap, that mostly totals have."""
     alike = np.zeros_like(total)
-    for column, end in product(columns, (0, -1)):
-        words = ["" if isinstance(k, float) else re.split(r"\W+", f"{k}")[end] for k in column.keys]
-        kinds = np.unique(words, return_inverse=True)[1][column.codes]
+    for kinds in chain.from_iterable(map(_kinds, columns)):
         alike |= (2 * np.bincount(kinds, total) > np.bincount(kinds))[kinds]
     return alike
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.thresholds import FEW, HINT, MANY, SAMPLE
-from mnlearn.data.totals.summaries import Grid, moments, profiles, running
+from mnlearn.data.totals.summaries import MEAN, VARIANCE, Grid, moments, profiles, running
 
 FEWEST_ROWS = 4  # of three rows, one is often the sum of the others by chance
 _SURE = 3 * HINT  # the evidence that is needed; a suspect's own sign is one such hint
@@ -111,6 +111,26 @@ def among(grid: Grid, total: Mask, suspect: Mask, shapes: Indices | None = None)
         np.maximum.at(gains := np.full(len(rows), least), row, evidence)
         found[rows] |= (gains > 0) & (np.bincount(kinds, gains)[kinds] + known > _SURE - HINT)
     return found
+
+
+def between(grid: Grid, starts: Indices, ends: Indices) -> Indices:
+    """Return the first or else the last rows of these spans, if most sum up the block beside them.
+
+    Labels have told the blocks, so even the smallest sums show, unless they repeat a case beside
+    them or their block's only number. A column keeps to one statistic.
+    """
+    tops, bottoms = np.r_[0, ends + 1], np.r_[starts, len(grid.numbers)]
+    sums = running(grid.numbers)
+    blocks = moments(*sums[:, bottoms] - sums[:, tops])
+    varied = blocks[VARIANCE] > 1e-9 * (1 + blocks[MEAN] ** 2)
+    for rows, side in (starts, slice(-1)), (ends, slice(1, None)):
+        own = grid.take(rows)
+        filled = ((own.novelty > 0) & varied[side]).sum(axis=1)
+        misses = (abs(own.numbers - blocks[:, side]) > own.slack)[:, filled > 0]
+        fits = ~misses[misses.sum(axis=1).argmin(axis=0), :, range(misses.shape[2])].any(axis=0)
+        if fits.sum() > 2 * max((~fits).sum(), 1) and filled.sum() >= FEW / 2:
+            return rows
+    return starts[:0]
 
 
 def together(grid: Grid, suspect: Mask) -> Mask:

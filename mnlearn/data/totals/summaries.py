@@ -18,7 +18,7 @@ from mnlearn.data.thresholds import HINT, MANY, MOST, MOST_POINTS, SAMPLE
 _SHARED = 0.5  # of each cell's evidence, since columns are not independent
 _MOST_CELLS, _FEWEST_COLUMNS = 1 << 16, 5  # that are weighed
 _SHIFTS = np.c_[10.0 ** np.arange(6)]  # of the decimal point
-_SUM, _VARIANCE, _COUNT, _MEAN = 0, 1, 3, 4  # their places among the statistics
+_SUM, VARIANCE, _COUNT, MEAN = 0, 1, 3, 4  # their places among the statistics
 
 
 class Grid(NamedTuple):
@@ -72,8 +72,8 @@ class Grid(NamedTuple):
         """
         gaps, fits = np.isnan(self.numbers), abs(self.numbers - statistics) <= self.slack
         gains = np.minimum(self.novelty, worth) * fits
-        np.copyto(gains[_SUM], self.rarity, where=fits[_SUM] & (statistics[_VARIANCE] > 0))
-        far = self.numbers > np.maximum(2 * statistics[_MEAN], MOST_POINTS)
+        np.copyto(gains[_SUM], self.rarity, where=fits[_SUM] & (statistics[VARIANCE] > 0))
+        far = self.numbers > np.maximum(2 * statistics[MEAN], MOST_POINTS)
         np.copyto(gains[_COUNT], self.rarity, where=fits[_COUNT] & far)
         others = (gains.max(axis=0) - HINT) * ~gaps
         best = np.where(fits, gains, others).sum(axis=2).max(axis=0)

@@ -1,0 +1,86 @@
+"""Subtotals of a few rows, which only their labels can place, and cases that look like them."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mnlearn import read_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
+
+ITEMS = [f"q{j}" for j in range(8)]
+
+
+def households(seed):
+    rng = np.random.default_rng(seed)
+    return [(rng.random((size, 8)) < 0.3).astype(int) for size in rng.integers(1, 5, 30)]
+
+
+def saved(table):
+    return io.StringIO(table.to_csv(index=False))
+
+
+def with_subtotals(blocks, label, case, statistic=np.sum, above=False):
+    rows = []
+    for k, block in enumerate(blocks):
+        cases = [[case.format(k, len(rows) + n), *row] for n, row in enumerate(block)]
+        total = [[label.format(f"House {k}"), *statistic(block, axis=0).round(2)]]
+        rows += total + cases if above else cases + total
+    return pd.DataFrame(rows, columns=["home", *ITEMS])
+
+
+@pytest.mark.parametrize("options", [{"drop": "home"}, {"columns": "q*"}])
+@pytest.mark.parametrize("label", ["Total", "{} yhteensä", "Kokku {}", ""])
+@pytest.mark.parametrize("case", ["House {0}", "p{1}"])
+@pytest.mark.parametrize("above", [False, True])
+def test_labels_that_are_not_picked_place_the_subtotals(above, case, label, options):
+    for seed, statistic in enumerate([np.sum, np.mean]):
+        table = with_subtotals(blocks := households(seed), label, case, statistic, above)
+        for source in (saved(table), table):
+            np.testing.assert_array_equal(read_table(source, binarize=0, **options), np.r_[*blocks])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cases_of_no_known_group_stay(seed):
+    blocks = households(seed)
+    homes = [f"House {k}" if k % 3 else "" for k, block in enumerate(blocks) for _ in block]
+    table = pd.DataFrame(np.r_[*blocks], columns=ITEMS).assign(home=homes)
+    np.testing.assert_array_equal(read_table(saved(table), drop="home"), np.r_[*blocks])
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["Very poor", "Poor", "Average", "Good", "Very good", "Excellent"],
+        ["Total knee", "Total hip", "Arthroscopy", "Fusion", "Graft", "Repair"],
+    ],
+)
+def test_an_answer_that_sounds_like_a_total_marks_none(answers):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.poisson(1, (rows := 12 + seed, 8)), columns=ITEMS)
+        table["answer"] = rng.choice(answers, rows)
+        assert len(read_table(saved(table), drop="answer", binarize=0)) == rows
+
+
+def test_a_panel_keeps_the_first_wave_in_which_a_change_is_unknown():
+    rng = np.random.default_rng(0)
+    town, year = np.indices((40, 6)).reshape(2, -1)
+    change = np.where(year, rng.normal(size=240).round(3), np.nan)
+    table = pd.DataFrame({"change": change, "size": rng.integers(500, 9000, 40)[town]})
+    assert len(read_table(saved(table.assign(coast=town % 2)))) == 240
+
+
+def test_gaps_in_a_table_that_is_sorted_by_year_are_no_subtotals():
+    rng = np.random.default_rng(0)
+    output = np.where(rng.random(1200) < 0.2, np.nan, rng.integers(1, 10**6, 1200))
+    table = pd.DataFrame({"year": 1950 + np.arange(1200) // 40, "output": output})
+    assert len(read_table(saved(table))) == 1200
+
+
+def test_a_dropped_column_may_hold_anything():
+    table = pd.DataFrame(np.r_[*households(0)], columns=ITEMS)
+    notes = [["a", k] if k % 2 else {"b": k} for k in range(len(table))]
+    np.testing.assert_array_equal(read_table(table.assign(notes=notes), drop="notes"), table)
