@@ -46,6 +46,7 @@ def stacked(parts: Sequence[BinaryData], faults: Faults) -> BinaryData:
         weights=weights if any(part.weights is not None for part in parts) else None,
         levels=tuple(levels) if first.levels or ordered else None,
         continuous=tuple(sorted(cut)),
+        measured=None,
     )
 
 
@@ -61,9 +62,10 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
     """
     cut_up, first = {j for part in parts for j in part.continuous}, parts[0]
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
-    columns = sorted({*differing, *alike} - cut_up)
-    counts = [[column_of(variable_at(part, j)).counts for j in columns] for part in parts]
-    found: dict[str, str] = {}
+    split = {j for j, name in enumerate(first.names) if name in (first.measured or ())}
+    columns = sorted({*differing, *alike, *split} - cut_up)
+    counts = [[_answers(variable_at(part, j)) for j in columns] for part in parts]
+    found, remedy = dict[str, str](), "values in order: --order, or read_table's order="
     for (mine, theirs), sign in product(permutations(counts, 2), (1, -1)):
         scales = defaultdict(list)  # by their end in the other group
         for k, (own, other) in enumerate(zip(mine, theirs, strict=True)):
@@ -77,6 +79,8 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
             own, other = _pooled(mine, items), _pooled(theirs, items)
             shifted = len(own) == len(other) == 2  # as 0/1 and 1/2 are
             if items[2:] or (whole and (shifted or any(columns[k] in differing for k in items))):
+                if split.intersection(columns[k] for k in items):
+                    remedy = "values that become 1: --binarize COLUMNS=VALUE,VALUE"
                 names = listing((parts[0].names[columns[k]] for k in items), SAMPLE)
                 found[names] = found.get(names) or (
                     f"the answers to {names} run from {min(own):g} to {max(own):g} in one group, "
@@ -85,8 +89,13 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
     if found:
         faults.add(
             f"{'. Also, '.join(found.values())}. Put them on one scale, or if they are, list its "
-            "values in order: --order, or read_table's order="
+            + remedy
         )
+
+
+def _answers(variable: Variable) -> Counter[Any]:
+    """Count a variable's values; those of a rating as they were before it was split."""
+    return column_of(replace(variable, continuous=variable.measured is not None)).counts
 
 
 def _pooled(counts: Sequence[Counter[Any]], items: list[int]) -> Counter[Any]:

@@ -34,8 +34,8 @@ class BinaryData:
     evidence : what the rows are worth, once they are assessed. A resample keeps the original's.
     continuous : the positions of the columns that were cut into levels by their ranks. Their
         `levels` are each level's greatest value.
-    measured : by name, the numbers that those columns held, so that they can be cut anew. Whoever
-        uses them checks that they are still those of these rows.
+    measured : by name, the numbers that those columns held, so that they can be cut anew, and
+        those of split ratings. Whoever uses them checks that they are still those of these rows.
     unlisted : for each row, about so many with no item are absent, as from a file of baskets.
     """
 

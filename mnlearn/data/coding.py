@@ -20,7 +20,14 @@ from mnlearn.data.carried import Coding, are_codes_of, as_read, coding_of, typed
 from mnlearn.data.cells.column import Column
 from mnlearn.data.doubts.typos import described
 from mnlearn.data.faults import ColumnError
-from mnlearn.data.kinds import cells_of, column_of, is_measurement, require_numbers, split
+from mnlearn.data.kinds import (
+    cells_of,
+    column_of,
+    is_measurement,
+    ratings_of,
+    require_numbers,
+    split,
+)
 from mnlearn.data.labels import label_kind
 from mnlearn.data.levels import threshold_levels
 from mnlearn.data.limits import MAX_HELD_VALUES
@@ -213,9 +220,9 @@ def _blocks(table: Any, spins: Spins) -> Iterator[tuple[Any, Spins]]:
         yield block.toarray() if sparse.issparse(block) else block, spins[start : start + step]
 
 
-def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a DataFrame that is to be split at a threshold, by the rules of `read_table`."""
-    typist, frame = Typist([]), frame.copy(deep=False)
+def _measurements(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[Hashable, Floats | None]]:
+    """Return a DataFrame that is to be split, by the rules of `read_table`, and its ratings."""
+    typist, frame, ratings = Typist([]), frame.copy(deep=False), {}
     # Typing costs time for each value. A few columns show totals; a code has one decimal at most.
     ends = ((c.min(), c.max()) if c.dtype.kind == "f" else [0] for _, c in frame.items())
     few = min(FEW, MAX_HELD_VALUES // len(frame))
@@ -224,12 +231,13 @@ def _measurements(frame: pd.DataFrame) -> pd.DataFrame:
     _refuse_totals(frame, columns)
     for j, column in zip(judged, map(typist.answered, columns), strict=True):
         typist.look(column)
+        ratings[column.name] = ratings_of(column)
         if frame.dtypes.iloc[j].kind not in "biuf":
             with typist.faults.kept():
                 require_numbers(column, "to be split at a threshold")
             frame.isetitem(j, column.numbers())
     _finish(typist)
-    return frame
+    return frame, ratings
 
 
 def _is_short(number: Any) -> bool:
@@ -259,7 +267,8 @@ def _finish(typist: Typist, weights: Floats | None = None) -> dict[Hashable, Var
 
 def _split(X: Any, table: Any, names: tuple[Hashable, ...], threshold: float) -> BinaryData:
     """Split the numbers. Of a table from `read_table`, split the file's, as the reader would."""
-    spins = _threshold(_measurements(X) if isinstance(X, pd.DataFrame) else table, threshold)
+    table, ratings = _measurements(X) if isinstance(X, pd.DataFrame) else (table, {})
+    spins = _threshold(table, threshold)
     levels, typed = [threshold_levels(threshold)] * len(names), typed_in(X)
     if lost := without_numbers(X, typed):
         raise ValueError(
@@ -271,7 +280,9 @@ def _split(X: Any, table: Any, names: tuple[Hashable, ...], threshold: float) ->
         measured = own.levels[2:] or is_measurement(column, threshold)
         variable = split(column, threshold) if measured else own
         spins[:, j], levels[j] = spins_of(variable.codes), variable.levels
-    return BinaryData(spins, names, None, tuple(levels))
+        ratings[own.name] = variable.measured
+    known = {name: numbers for name, numbers in ratings.items() if numbers is not None}
+    return BinaryData(spins, names, None, tuple(levels), measured=known or None)
 
 
 def _threshold(table: Any, threshold: float) -> Spins:

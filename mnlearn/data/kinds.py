@@ -24,6 +24,7 @@ from mnlearn.data.variables import Variable, cut
 MEDIAN = "median"
 # The shares of the rows below each cut: levels are 0.4 wide in normal scores, and 1.4 % in a tail.
 _SHARES = ndtr(0.4 * (np.arange(MOST_POINTS - 1) - (MOST_POINTS - 2) / 2))
+_POINTS = set(range(-MOST_POINTS, MOST_POINTS))
 _EXACT = 2**53  # longer serial numbers would merge as floats
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -125,7 +126,13 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
         raise ValueError(f"the threshold for column {column.name!r} must be finite")
     require_numbers(column, "to be split at a threshold")
     codes = column.coded({key: float(key) > float(rule) for key in column.counts})
-    return Variable(column.name, threshold_levels(float(rule)), codes)
+    return Variable(column.name, threshold_levels(float(rule)), codes, measured=ratings_of(column))
+
+
+def ratings_of(column: Column) -> Floats | None:
+    """Return the rows' numbers in little memory, if they are the points of a scale."""
+    rated = len(column.counts) > 2 and column.counts.keys() <= _POINTS
+    return column.numbers(dtype=np.float16) if rated else None
 
 
 def is_measurement(column: Column, threshold: Any) -> bool:

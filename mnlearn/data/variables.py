@@ -23,7 +23,7 @@ class Variable:
     codes: NDArray[np.signedinteger]
     stated: bool = False  # whether the user chose the order
     continuous: bool = False
-    measured: Floats | None = None  # the numbers that were cut, while they are known
+    measured: Floats | None = None  # the numbers that were cut, or split ratings, while known
     varied: bool = True  # in the table as it was read; else its other level is a guess
 
     def take(self, rows: Indices) -> "Variable":
@@ -34,7 +34,7 @@ class Variable:
 
 def cut(numbers: Floats, levels: Levels) -> Indices:
     """Return the codes of numbers, given each level's greatest value; -1 for NaN."""
-    codes = np.searchsorted(np.array(levels[:-1], dtype=float), numbers)
+    codes = np.searchsorted([float(str(top).removeprefix("<= ")) for top in levels[:-1]], numbers)
     return np.where(np.isnan(numbers), -1, codes)
 
 

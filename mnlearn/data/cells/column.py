@@ -126,10 +126,10 @@ class Column:
         found |= {code: word for word in self.words if (code := code_of(word)) is not None}
         return {number: found[number] for number in sorted(filter(math.isfinite, found))}
 
-    def numbers(self, most: int | None = None) -> Floats:
+    def numbers(self, most: int | None = None, dtype: type = float) -> Floats:
         """Return the number in each row, or in the first `most`; NaN for anything else."""
         numbers = [key if isinstance(key, float) else np.nan for key in self.keys]
-        return np.array(numbers).take(self.codes[:most])
+        return np.array(numbers, dtype).take(self.codes[:most])
 
     @cached_property
     def _commonest(self) -> dict[Key | None, Any]:

@@ -71,7 +71,7 @@ def sum_scores(variables: Sequence[Variable], unsplit: Mapping[Hashable, Floats]
 
 
 def _numbers(variable: Variable) -> Floats:
-    if variable.measured is not None:
+    if variable.continuous and variable.measured is not None:
         return variable.measured[:ROWS]
     levels = variable.levels
     numeric = all(isinstance(level, int | float) for level in levels)

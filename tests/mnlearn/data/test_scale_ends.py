@@ -195,10 +195,33 @@ def test_groups_on_different_scales_are_refused_until_an_order_is_given(lowest, 
     assert np.array_equal(pool(stated).data.codes(), pd.concat(tables))
 
 
+SPLITS = {
+    "files": lambda tables: [encode(read_table(table, binarize=2)) for table in tables],
+    "rows": lambda tables: map(
+        encode(read_table(pd.concat(tables), binarize=2, valid=[0, 5])).take,
+        np.arange(800).reshape(2, -1),
+    ),
+    "learner": lambda tables: [encode(table, binarize=2) for table in tables],
+    "both": lambda tables: [encode(read_table(table), binarize=2) for table in tables],
+}
+
+
+@pytest.mark.parametrize("door", SPLITS)
+@pytest.mark.parametrize(("lowest", "points"), [(1, 7), (0, 5)])
+def test_a_threshold_does_not_hide_that_groups_have_different_scales(lowest, points, door):
+    tables = [ratings(1, [1] * 5, 0), ratings(lowest, [1] * points, 1)]
+    with pytest.raises(ValueError, match=r"from 1 to 5 in one group, but from .* --binarize"):
+        pool([*map(Rows, SPLITS[door](tables))])
+    stated = [Rows(encode(read_table(table, binarize={"*": range(3, 8)}))) for table in tables]
+    assert np.array_equal(pool(stated).data.codes(), pd.concat(tables) > 2)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_group_that_thins_out_before_the_top_shares_the_scale(seed):
     tables = [ratings(0, [900, 90, 9, 0.2], seed), ratings(0, [1] * 4, seed + 9)]
     assert np.array_equal(pool([Rows(encode(t)) for t in tables]).data.codes(), pd.concat(tables))
+    for split in SPLITS.values():
+        assert np.array_equal(pool([*map(Rows, split(tables))]).data.codes(), pd.concat(tables) > 2)
 
 
 @pytest.mark.parametrize("low", [0.02, 0.1, 0.5, 0.95])
@@ -253,3 +276,9 @@ def test_a_scale_with_words_at_its_ends_is_refused_with_the_option_that_reads_it
     with pytest.raises(ValueError, match="--order"):
         read_table(table := codes.map(labels.__getitem__))
     assert np.array_equal(read_table(table, order={"*": labels}), codes)
+
+
+def test_the_count_of_split_ratings_is_a_sum_score():
+    table = read_table(ratings(1, [1] * 5, 0), binarize=3)
+    with pytest.raises(ValueError, match="'count' is a sum or mean of others"):
+        encode(table.assign(count=table.sum(axis=1)))
