@@ -21,6 +21,7 @@ from mnlearn.data.tables.assembly import Table
 from mnlearn.data.tables.gaps import check_named
 from mnlearn.data.tables.options import find_columns
 from mnlearn.data.tables.read import load_table
+from mnlearn.data.tables.where import found_in
 from mnlearn.data.weights import weighed
 from mnlearn.learners.base import NetworkLearner
 from mnlearn.learners.evidence import assess, heeds_rows, tell
@@ -79,9 +80,7 @@ def read_datasets(
     offered = [*dict.fromkeys(name for table in tables for name in table.offered)]
     find_columns(reading.drop, offered, "to drop")
     check_named(reading, offered)
-    kept: dict[Hashable, list[Any]] = {}
-    for table in tables:
-        kept |= {n: [*dict.fromkeys(kept.get(n, []) + found)] for n, found in table.kept.items()}
+    kept = found_in(table.kept for table in tables)
     items = {name: whole for table in tables for name, whole in table.items.items()}
     full = (_with_items(table, items) for table in tables)
     return [*map(partial(_dataset, options), sources, full)], kept

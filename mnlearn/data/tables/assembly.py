@@ -15,7 +15,7 @@ from mnlearn.data.cells.column import Column
 from mnlearn.data.coding import check_unique, encode
 from mnlearn.data.identifiers import most_binding, unnamed_identifier
 from mnlearn.data.tables import exports
-from mnlearn.data.tables.base import Source
+from mnlearn.data.tables.base import Kept, Source
 from mnlearn.data.tables.options import TableOptions, find_columns
 from mnlearn.data.tables.sorter import Sorter
 from mnlearn.data.totals.search import without_totals
@@ -35,7 +35,7 @@ class Table(NamedTuple):
     aside: dict[str, pd.DataFrame]
     notices: list[str]
     persons: pd.Index | None  # of a long table
-    kept: dict[Hashable, list[object]]  # the values that `where` found in each of its columns
+    kept: Kept
     offered: list[Hashable]  # the names that the options could choose from
     items: dict[Hashable, Hashable]  # the variables that the file only lists, each with its list
 

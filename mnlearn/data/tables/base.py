@@ -11,6 +11,8 @@ from mnlearn.data.cells.column import Column
 from mnlearn.data.cells.keys import unquoted
 from mnlearn.data.faults import Faults
 
+Kept = dict[Hashable, dict[object, bool]]  # whether each column of `where` holds each of its values
+
 
 @dataclass(frozen=True)
 class Source:
@@ -28,7 +30,7 @@ class Source:
     row_labels: Collection[int] = ()
     index: pd.Index | None = None
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
-    kept: dict[Hashable, list[object]] = field(default_factory=dict)
+    kept: Kept = field(default_factory=dict)
     listed: Indices | None = None
     texts: Collection[int] = ()
     faults: Faults = field(default_factory=Faults)

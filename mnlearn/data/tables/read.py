@@ -93,7 +93,7 @@ def load_table(origin: Any, options: TableOptions) -> Table:
         with open_source(origin, options, notices) as source:
             source, stored = with_own_gaps(source, options), source.names
             if options.where:
-                source = filtered(source, options.where, notices)
+                source = filtered(source, options, notices)
             if options.long is not None:
                 source = widened(source, options, notices)
                 if source.listed is None:  # the items have cells of their own

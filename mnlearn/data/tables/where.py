@@ -1,6 +1,7 @@
 """Only the rows that hold certain values."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,14 @@ from mnlearn.common.wording import listing
 from mnlearn.data.cells.column import Column
 from mnlearn.data.cells.keys import Key, key_of
 from mnlearn.data.cells.opposites import opposites_of
-from mnlearn.data.tables.base import Source
-from mnlearn.data.tables.options import as_list, find_columns
+from mnlearn.data.faults import Faults
+from mnlearn.data.tables.base import Kept, Source
+from mnlearn.data.tables.options import TableOptions, as_list, find_columns
 
 
-def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) -> Source:
+def filtered(source: Source, options: TableOptions, notices: list[str]) -> Source:
     """Return the source less the rows in which a column of `where` holds none of its values."""
-    names = source.names
+    names, where = source.names, options.where or {}
     tests = [
         (j, v) for name, v in where.items() for j in find_columns([name], names, "for --where")
     ]
@@ -28,6 +30,8 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
         held = {j: replace(next(rest), name=names[j]) for j in tested}
         held |= {j: held[j].with_valid(map(key_of, as_list(v))) for j, v in tests}
         kept = np.logical_and.reduce([_holds(held[j], v, source.kept) for j, v in tests])
+        if not options.several:
+            found_in([source.kept])
         if not len(rows := np.flatnonzero(kept)):
             raise ValueError("no row meets every condition of --where")
         notices.append(f"--where kept {len(rows):,} of {len(kept):,} rows")
@@ -38,10 +42,22 @@ def filtered(source: Source, where: Mapping[Hashable, Any], notices: list[str]) 
     return replace(source, load=load)
 
 
-def _holds(column: Column, values: Any, kept: dict[Hashable, list[object]]) -> Mask:
+def found_in(tables: Iterable[Kept]) -> dict[Hashable, list[object]]:
+    """Return the values that any table held. A word that none did may be misspelt."""
+    found, faults = defaultdict[Hashable, Counter[object]](Counter), Faults()
+    for name, own in (pair for kept in tables for pair in kept.items()):
+        found[name].update(own)
+    for name, counts in found.items():
+        if words := [v for v, held in counts.items() if not held and type(key_of(v)) is str]:
+            faults.add(f"column {name!r} never holds {listing(words)}; correct that in --where")
+    faults.check()
+    return {name: [*+own] for name, own in found.items()}
+
+
+def _holds(column: Column, values: Any, kept: Kept) -> Mask:
     """Mark the rows with one of the values, as a code, a label or a synonym; None is a gap.
 
-    Text with commas lists several, unless the column holds it whole. Those found go to `kept`.
+    Text with commas lists several, unless the column holds it whole. `kept` tells which it has.
     """
     found, given = dict[object, set[Key | None]](), as_list(values) or [None]
     for value in given:
@@ -52,7 +68,7 @@ def _holds(column: Column, values: Any, kept: dict[Hashable, list[object]]) -> M
         raise ValueError(
             f"column {column.name!r} never holds {listing(given)}, but {listing(held)}"
         )
-    kept[column.name] = [value for value, keys in found.items() if keys]
+    kept[column.name] = {value: bool(keys) for value, keys in found.items()}
     return np.array([key in wanted for key in column.keys])[column.codes]
 
 

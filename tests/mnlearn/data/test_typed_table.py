@@ -15,6 +15,8 @@ from mnlearn.data.carried import clusters_of
 from mnlearn.data.coding import encode
 from mnlearn.data.tables.options import TableOptions
 from mnlearn.data.tables.read import load_table
+from mnlearn.study.datasets import read_datasets
+from mnlearn.study.options import Options
 from tests.mnlearn.tables import CHAIN, FAULTS, assert_same, read, said
 
 pytestmark = pytest.mark.filterwarnings("ignore::mnlearn.DataWarning")
@@ -523,9 +525,24 @@ def test_where_keeps_rows_and_its_column_is_no_variable(capsys):
 
 def test_where_splits_at_commas_only_what_the_column_does_not_hold():
     frame = CHAIN.assign(town=np.resize(["Paris", "Texas", "Paris,Texas", "Rome"], 400))
-    for given, found in [("Paris,Texas", ["Paris,Texas"]), ("Rome,Oslo,Texas", ["Rome", "Texas"])]:
+    for given, found in [("Paris,Texas", ["Paris,Texas"]), ("Rome,Texas", ["Rome", "Texas"])]:
         table = load_table(frame, TableOptions(where={"town": given}))
-        assert (table.kept, len(table.data.spins)) == ({"town": found}, 100 * len(found))
+        assert ([*table.kept["town"]], len(table.data.spins)) == (found, 100 * len(found))
+
+
+def test_where_refuses_a_word_that_no_table_holds_but_not_a_number():
+    frame = CHAIN.assign(town=np.resize(["Leeds", "York", "Hull", "Bath"], 400), age=CHAIN.index)
+    with pytest.raises(ValueError, match="'town' never holds 'Yrok'"):
+        read_table(frame, where={"town": "Leeds,Yrok"})
+    assert len(read_table(frame, where={"age": range(300, 500)}, drop="town,age")) == 100
+
+    def kept(towns):
+        options = Options.of({"where": {"town": towns}, "drop": "town,age"})
+        return read_datasets([frame[::2], frame[1::2]], options)[1]
+
+    assert kept("Leeds,York") == {"town": ["Leeds", "York"]}
+    with pytest.raises(ValueError, match="'town' never holds 'Hul'"):
+        kept("Leeds,York,Hul")
 
 
 def test_an_identifier_that_repeats_travels_with_the_rows():
