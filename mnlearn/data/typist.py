@@ -20,7 +20,7 @@ from mnlearn.data.doubts.typos import Doubt
 from mnlearn.data.faults import Faults, argument
 from mnlearn.data.kinds import graded, variable_of
 from mnlearn.data.levels import choose_levels, is_binary
-from mnlearn.data.thresholds import MOST_POINTS, SAMPLE
+from mnlearn.data.thresholds import MOST_POINTS, SAMPLE, is_rare
 from mnlearn.data.variables import Variable
 
 
@@ -230,7 +230,7 @@ def no_answers(
         found = [key for key in found if not worded_order([*rest, said[key]])]
     if alone and len(found) == len(rest) == 1:
         answer = is_answer_beside(said[found[0]], rest[0])
-        if answer is not False:
+        if answer or (answer is None and not is_rare(column.counts[found[0]], len(column.codes))):
             return [], [] if answer else found
     answers = column.counts.keys() - {*found, "none"}
     if "none" in column.counts.keys() - valid and may_start_at_none(answers) and not column.ordered:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from mnlearn.data.cells.keys import Key, bare, words_of
-from mnlearn.data.cells.opposites import contrasts, is_yes_or_no, negates
+from mnlearn.data.cells.opposites import OPPOSITES, contrasts, is_yes_or_no, negates
 
 # A label that opens with one of these is no answer to any question.
 _NO_ANSWER = re.compile(
@@ -60,8 +60,9 @@ def is_no_answer(key: Key | None) -> bool:
 
 def is_answer_beside(label: str, other: Key) -> bool | None:
     """Tell whether a label such as "refused" is a value beside one `other`; None if it may be."""
-    if isinstance(other, float) or is_yes_or_no(bare(other)):
-        return False
+    if isinstance(other, float) or is_yes_or_no(other := bare(other)):
+        affirms = any(other in high for _, high in OPPOSITES)  # which "not reported" may deny
+        return None if affirms and bare(label).startswith("not ") else False
     own, rest = words_of(label), words_of(other)
     if _NO_ANSWER.match(bare(label)):
         return own[-1:] == rest[-1:]  # as "can't remember" is beside "can remember"

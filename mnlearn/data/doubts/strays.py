@@ -122,4 +122,5 @@ class Strays:
 
 def _exceeds_counts(end: End) -> bool:
     """Tell a number that recurs far out, or a long code."""
-    return (end.hits > 1 or (end.coded and end.numbers[0] > 99)) and end.odds() > HINT
+    far = end.coded or end.numbers[0] - max(end.tail) > RATING  # unlike a dozen beside 6
+    return ((far and end.hits > 1) or (end.coded and end.numbers[0] > 99)) and end.odds() > HINT

@@ -10,7 +10,8 @@ from typing import IO, Any
 
 from mnlearn.common.text import code_page, encoding_of
 from mnlearn.data import limits
-from mnlearn.data.tables.options import TableOptions
+from mnlearn.data.tables.options import TableOptions, find_columns
+from mnlearn.data.thresholds import FEW
 
 Row = tuple[int, list[str]]  # a line number, counted from 1, and the line's cells
 
@@ -51,7 +52,7 @@ def text_format(
         sep = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
         sep = sep if sep in sample else " "
     else:
-        sep = max(_SEPARATORS, key=lambda mark: _score(lines, mark))
+        sep = max(_SEPARATORS, key=lambda mark: (_names(lines, mark, options), _score(lines, mark)))
         tabs, spaces = ({len(line.split(mark)) for line in lines} for mark in ("\t", None))
         sep = "\t" if sep == " " and len(tabs - {1}) == len(tabs) == 1 < len(spaces) else sep
     if len(sep) != 1 or sep in '"\r\n':
@@ -95,6 +96,12 @@ def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:
     if sep == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=strict)
+
+
+def _names(lines: list[str], sep: str, options: TableOptions) -> bool:
+    """Tell whether a separator sets the name of a column to be split apart, whatever it lists."""
+    rows = (line.split(sep) for line in lines[:FEW] if sep in line and options.split is not None)
+    return any(find_columns(options.split, [c.strip('"\n') for c in row], None) for row in rows)
 
 
 def _score(lines: list[str], sep: str) -> float:

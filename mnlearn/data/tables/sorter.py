@@ -180,6 +180,10 @@ class Sorter:
             typist.add(typist.answered(self._leading))
             left_out[_LABELS].remove(self._leading.name)
             self.identifiers.remove(self._leading)
+        elif self._leading is not None:
+            self._notices.append(
+                f"if {self._leading.name!r} is a measurement, name it in --columns"
+            )
         declined.apply(self._declining, typist)
         self._check_shape()
         self._tell_unsplit()

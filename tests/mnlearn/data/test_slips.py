@@ -476,3 +476,38 @@ def test_the_rows_that_a_gradebook_adds_are_no_cases(label, row):
     table = BITS.rename(index="s{}".format)
     added = pd.concat([table[:row], pd.DataFrame(1, [label], table.columns), table[row:]])
     assert_same(read(added.to_csv(index_label="student")), BITS)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_dozen_among_quantities_is_a_count_but_99_is_not(seed):
+    rng, shares = np.random.default_rng(seed), [0.7, 0.15, 0.06, 0.03, 0.02, 0.02, 0.015, 0.005]
+    table = pd.DataFrame(rng.choice([0, 1, 2, 3, 4, 6, 12, 24], (400, 12), p=shares))
+    table = table.add_prefix("item")
+    assert_same(read(text(table), binarize=0), table > 0)
+    with pytest.raises(ValueError, match="--missing=99"):
+        read(text(table.assign(item0=table.item0.mask(table.index < 9, 99))), binarize=0)
+
+
+@pytest.mark.parametrize("yes", ["Yes", 1, "present"])
+def test_not_reported_may_be_the_no_of_a_column_that_has_no_other(yes):
+    def saved(reported):
+        return text(BITS.assign(q0=[yes if own else "Not reported" for own in reported]))
+
+    with pytest.raises(ValueError, match=r"--missing='Not reported'.*--valid='Not reported'"):
+        read(saved(BITS.q0))
+    assert_same(read(saved(BITS.q0), valid="Not reported"), BITS)
+    assert read(saved(BITS.index > 2)).q0.isna().sum() == 3
+
+
+def test_options_with_semicolons_do_not_pass_for_the_columns_of_a_narrow_file():
+    ticked = BITS[BITS.sum(axis=1) > 1]
+    cells = (";".join(map(str, np.flatnonzero(row) + 1)) for row in ticked.to_numpy())
+    lines = "".join(f"{k},{cell}\n" for k, cell in enumerate(cells))
+    np.testing.assert_array_equal(read("id,problems\n" + lines, split="problems"), ticked)
+
+
+def test_a_first_column_that_may_number_the_rows_says_how_to_keep_it():
+    table = BITS.copy()
+    table.insert(0, "income", np.random.default_rng(0).lognormal(10, 0.7, 300).round())
+    assert "--columns" in " ".join(read(text(table)).attrs["notices"])
+    assert list(read(text(table), columns="income,q*")) == list(table)
