@@ -11,8 +11,8 @@ from mnlearn.data.cells.scales import is_graded, scale_order
 from mnlearn.data.cells.unanswered import is_no_answer
 from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import FEW, SAMPLE, STEEP, is_most
-from mnlearn.data.totals.search import SUMMARY
+from mnlearn.data.thresholds import FEW, SAMPLE, is_most
+from mnlearn.data.totals.row_labels import SUMMARY
 
 _NOTE = re.compile(r"[:*=©†#]|^(notes?|source)\b", re.IGNORECASE)  # seldom in a row's label
 _YEARS = frozenset(range(1800, 2101))
@@ -98,9 +98,9 @@ class FirstRows:
         return {j for j, cells in columns if "" not in cells and len(cells) > max(2, len(rows) / 2)}
 
     def naming_columns(self) -> list[int]:
-        """Return the columns of many values that may name rows: a text or a gap is among them."""
-        many = ((j, own) for j, own in enumerate(self._counts) if len(own) > STEEP)
-        rows = len(self.sample) - 1  # less the header, whose name is the first key
+        """Return the columns of three values or more that may name rows, as a text or gap shows."""
+        many = ((j, own) for j, own in enumerate(self._counts) if len(own) > 3)
+        rows = len(self.sample) - 1  # less the header, whose name is the first of the keys
         return [j for j, own in many if own.total() < rows or str in map(type, [*own][1:])]
 
     def is_note(self, cells: list[str]) -> bool:

@@ -1,36 +1,28 @@
 """The rows and the column that sum up others, whatever they are called.
 
 `subtotals` finds rows by their numbers. A row is also a total if it says so, or if it holds only
-zeros and is named like those found, or stands in step with them.
+zeros and stands in step with those found.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, filterfalse, islice
 
 import numpy as np
-import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.common.wording import listing
 from mnlearn.data.cells.column import Column
-from mnlearn.data.cells.keys import Key, key_of, shape_of
+from mnlearn.data.cells.keys import Key, key_of
 from mnlearn.data.cells.opposites import is_low, lower_of, opposites_of
 from mnlearn.data.cells.unanswered import is_no_answer
 from mnlearn.data.limits import MAX_HELD_VALUES
-from mnlearn.data.thresholds import FEW, MOST, RARE, SAMPLE, STEEP, is_most
-from mnlearn.data.totals import subtotals
+from mnlearn.data.thresholds import FEW, MOST, SAMPLE, is_most
+from mnlearn.data.totals import row_labels, subtotals
 from mnlearn.data.totals.sum_scores import grand_total
 from mnlearn.data.totals.summaries import Grid
 
 Numbered = tuple[int, Column]  # a column and its position in the source
-SUMMARY = re.compile(
-    r"\b(((grand|column|overall|sub)[ -]?)?(totals?|sum|means?|averages?|median|mode)|итого"
-    r"|points possible|max(imum)? (points|score)|answer key"
-    r"|[合小总][计計]|(zwischen|gesamt)?(summe|ergebnis)|(ins)?gesamt|mittelwert"
-    r"|sous-total|moyenne)\b[: ]*"
-)
 
 
 def without_totals(
@@ -79,13 +71,14 @@ def total_rows(columns: Sequence[Column], aside: Sequence[Column] = ()) -> Indic
         return np.union1d(plain, rest[total_rows(columns, aside)])
     counted = {column: _amounts(column) for column in filter(_is_counted, columns)}
     aside = [column for column in aside if _is_counted(column) and _amounts(column) is None]
-    shapes, odd, total = _labels([*(c for c in counted if counted[c] is None), *aside], size)
+    labels = [column for column in counted if counted[column] is None]
+    shapes, odd, total = row_labels.shapes_of([*labels, *aside], size)
     if not odd.any() and all(own is None for own in counted.values()):
         return np.empty(0, np.intp)
     each = ((c, counted[c] if c in counted else _amounts(c)) for c in columns)
     if not (amounts := {column: own for column, own in each if own is not None}):
         return np.empty(0, np.intp)
-    labels, grid = [c for c in (*columns, *aside) if c not in amounts], Grid.of(amounts)
+    grid = Grid.of(amounts)
     total |= subtotals.chained(grid, odd)
     if (labelled := subtotals.among(grid, total, odd, shapes)).any():
         total |= labelled  # now that some labels mark summaries, less will do for the others
@@ -94,7 +87,7 @@ def total_rows(columns: Sequence[Column], aside: Sequence[Column] = ()) -> Indic
     total |= subtotals.together(grid, total | odd) | subtotals.together(grid, total | grid.unlike)
     if total.any():
         zeros = ~reduce(np.logical_or, ((abs(own) > 0)[c.codes] for c, own in amounts.items()))
-        total |= (zeros & _named_alike(total, labels)) | _in_step(total, zeros)
+        total |= _in_step(total, zeros)
     return np.flatnonzero(total | subtotals.footer(grid, total, odd))
 
 
@@ -123,56 +116,16 @@ def _percentages(columns: Sequence[Column]) -> Mask:
 
 
 def _of_groups(columns: Sequence[Column], aside: Sequence[Column]) -> Indices:
-    """Return the rows between sorted groups, if they say "total" or sum up their groups."""
-    for column, (starts, ends) in ((c, r) for c in (*aside, *columns) for r in _between_groups(c)):
-        says = SUMMARY.search(str(column.keys[column.codes[starts[0]]]))
-        if says and _closes_groups(column, np.union1d(starts, ends)):
-            return starts
-        amounts = {c: own for c in columns if c is not column and (own := _amounts(c)) is not None}
-        if amounts and len(rows := subtotals.between(Grid.of(amounts), starts, ends)):
+    """Return the rows that go with sorted groups, if they say "total" or sum up their groups."""
+    for column in (*aside, *columns):
+        if len(rows := row_labels.worded(column)):
             return rows
+        for starts, ends in row_labels.between_groups(column):
+            each = ((c, _amounts(c)) for c in columns if c is not column)
+            amounts = {c: own for c, own in each if own is not None}
+            if amounts and len(rows := subtotals.between(Grid.of(amounts), starts, ends)):
+                return rows
     return np.empty(0, np.intp)
-
-
-def _between_groups(column: Column) -> Iterator[tuple[Indices, Indices]]:
-    """Yield where those runs of labels start and end that share a word, and part the others."""
-    codes, labels = column.codes, len(column.values)
-    if labels <= STEEP or not (column.words or column.empty):
-        return
-    changes = codes[1:] != codes[:-1]
-    if np.count_nonzero(changes) >= STEEP * labels:
-        return
-    if labels > SAMPLE and not any(_between_groups(column.take(np.arange(SAMPLE)))):
-        return  # which saves splitting so many labels
-    starts, ends = np.flatnonzero(np.r_[True, changes]), np.flatnonzero(np.r_[changes, True])
-    runs = _named(column)[starts]
-    parting = np.r_[True, runs[:-2] != runs[2:], True][: len(starts)]
-    for kinds in (each[starts] for each in _kinds(column)):
-        apart = np.r_[True, kinds[1:] != kinds[:-1]] & (starts == ends)
-        lone = np.bincount(kinds, parting & apart)
-        lone *= 2 * lone > np.bincount(kinds)
-        for kind in np.flatnonzero(lone > max(RARE * len(starts), lone.max() / 2, 2)):
-            own = parting & (kinds == kind)
-            yield starts[own], ends[own]
-
-
-def _closes_groups(column: Column, skipped: Indices) -> bool:
-    """Tell whether nearly each label has one run, unlike an answer, and a `skipped` row with it."""
-    labels = pd.Series(np.delete(_named(column), skipped)).dropna()
-    return is_most(min(labels.nunique(), len(skipped)), labels.diff().ne(0).sum())
-
-
-def _named(column: Column) -> Floats:
-    """Return the rows' codes with NaN for a gap, which is like no other."""
-    gaps = np.array([key is None for key in column.keys])
-    return np.where(gaps[column.codes], np.nan, column.codes)
-
-
-def _kinds(column: Column) -> Iterator[Indices]:
-    """Number the rows by the first word of their labels, and then by the last; a gap is a word."""
-    labels = [[""] if isinstance(k, float) else re.findall(r"\w+|^\W", f"{k}") for k in column.keys]
-    for end in 0, -1:
-        yield np.unique([words[end] for words in labels], return_inverse=True)[1][column.codes]
 
 
 def _amounts(column: Column) -> Floats | None:
@@ -193,28 +146,6 @@ def _amounts(column: Column) -> Floats | None:
         worth |= {key: not is_low(key) and key != low for key in words}
         worth[None] = 0 if empty > counts[0.0] + counts[2.0] else None
     return np.array([worth.get(key, key) for key in column.keys], float)
-
-
-def _labels(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
-    """Number the shapes of the rows' labels; mark the unlike ones, and those that say "total"."""
-    column = next((column for column in columns if len(column.counts) > size / 2), None)
-    if column is None:
-        return np.zeros(size, np.intp), np.zeros(size, bool), np.zeros(size, bool)
-    texts = [str(key) for key in column.keys]
-    shapes = pd.factorize(np.array(shape_of("\n".join(texts)).split("\n"), object))[0][column.codes]
-    usual = np.bincount(shapes)[shapes] >= size / 2  # beside s1, s2, ..., "North total" says so too
-    says = SUMMARY.search if usual.any() else SUMMARY.fullmatch
-    worded = np.array([bool(says(text)) for text in texts])[column.codes]
-    odd = ~usual if usual.any() else np.array([key is None for key in column.keys])[column.codes]
-    return shapes, odd, worded & (worded.sum() <= size / 2)
-
-
-def _named_alike(total: Mask, columns: Sequence[Column]) -> Mask:
-    """Mark the rows whose label has a first or last word, or a gap, that mostly totals have."""
-    alike = np.zeros_like(total)
-    for kinds in chain.from_iterable(map(_kinds, columns)):
-        alike |= (2 * np.bincount(kinds, total) > np.bincount(kinds))[kinds]
-    return alike
 
 
 def _in_step(total: Mask, zeros: Mask) -> Mask:

@@ -42,6 +42,17 @@ def test_labels_that_are_not_picked_place_the_subtotals(above, case, label, opti
             np.testing.assert_array_equal(read_table(source, binarize=0, **options), np.r_[*blocks])
 
 
+@pytest.mark.parametrize("gathered", [False, True])
+@pytest.mark.parametrize("groups", [2, 3, 12])
+def test_a_row_for_each_group_that_says_total_is_one_whatever_it_holds(groups, gathered):
+    blocks = households(0)[:groups]
+    table = with_subtotals(blocks, "{} total", "House {0}", lambda block, axis: block[0])
+    table = (
+        table.iloc[table.home.str.endswith("total").argsort(kind="stable")] if gathered else table
+    )
+    np.testing.assert_array_equal(read_table(saved(table), columns="q*"), np.r_[*blocks])
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_cases_of_no_known_group_stay(seed):
     blocks = households(seed)
@@ -63,6 +74,14 @@ def test_an_answer_that_sounds_like_a_total_marks_none(answers):
         table = pd.DataFrame(rng.poisson(1, (rows := 12 + seed, 8)), columns=ITEMS)
         table["answer"] = rng.choice(answers, rows)
         assert len(read_table(saved(table), drop="answer", binarize=0)) == rows
+    table = pd.DataFrame(rng.poisson(1, (30, 8)), columns=ITEMS).assign(answer=sorted(answers * 5))
+    assert len(read_table(saved(table), drop="answer", binarize=0)) == 30
+
+
+def test_a_remark_that_sounds_like_a_total_marks_none():
+    table = pd.DataFrame(np.r_[*households(0)], columns=ITEMS)
+    remarks = pd.Series({5: "too long", 20: "about average", 41: "fine"})
+    np.testing.assert_array_equal(read_table(saved(table.assign(c=remarks)), drop="c"), table)
 
 
 def test_a_panel_keeps_the_first_wave_in_which_a_change_is_unknown():
