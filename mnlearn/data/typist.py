@@ -217,6 +217,8 @@ def no_answers(
 
     If the column is judged `alone`, a label that is one of its only two values may be an answer.
     """
+    if not (column.words or column.labels):
+        return [], []
     said: dict[Key, str] = {key: key for key in column.words}
     said |= {k: str(key_of(column.labels[k]) or "missing") for k in column.labels if k is not None}
     found = [
@@ -235,5 +237,5 @@ def no_answers(
     answers = column.counts.keys() - {*found, "none"}
     if "none" in column.counts.keys() - valid and may_start_at_none(answers) and not column.ordered:
         return found, ["none"]
-    labels = {key: str(key) for key in column.counts} | said if said else {}
+    labels = {key: str(key) for key in column.counts} | said
     return found, typos.appended(column, {k: v for k, v in labels.items() if k not in found}, valid)

@@ -179,7 +179,7 @@ class Column:
 
     def without(self, gaps: Collection[Key | None]) -> "Column":
         """Mark as missing the values with these keys, or with these labels."""
-        if not (gone := self.named(gaps) - {None}):
+        if not gaps or not (gone := self.named(gaps) - {None}):
             return self
         cells = zip(self.keys, self.values, strict=True)
         values = ["missing" if key in gone else value for key, value in cells]

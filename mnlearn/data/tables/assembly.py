@@ -18,10 +18,10 @@ from mnlearn.data.tables import exports
 from mnlearn.data.tables.base import Kept, Source
 from mnlearn.data.tables.options import TableOptions, find_columns
 from mnlearn.data.tables.sorter import Sorter
+from mnlearn.data.thresholds import FEW
+from mnlearn.data.totals.row_labels import may_mark
 from mnlearn.data.totals.search import without_totals
 from mnlearn.data.variables import coded_data
-
-_MOST_LABELS = 4  # columns that are read only to find totals
 
 
 class Table(NamedTuple):
@@ -50,7 +50,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
     # Also if they were not picked, an identifier ties rows together and a label marks a total.
     others = () if options.reshaped else set(range(len(names))).difference(chosen, apart)
     unpicked = [j for j in sorted(others) if labels.is_id_name(names[j])]
-    apart += sorted({*unpicked, *[j for j in source.texts if j in others][:_MOST_LABELS]})
+    apart += sorted({*unpicked, *(j for j in sorted(others)[:FEW] if may_mark(source.first(j)))})
     loaded = zip(apart + chosen, source.load(apart + chosen), strict=True)
     columns, remaining = without_totals(
         ((j, replace(column, name=names[j])) for j, column in loaded),

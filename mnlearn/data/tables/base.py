@@ -21,8 +21,8 @@ class Source:
     `row_labels` are the positions of the columns that the file itself calls its index. `index`
     names the rows of a long table, and `wholes` the split column that each option came from.
     Loading tells in `kept` which values `where` found. A file that only lists what is present has
-    the number of items in each row as `listed`. The columns of `texts` may name rows or their
-    groups. Any stage may add to the `faults`.
+    the number of items in each row as `listed`. Where that is cheap, `first` shows a column's
+    first cells. Any stage may add to the `faults`.
     """
 
     headers: Sequence[Hashable]
@@ -32,7 +32,7 @@ class Source:
     wholes: Mapping[int, Hashable] = field(default_factory=dict)
     kept: Kept = field(default_factory=dict)
     listed: Indices | None = None
-    texts: Collection[int] = ()
+    first: Callable[[int], Sequence[str]] = lambda j: ()
     faults: Faults = field(default_factory=Faults)
 
     @cached_property

@@ -62,7 +62,8 @@ def apply(boxes: Sequence[Column], typist: Typist) -> None:
 def _options(column: Column, typist: Typist) -> list[tuple[str, Key]]:
     """Return each option for no answer that a box holds or is named for, after its question."""
     name = str(column.name)
-    found = [(re.sub("[^_]*$", "", name), key) for key in column.counts if is_marked(column)]
+    marks = column.counts if is_marked(column) else ()
+    found = [(re.sub("[^_]*$", "", name), key) for key in marks]
     for joint in [*_JOINT.finditer(name)][::-1]:
         text = re.sub(r"^_(?=\d)", "-", name[joint.end() :].rstrip(")]"))  # REDCap's minus sign
         found += [(name[: joint.end()], key) for key in [key_of(text)] if key is not None]

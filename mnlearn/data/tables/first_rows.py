@@ -97,12 +97,6 @@ class FirstRows:
         columns = enumerate(map(set, zip(*rows, strict=True)))
         return {j for j, cells in columns if "" not in cells and len(cells) > max(2, len(rows) / 2)}
 
-    def naming_columns(self) -> list[int]:
-        """Return the columns of three values or more that may name rows, as a text or gap shows."""
-        many = ((j, own) for j, own in enumerate(self._counts) if len(own) > 3)
-        rows = len(self.sample) - 1  # less the header, whose name is the first of the keys
-        return [j for j, own in many if own.total() < rows or str in map(type, [*own][1:])]
-
     def is_note(self, cells: list[str]) -> bool:
         """Tell whether a row at the end is a footnote, or is labelled as a total."""
         like, unlike = self.votes(cells, sampled=cells in self.sample)

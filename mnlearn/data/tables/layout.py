@@ -31,7 +31,7 @@ class Layout:
         above, data = head.rows[: self._start], head.rows[self._start :]
         self._report([row for row in above if row not in self._header], "above")
         self.width, self.names = head.width, name_columns(head, self._header, unit, notices)
-        self.texts = head.naming_columns()
+        self.first = [cells for _, cells in data if len(cells) == self.width]
         top = above[-1] if self._header or not data else data[0]
         self._rows = chain(sorted(data + [row for row in head.blanks if row > top]), rest)
         # Where every row has a label, a blank one is a spacer and no empty record.

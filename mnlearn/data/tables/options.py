@@ -114,7 +114,8 @@ def find_columns(
     `wholes` gives some positions a second name, which they share.
     """
     positions: dict[Hashable, list[int]] = {}
-    named = [*enumerate(names), *(wholes or {}).items()]
+    wanted = as_list(wanted)
+    named = [*enumerate(names), *(wholes or {}).items()] if wanted else []
     for j, name in named:
         positions.setdefault(str(name), []).append(j)
 
@@ -126,7 +127,7 @@ def find_columns(
         return exact or [j for j, n in named if fnmatchcase(str(n).casefold(), literal.casefold())]
 
     found: list[int] = []
-    for item in map(str, as_list(wanted)):
+    for item in map(str, wanted):
         for pattern in [item] if matching(item) else map(str.strip, item.split(",")):
             matches = matching(pattern)
             if not matches and purpose:

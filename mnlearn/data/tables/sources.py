@@ -13,12 +13,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, cycle, islice
 from operator import getitem, itemgetter
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from mnlearn.data import limits
 from mnlearn.data.cells.column import Column
@@ -32,7 +34,7 @@ from mnlearn.data.tables.lists import text_of
 from mnlearn.data.tables.options import TableOptions, as_list
 from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
-from mnlearn.data.thresholds import FEW, SAMPLE
+from mnlearn.data.thresholds import SAMPLE
 
 _CHUNK = 1 << 22  # cells of text that are coded at once
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ\0": lzma}
@@ -171,9 +173,12 @@ def _from_memory(X: Any, transpose: bool) -> Source:
             if pd.api.types.is_string_dtype(labels) and labels.is_unique:
                 table = table.set_index(names[0])
         table, names = as_table(table.T)
-    cells = (own for _, own in table.items()) if isinstance(table, pd.DataFrame) else ()
-    texts = [j for j, own in enumerate(islice(cells, FEW)) if pd.api.types.is_string_dtype(own)]
-    return Source(names, lambda chosen: columns_of(table, names, chosen), texts=texts)
+
+    def first(j: int) -> list[str]:
+        plain = isinstance(table, pd.DataFrame) and infer_dtype(table.iloc[:, j]) != "mixed"
+        return [str(c) * pd.notna(c) for c in table.iloc[:SAMPLE, j]] if plain else []
+
+    return Source(names, lambda chosen: columns_of(table, names, chosen), first=first)
 
 
 def _from_npy(stream: IO[bytes], transpose: bool) -> Source:
@@ -195,16 +200,18 @@ def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: l
     if layout.width < 2 and options.split is None:
         remedy = "sheet with --sheet" if unit == "row" else "separator with --sep"
         raise ValueError(f"found only one column; if there are more, name the {remedy}")
-    return Source(layout.names, lambda chosen: _gather(layout, chosen), texts=layout.texts)
+    load = partial(_gather, layout)
+    return Source(layout.names, load, first=lambda j: [row[j] for row in layout.first])
 
 
 def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
     """Read the body in chunks, keeping of each cell only an index into its column's values."""
     lines, whole = array("L"), chosen == list(range(layout.width))
+    pick = itemgetter(*chosen) if chosen[1:] else itemgetter(slice(chosen[0], chosen[0] + 1))
 
     def picked(batch: list[Row]) -> Iterable[list[str]]:
         lines.fromlist([line for line, _ in batch])
-        return map(itemgetter(1), batch) if whole else ([r[j] for j in chosen] for _, r in batch)
+        return map(itemgetter(1), batch) if whole else map(pick, map(itemgetter(1), batch))
 
     rows = chain.from_iterable(map(picked, layout.body()))
     indices: list[dict[str, int]] = [defaultdict(count().__next__) for _ in chosen]

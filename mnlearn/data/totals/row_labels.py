@@ -19,6 +19,15 @@ SUMMARY = re.compile(
 )
 
 
+def may_mark(first: Sequence[str]) -> bool:
+    """Tell by its `first` cells whether to read a column only for this. Long blocks need none."""
+    column = Column.of("", np.array(first, object), str)
+    if len(column.values) < 3 or not (column.words or column.empty):
+        return False
+    short = len(first) < SAMPLE - FEW
+    return short or any(map(SUMMARY.search, column.words)) or any(between_groups(column))
+
+
 def shapes_of(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
     """Number the shapes of the rows' labels; mark the unlike ones, and those that say "total"."""
     column = next((column for column in columns if len(column.counts) > size / 2), None)
@@ -52,10 +61,8 @@ def worded(column: Column) -> Indices:
 def between_groups(column: Column) -> Iterator[tuple[Indices, Indices]]:
     """Yield where those runs of labels start and end that share a word, and part the others."""
     codes, labels = column.codes, len(column.values)
-    if labels <= STEEP or not (column.words or column.empty):
-        return
     changes = codes[1:] != codes[:-1]
-    if np.count_nonzero(changes) >= STEEP * labels:
+    if labels <= STEEP or np.count_nonzero(changes) >= STEEP * labels:
         return
     if labels > SAMPLE and not any(between_groups(column.take(np.arange(SAMPLE)))):
         return  # which saves splitting so many labels

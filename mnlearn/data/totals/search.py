@@ -117,7 +117,7 @@ def _percentages(columns: Sequence[Column]) -> Mask:
 
 def _of_groups(columns: Sequence[Column], aside: Sequence[Column]) -> Indices:
     """Return the rows that go with sorted groups, if they say "total" or sum up their groups."""
-    for column in (*aside, *columns):
+    for column in (c for c in (*aside, *columns) if c.values[2:] and (c.words or c.empty)):
         if len(rows := row_labels.worded(column)):
             return rows
         for starts, ends in row_labels.between_groups(column):
