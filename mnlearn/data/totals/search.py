@@ -23,6 +23,7 @@ from mnlearn.data.totals.sum_scores import grand_total
 from mnlearn.data.totals.summaries import Grid
 
 Numbered = tuple[int, Column]  # a column and its position in the source
+_RATINGS = set(range(1, 8))  # whose sums and means would leave this scale
 
 
 def without_totals(
@@ -73,7 +74,8 @@ def total_rows(columns: Sequence[Column], aside: Sequence[Column] = ()) -> Indic
     aside = [column for column in aside if _is_counted(column) and _amounts(column) is None]
     labels = [column for column in counted if counted[column] is None]
     shapes, odd, total = row_labels.shapes_of([*labels, *aside], size)
-    if not odd.any() and all(own is None for own in counted.values()):
+    rated = (own is None or {*own[own == own]} <= _RATINGS for own in counted.values())
+    if not (odd | total).any() and all(rated):
         return np.empty(0, np.intp)
     each = ((c, counted[c] if c in counted else _amounts(c)) for c in columns)
     if not (amounts := {column: own for column, own in each if own is not None}):

@@ -78,6 +78,23 @@ def test_an_answer_that_sounds_like_a_total_marks_none(answers):
     assert len(read_table(saved(table), drop="answer", binarize=0)) == 30
 
 
+def test_small_sums_of_ticks_are_no_ratings():
+    blocks = np.split((np.random.default_rng(0).random((120, 8)) < 0.35).astype(int), 12)
+    table = with_subtotals(blocks, "", "")[ITEMS]
+    assert table.max().max() <= 7
+    found = read_table(saved(table.where(table > 0).astype("Int64")), blank=0)
+    np.testing.assert_array_equal(found, np.r_[*blocks])
+
+
+@pytest.mark.parametrize("levels", [(0, 1), (1, 2, 3, 4)])
+def test_the_answer_key_is_no_pupil_among_names(levels):
+    rng = np.random.default_rng(0)
+    names = ["".join(letters) for letters in rng.choice([*"abcdefgh"], (40, 7))]
+    table = pd.DataFrame(rng.choice(levels, (41, 8)), ["Answer key", *names], ITEMS)
+    found = read_table(saved(table.reset_index(names="pupil")))
+    np.testing.assert_array_equal(found, table[1:] - levels[0])
+
+
 def test_a_remark_that_sounds_like_a_total_marks_none():
     table = pd.DataFrame(np.r_[*households(0)], columns=ITEMS)
     remarks = pd.Series({5: "too long", 20: "about average", 41: "fine"})
