@@ -62,7 +62,8 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
     """
     cut_up, first = {j for part in parts for j in part.continuous}, parts[0]
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
-    split = {j for j, name in enumerate(first.names) if name in (first.measured or ())}
+    kept = (j for j, name in enumerate(first.names) if name in (first.measured or ()))
+    split = {j for j in kept if _split_within([variable_at(part, j) for part in parts])}
     columns = sorted({*differing, *alike, *split} - cut_up)
     counts = [[_answers(variable_at(part, j)) for j in columns] for part in parts]
     found, remedy = dict[str, str](), "values in order: --order, or read_table's order="
@@ -91,6 +92,12 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
             f"{'. Also, '.join(found.values())}. Put them on one scale, or if they are, list its "
             + remedy
         )
+
+
+def _split_within(variables: list[Variable]) -> bool:
+    """Tell ratings whose split depends on their scale, unlike one just above a shared floor."""
+    lows = [{*np.unique(v.measured[v.codes == 0])} for v in variables if v.measured is not None]
+    return len(lows) == len(variables) and any(len(low) != 1 or low != lows[0] for low in lows)
 
 
 def _answers(variable: Variable) -> Counter[Any]:

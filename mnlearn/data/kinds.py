@@ -18,13 +18,12 @@ from mnlearn.data.cells.keys import Key, key_of, plain
 from mnlearn.data.cells.scales import scale_order
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.levels import group_level, levels_of, positions, threshold_levels
-from mnlearn.data.thresholds import MOST_POINTS
+from mnlearn.data.thresholds import MOST_POINTS, POINTS
 from mnlearn.data.variables import Variable, cut
 
 MEDIAN = "median"
 # The shares of the rows below each cut: levels are 0.4 wide in normal scores, and 1.4 % in a tail.
 _SHARES = ndtr(0.4 * (np.arange(MOST_POINTS - 1) - (MOST_POINTS - 2) / 2))
-_POINTS = set(range(-MOST_POINTS, MOST_POINTS))
 _EXACT = 2**53  # longer serial numbers would merge as floats
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -131,7 +130,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
 
 def ratings_of(column: Column) -> Floats | None:
     """Return the rows' numbers in little memory, if they are the points of a scale."""
-    rated = len(column.counts) > 2 and column.counts.keys() <= _POINTS
+    rated = len(column.counts) > 2 and column.counts.keys() <= POINTS
     return column.numbers(dtype=np.float16) if rated else None
 
 

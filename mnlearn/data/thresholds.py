@@ -6,6 +6,8 @@ RARE = 0.05  # of a column's cells: so few may be slips
 MOST = 0.9  # of the rows or cells: a sign that so many show holds for all
 STEEP = 4  # no real column has so many times the cells of one number at the next
 MOST_POINTS = 13  # of an ordered scale; a column with more numbers is cut into as many levels
+RATING = 10  # no rating scale goes beyond this
+POINTS = set(range(-RATING, RATING + 1))
 HINT = 3.0  # the natural logarithm of the odds that one sign gives: twenty to one
 SAMPLE = 200  # rows, columns or different values, which are judged for the rest
 

@@ -39,6 +39,7 @@ _UNANSWERED = re.compile(
     r"|verweigert|trifft nicht zu|entfällt|inconnue?|non (renseigné|concerné|applicable)|no aplica"
     r"|desconocido|não se aplica|ignorado|onbekend|n\.?v\.?t\.?|okänd|неизвестно|отказ|不明|未知"
 )
+_UNREPORTED = {"not reported", "not recorded", "not stated"}  # beside yes alone, these may be no
 # Some of them are a step of the scale, beside the label of another.
 _STEP_BESIDE = {
     "does(n't| not) apply|trifft nicht zu": r"\bappl(ies|y)\b|trifft.* zu",
@@ -61,8 +62,8 @@ def is_no_answer(key: Key | None) -> bool:
 def is_answer_beside(label: str, other: Key) -> bool | None:
     """Tell whether a label such as "refused" is a value beside one `other`; None if it may be."""
     if isinstance(other, float) or is_yes_or_no(other := bare(other)):
-        affirms = any(other in high for _, high in OPPOSITES)  # which "not reported" may deny
-        return None if affirms and bare(label).startswith("not ") else False
+        affirms = any(other in high for _, high in OPPOSITES)
+        return None if affirms and bare(label) in _UNREPORTED else False
     own, rest = words_of(label), words_of(other)
     if _NO_ANSWER.match(bare(label)):
         return own[-1:] == rest[-1:]  # as "can't remember" is beside "can remember"

@@ -15,10 +15,10 @@ from mnlearn.data.cells.column import Column
 from mnlearn.data.cells.keys import Key, code_of, is_code
 from mnlearn.data.cells.scales import scale_order
 from mnlearn.data.doubts import tails
-from mnlearn.data.doubts.tails import RATING, SIGNED, Cells, End
+from mnlearn.data.doubts.tails import SIGNED, Cells, End
 from mnlearn.data.doubts.typos import Doubt
 from mnlearn.data.kinds import check_thousands
-from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, STEEP
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, RATING, STEEP
 
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _SCALES = [[*range(low, top + 1)] for top in range(RATING + 1) for low in (0, 1)]

@@ -12,11 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.data.cells.keys import is_code
-from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, STEEP
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, POINTS, RATING, STEEP
 
-RATING = 10  # no rating scale goes beyond this
 SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
-_POINTS = set(range(-RATING, RATING + 1))
 _DOUBT = 8  # the odds against a stray, which its tail and the signs must outweigh
 _SHORT = 6.5  # likewise against a floor; three cells of -1 below a top of 25 just outweigh them
 _POWER = 3  # of the distance, with which a heavy tail thins out, if enough cells show it
@@ -176,4 +174,4 @@ def are_whole(cells: Collection[float]) -> bool:
 
 def is_rating(cells: Collection[float]) -> bool:
     """Tell whether the numbers may be the points of a scale."""
-    return _POINTS.issuperset(cells)
+    return POINTS.issuperset(cells)

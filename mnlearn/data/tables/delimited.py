@@ -52,7 +52,7 @@ def text_format(
         sep = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
         sep = sep if sep in sample else " "
     else:
-        sep = max(_SEPARATORS, key=lambda mark: (_names(lines, mark, options), _score(lines, mark)))
+        sep = max(_SEPARATORS, key=lambda mark: _score(lines, mark, options.split))
         tabs, spaces = ({len(line.split(mark)) for line in lines} for mark in ("\t", None))
         sep = "\t" if sep == " " and len(tabs - {1}) == len(tabs) == 1 < len(spaces) else sep
     if len(sep) != 1 or sep in '"\r\n':
@@ -98,16 +98,11 @@ def _split(lines: Iterable[str], sep: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=strict)
 
 
-def _names(lines: list[str], sep: str, options: TableOptions) -> bool:
-    """Tell whether a separator sets the name of a column to be split apart, whatever it lists."""
-    rows = (line.split(sep) for line in lines[:FEW] if sep in line and options.split is not None)
-    return any(find_columns(options.split, [c.strip('"\n') for c in row], None) for row in rows)
-
-
-def _score(lines: list[str], sep: str) -> float:
+def _score(lines: list[str], sep: str, lists: Any) -> float:
     """Score a separator by how many lines it splits alike, into cells that look like one value.
 
-    A cell that still holds the separator was quoted.
+    A cell that still holds the separator was quoted. The cells of the columns that hold `lists` may
+    have more marks than their lines, so a mark that sets such a name apart comes first.
     """
     if not any(mark in line for mark in (" \t" if sep == " " else sep) for line in lines):
         return 0.0
@@ -121,7 +116,9 @@ def _score(lines: list[str], sep: str) -> float:
     cells = Counter(chain.from_iterable(row[:200] for row in rows))
     clean = sum(count for cell, count in cells.items() if _is_one_value(cell.replace(sep, "_")))
     score = (max(widths.values()) + widths.total()) / len(rows) * clean / cells.total()
-    return score * (1 - _RANK_COST * _SEPARATORS.index(sep))
+    names = [cell.strip() for row in rows[:FEW] if row[1:] for cell in row]
+    named = sep in "\t;|," and bool(find_columns(lists, names, None))
+    return score * (1 - _RANK_COST * _SEPARATORS.index(sep)) + 2 * named
 
 
 def _is_one_value(cell: str) -> bool:

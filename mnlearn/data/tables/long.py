@@ -145,7 +145,7 @@ def _may_be_items(width: int, column: Column) -> bool:
 
 def _names(column: Column) -> bool:
     """Tell whether the column's values are likelier to be persons than measurements."""
-    regular = len(set(column.counts.values())) == 1 and len(column.codes) > FEW
+    regular = np.ptp(column.frequencies) == 0 and len(column.codes) > FEW
     return regular or is_id_name(column.name) or not _is_numeric(column)
 
 

@@ -20,7 +20,7 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import is_scalar
 
 from mnlearn.data import limits
 from mnlearn.data.cells.column import Column
@@ -175,8 +175,8 @@ def _from_memory(X: Any, transpose: bool) -> Source:
         table, names = as_table(table.T)
 
     def first(j: int) -> list[str]:
-        plain = isinstance(table, pd.DataFrame) and infer_dtype(table.iloc[:, j]) != "mixed"
-        return [str(c) * pd.notna(c) for c in table.iloc[:SAMPLE, j]] if plain else []
+        cells = list(table.iloc[:SAMPLE, j]) if isinstance(table, pd.DataFrame) else []
+        return [str(c) * pd.notna(c) for c in cells] if all(map(is_scalar, cells)) else []
 
     return Source(names, lambda chosen: columns_of(table, names, chosen), first=first)
 

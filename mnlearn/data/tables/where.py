@@ -48,10 +48,15 @@ def found_in(tables: Iterable[Kept]) -> dict[Hashable, list[object]]:
     for name, own in (pair for kept in tables for pair in kept.items()):
         found[name].update(own)
     for name, counts in found.items():
-        if words := [v for v, held in counts.items() if not held and type(key_of(v)) is str]:
+        if words := [v for v, held in counts.items() if not held and _is_word(v)]:
             faults.add(f"column {name!r} never holds {listing(words)}; correct that in --where")
     faults.check()
     return {name: [*+own] for name, own in found.items()}
+
+
+def _is_word(value: object) -> bool:
+    """Tell a label from a number or a date, of which a range may have gaps."""
+    return isinstance(key := key_of(value), str) and any(map(str.isalpha, key))
 
 
 def _holds(column: Column, values: Any, kept: Kept) -> Mask:

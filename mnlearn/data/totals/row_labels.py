@@ -8,7 +8,8 @@ import pandas as pd
 
 from mnlearn.common.types import Floats, Indices, Mask
 from mnlearn.data.cells.column import Column
-from mnlearn.data.cells.keys import shape_of
+from mnlearn.data.cells.keys import Key, shape_of
+from mnlearn.data.cells.scales import is_graded
 from mnlearn.data.thresholds import FEW, RARE, SAMPLE, STEEP, is_most
 
 SUMMARY = re.compile(
@@ -28,34 +29,44 @@ def may_mark(first: Sequence[str]) -> bool:
     return short or any(map(SUMMARY.search, column.words)) or any(between_groups(column))
 
 
-def shapes_of(columns: Sequence[Column], size: int) -> tuple[Indices, Mask, Mask]:
-    """Number the shapes of the rows' labels; mark the unlike ones, and those that say "total"."""
+def shapes_of(columns: Sequence[Column], first: Sequence[Column]) -> tuple[Indices, Mask, Mask]:
+    """Number the shapes of the rows' labels; mark the unlike ones, and those that say "total".
+
+    Text of no usual shape says so only in the `first` columns. Elsewhere it may be a remark.
+    """
+    size = len(first[0].codes)
     column = next((column for column in columns if len(column.counts) > size / 2), None)
     if column is None:
         return np.zeros(size, np.intp), np.zeros(size, bool), np.zeros(size, bool)
     texts = [str(key) for key in column.keys]
     shapes = pd.factorize(np.array(shape_of("\n".join(texts)).split("\n"), object))[0][column.codes]
-    usual = np.bincount(shapes)[shapes] >= size / 2  # beside s1, s2, ..., "North total" says so too
-    says = SUMMARY.search if usual.any() else SUMMARY.fullmatch
-    worded = np.array([bool(says(text)) for text in texts])[column.codes]
-    odd = ~usual if usual.any() else np.array([key is None for key in column.keys])[column.codes]
-    return shapes, odd, worded & (worded.sum() <= size / 2)
+    usual = np.bincount(shapes)[shapes] >= size / 2
+    # Beside s1, s2, ..., "North total" says so too, unless it is as common as "s1 total" is.
+    find = SUMMARY.search if usual.any() else SUMMARY.fullmatch
+    says = np.array([bool(find(text)) for text in texts])[column.codes]
+    odd = ~usual if usual.any() else np.isnan(_named(column))
+    return shapes, odd, says & (says.sum() < size / 2) & (usual.any() or column in first)
 
 
 def worded(column: Column) -> Indices:
-    """Return the rows that say "total", if each other label has one run, and one of them with it.
+    """Return the rows that say "total", alone or with a group's name, if each group has one.
 
-    An answer such as "Average" lies among labels that recur, or has a long run of its own, and a
-    gap follows a remark. The last total may have gone as a footnote.
+    Groups are sorted, unlike answers. The last total may have gone as a footnote.
     """
     if not any(map(SUMMARY.search, column.words[:FEW] + column.words[-2:])):
         return np.empty(0, np.intp)
-    says = np.array([bool(SUMMARY.search(str(key))) for key in column.keys])[column.codes]
+    names = {"", *(_name(key) for key in column.counts if not SUMMARY.search(str(key)))}
+    said = [k for k in column.words if SUMMARY.search(k) and _name(k) in names and not is_graded(k)]
+    says = column.spins(set(said)) > 0
     labels = pd.Series(_named(column))
-    lone = (says & labels.diff().ne(0) & labels.shift(-1, fill_value=0).notna()).sum()
-    runs = labels[~says].dropna().diff().ne(0).sum()
+    lone, runs = labels.diff()[says].ne(0).sum(), labels[~says].dropna().diff().ne(0).sum()
     grouped = runs > 1 and is_most(min(labels[~says].nunique(), lone + 1), runs)
     return np.flatnonzero(says & grouped & (says.sum() <= lone + 1))
+
+
+def _name(key: Key) -> str:
+    """Return the group in a label such as "North" or "Total for North"."""
+    return re.sub(r"\.0$|\W|\b(for|of)\b", "", SUMMARY.sub("", str(key)))
 
 
 def between_groups(column: Column) -> Iterator[tuple[Indices, Indices]]:

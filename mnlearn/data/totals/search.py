@@ -73,7 +73,7 @@ def total_rows(columns: Sequence[Column], aside: Sequence[Column] = ()) -> Indic
     counted = {column: _amounts(column) for column in filter(_is_counted, columns)}
     aside = [column for column in aside if _is_counted(column) and _amounts(column) is None]
     labels = [column for column in counted if counted[column] is None]
-    shapes, odd, total = row_labels.shapes_of([*labels, *aside], size)
+    shapes, odd, total = row_labels.shapes_of([*labels, *aside], columns[:2])
     rated = (own is None or {*own[own == own]} <= _RATINGS for own in counted.values())
     if not (odd | total).any() and all(rated):
         return np.empty(0, np.intp)

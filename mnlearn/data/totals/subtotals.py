@@ -117,7 +117,8 @@ def between(grid: Grid, starts: Indices, ends: Indices) -> Indices:
     """Return the first or else the last rows of these spans, if most sum up the block beside them.
 
     Labels have told the blocks, so even the smallest sums show, unless they repeat a case beside
-    them or their block's only number. A column keeps to one statistic.
+    them or their block's only number. A column keeps to one statistic. One column proves
+    nothing, since the third wave is the sum of the first two.
     """
     tops, bottoms = np.r_[0, ends + 1], np.r_[starts, len(grid.numbers)]
     sums = running(grid.numbers)
@@ -125,10 +126,12 @@ def between(grid: Grid, starts: Indices, ends: Indices) -> Indices:
     varied = blocks[VARIANCE] > 1e-9 * (1 + blocks[MEAN] ** 2)
     for rows, side in (starts, slice(-1)), (ends, slice(1, None)):
         own = grid.take(rows)
-        filled = ((own.novelty > 0) & varied[side]).sum(axis=1)
-        misses = (abs(own.numbers - blocks[:, side]) > own.slack)[:, filled > 0]
+        telling = (own.novelty > 0) & ~np.isnan(own.numbers) & varied[side]
+        telling &= (own.numbers != own.numbers[0]).any(axis=0)
+        filled = np.delete(telling, telling.sum(axis=0).argmax(), axis=1).sum(axis=1)
+        misses = abs(own.numbers - blocks[:, side]) > own.slack
         fits = ~misses[misses.sum(axis=1).argmin(axis=0), :, range(misses.shape[2])].any(axis=0)
-        if fits.sum() > 2 * max((~fits).sum(), 1) and filled.sum() >= FEW / 2:
+        if (fits & (filled > 0)).sum() > 2 * max((~fits).sum(), 1) and filled.sum() >= FEW / 2:
             return rows
     return starts[:0]
 

@@ -1,6 +1,7 @@
 """Where a scale ends: codes for no answer that touch it, and groups whose scales differ."""
 
 import io
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -214,6 +215,15 @@ def test_a_threshold_does_not_hide_that_groups_have_different_scales(lowest, poi
         pool([*map(Rows, SPLITS[door](tables))])
     stated = [Rows(encode(read_table(table, binarize={"*": range(3, 8)}))) for table in tables]
     assert np.array_equal(pool(stated).data.codes(), pd.concat(tables) > 2)
+
+
+def test_any_against_none_is_the_same_on_every_scale_that_starts_from_none():
+    tables = [ratings(0, [1] * points, points) for points in (4, 7, 2)]
+    for pair in permutations(tables, 2):
+        found = pool([Rows(encode(read_table(table, binarize=0))) for table in pair])
+        assert np.array_equal(found.data.codes(), pd.concat(pair) > 0)
+    with pytest.raises(ValueError, match="from 1 to 4"):
+        pool([Rows(encode(read_table(tables[0] + low, binarize=0))) for low in (0, 1)])
 
 
 @pytest.mark.parametrize("seed", range(5))

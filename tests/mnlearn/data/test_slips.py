@@ -503,7 +503,8 @@ def test_options_with_semicolons_do_not_pass_for_the_columns_of_a_narrow_file():
     ticked = BITS[BITS.sum(axis=1) > 1]
     cells = (";".join(map(str, np.flatnonzero(row) + 1)) for row in ticked.to_numpy())
     lines = "".join(f"{k},{cell}\n" for k, cell in enumerate(cells))
-    np.testing.assert_array_equal(read("id,problems\n" + lines, split="problems"), ticked)
+    for header in "id,problems\n", "id, problems\n":
+        np.testing.assert_array_equal(read(header + lines, split="problems"), ticked)
 
 
 def test_a_first_column_that_may_number_the_rows_says_how_to_keep_it():

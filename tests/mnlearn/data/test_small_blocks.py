@@ -109,6 +109,34 @@ def test_a_panel_keeps_the_first_wave_in_which_a_change_is_unknown():
     assert len(read_table(saved(table.assign(coast=town % 2)))) == 240
 
 
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(("waves", "lacking"), [(3, 2), (4, 0), (4, 3)])
+@pytest.mark.parametrize("blank", [False, True])
+def test_a_wave_whose_number_is_a_statistic_of_the_others_stays(blank, waves, lacking, first):
+    rng, (person, wave) = np.random.default_rng(0), np.indices((80, waves)).reshape(2, -1)
+    table = pd.DataFrame(1 * (rng.random((len(wave), 8)) < 0.05), columns=ITEMS)
+    table = (table + blank * rng.integers(1, 5, table.shape)).assign(
+        days=rng.normal(size=len(wave))
+    )
+    table.loc[wave == lacking, table.columns if blank else "days"] = np.nan
+    assert len(read_table(saved(table.assign(id=person, wave=wave + first)))) == len(table)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [f"P{k // 2} {'dark mode' if k % 2 else 'default'}" for k in range(60)],
+        [f"S{k // 2} {'total' if k % 2 else 'polyA'}" for k in range(60)],
+        ["Excellent"] * 30 + ["Good"] * 28 + ["Average"] * 2,
+        ["paper"] * 30 + ["mixed mode"] + ["online"] * 29,
+        ["Average" if k == 20 else "so" + " so" * k for k in range(60)],
+    ],
+)
+def test_cases_stay_whose_labels_hold_a_word_for_a_summary(labels):
+    table = pd.DataFrame(np.r_[*households(0)][:60], columns=ITEMS)
+    np.testing.assert_array_equal(read_table(saved(table.assign(x=labels)), drop="x"), table)
+
+
 def test_gaps_in_a_table_that_is_sorted_by_year_are_no_subtotals():
     rng = np.random.default_rng(0)
     output = np.where(rng.random(1200) < 0.2, np.nan, rng.integers(1, 10**6, 1200))
@@ -118,5 +146,5 @@ def test_gaps_in_a_table_that_is_sorted_by_year_are_no_subtotals():
 
 def test_a_dropped_column_may_hold_anything():
     table = pd.DataFrame(np.r_[*households(0)], columns=ITEMS)
-    notes = [["a", k] if k % 2 else {"b": k} for k in range(len(table))]
+    notes = [["a", k] if k % 2 else k for k in range(len(table))]
     np.testing.assert_array_equal(read_table(table.assign(notes=notes), drop="notes"), table)
