@@ -64,7 +64,7 @@ class Layout:
                     yield self._fitted(row)
 
         def are_plain(rows: list[Row]) -> bool:
-            full = [cells for _, cells in rows if len(cells) == width and cells[-1]]
+            full = [c for _, c in rows if len(c) == width and (c[-1] or any(c[1:]))]
             return len(full) == len(rows) and not any(names in full for names in header)
 
         while batch := [*islice(self._rows, SAMPLE)]:
