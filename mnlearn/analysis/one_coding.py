@@ -62,7 +62,7 @@ def _check_ranges(parts: Sequence[BinaryData], differing: Collection[int], fault
     """
     cut_up, first = {j for part in parts for j in part.continuous}, parts[0]
     alike = [j for j, k in enumerate(first.sizes) if k > 2 and first.names[j] not in first.stated]
-    kept = (j for j, name in enumerate(first.names) if name in (first.measured or ()))
+    kept = {j for j, name in enumerate(first.names) if name in (first.measured or ())} - cut_up
     split = {j for j in kept if _split_within([variable_at(part, j) for part in parts])}
     columns = sorted({*differing, *alike, *split} - cut_up)
     counts = [[_answers(variable_at(part, j)) for j in columns] for part in parts]

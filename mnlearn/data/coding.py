@@ -104,7 +104,7 @@ def typed_frame(frame: pd.DataFrame, role: Literal["aside", "weights"] = "aside"
     _finish(typist)
     typed = {}
     for column, (name, cells) in zip(columns, frame.items(), strict=True):
-        gaps = np.array([key is None for key in column.keys])[column.codes]
+        gaps = column.gaps()
         # Numbers that one label has made categorical, as pandas.read_spss does, are numbers.
         worded = isinstance(cells.dtype, pd.CategoricalDtype) and column.words
         stays = worded or (gaps == cells.isna()).all()

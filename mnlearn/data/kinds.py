@@ -18,7 +18,7 @@ from mnlearn.data.cells.keys import Key, key_of, plain
 from mnlearn.data.cells.scales import scale_order
 from mnlearn.data.faults import ColumnError
 from mnlearn.data.levels import group_level, levels_of, positions, threshold_levels
-from mnlearn.data.thresholds import MOST_POINTS, POINTS
+from mnlearn.data.thresholds import MOST_POINTS, is_rating
 from mnlearn.data.variables import Variable, cut
 
 MEDIAN = "median"
@@ -130,7 +130,7 @@ def split(column: Column, rule: Any, weights: Floats | None = None) -> Variable:
 
 def ratings_of(column: Column) -> Floats | None:
     """Return the rows' numbers in little memory, if they are the points of a scale."""
-    rated = len(column.counts) > 2 and column.counts.keys() <= POINTS
+    rated = len(column.counts) > 2 and is_rating(column.counts)
     return column.numbers(dtype=np.float16) if rated else None
 
 

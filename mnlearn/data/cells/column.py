@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mnlearn.common.types import Floats, Indices, Spins
+from mnlearn.common.types import Floats, Indices, Mask, Spins
 from mnlearn.data.binary import Levels
 from mnlearn.data.cells.amounts import as_amounts
 from mnlearn.data.cells.keys import MISSING_OR_LOW, Key, code_of, key_of, plain, stripped
@@ -130,6 +130,10 @@ class Column:
         """Return the number in each row, or in the first `most`; NaN for anything else."""
         numbers = [key if isinstance(key, float) else np.nan for key in self.keys]
         return np.array(numbers, dtype).take(self.codes[:most])
+
+    def gaps(self) -> Mask:
+        """Mark the rows whose value is missing."""
+        return np.array([key is None for key in self.keys])[self.codes]
 
     @cached_property
     def _commonest(self) -> dict[Key | None, Any]:

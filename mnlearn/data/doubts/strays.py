@@ -18,7 +18,7 @@ from mnlearn.data.doubts import tails
 from mnlearn.data.doubts.tails import SIGNED, Cells, End
 from mnlearn.data.doubts.typos import Doubt
 from mnlearn.data.kinds import check_thousands
-from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, RATING, STEEP
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, RATING, STEEP, is_rating
 
 _TOP_SHARE, _TOP_CELLS = 0.02, 6  # at most, at the greatest of counts; a scale may have more
 _SCALES = [[*range(low, top + 1)] for top in range(RATING + 1) for low in (0, 1)]
@@ -55,7 +55,7 @@ class Strays:
         for end in ends:
             if end.coded and end.odds() > 0 and end.numbers[0] not in SIGNED:
                 cells = tails.without(cells, end.numbers)
-        rating = cells if tails.is_rating(cells) else Cells()
+        rating = cells if is_rating(cells) else Cells()
         for end in ends:
             doubt = Doubt.of(column, [keys[number] for number in end.numbers])
             self._ends.append((end, doubt, role, rating))
@@ -64,7 +64,7 @@ class Strays:
 
     def _note(self, usual: Cells) -> None:
         bottom, top = min(usual), max(usual)
-        if tails.is_rating(usual):
+        if is_rating(usual):
             self._scales[bottom, top].update(usual)
             self._about_zero += [usual] * (bottom in SIGNED)
         if (top > RATING or (bottom == 0 and top > 1)) and bottom >= 0 and tails.are_whole(usual):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mnlearn.data.cells.keys import is_code
-from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, POINTS, RATING, STEEP
+from mnlearn.data.thresholds import FEW, HINT, MOST_POINTS, RATING, STEEP, is_rating
 
 SIGNED = range(-6, 0)  # codes that are as often the low side of a scale
 _DOUBT = 8  # the odds against a stray, which its tail and the signs must outweigh
@@ -170,8 +170,3 @@ def without(cells: Cells, numbers: Collection[float]) -> Cells:
 def are_whole(cells: Collection[float]) -> bool:
     """Tell whether no number has a fraction."""
     return all(map(float.is_integer, cells))
-
-
-def is_rating(cells: Collection[float]) -> bool:
-    """Tell whether the numbers may be the points of a scale."""
-    return POINTS.issuperset(cells)

@@ -44,7 +44,7 @@ def shapes_of(columns: Sequence[Column], first: Sequence[Column]) -> tuple[Indic
     # Beside s1, s2, ..., "North total" says so too, unless it is as common as "s1 total" is.
     find = SUMMARY.search if usual.any() else SUMMARY.fullmatch
     says = np.array([bool(find(text)) for text in texts])[column.codes]
-    odd = ~usual if usual.any() else np.isnan(_named(column))
+    odd = ~usual if usual.any() else column.gaps()
     return shapes, odd, says & (says.sum() < size / 2) & (usual.any() or column in first)
 
 
@@ -91,8 +91,7 @@ def between_groups(column: Column) -> Iterator[tuple[Indices, Indices]]:
 
 def _named(column: Column) -> Floats:
     """Return the rows' codes with NaN for a gap, which is like no other."""
-    gaps = np.array([key is None for key in column.keys])
-    return np.where(gaps[column.codes], np.nan, column.codes)
+    return np.where(column.gaps(), np.nan, column.codes)
 
 
 def _kinds(column: Column) -> Iterator[Indices]:

@@ -527,7 +527,8 @@ def test_where_splits_at_commas_only_what_the_column_does_not_hold():
     frame = CHAIN.assign(town=np.resize(["Paris", "Texas", "Paris,Texas", "Rome"], 400))
     for given, found in [("Paris,Texas", ["Paris,Texas"]), ("Rome,Texas", ["Rome", "Texas"])]:
         table = load_table(frame, TableOptions(where={"town": given}))
-        assert ([*table.kept["town"]], len(table.data.spins)) == (found, 100 * len(found))
+        assert table.kept == {"town": dict.fromkeys(found, True)}
+        assert len(table.data.spins) == 100 * len(found)
 
 
 def test_where_refuses_a_word_that_no_table_holds_but_not_a_number():
