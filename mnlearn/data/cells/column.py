@@ -149,10 +149,11 @@ class Column:
 
     def spelling(self, keys: Collection[Key]) -> object:
         """Return how the fullest of `keys` is mostly written; None if it has none of them."""
-        found = [key for key in keys if key in self._commonest]
-        if not found:
+        if not (found := [key for key in keys if key in self._commonest]):
             return None
-        key = max(found, key=lambda key: (len(str(key)), self.counts[key], str(key)))
+        if found[1:]:
+            found.sort(key=lambda key: (len(str(key)), self.counts[key], str(key)))
+        key = found[-1]
         if isinstance(value := self._commonest[key], bool):
             return value
         return plain(float(key)) if isinstance(key, float) else stripped(value)

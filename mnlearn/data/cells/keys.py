@@ -17,7 +17,7 @@ MISSING_OR_LOW = {"none", "-", "--", "–", "—"}
 ERROR_CELL = re.compile(r"#[\w/ ¡¿.]+[!?]|#(n/?[vdb]|н/д|#+)|err:\d+")
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_TIDY = re.compile(r"(-?\d+(?:\.\d+)?)|[A-Za-z][\w.-]*", re.ASCII)  # as most cells are
+_TIDY = re.compile(r"(-?\d+(?:\.\d+)?)|[A-Za-z][\w.-]*( [\w.-]+)*", re.ASCII)  # as most cells are
 _ACCOUNTING = re.compile(r"^(?:\((\d[\d.,]*)\)|(\d[\d.,]*)-)$")  # (1) and 1- are −1
 _NUMBERING = re.compile(
     r"^[(\[]?(-?\d+|[a-z](?=[.)] ))[\s.:=)\]_–-]+(?=\D)|\s*[(\[=] ?-?\d+[)\]]?$"

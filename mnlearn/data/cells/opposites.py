@@ -25,6 +25,7 @@ OPPOSITES: list[tuple[set[Key], set[Key]]] = [
     ({"no", "não", "falso"}, {"si", "sí", "sì", "sim", "verdadero", "vero"}),
     ({"нет"}, {"да"}),
 ]
+_COVERED = [(pair, pair[0] | pair[1]) for pair in OPPOSITES]
 # These order two labels, but say nothing of a label that stands alone: an x is also a tick.
 CONTRASTS = OPPOSITES + [
     (set(low.split()), set(high.split()))
@@ -50,14 +51,17 @@ _NEGATED = (
 )
 
 
-def opposites_of(keys: Collection[Key]) -> tuple[set[Key], set[Key]] | None:
+def opposites_of(keys: Collection[Key | None]) -> tuple[set[Key], set[Key]] | None:
     """Return the first pair of `OPPOSITES` that covers `keys`."""
-    return next((pair for pair in OPPOSITES if (pair[0] | pair[1]).issuperset(keys)), None)
+    for pair, both in _COVERED:
+        if both.issuperset(keys):
+            return pair
+    return None
 
 
 def is_yes_or_no(key: Key | None) -> bool:
     """Tell whether a value is one of the known opposites."""
-    return any(key in low or key in high for low, high in OPPOSITES)
+    return opposites_of([key]) is not None
 
 
 @lru_cache(maxsize=1024)

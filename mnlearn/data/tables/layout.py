@@ -12,7 +12,9 @@ from mnlearn.data.tables.delimited import Row
 from mnlearn.data.tables.first_rows import FirstRows, filled, usual_width
 from mnlearn.data.tables.header import find_header, name_columns
 from mnlearn.data.tables.options import TableOptions
-from mnlearn.data.thresholds import FEW, SAMPLE
+from mnlearn.data.thresholds import FEW
+
+_BATCH = 400  # rows: fewer cost more calls, and more wake the garbage collector
 
 
 class Layout:
@@ -67,7 +69,7 @@ class Layout:
             full = [c for _, c in rows if len(c) == width and (c[-1] or any(c[1:]))]
             return len(full) == len(rows) and not any(names in full for names in header)
 
-        while batch := [*islice(self._rows, SAMPLE)]:
+        while batch := [*islice(self._rows, _BATCH)]:
             rows = held + batch
             plain = are_plain(rows)  # as most batches are, which saves judging each row
             rows = rows if plain else [*held, *filter(is_kept, batch)]

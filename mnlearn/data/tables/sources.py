@@ -7,6 +7,7 @@ import lzma
 import math
 import os
 import re
+import struct
 import zlib
 from array import array
 from collections import defaultdict
@@ -14,8 +15,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count, cycle, islice
-from operator import getitem, itemgetter
+from itertools import chain, count, islice
+from operator import itemgetter
 from typing import IO, Any
 
 import numpy as np
@@ -36,7 +37,6 @@ from mnlearn.data.tables.parquet import parquet_source
 from mnlearn.data.tables.workbooks import sheet_rows
 from mnlearn.data.thresholds import SAMPLE
 
-_CHUNK = 1 << 22  # cells of text that are coded at once
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ\0": lzma}
 _WORKBOOK = b"PK\x03\x04|\xd0\xcf\x11\xe0"
 _LABELLED = {rb"\$FL[23]@": "SPSS", rb"<stata_dta>|[h-s][\x01\x02]\x01": "Stata"}
@@ -205,26 +205,20 @@ def _from_rows(rows: Iterable[Row], unit: str, options: TableOptions, notices: l
 
 
 def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
-    """Read the body in chunks, keeping of each cell only an index into its column's values."""
+    """Read the body in batches, keeping of each cell only an index into its column's values."""
     lines, whole = array("L"), chosen == list(range(layout.width))
     pick = itemgetter(*chosen) if chosen[1:] else itemgetter(slice(chosen[0], chosen[0] + 1))
-
-    def picked(batch: list[Row]) -> Iterable[list[str]]:
-        lines.fromlist([line for line, _ in batch])
-        return map(itemgetter(1), batch) if whole else map(pick, map(itemgetter(1), batch))
-
-    rows = chain.from_iterable(map(picked, layout.body()))
     indices: list[dict[str, int]] = [defaultdict(count().__next__) for _ in chosen]
-    parts: list[list[Any]] = [[] for _ in chosen]
-    while True:
-        cells = chain.from_iterable(islice(rows, _CHUNK // len(chosen)))
-        codes = np.asarray(array("I", map(getitem, cycle(indices), cells)))
-        if not codes.size:
-            break
-        for part, index, column in zip(
-            parts, indices, codes.reshape(-1, len(chosen)).T, strict=True
-        ):
-            part.append(column.astype(np.min_scalar_type(len(index))))
+    codes = [array("B") for _ in chosen]
+    for batch in filter(None, layout.body()):
+        lines.fromlist([line for line, _ in batch])
+        rows = [cells if whole else pick(cells) for _, cells in batch]
+        for k, cells in enumerate(zip(*rows, strict=True)):
+            found = itemgetter(*cells)(indices[k])  # a lone cell gives no tuple
+            if len(indices[k]) > 256 ** codes[k].itemsize:
+                codes[k] = array(np.min_scalar_type(len(indices[k])).char, codes[k])
+            form = f"{len(rows)}{codes[k].typecode}"
+            codes[k].frombytes(struct.pack(form, *(found if rows[1:] else [found])))
         limits.check_cells(len(lines) * layout.width)
         if sum(map(len, indices)) > limits.MAX_DIFFERENT_VALUES:
             raise ValueError(
@@ -234,5 +228,5 @@ def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
     if not lines:
         raise ValueError("the file has a header but no data rows")
     for j in chosen:
-        values, codes = list(indices.pop(0)), np.concatenate(parts.pop(0))
-        yield Column(layout.names[j], values, codes, lambda row: f"{layout.unit} {lines[row]}")
+        values, own = list(indices.pop(0)), np.asarray(codes.pop(0))
+        yield Column(layout.names[j], values, own, lambda row: f"{layout.unit} {lines[row]}")

@@ -119,14 +119,17 @@ def _percentages(columns: Sequence[Column]) -> Mask:
 
 def _of_groups(columns: Sequence[Column], aside: Sequence[Column]) -> Indices:
     """Return the rows that go with sorted groups, if they say "total" or sum up their groups."""
+    counted = [*islice(filter(_is_counted, columns), 2)]
     for column in (c for c in (*aside, *columns) if c.values[2:] and (c.words or c.empty)):
         if len(rows := row_labels.worded(column)):
             return rows
-        for starts, ends in row_labels.between_groups(column):
-            each = ((c, _amounts(c)) for c in columns if c is not column)
-            amounts = {c: own for c, own in each if own is not None}
-            if amounts and len(rows := subtotals.between(Grid.of(amounts), starts, ends)):
-                return rows
+        if all(c is column for c in counted) or not (spans := [*row_labels.between_groups(column)]):
+            continue
+        if amounts := {c: a for c in columns if c is not column and (a := _amounts(c)) is not None}:
+            grid = Grid.of(amounts)
+            for starts, ends in spans:
+                if len(rows := subtotals.between(grid, starts, ends)):
+                    return rows
     return np.empty(0, np.intp)
 
 

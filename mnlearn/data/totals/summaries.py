@@ -51,8 +51,8 @@ class Grid(NamedTuple):
         broken &= broken.mean(axis=0) < 0.25
         # Cases do repeat one answer or one code, and stay near their neighbours or copy them.
         repeats = sum((numbers == own[:, None] for own in numbers.T), np.uint8(0)).clip(1)
-        codes = filter(is_code, np.unique(numbers[(repeats > 1) & (numbers > MOST_POINTS)]))
-        rarity[np.isin(numbers, [*codes])] = 0
+        for code in filter(is_code, np.unique(numbers[(repeats > 1) & (numbers > MOST_POINTS)])):
+            rarity[numbers == code] = 0
         up, down = _steps(numbers, rows := np.asarray(filled.any(axis=1)))
         rarity[rows & ~((up > 0).any(axis=1) & (down > 0).any(axis=1))] = 0
         novelty = np.fmin(rarity, np.log((np.minimum(up, down) / slack / 2).clip(1)))

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import mnlearn
 from mnlearn.data import limits
-from mnlearn.data.tables import sources
+from mnlearn.data.tables import layout
 from tests.mnlearn.tables import CLEAN, MESSY, read, saved
 
 TEXT = (MESSY / "clean.csv").read_text(encoding="utf-8")
@@ -174,9 +174,17 @@ def test_a_first_row_of_gaps_is_data():
         assert read(header + "NA,NA,NA,NA,NA\n" + BODY).shape == (401, 5)
 
 
-def test_chunks_join_up(monkeypatch):
-    monkeypatch.setattr(sources, "_CHUNK", 64)
+@pytest.mark.parametrize("batch", [1, 7, 64])
+def test_batches_join_up(monkeypatch, batch):
+    monkeypatch.setattr(layout, "_BATCH", batch)
     assert_clean(mnlearn.read_table(MESSY / "id_column.csv"))
+
+
+def test_a_column_outgrows_one_byte_and_then_two():
+    rng = np.random.default_rng(0)
+    few = rng.integers(0, 200, (1000, 2)) / 100
+    table = pd.DataFrame(np.r_[few, rng.uniform(0, 2, (66_000, 2))], columns=["a", "b"])
+    assert np.array_equal(read(table.to_csv(index=False), binarize=1), table > 1)
 
 
 def test_tables_in_memory_and_npy_take_the_same_options():
