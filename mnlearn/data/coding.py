@@ -50,7 +50,7 @@ def encode(
     binarize: float | None = None,
     levels: tuple[Levels, ...] | None = None,
     continuous: Collection[int] = (),
-    form: Form | None = None,
+    form: Form = None,
 ) -> BinaryData:
     """Validate an array, DataFrame or sparse matrix and code it as spins.
 
@@ -327,9 +327,9 @@ def _by_own_values(
 
 
 def _form_of(X: Any, levels: tuple[Levels, ...]) -> Form:
-    if isinstance(X, np.ndarray) or sparse.issparse(X):
-        return "codes" if are_codes_of(X, levels) else "array"
-    return "values" if getattr(coding_of(X), "split", False) and typed_in(X) else "table"
+    if are_codes_of(X, levels):
+        return "codes"
+    return "values" if getattr(coding_of(X), "split", False) and typed_in(X) else None
 
 
 def _by_earlier(

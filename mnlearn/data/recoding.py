@@ -23,8 +23,7 @@ from mnlearn.data.thresholds import MANY, STEEP
 from mnlearn.data.typist import no_answers
 from mnlearn.data.variables import Variable, cut, spins_of
 
-# What new rows hold if that is known, and else how they came.
-Form = Literal["codes", "values", "array", "table"]
+Form = Literal["codes", "values"] | None  # what new rows hold, if that is known
 
 
 def by_levels(
@@ -110,8 +109,8 @@ def _plain_rows(
 ) -> dict[int, Spins]:
     """Return the codes of the columns that hold codes or spins.
 
-    Rows that may hold the levels' values as well are read as the fitted rows were, if they come in
-    that form. A read table holds values, as the levels `filed` for its other columns may prove.
+    Rows that may hold the levels' values as well do so after a fit on values; after one on codes
+    they are refused. A read table holds values, as the levels `filed` for its others may prove.
     """
     signs = all(len(levels[j]) == 2 and c.counts.keys() <= {-1, 1} for j, c in columns.items())
     codes = {
@@ -140,14 +139,13 @@ def _plain_rows(
         return codes  # some of so many raw rows would hold another number
     if filed is not None and not (ruled or (many and codes.keys() & set(continuous))):
         return {}
-    on_codes = ruled or any(map(is_marked_as_coded, levels))
     doubt = "these rows fit both the codes 0, 1, … and the values of the model's levels"
     remedy = "Say which with model.coded(rows, 'codes') or model.coded(rows, 'values')"
-    if on_codes and form == "table":
+    if ruled or any(map(is_marked_as_coded, levels)):
         raise ValueError(f"{doubt}. {remedy}")
-    taken = f"they were read as {'codes' if on_codes else 'values'}"
+    taken = "they were read as values, as the fitted rows were"
     warnings.warn(f"{doubt}; {taken}. {remedy}", DataWarning, stacklevel=5)
-    return codes if on_codes else {}
+    return {}
 
 
 def _no_codes(column: Column, size: int) -> ColumnError:

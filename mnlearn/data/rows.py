@@ -19,7 +19,7 @@ def encode_rows(
     levels: tuple[Levels, ...] | None,
     sample_weight: Any = None,
     continuous: Collection[int] = (),
-    form: Form | None = None,
+    form: Form = None,
 ) -> BinaryData:
     """Code `X` by `levels`, or else as codes 0, 1, … or ±1. `continuous` columns are cut at them.
 

@@ -27,9 +27,9 @@ def case(request):
     return model, pd.DataFrame([row], ["ann"], raw.columns), codes
 
 
-def test_a_plain_table_that_fits_both_is_refused_after_a_fit_on_codes(case):
+def test_plain_rows_that_fit_both_are_refused_after_a_fit_on_codes(case):
     model, row, _ = case
-    for rows in (row, row.iloc[0], row.to_numpy().tolist()):
+    for rows in (row, row.iloc[0], row.to_numpy(), row.to_numpy().tolist()):
         with pytest.raises(ValueError, match=r"fit both.*model\.coded"):
             model.conditional_probabilities(rows)
 

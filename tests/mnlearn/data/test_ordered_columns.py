@@ -254,10 +254,11 @@ def test_a_level_that_earlier_rows_lacked_goes_to_the_next_but_a_code_does_not()
             again(spoiled(table, column, 999), encode(table))
 
 
-def test_rows_that_fit_codes_and_values_are_read_as_the_fitted_ones_were():
-    for fitted, code in ((ITEMS, 1), (read(ITEMS), 2)):
-        with pytest.warns(DataWarning, match="fit both"):
-            assert again(np.full(4, 2), encode(fitted)).tolist() == [[code] * 4]
+def test_rows_that_fit_codes_and_values_are_values_only_after_a_fit_on_values():
+    with pytest.warns(DataWarning, match="fit both"):
+        assert again(np.full(4, 2), encode(ITEMS)).tolist() == [[1] * 4]
+    with pytest.raises(ValueError, match="fit both"):
+        again(np.full(4, 2), encode(read(ITEMS)))
 
 
 def test_groups_get_the_coding_of_all_their_rows():

@@ -176,12 +176,15 @@ def test_a_model_fitted_on_the_table_takes_raw_and_coded_rows(file, options, tmp
         assert judge(raw) == judge(table) == judge(table.to_numpy())
 
 
-def test_a_row_of_ones_means_what_it_meant_in_the_rows_that_were_fitted():
+def test_a_row_of_ones_is_low_after_a_fit_on_1_and_2_and_in_doubt_after_one_on_their_codes():
     file, ones = MESSY / "one_two.csv", np.ones((1, 5))
     plain = mnlearn.ChowLiu().fit(CLEAN)
-    for fitted, meaning in [(read_table(file), ones), (pd.read_csv(file), 0 * ones)]:
-        with pytest.warns(mnlearn.DataWarning, match="fit both"):
-            assert mnlearn.ChowLiu().fit(fitted).score(ones) == plain.score(meaning)
+    with pytest.warns(mnlearn.DataWarning, match="fit both"):
+        assert mnlearn.ChowLiu().fit(pd.read_csv(file)).score(ones) == plain.score(0 * ones)
+    learner = mnlearn.ChowLiu().fit(read_table(file))
+    with pytest.raises(ValueError, match="fit both"):
+        learner.score(ones)
+    assert learner.score(learner.model_.coded(ones, "codes")) == plain.score(ones)
 
 
 def test_a_column_reversed_after_reading_loses_its_labels():
