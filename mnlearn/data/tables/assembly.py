@@ -57,6 +57,7 @@ def assemble(source: Source, options: TableOptions, notices: list[str]) -> Table
         {*apart, *sorter.bookkeeping},
         sorter.rules if options.columns is None else chosen,
         options.gaps,
+        options.answers,
         notices,
     )
     held = dict(next(columns) for _ in apart)

@@ -25,7 +25,7 @@ class FirstRows:
     """
 
     def __init__(self, rows: Iterator[Row], options: TableOptions) -> None:
-        self._gaps = options.gaps
+        self._gaps, self._valid = options.gaps, options.answers
         self.blank_is_data = options.blank is not None or options.reshaped
         self.rows: list[Row] = []
         self.blanks: list[Row] = []
@@ -102,7 +102,8 @@ class FirstRows:
         like, unlike = self.votes(cells, sampled=cells in self.sample)
         if len(cells) < self.width or len(filled(cells)) == 1:
             return not like and any(isinstance(self.key(cell), str) for cell in cells)
-        label = str(self.key(filled(cells)[0]))
+        if (label := str(self.key(filled(cells)[0]))) in self._valid:
+            return False
         counts = any(isinstance(k := self.key(cell), float) and k > 2 for cell in cells)
         return bool(SUMMARY.match(label) if unlike > like else counts and SUMMARY.fullmatch(label))
 

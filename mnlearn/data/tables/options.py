@@ -82,6 +82,11 @@ class TableOptions:
         """The keys of the user's missing-value codes for all columns."""
         return {key_of(code) for code in as_list(by_pattern(self.missing).get(None))}
 
+    @cached_property
+    def answers(self) -> set[Key | None]:
+        """The keys of the values that the user calls valid."""
+        return set(map(key_of, as_list(self.valid)))
+
     @property
     def filler(self) -> Any:
         """What the user says an empty cell is in all columns, or None."""

@@ -62,7 +62,7 @@ def read_table(
     split : the columns whose cells list ticked options; each option becomes a column.
     where : a dict that gives columns a value, or a list of values; only rows with them are read.
     most_levels : leave out the columns that have more values than this.
-    valid : values that are answers, though they look like marks for a missing value, or typos.
+    valid : values that are data, though they look like missing values, typos or labels of totals.
     order : a dict that gives columns, or patterns, the list of their values from low to high.
 
     Returns

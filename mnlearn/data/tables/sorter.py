@@ -45,8 +45,8 @@ class Sorter:
         self._named = set(find_columns([p for p in picks if "*" not in p], names, None))
         self.bookkeeping = exports.bookkeeping(names) - {*self.rules, *self._orders, *self._named}
         # A value that a rule lists is an answer, whatever it looks like.
-        lists = [as_list(options.valid), *self._orders.values(), *self.rules.values()]
-        valid = {key_of(value) for each in lists if isinstance(each, list) for value in each}
+        lists = [*self._orders.values(), *self.rules.values()]
+        valid = options.answers | {key_of(v) for own in lists if isinstance(own, list) for v in own}
         self._typist = Typist(notices, options.gaps, valid, options.filler, source.faults)
         if options.several:  # another file may hold any value
             self._typist.holders = None

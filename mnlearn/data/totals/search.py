@@ -31,11 +31,13 @@ def without_totals(
     apart: Collection[int],
     named: Collection[int],
     missing: Collection[Key | None],
+    valid: Collection[Key | None],
     notices: list[str],
 ) -> tuple[Iterator[Numbered], Indices | None]:
     """Return the columns less their totals, and the rows that remain if not all do.
 
     The columns `apart` only label rows; those `named` stay. Sums may skip the codes of `missing`.
+    A label such as "Total" names a case if it is `valid`.
     """
     rest, held, size = iter(columns), {}, 0
     for j, column in rest:
@@ -47,6 +49,8 @@ def without_totals(
     rows = total_rows(own, aside)
     if any(key in column.counts for column in own for key in missing):
         rows = np.union1d(rows, total_rows([column.without(missing) for column in own], aside))
+    if names := {key for key in valid if isinstance(key, str) and row_labels.SUMMARY.search(key)}:
+        rows = rows[np.all([column.spins(names)[rows] < 1 for column in held.values()], axis=0)]
     if len(rows):
         places = listing(map(own[0].place, rows.tolist()), quote=False)
         notices.append(f"skipped {places}: a total of other rows is no case")

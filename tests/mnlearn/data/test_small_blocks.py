@@ -148,3 +148,21 @@ def test_a_dropped_column_may_hold_anything():
     table = pd.DataFrame(np.r_[*households(0)], columns=ITEMS)
     notes = [["a", k] if k % 2 else k for k in range(len(table))]
     np.testing.assert_array_equal(read_table(table.assign(notes=notes), drop="notes"), table)
+
+
+@pytest.mark.parametrize("place", [2, 11])
+@pytest.mark.parametrize("below", [[], ["Sum"], [""]])
+def test_a_case_called_total_stays_if_its_name_is_valid(place, below):
+    firms = ["Shell", "BP", "Exxon", "Eni", "Repsol", "Chevron", "Galp", "Neste", "Orlen", "OMV"]
+    firms.append("Lukoil")
+    firms.insert(place, "Total")
+    cases = np.random.default_rng(place).integers(1, 6, (12, 8))
+    table = pd.DataFrame([*cases, *[cases.sum(axis=0)] * len(below)], columns=ITEMS)
+    table.insert(0, "firm", firms + below)
+    assert np.array_equal(read_table(saved(table), valid="Total", binarize=3), cases > 3)
+
+
+def test_a_valid_answer_keeps_no_subtotal_that_holds_it():
+    table = with_subtotals(blocks := households(0), "Total", "House {0}").assign(town="Unknown")
+    found = read_table(saved(table), drop="home", valid="Unknown")
+    assert np.array_equal(found[ITEMS], np.concatenate(blocks))
