@@ -109,15 +109,16 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
         return False  # rows that were kept for their sum make up for an extreme answer elsewhere
     # A person who gives one code gives more, and so does one who likes the extremes. So the lag
     # must be plain where the row's other such cells do not count, and still there where they do.
-    views = [(scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere)]
-    (lag, error, way), (other_lag, _, _) = (_lag(view, at, beside) for view in views)
+    views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
+    lag, error, way = _lag(next(views), at, beside)
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
-    if not (lag > max(_SURE * error, way / 2) and other_lag > way / 3):
+    plain = lag > max(_SURE * error, way / 2)
+    if not (plain and _lag(full := next(views), at, beside)[0] > way / 3):
         return False
     # A faint way will do if all rows show the lag: leaving some out can feign one.
-    overall, _, _ = _lag(views[1], last & beside.any(axis=0), steps == -1)
+    overall, _, _ = _lag(full, last & beside.any(axis=0), steps == -1)
     return way > _CLEAR or (way > error and overall > lag / 2)
 
 
