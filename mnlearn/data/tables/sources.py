@@ -215,7 +215,7 @@ def _gather(layout: Layout, chosen: list[int]) -> Iterator[Column]:
         rows = [cells if whole else pick(cells) for _, cells in batch]
         for k, cells in enumerate(zip(*rows, strict=True)):
             found = itemgetter(*cells)(indices[k])  # a lone cell gives no tuple
-            if len(indices[k]) > 256 ** codes[k].itemsize:
+            if len(indices[k]) >= 256 ** codes[k].itemsize:
                 codes[k] = array(np.min_scalar_type(len(indices[k])).char, codes[k])
             form = f"{len(rows)}{codes[k].typecode}"
             codes[k].frombytes(struct.pack(form, *(found if rows[1:] else [found])))
