@@ -109,17 +109,23 @@ def _is_no_level(steps: Floats, others: Floats, codes: list[float]) -> bool:
         return False  # rows that were kept for their sum make up for an extreme answer elsewhere
     # A person who gives one code gives more, and so does one who likes the extremes. So the lag
     # must be plain where the row's other such cells do not count, and still there where they do.
-    views = ((scores * used) @ ties / (used @ abs(ties) + 1e-9) for used in (answered, anywhere))
-    lag, error, way = _lag(next(views), at, beside)
+    lag, error, way = _lag(_expected(scores, ties, answered), at, beside)
     if crowded and error < _CLEAR and way - lag <= _SURE * error:
         return True
     error *= at.sum() / (at.sum() - 1)  # it is itself unsure in a few cells
-    plain = lag > max(_SURE * error, way / 2)
-    if not (plain and _lag(full := next(views), at, beside)[0] > way / 3):
+    if not lag > max(_SURE * error, way / 2):
+        return False
+    full = _expected(scores, ties, anywhere)
+    if not _lag(full, at, beside)[0] > way / 3:
         return False
     # A faint way will do if all rows show the lag: leaving some out can feign one.
     overall, _, _ = _lag(full, last & beside.any(axis=0), steps == -1)
     return way > _CLEAR or (way > error and overall > lag / 2)
+
+
+def _expected(scores: Floats, ties: Floats, used: Mask) -> Floats:
+    """Return where the `used` answers of each row put its cells."""
+    return (scores * used) @ ties / (used @ abs(ties) + 1e-9)
 
 
 def _crowd(last: Mask, beside: Mask) -> bool:
